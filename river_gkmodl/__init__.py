@@ -1,0 +1,7 @@
+"""Parameter-free online learners for river, built on Greenwald-Khanna summaries and MODL."""
+
+from river_gkmodl import modl
+from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
+from river_gkmodl._summaries.gk_summary import GKSummary
+
+__version__ = "0.1.0"

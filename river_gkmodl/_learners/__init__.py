@@ -1,0 +1,1 @@
+"""The river estimators: plain Python classes that own a compiled core."""

@@ -1,0 +1,68 @@
+"""What all estimators with a compiled core share."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from river import base
+
+from river_gkmodl._rows.frames import Frame
+from river_gkmodl._support.state import Saved, State
+
+Features = dict[Any, Any]
+
+
+class CoreOwner(Saved):
+    _core: Any
+
+    def _dump(self) -> State:
+        return self._core.exclusively(self._core.dump)
+
+    def _load(self, state: State) -> None:
+        self._core.load(state)
+
+
+class CoreLearner(CoreOwner):
+    def learn_one(self, x: Features, y: Hashable, *, w: float = 1.0) -> None:
+        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        self._core.learn_one(x, y, w)
+
+    def learn_many(self, X: Any, y: Any, *, w: Any = 1.0) -> None:
+        """Learn a pandas, polars or pyarrow frame, as a loop of `learn_one` over its rows would.
+
+        `y` has a label per row, and `w` is one weight or a weight per row. If any row is bad, none
+        is learned.
+        """
+        self._core.learn_many(*self._frame(X).to_learn(y, w))
+
+    def _frame(self, X: Any) -> Frame:
+        return Frame(X, self._core.schema.declared)
+
+
+class CoreClassifier(CoreLearner, base.MiniBatchClassifier):
+    @property
+    def _multiclass(self) -> bool:
+        return True
+
+    def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
+        """The probability of each class seen so far."""
+        return self._core.predict_proba_one(x)
+
+    def predict_one(self, x: Features, **kwargs: Any) -> Any:
+        """The most probable class, or None before any has been seen."""
+        return self._core.predict_one(x)
+
+    def predict_proba_many(self, X: Any) -> Any:
+        """A frame with a column per class. polars and pyarrow name the columns by strings."""
+        frame = self._frame(X)
+        labels, probabilities = self._core.predict_proba_many(frame.columns, frame.n_rows)
+        return frame.like(dict(zip(labels, probabilities.T, strict=True)))
+
+    def predict_many(self, X: Any) -> Any:
+        """A series with the most probable class of each row."""
+        frame = self._frame(X)
+        labels, probabilities = self._core.predict_proba_many(frame.columns, frame.n_rows)
+        if not labels:
+            return frame.series_like([None] * frame.n_rows)
+        return frame.series_like([labels[j] for j in probabilities.argmax(axis=1).tolist()])

@@ -1,0 +1,70 @@
+"""The naive Bayes classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+
+from river_gkmodl._learners.explanations import AdditiveClassifier
+from river_gkmodl._learners.merging import Mergeable
+from river_gkmodl._models.flat import FlatCore
+from river_gkmodl._models.settings import Settings
+from river_gkmodl._support.arguments import check_names
+
+
+class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
+    """Naive Bayes over MODL's intervals and groups, with a learned weight per feature.
+
+    It takes numbers of any scale, categories of any cardinality and missing values as they come.
+    A feature that MODL finds uninformative has no say in the prediction.
+
+    Parameters
+    ----------
+    max_tuples
+        The size of each numeric feature's summary. 100 unless `epsilon` is given.
+    epsilon
+        A guaranteed rank error for the summaries, in place of a fixed size.
+    learn_weights
+        Learn a weight per feature and a bias per class, which corrects for correlated features.
+        False gives the plain naive Bayes of Salperwyck and Lemaire.
+    nominal_attributes
+        Features whose values are categories even if they are numbers.
+    half_life
+        The number of rows after which a row counts half. None never forgets.
+    max_size
+        A cap on memory in MiB. Under it, informative features get the larger summaries.
+
+    Examples
+    --------
+    >>> from river import datasets, evaluate, metrics
+    >>> from river_gkmodl import GKModlNaiveBayes
+    >>> model = GKModlNaiveBayes()
+    >>> evaluate.progressive_val_score(datasets.Phishing(), model, metrics.Accuracy()).get() > 0.88
+    True
+    >>> next(iter(model.levels))
+    'empty_server_form_handler'
+    """
+
+    def __init__(
+        self,
+        *,
+        max_tuples: int | None = None,
+        epsilon: float | None = None,
+        learn_weights: bool = True,
+        nominal_attributes: Iterable[Hashable] | None = None,
+        half_life: float | None = None,
+        max_size: float | None = None,
+    ) -> None:
+        self.max_tuples = max_tuples
+        self.epsilon = epsilon
+        self.learn_weights = learn_weights
+        self.nominal_attributes = check_names(nominal_attributes)
+        self.half_life = half_life
+        self.max_size = max_size
+        settings = Settings(
+            max_tuples=max_tuples,
+            epsilon=epsilon,
+            learn_weights=learn_weights,
+            half_life=half_life,
+            max_size=max_size,
+        )
+        self._core = FlatCore(self.nominal_attributes, settings)

@@ -1,0 +1,120 @@
+"""Tables of what a model with one partition per feature has learned."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from river_gkmodl._learners.estimator import CoreOwner
+from river_gkmodl._partitions import naming
+from river_gkmodl._support.text import Report
+
+
+class Reporting(CoreOwner):
+    """All reports show the partitions in use, which are those of the last refresh."""
+
+    @property
+    def levels(self) -> dict[Hashable, float]:
+        """Each feature's MODL level, highest first: 0 if it tells nothing, near 1 if all."""
+        return {row["feature"]: row["level"] for row in self.feature_table()}
+
+    def cuts(self, feature: Hashable) -> list[float]:
+        """The increasing cuts of a numeric feature. A value equal to a cut falls below it."""
+        column = self._core.exclusively(self._column, feature)
+        if column.summary.nominal:
+            raise ValueError(f"feature {feature!r} holds categories: see partition_table")
+        partition = column.partition
+        return [] if partition is None else partition.cuts()
+
+    def feature_table(self) -> list[dict[str, Any]]:
+        """A row per feature, by decreasing level. The list prints as a table.
+
+        The keys are `feature`, `type`, `level`, `parts`, `weight` (in the prediction), `size` (the
+        tuples or categories kept) and `error` (the proven rank error, 0 for categories).
+        """
+        return self._core.exclusively(self._feature_table)
+
+    def partition_table(self, feature: Hashable) -> list[dict[str, Any]]:
+        """A row per interval or group of a feature. The list prints as a table.
+
+        The keys are `part` (its name) and `count`, then `counts`, `shares` and `log_odds`, each a
+        dict by class. A nominal feature also has `values`: its known categories, heaviest first.
+        """
+        return self._core.exclusively(self._partition_table, feature)
+
+    def _column(self, feature: Hashable) -> Any:
+        number, columns = self._core.schema.find(feature), self._core.model.columns
+        if not 0 <= number < len(columns) or columns[number] is None:
+            raise KeyError(f"feature {feature!r} has not been seen")
+        return columns[number]
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        pairs = zip(self._core.schema.names, self._core.model.columns, strict=False)
+        return [(name, column) for name, column in pairs if column is not None]
+
+    def _weight(self, column: Any) -> float:
+        model = self._core.model
+        return 1 / model.n_columns if model.settings.averages else column.weight
+
+    def _feature_table(self) -> Report:
+        rows = [
+            {
+                "feature": name,
+                "type": "nominal" if column.summary.nominal else "numeric",
+                "level": column.level,
+                "parts": 1 if column.partition is None else column.partition.n_parts,
+                "weight": self._weight(column),
+                "size": column.summary.size,
+                "error": 0.0 if column.summary.nominal else column.summary.error(),
+            }
+            for name, column in self._columns()
+        ]
+        return Report(sorted(rows, key=lambda row: -row["level"]))
+
+    def _partition_table(self, feature: Hashable) -> Report:
+        column, labels = self._column(feature), self._core.schema.classes.labels
+        nominal, partition = column.summary.nominal, column.partition
+        if partition is None:
+            names = [naming.EVERY_CATEGORY if nominal else naming.EVERY_NUMBER]
+            counts = np.array([self._core.model.class_counts()])
+            members = [[value for _, value in column.summary.known_values()]] if nominal else []
+        else:
+            names, counts = naming.part_names(partition), partition.class_counts()
+            members = naming.members_by_part(partition)
+        counts = pad(counts, len(labels))
+        odds = log_odds(counts)
+        report = Report()
+        for part, name in enumerate(names):
+            total = math.fsum(counts[part])
+            by_class = {"counts": counts[part], "shares": counts[part] / (total or 1)}
+            by_class["log_odds"] = odds[part]
+            report.append(
+                {"part": name, "count": total}
+                | {key: dict(zip(labels, row.tolist(), strict=True)) for key, row in by_class.items()}
+                | ({"values": members[part]} if nominal else {})
+            )
+        return report
+
+
+def pad(table: Any, n_classes: int) -> Any:
+    """Add zeros for the classes that arrived after a table was made."""
+    return np.pad(table, ((0, 0), (0, n_classes - table.shape[1])))
+
+
+def log_odds(counts: Any) -> Any:
+    """The weight of evidence, ln P(part | class) / P(part | other classes), by part and class.
+
+    Each part also holds one imagined row with the overall class shares, so a pure one is finite.
+    """
+    totals = counts.sum(axis=0)
+    others = totals.sum() - totals
+    rest = np.maximum(counts.sum(axis=1, keepdims=True) - counts, 0)
+    known = (totals > 0) & (others > 0)
+    within = counts[:, known] / totals[known] * totals.sum() + 1
+    without = rest[:, known] / others[known] * totals.sum() + 1
+    result = np.zeros_like(counts)
+    result[:, known] = np.log(within / without)
+    return result

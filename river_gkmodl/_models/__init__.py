@@ -1,0 +1,1 @@
+"""Compiled cores that combine the partitions of many features."""

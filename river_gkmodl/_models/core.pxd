@@ -1,0 +1,15 @@
+cimport cython
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._rows.schema cimport Schema
+
+@cython.no_gc
+cdef class Core:
+    cdef readonly Schema schema
+    cdef readonly double clock
+    cdef cython.pymutex lock
+    cdef int learn_row(self, Row row, int label, double w) except -1
+    cdef double* predict_row(self, Row row) except NULL
+    cdef Py_ssize_t nbytes(self) except -1
+    cdef int learn_weighted(self, Row row, int label, double w) except -1
+
+cdef int argmax(const double* values, int size) noexcept

@@ -1,0 +1,122 @@
+"""The base of the compiled cores: it takes users' rows and frames, one thread at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import cython
+from cython import Py_ssize_t, p_double
+from cython.cimports.libc.math import ceil
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._rows.batch import Batch
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._support.buffers import doubles
+
+from river_gkmodl._support.arguments import check_weight
+from river_gkmodl._support.state import State, read_float
+
+MOST_REPEATS = cython.declare(cython.double, 16)
+
+
+class Core:
+    """Subclasses learn and predict typed rows. `clock` is the weight learned so far.
+
+    Reading a row can run Python code and so switch threads, hence the lock.
+    """
+
+    if TYPE_CHECKING:
+        lock: cython.pymutex
+
+    def __init__(self, nominal_attributes: Iterable[Hashable] | None) -> None:
+        self.schema = Schema(nominal_attributes)
+        self.clock = 0.0
+
+    def learn_row(self, row: Row, label: cython.int, w: float) -> cython.int:
+        raise NotImplementedError
+
+    def predict_row(self, row: Row) -> p_double:
+        raise NotImplementedError
+
+    def nbytes(self) -> Py_ssize_t:
+        raise NotImplementedError
+
+    def learn_weighted(self, row: Row, label: cython.int, w: float) -> cython.int:
+        """A small whole weight is exactly that many rows, for gradients and schedules too."""
+        repeats = min(ceil(w), MOST_REPEATS) if w > 1 else 1.0
+        for _ in range(cython.cast(cython.int, repeats)):
+            self.clock += w / repeats
+            self.learn_row(row, label, w / repeats)
+        return 0
+
+    def learn_one(self, x: Any, y: Any, w: Any) -> None:
+        weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
+        if weight == 0:
+            return
+        with self.lock:
+            label = self.schema.classes.check(y)
+            row = self.schema.read(x, True)
+            self.learn_weighted(row, label if label >= 0 else self.schema.classes.add(y), weight)
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        with self.lock:
+            row = self.schema.read(x, False)
+            classes = self.schema.classes
+            return classes.to_dict(self.predict_row(row)) if classes.labels else {}
+
+    def predict_one(self, x: Any) -> Any:
+        with self.lock:
+            row = self.schema.read(x, False)
+            labels = self.schema.classes.labels
+            return labels[argmax(self.predict_row(row), len(labels))] if labels else None
+
+    def learn_many(self, columns: dict[Any, Any], targets: Any, weights: Any) -> None:
+        """`targets` is (distinct labels, the position of each row's label among them)."""
+        weight_of: cython.const[cython.double][::1] = weights
+        code_of: cython.const[Py_ssize_t][::1] = targets[1]
+        with self.lock:
+            batch = Batch(self.schema, columns, len(weights))
+            batch.admit(targets[0])
+            for i in range(weight_of.shape[0]):
+                self.learn_weighted(batch.read(i, True), batch.label(code_of[i]), weight_of[i])
+
+    def predict_proba_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t) -> tuple[Any, Any]:
+        """The labels, and an array with a row of probabilities per row."""
+        with self.lock:
+            batch = Batch(self.schema, columns, n_rows)
+            labels = list(self.schema.classes.labels)
+            width = len(labels)
+            result = doubles(n_rows * width)
+            for i in range(n_rows if width else 0):
+                memcpy(result.data + i * width, self.predict_row(batch.read(i, False)), 8 * width)
+            return labels, result.to_array(result.size).reshape(n_rows, width)
+
+    def exclusively(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a function that looks at or changes the core, while no other thread does."""
+        with self.lock:
+            return action(*arguments)
+
+    def values_of(self, x: Any) -> dict[int, float]:
+        """The typed values of a row's known features. Call it through `exclusively`."""
+        row = self.schema.read(x, False)
+        return {row.features.data[k]: row.values.data[k] for k in range(row.size)}
+
+    def __sizeof__(self) -> int:
+        with self.lock:
+            return self.nbytes()
+
+    def dump(self) -> State:
+        return {"schema": self.schema.dump(), "clock": self.clock}
+
+    def load(self, state: State) -> None:
+        self.schema.load(state["schema"])
+        self.clock = read_float(state, "clock")
+
+
+def argmax(values: cython.p_const_double, size: cython.int) -> cython.int:
+    best = 0
+    for j in range(1, size):
+        if values[j] > values[best]:
+            best = j
+    return best

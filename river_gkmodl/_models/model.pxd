@@ -1,0 +1,45 @@
+cimport cython
+from river_gkmodl._models.column cimport Column
+from river_gkmodl._models.settings cimport Settings
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._support.buffers cimport Doubles
+
+@cython.final
+@cython.no_gc
+cdef class Model:
+    cdef readonly Settings settings
+    cdef readonly list columns
+    cdef readonly int n_columns
+    cdef readonly int width
+    cdef readonly Py_ssize_t nbytes
+    cdef Doubles vectors
+    cdef double* counts
+    cdef double* fitted_counts
+    cdef double* log_priors
+    cdef double* biases
+    cdef double* bias_squares
+    cdef double* absences
+    cdef Doubles output
+    cdef long long scored_serial
+    cdef int scored_width
+    cdef readonly double rows
+    cdef double pending_rows
+    cdef double pending_entries
+    cdef double faded_at
+    cdef double age
+    cdef int widen(self, int width) except -1
+    cdef void update_prior(self, int label) noexcept
+    cdef double* scores(self, Row row, int n_classes) except NULL
+    cdef double* predict(self, Row row, int n_classes) except NULL
+    cdef bint learn(self, Row row, int label, double w, int n_classes, double now) except -1
+    cdef int fade_until(self, double now) except -1
+    cdef int step(self, Row row, int label, double w) except -1
+    cdef int count(self, Row row, int label, double w) except -1
+    cdef Column add_column(self, int feature, bint nominal)
+    cdef bint is_due(self, int label) noexcept
+    cpdef int refresh(self) except -1
+    cdef int refit(self, Column column) except -1
+    cdef void add_absence(self, Column column, double weight) noexcept
+    cpdef int measure(self) except -1
+
+cdef void normalise(double* values, int size) noexcept

@@ -1,0 +1,319 @@
+"""The additive model behind every learner: a prior plus each feature's weighted evidence."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import p_double
+from cython.cimports.libc.math import exp, exp2, log, sqrt
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, scale, total_of
+
+from river_gkmodl._support.state import LARGEST, State, read_array, read_float, read_list, require
+
+N_VECTORS = cython.declare(cython.int, 6)
+PRIOR_ROWS = cython.declare(cython.double, 0.5)  # imagined rows of each class
+LONGEST_GAP = cython.declare(cython.double, 8192)  # rows between refreshes, if all are dense
+
+
+class Model:
+    """Columns by feature number (None until seen), and a few vectors with a cell per class.
+
+    `absences` sums the evidence of a row with every feature missing. A present feature swaps its
+    share of that for its own evidence, so a row costs time only for the features it has.
+    """
+
+    def __init__(self, settings: Settings, now: float = 0.0) -> None:
+        self.settings = settings
+        self.columns: list[Any] = []
+        self.n_columns = self.width = 0
+        self.vectors, self.output = doubles(0), doubles(0)
+        self.rows = self.pending_rows = self.pending_entries = self.age = 0.0
+        self.faded_at = now
+        self.scored_serial = self.scored_width = 0
+        self.widen(0)
+
+    def widen(self, width: cython.int) -> cython.int:
+        old = self.width
+        self.vectors = self.vectors.widened(N_VECTORS, old, width)
+        self.width = width
+        self.counts = self.vectors.data
+        self.fitted_counts = self.counts + width
+        self.log_priors = self.counts + 2 * width
+        self.biases = self.counts + 3 * width
+        self.bias_squares = self.counts + 4 * width
+        self.absences = self.counts + 5 * width
+        for j in range(old, width):
+            self.update_prior(j)
+            self.bias_squares[j] = self.settings.t1
+        return self.measure()
+
+    def update_prior(self, label: cython.int) -> None:
+        self.log_priors[label] = log(self.counts[label] + PRIOR_ROWS)
+
+    def scores(self, row: Row, n_classes: cython.int) -> p_double:
+        """The sum of the evidence, without prior and bias. Leaves each column's in `current`."""
+        self.output.reserve(2 * n_classes + 1)
+        scores = self.output.data
+        for j in range(n_classes):
+            scores[j] = self.absences[j] if j < self.width else 0.0
+        n_known = len(self.columns)
+        for k in range(row.size):
+            feature = row.features.data[k]
+            column: Column = cython.cast(Column, self.columns[feature]) if feature < n_known else None
+            if column is None or column.partition is None:
+                continue
+            part = column.partition.part_of(row.values.data[k])
+            evidence = column.current = column.evidence.data + (part + 1) * column.width
+            weight, if_missing = column.weight, column.if_missing
+            if if_missing == cython.NULL:
+                for j in range(column.width):
+                    scores[j] += weight * evidence[j]
+            else:
+                for j in range(column.width):
+                    scores[j] += weight * (evidence[j] - if_missing[j])
+        return scores
+
+    def predict(self, row: Row, n_classes: cython.int) -> p_double:
+        """Class probabilities, valid until the next call."""
+        if row.serial == self.scored_serial and n_classes == self.scored_width:
+            return self.output.data
+        scores = self.scores(row, n_classes)
+        if self.settings.averages:
+            total = max(total_of(self.fitted_counts, self.width), 1e-300)
+            for j in range(n_classes):
+                prior = self.fitted_counts[j] / total if j < self.width else 0.0
+                scores[j] = max(prior + scores[j] / max(self.n_columns, 1), 1e-15)
+        else:
+            highest = -1e308
+            for j in range(n_classes):
+                scores[j] += self.log_priors[j] + self.biases[j] if j < self.width else log(PRIOR_ROWS)
+                highest = max(highest, scores[j])
+            for j in range(n_classes):
+                scores[j] = exp(max(scores[j] - highest, -200.0)) if scores[j] != highest else 1.0
+        normalise(scores, n_classes)
+        self.scored_serial, self.scored_width = row.serial, n_classes
+        return scores
+
+    def learn(
+        self, row: Row, label: cython.int, w: float, n_classes: cython.int, now: float
+    ) -> cython.bint:
+        """Learn a row at the time `now`, in rows. True if the partitions were refreshed."""
+        if n_classes > self.width:
+            self.widen(n_classes)
+        if self.settings.learns_weights:
+            self.step(row, label, min(w, 1.0))
+        self.fade_until(now)
+        self.count(row, label, w)
+        if not self.is_due(label):
+            return False
+        self.refresh()
+        return True
+
+    def fade_until(self, now: float) -> cython.int:
+        half_life = self.settings.half_life
+        if half_life == 0 or now - self.faded_at < half_life / 8:
+            return 0
+        age = self.age + min((now - self.faded_at) / half_life, 1000.0)
+        factor = exp2(self.age - age)
+        self.age, self.faded_at = age, now
+        self.rows *= factor
+        scale(self.counts, self.width, factor)
+        scale(self.fitted_counts, self.width, factor)
+        for j in range(self.width):
+            self.update_prior(j)
+        return 0
+
+    def step(self, row: Row, label: cython.int, w: float) -> cython.int:
+        """One AdaGrad step on the log loss, for the biases and the present features' weights."""
+        probabilities = self.predict(row, self.width)
+        errors = probabilities + self.width
+        memcpy(errors, probabilities, 8 * self.width)
+        errors[label] -= 1
+        settings = self.settings
+        memory, rate = settings.memory, settings.rate * w
+        for j in range(self.width):
+            self.bias_squares[j] = memory * self.bias_squares[j] + w * errors[j] * errors[j] + (1 - memory) * settings.t1
+            self.biases[j] -= settings.bias_rate * w * errors[j] / sqrt(self.bias_squares[j])
+        n_known = len(self.columns)
+        for k in range(row.size):
+            feature = row.features.data[k]
+            column: Column = cython.cast(Column, self.columns[feature]) if feature < n_known else None
+            if column is None or column.partition is None:
+                continue
+            gradient = 0.0
+            for j in range(column.width):
+                gradient += errors[j] * column.current[j]
+            column.squares = memory * column.squares + w * gradient * gradient + (1 - memory) * settings.t1
+            change = max(-rate * gradient / sqrt(column.squares), settings.t2 - column.weight)
+            column.weight += change
+            self.add_absence(column, change)
+        return 0
+
+    def count(self, row: Row, label: cython.int, w: float) -> cython.int:
+        """Add a row to the summaries."""
+        self.scored_serial = 0
+        self.counts[label] += w
+        self.update_prior(label)
+        self.rows += 1
+        self.pending_rows += 1
+        self.pending_entries += max(row.size, 1)
+        n_known = len(self.columns)
+        for k in range(row.size):
+            feature = row.features.data[k]
+            column: Column = cython.cast(Column, self.columns[feature]) if feature < n_known else None
+            if column is None:
+                column = self.add_column(feature, row.kinds.data[feature])
+            if column.age != self.age:
+                column.catch_up(self.age)
+            summary = column.summary
+            before = summary.nbytes
+            summary.add(row.values.data[k], label, w, row.originals[feature])
+            self.nbytes += summary.nbytes - before
+            column.rows += 1
+            # A late or rare feature cannot wait for the schedule of the whole model.
+            if column.rows >= column.refit_at and 2 * column.rows < self.rows:
+                self.refit(column)
+        return 0
+
+    def add_column(self, feature: cython.int, nominal: cython.bint) -> Column:
+        while len(self.columns) <= feature:
+            self.columns.append(None)
+            self.nbytes += 9
+        column = self.columns[feature] = Column(self.settings, nominal, self.age)
+        self.n_columns += 1
+        self.nbytes += column.nbytes()
+        return column
+
+    def is_due(self, label: cython.int) -> cython.bint:
+        """Refresh as the rows grow by a share or a class doubles, once the rows pay for it."""
+        if 2 * self.pending_entries < self.n_columns or 16 * self.pending_rows < self.width:
+            return False
+        return (
+            self.pending_rows >= self.settings.refresh_share * self.rows
+            or self.counts[label] >= 2 * self.fitted_counts[label]
+            or self.pending_entries >= LONGEST_GAP * max(self.n_columns, 1)
+        )
+
+    def refresh(self) -> cython.int:
+        self.scored_serial = 0
+        self.pending_rows = self.pending_entries = 0.0
+        memcpy(self.fitted_counts, self.counts, 8 * self.width)
+        memset(self.absences, 0, 8 * self.width)
+        self.settings.partitioner.prepare(self.counts, self.width)
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                column.catch_up(self.age)
+                column.fit(self.settings)
+                self.add_absence(column, column.weight)
+        return self.measure()
+
+    def refit(self, column: Column) -> cython.int:
+        self.nbytes -= column.nbytes()
+        self.add_absence(column, -column.weight)
+        self.settings.partitioner.prepare(self.counts, self.width)
+        column.fit(self.settings)
+        self.add_absence(column, column.weight)
+        self.nbytes += column.nbytes()
+        return 0
+
+    def add_absence(self, column: Column, weight: float) -> None:
+        if column.if_missing != cython.NULL:
+            for j in range(column.width):
+                self.absences[j] += weight * column.if_missing[j]
+
+    def measure(self) -> cython.int:
+        self.nbytes = 330 + 64 * self.width + 9 * len(self.columns)
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                self.nbytes += column.nbytes()
+        return 0
+
+    def merge(self, other: Model, features: list[int], classes: list[int], width: int) -> None:
+        """Add a model whose features and classes have these numbers here."""
+        self.widen(width)
+        my_mass, their_mass = total_of(self.counts, self.width), total_of(other.counts, other.width)
+        if their_mass == 0:
+            return
+        j: cython.int
+        for k in range(other.width):
+            j = classes[k]
+            share = their_mass / (my_mass + their_mass) if self.counts[j] > 0 else 1.0
+            self.biases[j] += share * (other.biases[k] - self.biases[j])
+            self.bias_squares[j] += share * (other.bias_squares[k] - self.bias_squares[j])
+            self.counts[j] += other.counts[k]
+            self.update_prior(j)
+        theirs: Column
+        for number, theirs in enumerate(other.columns):
+            if theirs is not None:
+                feature = features[number]
+                mine = self.columns[feature] if feature < len(self.columns) else None
+                mass = 0.0 if mine is None else my_mass
+                mine = mine or self.add_column(feature, theirs.summary.nominal)
+                mine.merge(theirs, classes, mass, their_mass)
+        self.rows += other.rows
+        self.refresh()
+
+    def class_counts(self) -> list[float]:
+        return [self.counts[j] for j in range(self.width)]
+
+    def baseline(self) -> list[float]:
+        """The score of each class before any evidence."""
+        if self.settings.averages:
+            total = max(total_of(self.fitted_counts, self.width), 1e-300)
+            return [self.fitted_counts[j] / total for j in range(self.width)]
+        total = total_of(self.counts, self.width) + PRIOR_ROWS * self.width
+        return [self.log_priors[j] - log(total) + self.biases[j] for j in range(self.width)]
+
+    def dump(self) -> State:
+        vectors = self.vectors.to_array(self.vectors.size).astype("<f8").reshape(N_VECTORS, -1)
+        return {
+            **{name: vectors[i].tobytes() for name, (i, _) in _VECTORS.items()},
+            "rows": self.rows,
+            "pending_rows": self.pending_rows,
+            "pending_entries": self.pending_entries,
+            "faded_at": self.faded_at,
+            "age": self.age,
+            "columns": [None if column is None else column.dump() for column in self.columns],
+        }
+
+    def load(self, state: State, kinds: list[bool], n_classes: int) -> None:
+        width = len(read_array(state, "counts"))
+        require(width <= n_classes, "a class has no label")
+        self.widen(width)
+        i: cython.int
+        for name, (i, lowest) in _VECTORS.items():
+            vector = doubles_from(read_array(state, name, width, lowest))
+            memcpy(self.vectors.data + i * self.width, vector.data, 8 * self.width)
+        for j in range(self.width):
+            self.update_prior(j)
+        self.rows, self.age = read_float(state, "rows"), read_float(state, "age")
+        self.pending_rows = read_float(state, "pending_rows")
+        self.pending_entries = read_float(state, "pending_entries")
+        self.faded_at = read_float(state, "faded_at")
+        for feature, column in enumerate(read_list(state, "columns")):
+            if column is not None:
+                self.add_column(feature, kinds[feature]).load(column, self.settings, width)
+        self.measure()
+
+
+# The saved vectors: each one's place in `Model.vectors`, and its lowest valid value.
+_VECTORS = {
+    "counts": (0, 0.0),
+    "fitted_counts": (1, 0.0),
+    "biases": (3, -LARGEST),
+    "bias_squares": (4, 0.0),
+    "absences": (5, -LARGEST),
+}
+
+
+def normalise(values: p_double, size: cython.int) -> None:
+    total = total_of(values, size)
+    for j in range(size):
+        values[j] /= total

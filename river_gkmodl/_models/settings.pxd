@@ -1,0 +1,23 @@
+cimport cython
+from river_gkmodl._partitions.partitioner cimport Partitioner
+
+@cython.final
+@cython.no_gc
+cdef class Settings:
+    cdef readonly Partitioner partitioner
+    cdef readonly int max_tuples
+    cdef readonly double epsilon
+    cdef readonly int max_values
+    cdef readonly int sketch_depth
+    cdef readonly bint named
+    cdef readonly bint learns_weights
+    cdef readonly bint is_pet
+    cdef readonly bint averages
+    cdef readonly double half_life
+    cdef readonly double max_bytes
+    cdef public double refresh_share
+    cdef public double first_weight
+    cdef public double rate
+    cdef public double bias_rate
+    cdef public double memory
+    cdef public double t0, t1, t2, t3, t4, t5, t6, t7

@@ -1,0 +1,49 @@
+"""How a model is built and trained. Derived from an estimator's parameters, and never saved."""
+
+from __future__ import annotations
+
+from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
+
+from river_gkmodl._partitions.intervals import POLISHED
+from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_WIDTH
+from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
+
+
+class Settings:
+    """0 stands for None in `epsilon`, `half_life` and `max_bytes`."""
+
+    def __init__(
+        self,
+        *,
+        max_tuples: object = None,
+        epsilon: object = None,
+        learn_weights: object = True,
+        half_life: object = None,
+        max_size: object = None,
+        method: str = "modl",
+        n_bins: int = 0,
+        effort: int = POLISHED,
+        max_values: int = DEFAULT_WIDTH,
+        sketch_depth: int = DEFAULT_DEPTH,
+        named: bool = True,
+        refresh_share: float = 0.17,
+    ) -> None:
+        self.max_tuples, self.epsilon = check_resolution(max_tuples, epsilon)
+        self.half_life = check_positive("half_life", half_life)
+        self.max_bytes = 2**20 * check_positive("max_size", max_size)
+        if self.epsilon and self.max_bytes:
+            raise ValueError("give max_size (fixed memory) or epsilon (guaranteed error), not both")
+        self.learns_weights = check_flag("learn_weights", learn_weights)
+        self.partitioner = Partitioner(method, effort, n_bins)
+        self.max_values, self.sketch_depth, self.named = max_values, sketch_depth, named
+        self.is_pet = method == "pet"
+        self.averages = self.is_pet and not self.learns_weights
+        self.refresh_share = refresh_share
+        self.first_weight = 0.5 if self.learns_weights else 1.0
+        self.rate = 0.3
+        self.bias_rate = 0.3
+        # What is kept, per row, of the squared gradients that slow the weights down.
+        self.memory = min(0.999, 0.5 ** (1 / self.half_life)) if self.half_life else 0.999
+        self.t0 = 1.0
+        self.t1 = 0.1
+        self.t2 = -1e9

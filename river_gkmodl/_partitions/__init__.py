@@ -1,0 +1,1 @@
+"""Layer 2: supervised partitions of a summary."""

@@ -1,0 +1,28 @@
+cimport cython
+from river_gkmodl._partitions.partition cimport Partition
+from river_gkmodl._summaries.summary cimport Summary
+from river_gkmodl._summaries.table cimport Table
+from river_gkmodl._support.buffers cimport Doubles
+
+@cython.final
+@cython.no_gc
+cdef class Partitioner:
+    cdef readonly str method
+    cdef int n_bins
+    cdef int effort
+    cdef int width
+    cdef int n_classes
+    cdef Doubles population
+    cdef Doubles absent
+    cdef double labels_cost
+    cdef readonly double gain
+    cdef readonly double level
+    cdef public double a, b, c
+    cdef int prepare(self, const double* population, int width) except -1
+    cpdef Partition run(self, Summary summary)
+    cdef Table table_of(self, Summary summary, double min_weight)
+    cdef Table search(self, Summary summary)
+    cdef double missing_gain(self, Table table) noexcept
+    cdef bint has_missing(self) noexcept
+    cdef Table probability_tree(self, Summary summary, Table table)
+    cdef Partition finish(self, Partition partition, Summary summary)

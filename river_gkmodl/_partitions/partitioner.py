@@ -1,0 +1,145 @@
+"""From a summary to its partition: the one place where the two layers meet."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import log
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._partitions.cost import part_cost
+from cython.cimports.river_gkmodl._partitions.groups import null_cost, search_groups
+from cython.cimports.river_gkmodl._partitions.intervals import search_intervals
+from cython.cimports.river_gkmodl._partitions.partition import Partition, from_table
+from cython.cimports.river_gkmodl._partitions.top_down import (
+    cut_as_tree,
+    cut_by_mdlp,
+    cut_evenly,
+    sort_for_cutting,
+)
+from cython.cimports.river_gkmodl._summaries.categories import Categories
+from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
+from cython.cimports.river_gkmodl._summaries.summary import Summary
+from cython.cimports.river_gkmodl._summaries.table import Table
+from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, total_of
+
+from river_gkmodl._partitions.equal_width import equal_width
+
+# A part for missing values has no position to pay for, so it pays a flat price in nats.
+MISSING_PRICE = cython.declare(cython.double, 3.0)
+
+
+class Partitioner:
+    """Partitions summaries by one method, and leaves MODL's `gain` and `level` of the last one.
+
+    `prepare` takes the class counts of all rows. Those that a summary lacks were missing.
+    """
+
+    def __init__(self, method: str, effort: cython.int, n_bins: cython.int = 0) -> None:
+        self.method, self.effort, self.n_bins = method, effort, n_bins
+        self.gain = self.level = 0.0
+        self.population, self.absent = doubles(0), doubles(0)
+        self.a, self.b, self.c = 2, 1.0, 1.0
+
+    def prepare(self, population: cython.p_const_double, width: cython.int) -> cython.int:
+        self.population.reserve(width)
+        self.absent.reserve(width)
+        memcpy(self.population.data, population, 8 * width)
+        self.width = width
+        self.n_classes = 0
+        for j in range(width):
+            self.n_classes += population[j] > 1e-3  # a class that has faded away is free
+        self.n_classes = max(self.n_classes, 1)
+        self.labels_cost = part_cost(population, width, self.n_classes)
+        return 0
+
+    def prepare_for(self, population: list[float]) -> None:
+        counts = doubles_from(population)
+        self.prepare(counts.data, counts.size)
+
+    def run(self, summary: Summary) -> Partition:
+        """The partition, or None if the method sees a single part."""
+        table = self.search(summary)
+        if self.method == "pet":
+            table = self.probability_tree(summary, table)
+        elif summary.nominal or self.method == "modl":
+            if self.gain == 0:
+                table = None
+        elif self.method == "mdlp":
+            cut_by_mdlp(table)
+        elif self.method == "equal_frequency":
+            cut_evenly(table, self.n_bins)
+        else:
+            return self.finish(equal_width(summary, self.width, self.n_bins), summary)
+        return self.finish(None if table is None else from_table(table, summary.nominal), summary)
+
+    def table_of(self, summary: Summary, min_weight: float) -> Table:
+        table = summary.table(self.width, min_weight)
+        table.n_classes = self.n_classes
+        table.accumulate()
+        return table
+
+    def search(self, summary: Summary) -> Table:
+        """MODL's partition of the values that are present."""
+        table = self.table_of(summary, 2.0 if summary.size > 2 else 0.0)
+        null = null_cost(table, summary.nominal)
+        if summary.nominal:
+            gain = null - search_groups(table, self.effort)
+        else:
+            gain = null - search_intervals(table, False, self.effort)
+        # Every value costs MODL about ln 2, so a long tail of rare ones can bury a frequent few.
+        min_weight = 2.0
+        rival = table
+        while summary.nominal and rival.n_bins > 16:
+            n_bins = rival.n_bins
+            min_weight *= 4
+            rival = self.table_of(summary, min_weight)
+            if rival.n_bins < n_bins:
+                rival_gain = null_cost(rival, True) - search_groups(rival, self.effort) - 1
+                if rival_gain > gain:
+                    table, gain = rival, rival_gain
+        gain = max(gain, 0.0) if table.n_parts > 1 else 0.0
+        self.gain = max(gain + self.missing_gain(table), 0.0)
+        if self.gain < 1e-9 or total_of(self.population.data, self.width) < 2:
+            self.gain = 0.0
+        size = table.n_bins if summary.nominal else total_of(self.population.data, self.width)
+        self.level = self.gain / (self.labels_cost + log(size)) if self.gain > 0 else 0.0
+        return table
+
+    def missing_gain(self, table: Table) -> float:
+        present = table.before(table.n_bins)
+        for j in range(self.width):
+            absent = self.population.data[j] - present[j]
+            self.absent.data[j] = absent if absent > 1e-9 * self.population.data[j] else 0.0
+        if not self.has_missing():
+            return 0.0
+        apart = part_cost(present, self.width, self.n_classes)
+        apart += part_cost(self.absent.data, self.width, self.n_classes)
+        return self.labels_cost - apart - MISSING_PRICE
+
+    def has_missing(self) -> cython.bint:
+        return total_of(self.absent.data, self.width) > 0
+
+    def probability_tree(self, summary: Summary, table: Table) -> Table:
+        """A Gini tree of depth 2, which cuts long before MODL is sure."""
+        if self.n_classes < 2:
+            return None
+        if summary.nominal:
+            sort_for_cutting(table, True, self.b)
+        cut_as_tree(table, cython.cast(cython.int, self.a), True, self.c * 0.01 * table.weight_between(0, table.n_bins))
+        return table
+
+    def finish(self, partition: Partition | None, summary: Summary) -> Partition:
+        if partition is not None and self.has_missing():
+            partition.add_missing(self.absent.data)
+        if partition is not None and partition.n_parts == 1:
+            partition = None
+        if not summary.nominal:
+            quantiles = cython.cast(Quantiles, summary)
+            if partition is None or self.method not in ("modl", "mdlp"):
+                quantiles.focus_on(cython.NULL, 0)
+            else:
+                quantiles.focus_on(partition.points.data, partition.points.size)
+        elif partition is not None and cython.cast(Categories, summary).names is not None:
+            partition.name_members(summary.known_values())
+        return partition

@@ -1,0 +1,1 @@
+"""Rows and frames as users have them, read into typed features."""

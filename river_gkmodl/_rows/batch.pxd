@@ -1,0 +1,22 @@
+cimport cython
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._rows.schema cimport Schema
+from river_gkmodl._support.buffers cimport Doubles, Ints
+
+@cython.final
+@cython.no_gc
+cdef class Batch:
+    cdef Schema schema
+    cdef Py_ssize_t n_rows
+    cdef int n_columns
+    cdef readonly list names
+    cdef readonly list originals
+    cdef Ints features
+    cdef Ints kinds
+    cdef Doubles values
+    cdef list newcomers
+    cdef list labels
+    cdef Ints label_numbers
+    cdef int convert(self, int c, object column) except -1
+    cdef Row read(self, Py_ssize_t i, bint learning)
+    cdef int label(self, Py_ssize_t code) except -1

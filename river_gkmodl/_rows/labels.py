@@ -1,0 +1,69 @@
+"""Class labels of any hashable type, numbered in order of arrival."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import cython
+from cython.cimports.river_gkmodl._rows.values import is_missing
+
+from river_gkmodl._support.state import require
+
+MAX_CLASSES = 1024
+
+
+class Labels:
+    def __init__(self, labels: Iterable[Any] = ()) -> None:
+        self.labels: list[Any] = []
+        self.numbers: dict[Any, int] = {}
+        for number, label in enumerate(labels):
+            require(self.add(label) == number, "a label is repeated")
+
+    def find(self, label: Any) -> cython.int:
+        """The number of a label, or -1."""
+        try:
+            return self.numbers.get(label, -1)
+        except TypeError:
+            raise TypeError(f"a label must be hashable, got {reprlib.repr(label)}") from None
+
+    def check(self, label: Any) -> cython.int:
+        """Like `find`, and refuses a new label that a classifier cannot learn."""
+        number = self.find(label)
+        if number < 0:
+            check_present(label)
+            self.check_room(1)
+        return number
+
+    def check_room(self, n_new: int) -> None:
+        if len(self.labels) + n_new > MAX_CLASSES:
+            raise ValueError(
+                f"the limit is {MAX_CLASSES:,} classes, and this target has more. "
+                "If it is continuous, use a regressor or bin it first"
+            )
+
+    def add(self, label: Any) -> cython.int:
+        number = self.find(label)
+        if number < 0:
+            self.check_room(1)
+            number = len(self.labels)
+            self.labels.append(label)
+            self.numbers[label] = number
+        return number
+
+    def add_all(self, labels: list[Any]) -> list[int]:
+        """Add every label, or none if they do not fit."""
+        self.check_room(len([label for label in labels if self.find(label) < 0]))
+        return [self.add(label) for label in labels]
+
+    def to_dict(self, values: cython.p_const_double) -> dict[Any, float]:
+        return {self.labels[j]: values[j] for j in range(len(self.labels))}
+
+    def nbytes(self) -> cython.Py_ssize_t:
+        return 320 + 100 * len(self.labels)
+
+
+def check_present(label: Any) -> None:
+    if is_missing(label):
+        raise ValueError(f"the label is missing (got {label!r}): skip rows without a label")

@@ -1,0 +1,24 @@
+cimport cython
+from river_gkmodl._support.buffers cimport Doubles, Ints
+
+cdef long long last_serial
+
+@cython.final
+@cython.no_gc
+cdef class Row:
+    cdef int size
+    cdef Ints features
+    cdef Doubles values
+    cdef list originals
+    cdef Ints kinds
+    cdef long long serial
+    cdef Doubles cells
+    cdef Ints staged
+    cdef int n_staged
+    cdef int n_features
+    cdef int make_room(self, int n_features) except -1
+    cdef void begin(self) noexcept
+    cdef void stage(self, int feature, double value) noexcept
+    cdef int seal(self) except -1
+    cdef int sort_staged(self) except -1
+    cdef double value_of(self, int feature) noexcept

@@ -1,0 +1,89 @@
+"""The typed form of a row, which is all that the kernels see."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.river_gkmodl._support.buffers import Ints, argsort, doubles, ints
+
+last_serial = 0
+
+
+class Row:
+    """The present features of a row in increasing order, so that key order cannot matter.
+
+    A value is a number or a category's key, as `kinds` says (true for nominal). `originals` has
+    the categories as given. Both are indexed by feature. `serial` changes whenever the content
+    does, which lets `learn_one` reuse the scores of the `predict_one` before it.
+    """
+
+    def __init__(self, kinds: Ints) -> None:
+        self.kinds = kinds
+        self.size = self.n_staged = self.n_features = 0
+        self.serial = 0
+        self.features, self.staged = ints(0), ints(0)
+        self.values, self.cells = doubles(0), doubles(0)
+        self.originals: list[Any] = []
+
+    def make_room(self, n_features: cython.int) -> cython.int:
+        self.features.reserve(n_features)
+        self.staged.reserve(n_features)
+        self.values.reserve(n_features)
+        self.cells.reserve(n_features)
+        while self.n_features < n_features:
+            self.originals.append(None)
+            self.cells.data[self.n_features] = NAN
+            self.n_features += 1
+        return 0
+
+    def begin(self) -> None:
+        for k in range(self.n_staged):
+            self.cells.data[self.staged.data[k]] = NAN
+        self.n_staged = 0
+
+    def stage(self, feature: cython.int, value: float) -> None:
+        if isnan(value):
+            return
+        if isnan(self.cells.data[feature]):
+            self.staged.data[self.n_staged] = feature
+            self.n_staged += 1
+        self.cells.data[feature] = value
+
+    def seal(self) -> cython.int:
+        global last_serial
+        self.sort_staged()
+        changed: cython.bint = self.size != self.n_staged
+        self.size = self.n_staged
+        for k in range(self.size):
+            feature = self.staged.data[k]
+            value = self.cells.data[feature]
+            changed |= (self.features.data[k] != feature) | (self.values.data[k] != value)
+            self.features.data[k] = feature
+            self.values.data[k] = value
+        if changed or self.serial == 0:
+            last_serial += 1
+            self.serial = last_serial
+        return 0
+
+    def sort_staged(self) -> cython.int:
+        staged = self.staged.data
+        if 16 * self.n_staged >= self.n_features:
+            k = 0
+            for feature in range(self.n_features):
+                if not isnan(self.cells.data[feature]):
+                    staged[k] = feature
+                    k += 1
+            return 0
+        keys = doubles(self.n_staged)
+        for k in range(self.n_staged):
+            keys.data[k] = staged[k]
+        order = argsort(keys.data, self.n_staged)
+        for k in range(self.n_staged):
+            staged[k] = cython.cast(cython.int, keys.data[order.data[k]])
+        return 0
+
+    def value_of(self, feature: cython.int) -> float:
+        """NaN where the feature is missing."""
+        return self.cells.data[feature]

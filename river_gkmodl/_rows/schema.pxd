@@ -1,0 +1,25 @@
+cimport cython
+from river_gkmodl._rows.labels cimport Labels
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._support.buffers cimport Ints
+
+@cython.final
+@cython.no_gc
+cdef class Schema:
+    cdef readonly Labels classes
+    cdef readonly list names
+    cdef readonly frozenset declared
+    cdef readonly bint warned
+    cdef dict numbers
+    cdef Ints kinds
+    cdef Row row
+    cdef list recent_names
+    cdef Ints recent_numbers
+    cpdef int find(self, object name) except -2
+    cpdef bint is_nominal(self, int feature) except -1
+    cdef Row read(self, object x, bint learning)
+    cdef list stage(self, dict x)
+    cdef int find_at(self, Py_ssize_t position, object name) except -2
+    cpdef double convert(self, object name, bint nominal, object value) except? -1
+    cpdef int add(self, object name, bint nominal) except -1
+    cpdef Py_ssize_t nbytes(self) except -1

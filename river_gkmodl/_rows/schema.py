@@ -1,0 +1,184 @@
+"""The row reader that all learners share: it knows each feature's number and type."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import NAN
+from cython.cimports.river_gkmodl._rows.labels import Labels
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.values import category_key, is_missing, to_number
+from cython.cimports.river_gkmodl._support.buffers import ints
+
+from river_gkmodl._rows import complaints
+from river_gkmodl._rows.values import is_category, sort_key
+from river_gkmodl._support.arguments import is_number
+from river_gkmodl._support.state import State, read_list, require
+
+MAX_FEATURES = 250_000
+
+
+class Schema:
+    """Features and classes seen so far. A read that raises leaves it as it was."""
+
+    def __init__(self, nominal_attributes: Iterable[Hashable] | None) -> None:
+        self.declared = frozenset(nominal_attributes or ())
+        self.classes = Labels()
+        self.names: list[Any] = []
+        self.numbers: dict[Any, int] = {}
+        self.kinds = ints(0)
+        self.warned = False
+        self.row = Row(self.kinds)
+        self.recent_names: list[Any] = []
+        self.recent_numbers = ints(0)
+
+    def find(self, name: Any) -> cython.int:
+        return self.numbers.get(name, -1)
+
+    def is_nominal(self, feature: cython.int) -> cython.bint:
+        require(0 <= feature < len(self.names), "no such feature")
+        return self.kinds.data[feature]
+
+    def nominal_flags(self) -> list[bool]:
+        return [self.is_nominal(feature) for feature in range(len(self.names))]
+
+    def read(self, x: Any, learning: cython.bint) -> Row:
+        """Read a row into the one shared buffer. Only learning adds new features."""
+        mapping = as_dict(x)
+        newcomers = self.stage(mapping)
+        if newcomers is not None and learning:
+            self.admit(newcomers)
+            for name, nominal, _ in sorted(newcomers, key=_by_name):
+                self.add(name, nominal)
+            self.stage(mapping)
+        self.row.seal()
+        return self.row
+
+    def stage(self, x: dict[Any, Any]) -> list[Any]:
+        """Stage the known features, and return (name, nominal, value) of the others or None."""
+        row = self.row
+        row.begin()
+        newcomers: Any = None
+        position: cython.Py_ssize_t = 0
+        for name, value in x.items():
+            feature = self.find_at(position, name)
+            position += 1
+            if feature < 0:
+                if not is_missing(value):
+                    newcomers = newcomers or []
+                    newcomers.append((name, self.infer_kind(name, value), value))
+            elif self.kinds.data[feature]:
+                row.stage(feature, self.convert(name, True, value))
+                row.originals[feature] = value
+            elif type(value) is float:
+                row.stage(feature, value)
+            else:
+                row.stage(feature, self.convert(name, False, value))
+        return newcomers
+
+    def find_at(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
+        """Rows mostly repeat the same key objects in the same order, which saves a lookup."""
+        n_recent = len(self.recent_names)
+        if position < n_recent and self.recent_names[position] is name:
+            return self.recent_numbers.data[position]
+        feature = self.find(name)
+        if feature >= 0 and position <= n_recent:
+            self.recent_numbers.reserve(position + 1)
+            self.recent_numbers.data[position] = feature
+            if position == n_recent:
+                self.recent_names.append(name)
+            else:
+                self.recent_names[position] = name
+        return feature
+
+    def convert(self, name: Any, nominal: cython.bint, value: Any) -> float:
+        """A number, a category's key, or NaN for a missing value."""
+        if nominal and type(value) is str:
+            return category_key(value) if len(cython.cast(str, value)) else NAN
+        if not nominal and type(value) is int:
+            return to_number(value)
+        if is_missing(value):
+            return NAN
+        if not nominal:
+            if isinstance(value, float) or is_number(value):
+                return to_number(value)
+        elif type(value) is bool or name in self.declared or is_category(value):
+            try:
+                return category_key(value)
+            except TypeError:
+                raise complaints.unsupported(name, value) from None
+        raise complaints.conflict(name, nominal, value)
+
+    def infer_kind(self, name: Any, value: Any) -> bool:
+        """Whether the first value of a feature makes it nominal."""
+        nominal = name in self.declared or is_category(value)
+        self.convert(name, nominal, value)
+        return nominal
+
+    def check_room(self, n_new: int) -> None:
+        if len(self.names) + n_new > MAX_FEATURES:
+            raise complaints.too_many_features(MAX_FEATURES)
+
+    def admit(self, newcomers: list[Any]) -> None:
+        """The last checks before new features are added."""
+        self.check_room(len(newcomers))
+        if not self.warned:
+            self.warned = complaints.warn_of_numbers_as_text(
+                [(name, value) for name, _, value in newcomers if name not in self.declared]
+            )
+
+    def add(self, name: Any, nominal: cython.bint) -> cython.int:
+        feature: cython.int = len(self.names)
+        self.kinds.reserve(feature + 1)
+        self.kinds.data[feature] = nominal
+        self.row.make_room(feature + 1)
+        self.names.append(name)
+        self.numbers[name] = feature
+        return feature
+
+    def unite(self, other: Schema) -> tuple[list[int], list[int]]:
+        """Add another schema's features and classes, and return their numbers here."""
+        features = list(zip(other.names, other.nominal_flags(), strict=True))
+        for name, nominal in features:
+            if self.find(name) >= 0 and self.is_nominal(self.find(name)) != nominal:
+                raise complaints.merge_conflict(name)
+        newcomers = [feature for feature in features if self.find(feature[0]) < 0]
+        self.check_room(len(newcomers))
+        classes = self.classes.add_all(other.classes.labels)
+        for name, nominal in newcomers:
+            self.add(name, nominal)
+        self.warned = self.warned or other.warned
+        return [self.find(name) for name in other.names], classes
+
+    def nbytes(self) -> cython.Py_ssize_t:
+        return 1200 + self.classes.nbytes() + 180 * len(self.names)
+
+    def dump(self) -> State:
+        return {
+            "features": list(self.names),
+            "nominal": self.nominal_flags(),
+            "classes": list(self.classes.labels),
+            "warned": self.warned,
+        }
+
+    def load(self, state: State) -> None:
+        names = read_list(state, "features")
+        require(len(set(names)) == len(names), "a feature is repeated")
+        for name, nominal in zip(names, read_list(state, "nominal"), strict=True):
+            self.add(name, nominal)
+        self.classes = Labels(read_list(state, "classes"))
+        self.warned = state["warned"]
+
+
+def as_dict(x: Any) -> Any:
+    if type(x) is dict:
+        return x
+    if not hasattr(x, "items"):
+        raise TypeError(f"a row must be a dict of features, got a {type(x).__name__}")
+    return dict(x.items())
+
+
+def _by_name(newcomer: Any) -> bytes:
+    return sort_key(newcomer[0])

@@ -1,0 +1,10 @@
+cdef enum:
+    CACHE_SIZE = 8192
+
+cdef long long cached_tags[CACHE_SIZE]
+cdef double cached_keys[CACHE_SIZE]
+
+cpdef bint is_missing(object value) except -1
+cpdef double to_number(object value) except? -1
+cpdef double category_key(object value) except -1
+cdef double digest(bytes encoded) except -1

@@ -1,0 +1,115 @@
+"""Single values: what is missing, what is a number, and the stable key of a category."""
+
+from __future__ import annotations
+
+import datetime
+import enum
+import numbers
+import uuid
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import cython
+import numpy as np
+import xxhash
+from cython.cimports.libc.math import INFINITY
+
+from river_gkmodl._support.arguments import is_number
+
+if TYPE_CHECKING:  # declared in values.pxd
+    CACHE_SIZE: int
+    cached_tags: list[int]
+    cached_keys: list[float]
+
+_PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, enum.Enum)
+
+
+def is_missing(value: Any) -> cython.bint:
+    if value is None:
+        return True
+    if isinstance(value, str):
+        return len(value) == 0
+    if isinstance(value, int):
+        return False
+    if isinstance(value, (float, np.floating, np.datetime64, np.timedelta64)):
+        return value != value
+    if isinstance(value, Decimal):
+        return value.is_nan()
+    # By name, so that pandas is never imported.
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
+def is_category(value: Any) -> bool:
+    """Whether a value is a category even in a feature that is not declared nominal."""
+    return isinstance(value, (str, bytes, bool, np.bool_))
+
+
+def to_number(value: Any) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return INFINITY if value > 0 else -INFINITY
+
+
+def encode(value: Any) -> bytes:
+    """Bytes that are the same for equal values, in every process and on every platform."""
+    if isinstance(value, str):
+        return b"s" + str.encode(value, "utf-8", "surrogatepass")
+    if isinstance(value, bytes):
+        return b"b" + value
+    if isinstance(value, (int, np.bool_)) or is_number(value):
+        return b"n" + _ratio(value).encode()
+    if isinstance(value, tuple):
+        return b"t" + repr([encode(item) for item in value]).encode()
+    if isinstance(value, frozenset):
+        return b"f" + repr(sorted([encode(item) for item in value])).encode()
+    if isinstance(value, (np.datetime64, np.timedelta64)):
+        return encode(value.astype(f"{value.dtype.kind}8[us]").item())
+    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
+        value = value.astimezone(datetime.UTC)
+    if isinstance(value, datetime.timedelta):
+        return b"d" + repr(value.total_seconds()).encode()
+    if value is None or isinstance(value, _PRINTED_TYPES):
+        return b"p" + str(value).encode()
+    raise TypeError(f"a {type(value).__name__} cannot be a category")
+
+
+def _ratio(value: Any) -> str:
+    if isinstance(value, (numbers.Integral, np.bool_)):
+        return f"{int(value):x}/1"
+    try:
+        numerator, denominator = value.as_integer_ratio()
+    except (OverflowError, ValueError):  # an infinity or NaN
+        return str(float(value))
+    return f"{numerator:x}/{denominator:x}"
+
+
+def sort_key(value: Any) -> bytes:
+    """Orders hashables of any mix of types, whatever PYTHONHASHSEED is."""
+    try:
+        return encode(value)
+    except TypeError:
+        return b"r" + repr(value).encode("utf-8", "surrogatepass")
+
+
+def category_key(value: Any) -> float:
+    """A 53-bit hash, held in a double so that numbers and categories share one row format."""
+    tag: cython.longlong
+    if type(value) is str and cython.sizeof(cython.Py_hash_t) == 8:
+        tag = hash(value)
+    elif (type(value) is int or type(value) is bool) and -(2**62) < value < 2**62:
+        tag = value
+    else:
+        return digest(encode(value))
+    # Python's own 64-bit hash finds the stable one again; it collides no more often.
+    slot: cython.int = tag & (CACHE_SIZE - 1)
+    if cached_tags[slot] != tag or cached_keys[slot] == 0:
+        key = digest(encode(value))
+        cached_tags[slot] = tag
+        cached_keys[slot] = key
+    return cached_keys[slot]
+
+
+def digest(encoded: bytes) -> float:
+    bits: cython.ulonglong = xxhash.xxh3_64_intdigest(encoded)
+    return bits >> 11

@@ -1,0 +1,1 @@
+"""Layer 1: bounded summaries of one feature, with class counts."""

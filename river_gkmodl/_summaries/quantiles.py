@@ -1,0 +1,343 @@
+"""The Greenwald-Khanna quantile summary, with class counts in its tuples.
+
+Tuple i holds the weight that equals its value (TIE) and weight that lies below it (LOOSE). DELTA
+bounds the weight below its value that later tuples hold. With R the weight of tuples 0 to i - 1,
+any point strictly between values i - 1 and i has a rank from R to R + LOOSE + DELTA.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.libc.math import INFINITY, fabs, isfinite
+from cython.cimports.libc.string import memcpy, memmove, memset
+from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped
+from cython.cimports.river_gkmodl._summaries.table import Table, new_table
+from cython.cimports.river_gkmodl._support.buffers import (
+    Doubles,
+    add_to,
+    count_below,
+    doubles,
+    doubles_from,
+    scale,
+)
+
+from river_gkmodl._support.arguments import MIN_TUPLES
+from river_gkmodl._support.state import (
+    State,
+    read_array,
+    read_float,
+    read_int,
+    read_sorted,
+    require,
+)
+
+FOCUS = cython.declare(cython.int, 0)  # how much layer 2 wants resolution here, from 1
+BORN = cython.declare(cython.int, 1)  # the tick at which the tuple was made
+DELTA = cython.declare(cython.int, 2)
+LOOSE = cython.declare(cython.int, 3)
+TIE = cython.declare(cython.int, 4)
+COUNTS = cython.declare(cython.int, 5)
+
+FOCUS_REACH = cython.declare(cython.double, 0.1)  # the share of the weight on each side of a cut
+SHARPEST_FOCUS = cython.declare(cython.double, 32)
+
+
+class Quantiles(Summary):
+    """At most `capacity` tuples, or with `epsilon` above 0 as many as that error needs."""
+
+    def __init__(self, capacity: cython.int, epsilon: float) -> None:
+        Summary.__init__(self, False, capacity, COUNTS)
+        self.epsilon = epsilon
+        # DELTA shrinks beside a growing total, so it counts less unless the error is guaranteed.
+        self.delta_weight = 1.0 if epsilon > 0 else 0.75
+        self.total = self.ticks = 0.0
+        self.room = 0.0  # a tuple takes in neighbours until it costs this share of the total
+        self.values = doubles(0)
+        self.allocate(0)
+
+    def entry(self, i: Py_ssize_t) -> p_double:
+        return self.rows.data + i * self.stride
+
+    def add(self, value: float, label: cython.int, w: float, original: Any) -> cython.int:
+        if label >= self.width:
+            self.widen(label + 1)
+            self.allocate(self.size)
+        self.total += w
+        self.ticks += 1
+        i = count_below(self.values.data, self.size, value)
+        field = TIE
+        if i == self.size:
+            if self.extend_maximum(value):
+                i -= 1
+            else:
+                self.insert(i, value)
+        elif self.values.data[i] != value:
+            successor = self.entry(i)
+            if (
+                i > 0
+                and self.cost(successor, w) <= self.room * self.total
+                and successor[BORN] <= self.newest_mergeable()
+            ):
+                field = LOOSE
+            else:
+                self.insert(i, value)
+        entry = self.entry(i)
+        entry[field] += w
+        entry[COUNTS + label] += w
+        if self.size > self.capacity:
+            self.compress()
+        return 0
+
+    def cost(self, entry: p_const_double, extra: float) -> float:
+        """How bad a tuple would be with extra loose weight."""
+        return (entry[LOOSE] + extra) * entry[FOCUS] + self.delta_weight * entry[DELTA]
+
+    def newest_mergeable(self) -> float:
+        """Young tuples stay exact, or input that closes in on a point would inherit their error."""
+        return self.ticks - min(16, self.capacity // 6)
+
+    def extend_maximum(self, value: float) -> cython.bint:
+        """Move the last tuple up to a new maximum, which makes timestamps cheap."""
+        if self.size < 2:
+            return False
+        last = self.entry(self.size - 1)
+        if self.cost(last, last[TIE]) > self.room * self.total or self.room == 0:
+            return False
+        last[LOOSE] += last[TIE]
+        last[TIE] = 0.0
+        self.values.data[self.size - 1] = value
+        return True
+
+    def insert(self, i: Py_ssize_t, value: float) -> cython.int:
+        if self.size == self.allocated:
+            self.allocate(self.size + 1)
+        entry, n_after = self.entry(i), self.size - i
+        delta, focus = self.uncertainty(i), entry[FOCUS] if n_after else 1.0
+        memmove(entry + self.stride, entry, 8 * self.stride * n_after)
+        memmove(self.values.data + i + 1, self.values.data + i, 8 * n_after)
+        memset(entry, 0, 8 * self.stride)
+        entry[DELTA], entry[FOCUS], entry[BORN] = delta, focus, self.ticks
+        self.values.data[i] = value
+        self.size += 1
+        return 0
+
+    def absorb(self, i: Py_ssize_t, successor: Py_ssize_t) -> None:
+        source, target = self.entry(i), self.entry(successor)
+        target[LOOSE] += source[LOOSE] + source[TIE]
+        add_to(target + COUNTS, source + COUNTS, self.width)
+
+    def compress(self) -> cython.int:
+        if self.epsilon > 0:
+            self.room = 2 * self.epsilon * (1 - 1e-9)  # rounding must not break the guarantee
+            self.merge_under(self.room * self.total, self.newest_mergeable())
+            self.capacity = max(self.capacity, self.size + self.size // 2)
+            return self.allocate(self.size)
+        while self.size > self.capacity:
+            self.merge_cheapest()
+        return 0
+
+    def merge_cheapest(self) -> None:
+        """Remove one tuple. The minimum and the maximum always stay."""
+        best: Py_ssize_t = 1
+        lowest, newest = INFINITY, self.newest_mergeable()
+        entry = self.entry(1)
+        for i in range(1, self.size - 1):
+            successor = entry + self.stride
+            cost = self.cost(successor, entry[LOOSE] + entry[TIE])
+            if cost < lowest and entry[BORN] <= newest and successor[BORN] <= newest:
+                best, lowest = i, cost
+            entry = successor
+        self.absorb(best, best + 1)
+        self.size -= 1
+        n_after = self.size - best
+        memmove(self.entry(best), self.entry(best + 1), 8 * self.stride * n_after)
+        memmove(self.values.data + best, self.values.data + best + 1, 8 * n_after)
+        if lowest < INFINITY and self.total > 0:
+            self.room = lowest / self.total
+
+    def merge_under(self, limit: float, newest: float) -> None:
+        """Make every merge that costs at most `limit`, in one pass."""
+        kept: Py_ssize_t = min(self.size, 1)
+        for i in range(1, self.size):
+            entry = self.entry(i)
+            if i + 1 < self.size:
+                successor = self.entry(i + 1)
+                cost = self.cost(successor, entry[LOOSE] + entry[TIE])
+                if cost <= limit and entry[BORN] <= newest and successor[BORN] <= newest:
+                    self.absorb(i, i + 1)
+                    continue
+            memmove(self.entry(kept), entry, 8 * self.stride)
+            self.values.data[kept] = self.values.data[i]
+            kept += 1
+        self.size = kept
+
+    def allocate(self, n_entries: cython.int) -> cython.int:
+        Summary.allocate(self, n_entries)
+        self.values.resize(self.allocated)
+        self.nbytes = 112 + self.rows.nbytes() + self.values.nbytes()
+        return 0
+
+    def bytes_per_entry(self) -> float:
+        return 8 * (self.stride + 1)
+
+    def resize(self, capacity: cython.int) -> cython.int:
+        self.capacity = capacity
+        self.compress()
+        if self.size < capacity:
+            self.room = 0.0
+        return self.allocate(self.size)
+
+    def fade(self, factor: float) -> cython.int:
+        self.total *= factor
+        for i in range(self.size):
+            scale(self.entry(i) + DELTA, self.stride - DELTA, factor)
+        return 0
+
+    def uncertainty(self, i: Py_ssize_t) -> float:
+        """The width of the rank bounds just below tuple i."""
+        return self.entry(i)[LOOSE] + self.entry(i)[DELTA] if i < self.size else 0.0
+
+    def error(self) -> float:
+        widest = 0.0
+        for i in range(self.size):
+            widest = max(widest, self.uncertainty(i))
+        return widest / (2 * self.total) if widest > 0 and self.total > 0 else 0.0
+
+    def rank(self, value: float) -> float:
+        """The middle of the bounds on the weight at or below a value."""
+        position = count_below(self.values.data, self.size, value)
+        below = 0.0
+        for i in range(position):
+            below += self.entry(i)[LOOSE] + self.entry(i)[TIE]
+        if position < self.size and self.values.data[position] == value:
+            entry = self.entry(position)
+            return below + entry[LOOSE] + entry[TIE] + entry[DELTA] / 2
+        return below + self.uncertainty(position) / 2
+
+    def quantile(self, q: float) -> float:
+        below = 0.0
+        for i in range(self.size - 1 if q < 1 else 0):
+            below += self.entry(i)[LOOSE] + self.entry(i)[TIE]
+            if q * self.total <= below + self.uncertainty(i + 1) / 2:
+                return self.values.data[i]
+        return self.values.data[self.size - 1]
+
+    def merge(self, other: Summary, classes: list[Any]) -> cython.int:
+        theirs = cython.cast(Quantiles, other)
+        if max(classes, default=0) >= self.width:
+            self.widen(max(classes) + 1)
+        most = self.size + theirs.size
+        values, rows = doubles(most), doubles(most * self.stride)
+        self.size = self.interleave(theirs, classes, values, rows)
+        self.values, self.rows = values, rows
+        self.total += theirs.total
+        self.ticks += theirs.ticks
+        if self.size > self.capacity:
+            self.compress()
+        return self.allocate(self.size)
+
+    def interleave(
+        self, other: Quantiles, classes: list[Any], values: Doubles, rows: Doubles
+    ) -> cython.int:
+        """Write the tuples of both in order. Each inherits the other side's doubt at its value."""
+        i, k, size = 0, 0, 0
+        while i < self.size or k < other.size:
+            mine = self.values.data[i] if i < self.size else INFINITY
+            theirs = other.values.data[k] if k < other.size else INFINITY
+            values.data[size] = min(mine, theirs)
+            entry = rows.data + size * self.stride
+            if i < self.size and mine <= theirs:
+                memcpy(entry, self.entry(i), 8 * self.stride)
+                i += 1
+            else:
+                entry[DELTA] = self.uncertainty(i)
+            if k < other.size and theirs <= mine:
+                source = other.entry(k)
+                add_to(entry + DELTA, source + DELTA, COUNTS - DELTA)
+                add_mapped(entry + COUNTS, source + COUNTS, other.width, classes)
+                k += 1
+            else:
+                entry[DELTA] += other.uncertainty(k)
+            entry[FOCUS], entry[BORN] = 1.0, 0.0
+            size += 1
+        return size
+
+    def focus_on(self, cuts: p_const_double, n_cuts: cython.int) -> None:
+        """Keep tuples small near the cuts, where a straddling one would blur the boundary."""
+        ranks = doubles(self.size + 1)
+        cut_ranks = doubles(n_cuts)
+        for i in range(self.size):
+            ranks.data[i + 1] = ranks.data[i] + self.entry(i)[LOOSE] + self.entry(i)[TIE]
+        for c in range(n_cuts):
+            after = count_below(self.values.data, self.size, cuts[c])
+            after += after < self.size and self.values.data[after] == cuts[c]
+            cut_ranks.data[c] = ranks.data[after]
+        for i in range(self.size):
+            start = ranks.data[i]
+            nearest = count_below(cut_ranks.data, n_cuts, start)
+            distance = start - cut_ranks.data[nearest - 1] if nearest > 0 else INFINITY
+            if nearest < n_cuts:
+                distance = min(distance, cut_ranks.data[nearest] - ranks.data[i + 1])
+            reach = FOCUS_REACH * self.total
+            is_close = distance * SHARPEST_FOCUS <= reach
+            self.entry(i)[FOCUS] = SHARPEST_FOCUS if is_close else max(1.0, reach / distance)
+
+    def table(self, width: cython.int, min_weight: float) -> Table:
+        table = new_table(self.size, width)
+        for i in range(self.size):
+            memcpy(table.row(i), self.entry(i) + COUNTS, 8 * min(width, self.width))
+            table.points.data[i] = self.cut_after(i)
+        return table
+
+    def cut_after(self, i: Py_ssize_t) -> float:
+        """Halfway to the next tuple if nothing lies between them, else the tuple's own value."""
+        low = self.values.data[i]
+        if i + 1 == self.size or self.uncertainty(i + 1) > 0:
+            return low
+        high = self.values.data[i + 1]
+        # A hair above the middle, so that a value on it falls the same way in any unit.
+        middle = low / 2 + high / 2 + 1e-15 * max(fabs(low), fabs(high))
+        return middle if isfinite(middle) and low < middle < high else low
+
+    def tuples(self) -> tuple[Any, Any]:
+        """The values, and their class counts."""
+        rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)
+        return self.values.to_array(self.size), rows[:, COUNTS:]
+
+    def dump(self) -> State:
+        rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)
+        fields = {name: rows[:, column] for name, column in _columns().items()}
+        return {
+            "capacity": self.capacity,
+            "width": self.width,
+            "total": self.total,
+            "room": self.room,
+            "ticks": self.ticks,
+            "values": self.values.dump(self.size),
+            **{name: field.astype("<f8").tobytes() for name, field in fields.items()},
+        }
+
+    def load(self, state: State) -> None:
+        values = read_sorted(state, "values")
+        self.capacity = read_int(state, "capacity", max(len(values), MIN_TUPLES))
+        self.width = read_int(state, "width", 2, 2048)
+        self.size, self.stride = len(values), COUNTS + self.width
+        rows = np.empty((self.size, self.stride))
+        for name, column in _columns().items():
+            field = rows[:, column]
+            field[:] = read_array(state, name, field.size).reshape(field.shape)
+        self.total, self.room = read_float(state, "total"), read_float(state, "room")
+        self.ticks = read_float(state, "ticks")
+        for weight in rows[:, COUNTS:].sum(), rows[:, LOOSE:COUNTS].sum():
+            require(abs(weight - self.total) <= 1e-6 * self.total + 1e-150, "weight is lost")
+        self.values, self.rows = doubles_from(values), doubles_from(rows)
+        self.allocate(self.size)
+
+
+def _columns() -> dict[str, Any]:
+    fields = {"focus": FOCUS, "born": BORN, "delta": DELTA, "loose": LOOSE, "tie": TIE}
+    return {**fields, "counts": slice(COUNTS, None)}

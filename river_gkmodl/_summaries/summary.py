@@ -1,0 +1,74 @@
+"""What the summaries of numbers and of categories have in common."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython.cimports.river_gkmodl._summaries.table import Table
+from cython.cimports.river_gkmodl._support.buffers import doubles
+
+
+class Summary:
+    """Up to `capacity` entries, each a row of `head` fields followed by `width` class counts.
+
+    `nbytes` depends on the content alone, so that a reloaded model makes the same choices.
+    """
+
+    def __init__(self, nominal: cython.bint, capacity: cython.int, head: cython.int) -> None:
+        self.nominal = nominal
+        self.capacity = capacity
+        self.head = head
+        self.size = self.allocated = 0
+        self.width = 2
+        self.stride = head + self.width
+        self.rows = doubles(0)
+
+    def add(self, value: float, label: cython.int, w: float, original: Any) -> cython.int:
+        raise NotImplementedError
+
+    def table(self, width: cython.int, min_weight: float) -> Table:
+        """The counts in `width` columns. Categories lighter than `min_weight` share a bin."""
+        raise NotImplementedError
+
+    def fade(self, factor: float) -> cython.int:
+        raise NotImplementedError
+
+    def resize(self, capacity: cython.int) -> cython.int:
+        raise NotImplementedError
+
+    def merge(self, other: Summary, classes: list[Any]) -> cython.int:
+        """Add another summary of the same kind, whose class j is `classes[j]` here."""
+        raise NotImplementedError
+
+    def bytes_per_entry(self) -> float:
+        raise NotImplementedError
+
+    def __sizeof__(self) -> int:
+        return self.nbytes
+
+    def widen(self, n_classes: cython.int) -> cython.int:
+        # Spare columns keep the cost of a thousand arriving classes linear.
+        width = n_classes if n_classes <= 16 else n_classes + n_classes // 4
+        self.rows = self.rows.widened(self.allocated, self.stride, self.head + width)
+        self.width = width
+        self.stride = self.head + width
+        return 0
+
+    def allocate(self, n_entries: cython.int) -> cython.int:
+        """Hold a power of two of entries, and at most one past the capacity."""
+        allocated: cython.int = 2
+        while allocated < n_entries:
+            allocated *= 2
+        if allocated >= self.capacity:
+            allocated = max(self.capacity + 1, n_entries)
+        self.rows.resize(allocated * self.stride)
+        self.allocated = allocated
+        return 0
+
+
+def add_mapped(
+    target: cython.p_double, counts: cython.p_const_double, width: cython.int, classes: list[Any]
+) -> None:
+    for j in range(min(width, len(classes))):
+        target[cython.cast(cython.int, classes[j])] += counts[j]

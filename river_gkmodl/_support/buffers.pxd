@@ -1,0 +1,32 @@
+cimport cython
+
+@cython.final
+cdef class Doubles:
+    cdef double* data
+    cdef Py_ssize_t size
+    cdef int resize(self, Py_ssize_t size) except -1
+    cdef int reserve(self, Py_ssize_t size) except -1
+    cdef Doubles widened(self, Py_ssize_t n_rows, Py_ssize_t old, Py_ssize_t new)
+    cdef Py_ssize_t nbytes(self) noexcept
+    cdef bytes dump(self, Py_ssize_t size)
+    cdef object to_array(self, Py_ssize_t size)
+
+@cython.final
+cdef class Ints:
+    cdef int* data
+    cdef Py_ssize_t size
+    cdef int reserve(self, Py_ssize_t size) except -1
+    cdef Py_ssize_t nbytes(self) noexcept
+    cdef list to_list(self, Py_ssize_t size)
+
+cdef void* reallocate(void* block, Py_ssize_t old, Py_ssize_t new) except NULL
+cdef Doubles doubles(Py_ssize_t size)
+cdef Ints ints(Py_ssize_t size)
+cdef Doubles doubles_from(object values)
+cdef Ints ints_from(list values)
+cdef Py_ssize_t count_below(const double* points, Py_ssize_t size, double x) noexcept
+cdef double total_of(const double* values, Py_ssize_t size) noexcept
+cdef void add_to(double* target, const double* values, Py_ssize_t size) noexcept
+cdef void scale(double* values, Py_ssize_t size, double factor) noexcept
+cdef Ints argsort(const double* keys, Py_ssize_t size)
+cdef void merge_runs(const double* keys, const int* source, int* target, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t end) noexcept

@@ -1,0 +1,171 @@
+"""Zero-filled C arrays that free themselves, and the loops that every kernel needs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, p_const_double, p_const_int, p_double, p_int, p_void
+from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
+from cython.cimports.libc.string import memcpy, memset
+
+
+class Doubles:
+    """An array of C doubles. Resizing it invalidates pointers into `data`."""
+
+    def __dealloc__(self) -> None:
+        PyMem_Free(self.data)
+
+    def resize(self, size: Py_ssize_t) -> cython.int:
+        block = reallocate(self.data, 8 * self.size, 8 * size)
+        self.data: p_double = cython.cast(p_double, block)
+        self.size: Py_ssize_t = size
+        return 0
+
+    def reserve(self, size: Py_ssize_t) -> cython.int:
+        if size > self.size:
+            self.resize(max(size, self.size + self.size // 2))
+        return 0
+
+    def widened(self, n_rows: Py_ssize_t, old: Py_ssize_t, new: Py_ssize_t) -> Doubles:
+        """A copy in which rows of `old` cells are padded with zeros to `new` cells."""
+        result = doubles(n_rows * new)
+        for i in range(n_rows):
+            memcpy(result.data + i * new, self.data + i * old, 8 * old)
+        return result
+
+    def nbytes(self) -> Py_ssize_t:
+        return 40 + 8 * self.size
+
+    def dump(self, size: Py_ssize_t) -> bytes:
+        """The first cells as little-endian IEEE 754 doubles."""
+        return self.to_array(size).astype("<f8").tobytes()
+
+    def to_array(self, size: Py_ssize_t) -> Any:
+        raw = cython.cast(cython.p_char, self.data)[: 8 * size]
+        return np.frombuffer(raw, np.float64).copy()
+
+
+class Ints:
+    """An array of C ints. Growing it invalidates pointers into `data`."""
+
+    def __dealloc__(self) -> None:
+        PyMem_Free(self.data)
+
+    def reserve(self, size: Py_ssize_t) -> cython.int:
+        if size > self.size:
+            size = max(size, self.size + self.size // 2)
+            block = reallocate(self.data, 4 * self.size, 4 * size)
+            self.data: p_int = cython.cast(p_int, block)
+            self.size: Py_ssize_t = size
+        return 0
+
+    def nbytes(self) -> Py_ssize_t:
+        return 40 + 4 * self.size
+
+    def to_list(self, size: Py_ssize_t) -> list[int]:
+        return [self.data[i] for i in range(size)]
+
+
+def reallocate(block: p_void, old: Py_ssize_t, new: Py_ssize_t) -> p_void:
+    moved: cython.p_char = cython.cast(cython.p_char, PyMem_Realloc(block, new))
+    if moved == cython.NULL:
+        raise MemoryError
+    if new > old:
+        memset(moved + old, 0, new - old)
+    return moved
+
+
+def doubles(size: Py_ssize_t) -> Doubles:
+    result: Doubles = Doubles.__new__(Doubles)
+    result.resize(size)
+    return result
+
+
+def ints(size: Py_ssize_t) -> Ints:
+    result: Ints = Ints.__new__(Ints)
+    result.reserve(max(size, 1))
+    return result
+
+
+def doubles_from(values: Any) -> Doubles:
+    """Copy anything array-like, row by row."""
+    array = np.ascontiguousarray(values, np.float64)
+    address: cython.size_t = array.ctypes.data
+    result = doubles(array.size)
+    memcpy(result.data, cython.cast(p_void, address), 8 * result.size)
+    return result
+
+
+def ints_from(values: list[Any]) -> Ints:
+    result = ints(len(values))
+    for i in range(len(values)):
+        result.data[i] = values[i]
+    return result
+
+
+def count_below(points: p_const_double, size: Py_ssize_t, x: float) -> Py_ssize_t:
+    """How many of the sorted points are < x. Branch-free, as data makes branches random."""
+    if size == 0:
+        return 0
+    first: Py_ssize_t = 0
+    while size > 1:
+        half: Py_ssize_t = size >> 1
+        first = first + half if points[first + half - 1] < x else first
+        size -= half
+    return first + (points[first] < x)
+
+
+def total_of(values: p_const_double, size: Py_ssize_t) -> float:
+    total = 0.0
+    for i in range(size):
+        total += values[i]
+    return total
+
+
+def add_to(target: p_double, values: p_const_double, size: Py_ssize_t) -> None:
+    for i in range(size):
+        target[i] += values[i]
+
+
+def scale(values: p_double, size: Py_ssize_t, factor: float) -> None:
+    """Fade weights. Those that vanish become zero, as subnormal arithmetic is slow."""
+    for i in range(size):
+        faded = values[i] * factor
+        values[i] = faded if faded > 1e-200 else 0.0
+
+
+def argsort(keys: p_const_double, size: Py_ssize_t) -> Ints:
+    """A stable merge sort, for arrays too short to be worth a call into numpy."""
+    order, spare = ints(size), ints(size)
+    for i in range(size):
+        order.data[i] = i
+    run: Py_ssize_t = 1
+    while run < size:
+        start: Py_ssize_t = 0
+        while start < size:
+            end: Py_ssize_t = min(start + 2 * run, size)
+            merge_runs(keys, order.data, spare.data, start, min(start + run, size), end)
+            start = end
+        order, spare = spare, order
+        run *= 2
+    return order
+
+
+def merge_runs(
+    keys: p_const_double,
+    source: p_const_int,
+    target: p_int,
+    start: Py_ssize_t,
+    middle: Py_ssize_t,
+    end: Py_ssize_t,
+) -> None:
+    left, right = start, middle
+    for k in range(start, end):
+        if right == end or (left < middle and keys[source[left]] <= keys[source[right]]):
+            target[k] = source[left]
+            left += 1
+        else:
+            target[k] = source[right]
+            right += 1

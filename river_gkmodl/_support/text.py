@@ -1,0 +1,50 @@
+"""Text for people: distinct names, numbers of the right precision, and aligned tables."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def distinct_names(values: Iterable[Any]) -> list[str]:
+    """`str` of each value, or `repr` where two would read the same, as 1 and "1" do."""
+    values = list(values)
+    uses = collections.Counter(map(str, values))
+    return [str(value) if uses[str(value)] == 1 else repr(value) for value in values]
+
+
+def format_cuts(cuts: Sequence[float]) -> list[str]:
+    """Six digits, or as many more as it takes to tell the cuts apart."""
+    for digits in range(6, 18):
+        texts = [f"{cut:.{digits}g}" for cut in cuts]
+        if len(set(texts)) == len(texts):
+            break
+    return texts
+
+
+class Report(list[dict[str, Any]]):
+    """A list of rows that prints as a table. `pandas.DataFrame` and `polars.DataFrame` take it."""
+
+    def __repr__(self) -> str:
+        if not self:
+            return "(no rows)"
+        columns = []
+        for name in self[0]:
+            cells = [name, *(_cell(row[name]) for row in self)]
+            align = str.rjust if type(self[0][name]) in (int, float) else str.ljust
+            width = max(map(len, cells))
+            columns.append([align(cell, width) for cell in cells])
+        return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_cell(item)}" for key, item in value.items())
+    if isinstance(value, (list, frozenset)):
+        items = sorted(map(str, value)) if isinstance(value, frozenset) else list(map(str, value))
+        return ", ".join(items if len(items) <= 8 else [*items[:8], "..."])
+    text = str(value)
+    return text if text.isprintable() else repr(text)

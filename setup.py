@@ -1,0 +1,49 @@
+"""Compiles every module that has a .pxd file beside it."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+DIRECTIVES = {
+    "language_level": 3,
+    "infer_types": True,
+    "cdivision": True,
+    "wraparound": False,
+    "binding": False,
+    "auto_pickle": False,
+}
+# Without fused multiply-adds, sums round alike on every processor.
+FLAGS = [] if sys.platform == "win32" else ["-O2", "-g0", "-ffp-contract=off"]
+if os.environ.get("GKMODL_SANITIZE"):
+    FLAGS = ["-O1", "-g1", "-fsanitize=address"]
+
+
+class BuildBesideSources(build_ext):
+    """Python started in a checkout imports the checkout, so it needs the built modules too."""
+
+    def finalize_options(self):
+        super().finalize_options()
+        self.parallel = self.parallel or os.cpu_count()
+
+    def run(self):
+        super().run()
+        if not self.inplace:
+            self.copy_extensions_to_source()
+
+
+extensions = [
+    Extension(
+        ".".join(declarations.with_suffix("").parts),
+        [declarations.with_suffix(".py").as_posix()],
+        extra_compile_args=FLAGS,
+    )
+    for declarations in sorted(Path("river_gkmodl").rglob("*.pxd"))
+]
+setup(
+    ext_modules=cythonize(extensions, build_dir="build", compiler_directives=DIRECTIVES),
+    cmdclass={"build_ext": BuildBesideSources},
+)
