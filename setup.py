@@ -12,12 +12,13 @@ DIRECTIVES = {
     "language_level": 3,
     "infer_types": True,
     "cdivision": True,
+    "boundscheck": bool(os.environ.get("GKMODL_SANITIZE")),
     "wraparound": False,
     "binding": False,
     "auto_pickle": False,
 }
 # Without fused multiply-adds, sums round alike on every processor.
-FLAGS = [] if sys.platform == "win32" else ["-O2", "-g0", "-ffp-contract=off"]
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
 if os.environ.get("GKMODL_SANITIZE"):
     FLAGS = ["-O1", "-g1", "-fsanitize=address"]
 

@@ -2,6 +2,9 @@
 
 from river_gkmodl import modl
 from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
+from river_gkmodl._learners.pet import AveragedPETClassifier
+from river_gkmodl._learners.policy import AveragedPETPolicy
+from river_gkmodl._learners.tree import GKModlTreeClassifier
 from river_gkmodl._summaries.gk_summary import GKSummary
 
 __version__ = "0.1.0"

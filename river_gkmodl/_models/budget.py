@@ -13,6 +13,8 @@ from river_gkmodl._models.model import Model
 FEWEST_ENTRIES = 8
 # Headroom, so that summaries that are still filling do not call for a new plan at every row.
 FILL = 0.94
+# The Python object around a core, and its parameters.
+ESTIMATOR_BYTES = 1500
 
 
 def share_memory(model: Model, budget: float) -> None:

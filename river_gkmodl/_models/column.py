@@ -16,6 +16,8 @@ from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, total
 from river_gkmodl._partitions.partition import load_partition
 from river_gkmodl._support.state import LARGEST, State, read_float
 
+SLACK = 2.5
+
 
 class Column:
     """`evidence` has a row of zeros for values in no part, then a row per part.
@@ -28,7 +30,7 @@ class Column:
         if nominal:
             self.summary = Categories(settings.max_values, settings.sketch_depth, settings.named)
         else:
-            self.summary = Quantiles(settings.max_tuples, settings.epsilon)
+            self.summary = Quantiles(settings.max_tuples, settings.epsilon, SLACK)
         self.partition: Any = None
         self.weight, self.squares = settings.first_weight, settings.t1
         self.age = age  # in half-lives: a sparse feature fades only when it is next used

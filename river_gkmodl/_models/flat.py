@@ -10,10 +10,8 @@ from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
 
-from river_gkmodl._models.budget import share_memory, warn_of_small_budget
+from river_gkmodl._models.budget import ESTIMATOR_BYTES, share_memory, warn_of_small_budget
 from river_gkmodl._support.state import State
-
-ESTIMATOR_BYTES = cython.declare(cython.int, 1500)  # the Python object and its parameters
 
 
 class FlatCore(Core):

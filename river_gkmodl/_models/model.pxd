@@ -32,6 +32,7 @@ cdef class Model:
     cdef double* scores(self, Row row, int n_classes) except NULL
     cdef double* predict(self, Row row, int n_classes) except NULL
     cdef bint learn(self, Row row, int label, double w, int n_classes, double now) except -1
+    cdef int tally(self, int label, double w, int n_classes, double now) except -1
     cdef int fade_until(self, double now) except -1
     cdef int step(self, Row row, int label, double w) except -1
     cdef int count(self, Row row, int label, double w) except -1

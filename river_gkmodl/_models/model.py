@@ -11,6 +11,8 @@ from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._summaries.categories import Categories
+from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, scale, total_of
 
 from river_gkmodl._support.state import LARGEST, State, read_array, read_float, read_list, require
@@ -114,6 +116,19 @@ class Model:
         self.refresh()
         return True
 
+    def tally(self, label: cython.int, w: float, n_classes: cython.int, now: float) -> cython.int:
+        """Count a row's class, and nothing else of it."""
+        if n_classes > self.width:
+            self.widen(n_classes)
+        self.fade_until(now)
+        self.counts[label] += w
+        self.rows += 1
+        return 0
+
+    def drop_columns(self) -> None:
+        self.columns, self.n_columns = [], 0
+        self.measure()
+
     def fade_until(self, now: float) -> cython.int:
         half_life = self.settings.half_life
         if half_life == 0 or now - self.faded_at < half_life / 8:
@@ -149,7 +164,7 @@ class Model:
             for j in range(column.width):
                 gradient += errors[j] * column.current[j]
             column.squares = memory * column.squares + w * gradient * gradient + (1 - memory) * settings.t1
-            change = max(-rate * gradient / sqrt(column.squares), settings.t2 - column.weight)
+            change = -rate * gradient / sqrt(column.squares)
             column.weight += change
             self.add_absence(column, change)
         return 0
@@ -172,7 +187,11 @@ class Model:
                 column.catch_up(self.age)
             summary = column.summary
             before = summary.nbytes
-            summary.add(row.values.data[k], label, w, row.originals[feature])
+            value = row.values.data[k]
+            if summary.nominal:
+                cython.cast(Categories, summary).add(value, label, w, row.originals[feature])
+            else:
+                cython.cast(Quantiles, summary).add(value, label, w)
             self.nbytes += summary.nbytes - before
             column.rows += 1
             # A late or rare feature cannot wait for the schedule of the whole model.
@@ -190,12 +209,12 @@ class Model:
         return column
 
     def is_due(self, label: cython.int) -> cython.bint:
-        """Refresh as the rows grow by a share or a class doubles, once the rows pay for it."""
+        """Refresh as the rows grow by a share or a class triples, once the rows pay for it."""
         if 2 * self.pending_entries < self.n_columns or 16 * self.pending_rows < self.width:
             return False
         return (
             self.pending_rows >= self.settings.refresh_share * self.rows
-            or self.counts[label] >= 2 * self.fitted_counts[label]
+            or self.counts[label] >= 3 * self.fitted_counts[label]
             or self.pending_entries >= LONGEST_GAP * max(self.n_columns, 1)
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 
-from river_gkmodl._partitions.intervals import POLISHED
+from river_gkmodl._partitions.intervals import POLISHED, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_WIDTH
 from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
 
@@ -26,7 +26,8 @@ class Settings:
         max_values: int = DEFAULT_WIDTH,
         sketch_depth: int = DEFAULT_DEPTH,
         named: bool = True,
-        refresh_share: float = 0.17,
+        refresh_share: float = 0.15,
+        agility: float = 1.0,
     ) -> None:
         self.max_tuples, self.epsilon = check_resolution(max_tuples, epsilon)
         self.half_life = check_positive("half_life", half_life)
@@ -40,10 +41,14 @@ class Settings:
         self.averages = self.is_pet and not self.learns_weights
         self.refresh_share = refresh_share
         self.first_weight = 0.5 if self.learns_weights else 1.0
-        self.rate = 0.3
-        self.bias_rate = 0.3
+        self.rate = 0.25 * agility
+        self.bias_rate = 0.5 * agility
         # What is kept, per row, of the squared gradients that slow the weights down.
         self.memory = min(0.999, 0.5 ** (1 / self.half_life)) if self.half_life else 0.999
-        self.t0 = 1.0
-        self.t1 = 0.1
+        self.t0 = 4.0
+        self.t1 = 0.5
         self.t2 = -1e9
+
+
+def pet_settings(learn_weights: object, half_life: object) -> Settings:
+    return Settings(method="pet", effort=QUICK, learn_weights=learn_weights, half_life=half_life)

@@ -5,6 +5,7 @@ cdef double log_factorials[N_TABULATED]
 
 cdef void tabulate() noexcept
 cdef double log_factorial(double n) noexcept
+cdef double compute_log_factorial(double n) noexcept
 cdef double part_cost(const double* counts, int width, int n_classes) noexcept
 cdef double span_cost(const double* low, const double* high, int width, int n_classes) noexcept
 cdef double joint_cost(const double* first, const double* second, double sign, int width, int n_classes) noexcept

@@ -22,10 +22,14 @@ tabulate()
 
 
 def log_factorial(n: float) -> float:
+    if 0 <= n < N_TABULATED and cython.cast(cython.int, n) == n:
+        return log_factorials[cython.cast(cython.int, n)]
+    return compute_log_factorial(n)
+
+
+def compute_log_factorial(n: float) -> float:
     if n <= 0:  # a difference of running sums can be a hair below zero
         return 0.0
-    if n < N_TABULATED and cython.cast(cython.int, n) == n:
-        return log_factorials[cython.cast(cython.int, n)]
     if n < 20:
         return lgamma(n + 1)
     inverse = 1 / n  # Stirling's series, good to 1e-12 from here

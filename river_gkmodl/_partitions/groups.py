@@ -17,7 +17,7 @@ from cython.cimports.river_gkmodl._partitions.top_down import sort_by_share
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, ints
 
-from river_gkmodl._partitions.intervals import GREEDY
+from river_gkmodl._partitions.intervals import QUICK
 
 MOST_CLUSTERS = cython.declare(cython.int, 48)  # merging the best pair of all is cubic
 MOST_PASSES = cython.declare(cython.int, 8)
@@ -32,7 +32,7 @@ def search_groups(table: Table, effort: cython.int) -> float:
         else:
             cluster(table)
             merge_groups(table)
-        for _ in range(0 if effort == GREEDY else MOST_PASSES):
+        for _ in range(0 if effort == QUICK else MOST_PASSES):
             if not move_values(table):
                 break
             merge_groups(table)

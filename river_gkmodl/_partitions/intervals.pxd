@@ -17,6 +17,7 @@ cdef class IntervalSearch:
     cdef double cost(self, int start, int end) noexcept
     cdef double total_cost(self) noexcept
     cdef void join_alike(self) noexcept
+    cdef void split_greedily(self) noexcept
     cdef int merge_greedily(self) except -1
     cdef void set_delta(self, int atom, double delta) noexcept
     cdef bint improve(self) noexcept

@@ -9,7 +9,7 @@ from cython.cimports.river_gkmodl._partitions.cost import cheapest_size, prior_c
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
 
-GREEDY, POLISHED, THOROUGH = range(3)  # the efforts of a search
+QUICK, POLISHED, THOROUGH = range(3)  # the efforts of a search
 MOST_CARVED = cython.declare(cython.int, 256)  # trying every pair of cuts is quadratic
 
 
@@ -17,9 +17,12 @@ def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> 
     """Partition an accumulated table and return the cost. `grouped` takes the prior of groups."""
     search = IntervalSearch(table, grouped)
     if table.weight_between(0, table.n_bins) >= 2 and table.n_classes > 1:
-        search.merge_greedily()
-        while effort != GREEDY and search.improve():
-            pass
+        if effort == QUICK:
+            search.split_greedily()
+        else:
+            search.merge_greedily()
+            while search.improve():
+                pass
         part = 0
         while effort == THOROUGH and part < search.n_parts:
             part = 0 if search.carve(part) else part + 1
@@ -58,6 +61,12 @@ class IntervalSearch:
                 self.edges.data[self.n_atoms] = i
                 self.n_atoms += 1
         self.edges.data[self.n_atoms] = self.table.n_bins
+
+    def split_greedily(self) -> None:
+        """Add cuts while one pays for itself, which is quickest where none does."""
+        part = 0
+        while part < self.n_parts:
+            part += not self.rework(part, 1)
 
     def merge_greedily(self) -> cython.int:
         """Drop the cheapest cut until none is left, and keep the best partition on the way."""

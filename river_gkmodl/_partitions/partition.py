@@ -98,6 +98,9 @@ class Partition:
         result.points.resize(n_points)
         return result
 
+    def copy(self) -> Partition:
+        return self.coarsened(ints_from(list(range(self.n_parts))), self.n_parts)
+
     def name_members(self, known: list[tuple[float, Any]]) -> None:
         """Take the names of the listed categories from (key, category) pairs."""
         self.members = []

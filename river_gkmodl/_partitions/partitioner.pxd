@@ -20,6 +20,9 @@ cdef class Partitioner:
     cdef public double a, b, c
     cdef int prepare(self, const double* population, int width) except -1
     cpdef Partition run(self, Summary summary)
+    cpdef Partition halves(self, Summary summary)
+    cpdef Partition finest(self, Summary summary)
+    cdef Partition with_missing(self, Table table, Summary summary)
     cdef Table table_of(self, Summary summary, double min_weight)
     cdef Table search(self, Summary summary)
     cdef double missing_gain(self, Table table) noexcept

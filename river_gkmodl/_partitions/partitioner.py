@@ -73,8 +73,32 @@ class Partitioner:
             return self.finish(equal_width(summary, self.width, self.n_bins), summary)
         return self.finish(None if table is None else from_table(table, summary.nominal), summary)
 
+    def halves(self, summary: Summary) -> Partition:
+        """Two parts of about equal weight, chosen without a look at the labels, and the missing."""
+        table = self.table_of(summary, 0.0)
+        cut_evenly(table, 2)
+        return self.with_missing(table, summary)
+
+    def finest(self, summary: Summary) -> Partition:
+        """A part for each bin, and the missing."""
+        table = self.table_of(summary, 0.0)
+        for i in range(table.n_bins):
+            table.parts.data[i] = i
+        table.n_parts = max(table.n_bins, 1)
+        return self.with_missing(table, summary)
+
+    def with_missing(self, table: Table, summary: Summary) -> Partition:
+        partition = from_table(table, summary.nominal)
+        self.missing_gain(table)
+        if self.has_missing():
+            partition.add_missing(self.absent.data)
+        return partition
+
     def table_of(self, summary: Summary, min_weight: float) -> Table:
-        table = summary.table(self.width, min_weight)
+        if summary.nominal:
+            table = cython.cast(Categories, summary).table(self.width, min_weight)
+        else:
+            table = cython.cast(Quantiles, summary).table(self.width)
         table.n_classes = self.n_classes
         table.accumulate()
         return table

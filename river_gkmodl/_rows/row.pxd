@@ -12,6 +12,7 @@ cdef class Row:
     cdef list originals
     cdef Ints kinds
     cdef long long serial
+    cdef Py_ssize_t source_size
     cdef Doubles cells
     cdef Ints staged
     cdef int n_staged

@@ -15,7 +15,7 @@ class Row:
     """The present features of a row in increasing order, so that key order cannot matter.
 
     A value is a number or a category's key, as `kinds` says (true for nominal). `originals` has
-    the categories as given. Both are indexed by feature. `serial` changes whenever the content
+    the values as given. Both are indexed by feature. `serial` changes whenever the content
     does, which lets `learn_one` reuse the scores of the `predict_one` before it.
     """
 
@@ -23,6 +23,7 @@ class Row:
         self.kinds = kinds
         self.size = self.n_staged = self.n_features = 0
         self.serial = 0
+        self.source_size = -1  # the length of the dict it was read from, if that can be recognised
         self.features, self.staged = ints(0), ints(0)
         self.values, self.cells = doubles(0), doubles(0)
         self.originals: list[Any] = []
@@ -39,6 +40,7 @@ class Row:
         return 0
 
     def begin(self) -> None:
+        self.source_size = -1
         for k in range(self.n_staged):
             self.cells.data[self.staged.data[k]] = NAN
         self.n_staged = 0

@@ -15,9 +15,11 @@ cdef class Schema:
     cdef Row row
     cdef list recent_names
     cdef Ints recent_numbers
+    cdef Py_ssize_t n_recalled
     cpdef int find(self, object name) except -2
     cpdef bint is_nominal(self, int feature) except -1
     cdef Row read(self, object x, bint learning)
+    cdef bint is_last_read(self, dict x) except -1
     cdef list stage(self, dict x)
     cdef int find_at(self, Py_ssize_t position, object name) except -2
     cpdef double convert(self, object name, bint nominal, object value) except? -1

@@ -33,6 +33,7 @@ class Schema:
         self.row = Row(self.kinds)
         self.recent_names: list[Any] = []
         self.recent_numbers = ints(0)
+        self.n_recalled = 0  # how many keys of the last row are among the recent ones
 
     def find(self, name: Any) -> cython.int:
         return self.numbers.get(name, -1)
@@ -46,7 +47,9 @@ class Schema:
 
     def read(self, x: Any, learning: cython.bint) -> Row:
         """Read a row into the one shared buffer. Only learning adds new features."""
-        mapping = as_dict(x)
+        mapping = x if type(x) is dict else as_dict(x)
+        if learning and self.is_last_read(mapping):
+            return self.row
         newcomers = self.stage(mapping)
         if newcomers is not None and learning:
             self.admit(newcomers)
@@ -54,12 +57,27 @@ class Schema:
                 self.add(name, nominal)
             self.stage(mapping)
         self.row.seal()
+        if self.n_recalled == len(mapping):
+            self.row.source_size = self.n_recalled
         return self.row
+
+    def is_last_read(self, x: dict[Any, Any]) -> cython.bint:
+        """Whether a row has the very objects of the last one, as when it was just predicted."""
+        if len(x) != self.row.source_size:
+            return False
+        position: cython.Py_ssize_t = 0
+        for name, value in x.items():
+            feature = self.recent_numbers.data[position]
+            if self.recent_names[position] is not name or self.row.originals[feature] is not value:
+                return False
+            position += 1
+        return True
 
     def stage(self, x: dict[Any, Any]) -> list[Any]:
         """Stage the known features, and return (name, nominal, value) of the others or None."""
         row = self.row
         row.begin()
+        self.n_recalled = 0
         newcomers: Any = None
         position: cython.Py_ssize_t = 0
         for name, value in x.items():
@@ -69,22 +87,23 @@ class Schema:
                 if not is_missing(value):
                     newcomers = newcomers or []
                     newcomers.append((name, self.infer_kind(name, value), value))
-            elif self.kinds.data[feature]:
-                row.stage(feature, self.convert(name, True, value))
+            elif type(value) is float and not self.kinds.data[feature]:
                 row.originals[feature] = value
-            elif type(value) is float:
                 row.stage(feature, value)
             else:
-                row.stage(feature, self.convert(name, False, value))
+                row.stage(feature, self.convert(name, self.kinds.data[feature], value))
+                row.originals[feature] = value
         return newcomers
 
     def find_at(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
         """Rows mostly repeat the same key objects in the same order, which saves a lookup."""
         n_recent = len(self.recent_names)
         if position < n_recent and self.recent_names[position] is name:
+            self.n_recalled += 1
             return self.recent_numbers.data[position]
         feature = self.find(name)
         if feature >= 0 and position <= n_recent:
+            self.n_recalled += 1
             self.recent_numbers.reserve(position + 1)
             self.recent_numbers.data[position] = feature
             if position == n_recent:
@@ -173,8 +192,6 @@ class Schema:
 
 
 def as_dict(x: Any) -> Any:
-    if type(x) is dict:
-        return x
     if not hasattr(x, "items"):
         raise TypeError(f"a row must be a dict of features, got a {type(x).__name__}")
     return dict(x.items())

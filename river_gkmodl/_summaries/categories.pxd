@@ -4,6 +4,7 @@ from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Ints
 
+@cython.final
 @cython.no_gc
 cdef class Categories(Summary):
     cdef int depth
@@ -17,16 +18,10 @@ cdef class Categories(Summary):
     cpdef int add(self, double value, int label, double w, object original) except -1
     cdef Table table(self, int width, double min_weight)
     cpdef int fade(self, double factor) except -1
-    cpdef int resize(self, int capacity) except -1
-    cpdef int merge(self, Summary other, list classes) except -1
-    cpdef double bytes_per_entry(self) except -1
     cdef int allocate(self, int n_entries) except -1
     cdef int widen(self, int n_classes) except -1
-    @cython.final
     cdef double* entry(self, Py_ssize_t i) noexcept
-    @cython.final
     cdef int* slot_of(self, double key) noexcept
-    @cython.final
     cdef int find(self, double key) noexcept
     cdef int append(self, double key) except -1
     cdef int name(self, int i, object original) except -1

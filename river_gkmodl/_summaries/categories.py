@@ -145,14 +145,14 @@ class Categories(Summary):
         return known if self.sketch is None else known + self.sketch.estimate(key, label)
 
     def widen(self, n_classes: cython.int) -> cython.int:
-        Summary.widen(self, n_classes)
+        self.widen_rows(n_classes)
         if self.sketch is not None:
             self.sketch.widen(self.width)
         self.measure()
         return 0
 
     def allocate(self, n_entries: cython.int) -> cython.int:
-        Summary.allocate(self, n_entries)
+        self.allocate_rows(n_entries)
         return self.index()
 
     def index(self) -> cython.int:
@@ -210,25 +210,26 @@ class Categories(Summary):
             self.sketch.fade(factor)
         return 0
 
-    def merge(self, other: Summary, classes: list[Any]) -> cython.int:
-        theirs = cython.cast(Categories, other)
+    def merge(self, other: Categories, classes: list[Any]) -> cython.int:
+        """Add a summary whose class j is `classes[j]` here."""
         if max(classes, default=0) >= self.width:
             self.widen(max(classes) + 1)
-        self.allocate(self.size + theirs.size)
-        for k in range(theirs.size):
-            source = theirs.entry(k)
+        self.allocate(self.size + other.size)
+        for k in range(other.size):
+            source = other.entry(k)
             i = self.find(source[KEY])
             if i < 0:
                 i = self.append(source[KEY])
-                self.name(i, None if theirs.names is None else theirs.names[k])
+                self.name(i, None if other.names is None else other.names[k])
             self.entry(i)[HEFT] += source[HEFT]
-            add_mapped(self.entry(i) + COUNTS, source + COUNTS, theirs.width, classes)
-        if theirs.sketch is not None:
+            add_mapped(self.entry(i) + COUNTS, source + COUNTS, other.width, classes)
+        if other.sketch is not None:
             self.open_sketch()
-            self.sketch.merge(theirs.sketch, classes)
+            self.sketch.merge(other.sketch, classes)
         return self.keep_heaviest()
 
     def table(self, width: cython.int, min_weight: float) -> Table:
+        """The counts in `width` columns. Values lighter than `min_weight` share a bin."""
         table = new_table(self.size + 1, width)
         table.pooled = doubles(self.size)
         shared = min(width, self.width)

@@ -55,7 +55,7 @@ class GKSummary(Saved, base.Base):
             x = _number("x", x)
         if w > 0:
             number = self._labels.add(None if is_missing(label) else label)
-            self._quantiles.add(x, number, w, None)
+            self._quantiles.add(x, number, w)
 
     def quantile(self, q: float) -> float:
         """A value that was seen, whose rank as a share of the weight is within `error` of `q`."""

@@ -3,26 +3,22 @@ from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Doubles
 
+@cython.final
 @cython.no_gc
 cdef class Quantiles(Summary):
     cdef readonly double epsilon
     cdef readonly double total
     cdef double delta_weight
+    cdef double slack
     cdef double room
     cdef double ticks
     cdef Doubles values
-    cpdef int add(self, double value, int label, double w, object original) except -1
-    cdef Table table(self, int width, double min_weight)
+    cpdef int add(self, double value, int label, double w) except -1
+    cdef Table table(self, int width)
     cpdef int fade(self, double factor) except -1
-    cpdef int resize(self, int capacity) except -1
-    cpdef int merge(self, Summary other, list classes) except -1
-    cpdef double bytes_per_entry(self) except -1
     cdef int allocate(self, int n_entries) except -1
-    @cython.final
     cdef double* entry(self, Py_ssize_t i) noexcept
-    @cython.final
     cdef double cost(self, const double* entry, double extra) noexcept
-    @cython.final
     cdef double newest_mergeable(self) noexcept
     cdef bint extend_maximum(self, double value) noexcept
     cdef int insert(self, Py_ssize_t i, double value) except -1
@@ -30,7 +26,6 @@ cdef class Quantiles(Summary):
     cdef void merge_cheapest(self) noexcept
     cdef void merge_under(self, double limit, double newest) noexcept
     cdef int compress(self) except -1
-    @cython.final
     cdef double uncertainty(self, Py_ssize_t i) noexcept
     cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles rows) except -1
     cdef void focus_on(self, const double* cuts, int n_cuts) except *

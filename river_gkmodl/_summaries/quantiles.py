@@ -42,16 +42,20 @@ LOOSE = cython.declare(cython.int, 3)
 TIE = cython.declare(cython.int, 4)
 COUNTS = cython.declare(cython.int, 5)
 
-FOCUS_REACH = cython.declare(cython.double, 0.1)  # the share of the weight on each side of a cut
-SHARPEST_FOCUS = cython.declare(cython.double, 32)
+FOCUS_REACH = cython.declare(cython.double, 0.1)  # a share of the weight, split among the cuts
+SHARPEST_FOCUS = cython.declare(cython.double, 128)
 
 
 class Quantiles(Summary):
-    """At most `capacity` tuples, or with `epsilon` above 0 as many as that error needs."""
+    """At most `capacity` tuples, or with `epsilon` above 0 as many as that error needs.
 
-    def __init__(self, capacity: cython.int, epsilon: float) -> None:
+    A `slack` above 1 gives up some worst-case error for tuples that move less. That is faster, and
+    keeps class counts nearer to the values they came with.
+    """
+
+    def __init__(self, capacity: cython.int, epsilon: float, slack: float = 1.0) -> None:
         Summary.__init__(self, False, capacity, COUNTS)
-        self.epsilon = epsilon
+        self.epsilon, self.slack = epsilon, slack
         # DELTA shrinks beside a growing total, so it counts less unless the error is guaranteed.
         self.delta_weight = 1.0 if epsilon > 0 else 0.75
         self.total = self.ticks = 0.0
@@ -62,9 +66,9 @@ class Quantiles(Summary):
     def entry(self, i: Py_ssize_t) -> p_double:
         return self.rows.data + i * self.stride
 
-    def add(self, value: float, label: cython.int, w: float, original: Any) -> cython.int:
+    def add(self, value: float, label: cython.int, w: float) -> cython.int:
         if label >= self.width:
-            self.widen(label + 1)
+            self.widen_rows(label + 1)
             self.allocate(self.size)
         self.total += w
         self.ticks += 1
@@ -157,7 +161,7 @@ class Quantiles(Summary):
         memmove(self.entry(best), self.entry(best + 1), 8 * self.stride * n_after)
         memmove(self.values.data + best, self.values.data + best + 1, 8 * n_after)
         if lowest < INFINITY and self.total > 0:
-            self.room = lowest / self.total
+            self.room = self.slack * lowest / self.total
 
     def merge_under(self, limit: float, newest: float) -> None:
         """Make every merge that costs at most `limit`, in one pass."""
@@ -176,7 +180,7 @@ class Quantiles(Summary):
         self.size = kept
 
     def allocate(self, n_entries: cython.int) -> cython.int:
-        Summary.allocate(self, n_entries)
+        self.allocate_rows(n_entries)
         self.values.resize(self.allocated)
         self.nbytes = 112 + self.rows.nbytes() + self.values.nbytes()
         return 0
@@ -226,16 +230,16 @@ class Quantiles(Summary):
                 return self.values.data[i]
         return self.values.data[self.size - 1]
 
-    def merge(self, other: Summary, classes: list[Any]) -> cython.int:
-        theirs = cython.cast(Quantiles, other)
+    def merge(self, other: Quantiles, classes: list[Any]) -> cython.int:
+        """Add a summary whose class j is `classes[j]` here."""
         if max(classes, default=0) >= self.width:
-            self.widen(max(classes) + 1)
-        most = self.size + theirs.size
+            self.widen_rows(max(classes) + 1)
+        most = self.size + other.size
         values, rows = doubles(most), doubles(most * self.stride)
-        self.size = self.interleave(theirs, classes, values, rows)
+        self.size = self.interleave(other, classes, values, rows)
         self.values, self.rows = values, rows
-        self.total += theirs.total
-        self.ticks += theirs.ticks
+        self.total += other.total
+        self.ticks += other.ticks
         if self.size > self.capacity:
             self.compress()
         return self.allocate(self.size)
@@ -282,11 +286,11 @@ class Quantiles(Summary):
             distance = start - cut_ranks.data[nearest - 1] if nearest > 0 else INFINITY
             if nearest < n_cuts:
                 distance = min(distance, cut_ranks.data[nearest] - ranks.data[i + 1])
-            reach = FOCUS_REACH * self.total
+            reach = FOCUS_REACH * self.total / max(n_cuts, 1)
             is_close = distance * SHARPEST_FOCUS <= reach
             self.entry(i)[FOCUS] = SHARPEST_FOCUS if is_close else max(1.0, reach / distance)
 
-    def table(self, width: cython.int, min_weight: float) -> Table:
+    def table(self, width: cython.int) -> Table:
         table = new_table(self.size, width)
         for i in range(self.size):
             memcpy(table.row(i), self.entry(i) + COUNTS, 8 * min(width, self.width))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import doubles
 
 
@@ -24,30 +23,10 @@ class Summary:
         self.stride = head + self.width
         self.rows = doubles(0)
 
-    def add(self, value: float, label: cython.int, w: float, original: Any) -> cython.int:
-        raise NotImplementedError
-
-    def table(self, width: cython.int, min_weight: float) -> Table:
-        """The counts in `width` columns. Categories lighter than `min_weight` share a bin."""
-        raise NotImplementedError
-
-    def fade(self, factor: float) -> cython.int:
-        raise NotImplementedError
-
-    def resize(self, capacity: cython.int) -> cython.int:
-        raise NotImplementedError
-
-    def merge(self, other: Summary, classes: list[Any]) -> cython.int:
-        """Add another summary of the same kind, whose class j is `classes[j]` here."""
-        raise NotImplementedError
-
-    def bytes_per_entry(self) -> float:
-        raise NotImplementedError
-
     def __sizeof__(self) -> int:
         return self.nbytes
 
-    def widen(self, n_classes: cython.int) -> cython.int:
+    def widen_rows(self, n_classes: cython.int) -> cython.int:
         # Spare columns keep the cost of a thousand arriving classes linear.
         width = n_classes if n_classes <= 16 else n_classes + n_classes // 4
         self.rows = self.rows.widened(self.allocated, self.stride, self.head + width)
@@ -55,7 +34,7 @@ class Summary:
         self.stride = self.head + width
         return 0
 
-    def allocate(self, n_entries: cython.int) -> cython.int:
+    def allocate_rows(self, n_entries: cython.int) -> cython.int:
         """Hold a power of two of entries, and at most one past the capacity."""
         allocated: cython.int = 2
         while allocated < n_entries:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import random
 from typing import Any
 
 import numpy as np
@@ -106,3 +107,15 @@ def read_sorted(state: State, key: str) -> Any:
     values = read_array(state, key, None, -math.inf, math.inf)
     require((values[:-1] < values[1:]).all(), f"{key} are not in order")
     return values
+
+
+def dump_rng(rng: random.Random) -> list[int]:
+    """The Mersenne Twister's words and position."""
+    return list(rng.getstate()[1])
+
+
+def load_rng(words: list[int]) -> random.Random:
+    require(any(words[1:-1]), "the random generator is stuck at zero")
+    rng = random.Random()
+    rng.setstate((3, tuple(words), None))
+    return rng

@@ -46,5 +46,9 @@ def _cell(value: Any) -> str:
     if isinstance(value, (list, frozenset)):
         items = sorted(map(str, value)) if isinstance(value, frozenset) else list(map(str, value))
         return ", ".join(items if len(items) <= 8 else [*items[:8], "..."])
-    text = str(value)
-    return text if text.isprintable() else repr(text)
+    return one_line(str(value))
+
+
+def one_line(text: str) -> str:
+    """Spell out line breaks and other control characters."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,199 @@
+"""The contextual bandit."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from river import bandit, stats
+
+from river_gkmodl._learners.estimator import CoreOwner, Features
+from river_gkmodl._learners.pet import AveragedPETClassifier
+from river_gkmodl._models.arms import ArmsCore
+from river_gkmodl._models.settings import pet_settings
+from river_gkmodl._rows.schema import as_dict
+from river_gkmodl._rows.values import is_missing
+from river_gkmodl._support.arguments import check_names, check_seed, check_share
+from river_gkmodl._support.state import State, dump_rng, load_rng, read_int, read_list
+from river_gkmodl._support.text import Report
+
+MAX_ARMS = 1000
+
+ArmFeatures = Mapping[Any, Features]
+
+
+class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
+    """A contextual bandit that predicts rewards with an `AveragedPETClassifier`.
+
+    Contexts are raw rows. Each arm has its own model, unless the arms come with `arm_features`:
+    then one model serves them all, and scores a new arm from its features. The policy favours the
+    arm with the best optimistic estimate, and gives every other a chance that shrinks with its gap
+    and with time. Updates may come late and in any order. The 1,000 arms that were updated most
+    recently are remembered, or as many as were ever offered at once.
+
+    Parameters
+    ----------
+    learn_weights
+        Learn how to combine the trees. False takes their plain average.
+    nominal_attributes
+        Features whose values are categories even if they are numbers.
+    half_life
+        The number of updates after which a reward counts half. None never forgets.
+    seed
+        Makes the choices reproducible.
+
+    Examples
+    --------
+    >>> from river_gkmodl import AveragedPETPolicy
+    >>> policy = AveragedPETPolicy(seed=0)
+    >>> for i in range(500):
+    ...     context = {"hour": i % 24}
+    ...     arm = policy.pull(["coffee", "wine"], context)
+    ...     policy.update(arm, context, (arm == "coffee") == (context["hour"] < 17))
+    >>> policy.propensities(["coffee", "wine"], {"hour": 21})["wine"] > 0.95
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        learn_weights: bool = True,
+        nominal_attributes: Iterable[Hashable] | None = None,
+        half_life: float | None = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(reward_obj=None, reward_scaler=None, burn_in=0)
+        self.learn_weights = learn_weights
+        self.nominal_attributes = check_names(nominal_attributes)
+        self.half_life = half_life
+        self.seed = seed
+        self._rewards.default_factory = stats.Mean  # `clone` is slow where arms keep changing
+        self._rng = random.Random(check_seed(seed))
+        self._most_arms = MAX_ARMS
+        self._core = ArmsCore(self.nominal_attributes, pet_settings(learn_weights, half_life))
+
+    def propensities(
+        self,
+        arm_ids: Iterable[Any],
+        context: Features | None = None,
+        *,
+        arm_features: ArmFeatures | None = None,
+    ) -> dict[Any, float]:
+        """The exact probability, always above 0, that `pull` would now choose each arm."""
+        return dict(zip(*self._odds(arm_ids, context, arm_features), strict=True))
+
+    def pull(
+        self,
+        arm_ids: Iterable[Any],
+        context: Features | None = None,
+        *,
+        arm_features: ArmFeatures | None = None,
+    ) -> Any:
+        """Choose an arm. `arm_features` maps each arm to features that are added to the context."""
+        arms, odds = self._odds(arm_ids, context, arm_features)
+        self._most_arms = max(self._most_arms, len(arms))
+        remaining = self._rng.random()
+        for arm, probability in zip(arms, odds, strict=True):
+            remaining -= probability
+            if remaining < 0:
+                return arm
+        return arms[-1]
+
+    def _pull(self, arm_ids: list[Any], context: Features | None = None) -> Any:
+        return self.pull(arm_ids, context)
+
+    def update(
+        self,
+        arm_id: Any,
+        context: Features | None,
+        reward: float,
+        *,
+        arm_features: ArmFeatures | None = None,
+    ) -> None:
+        """Learn the reward, from 0 to 1, of a pull with this context and these `arm_features`."""
+        reward = float(reward) if _is_binary(reward) else check_share("reward", reward)
+        hash(arm_id)
+        row = _row(context, arm_id, arm_features)
+        self._core.reward(arm_id, row, reward, arm_features is not None)
+        super().update(arm_id, context, reward)
+        self._counts[arm_id] = self._counts.pop(arm_id)  # its order is the arms' recency
+        if len(self._counts) > self._most_arms:
+            oldest = next(iter(self._counts))
+            del self._counts[oldest]
+            self._rewards.pop(oldest, None)
+            self._core.forget(oldest)
+
+    def reward_model(self, arm_id: Any = None) -> AveragedPETClassifier:
+        """A copy of an arm's model, or of the one behind `arm_features`, to explain or plot.
+
+        Its classes are False and True, and the probability of True is the expected reward.
+        """
+        core = self._core
+
+        def snapshot() -> State:
+            if arm_id is not None and arm_id not in core.models:
+                raise KeyError(f"arm {arm_id!r} has no model of its own")
+            model = core.models.get(arm_id, core.shared)
+            return {"schema": core.schema.dump(), "clock": core.clock, "model": model.dump()}
+
+        parameters = self._parameters()
+        del parameters["seed"]
+        classifier = AveragedPETClassifier(**parameters)
+        classifier._load(core.exclusively(snapshot) | {"over_budget": False})
+        return classifier
+
+    def __repr__(self) -> str:
+        rows = Report(
+            {"arm": arm, "mean reward": self._rewards[arm].get(), "updates": self._counts[arm]}
+            for arm in self.ranking[:20]
+        )
+        return f"{self}\n{rows!r}"
+
+    def _odds(
+        self, arm_ids: Iterable[Any], context: Features | None, arm_features: ArmFeatures | None
+    ) -> tuple[list[Any], list[float]]:
+        arms = list(dict.fromkeys(arm_ids))
+        if not arms:
+            raise ValueError("arm_ids is empty: there is no arm to pull")
+        if arm_features is None:
+            return arms, self._core.odds_by_arm(arms, {} if context is None else context)
+        return arms, self._core.odds_by_row([_row(context, arm, arm_features) for arm in arms])
+
+    def _dump(self) -> State:
+        arms = [(arm, count, self._rewards[arm].get()) for arm, count in self._counts.items()]
+        return super()._dump() | {
+            "arms": arms,
+            "ranking_order": list(self._rewards),
+            "most_arms": self._most_arms,
+            "rng": dump_rng(self._rng),
+        }
+
+    def _load(self, state: State) -> None:
+        super()._load(state)
+        self._n, self._most_arms = int(self._core.clock), read_int(state, "most_arms", 1)
+        self._rng = load_rng(state["rng"])
+        self._rewards.update({arm: stats.Mean() for arm in read_list(state, "ranking_order")})
+        for arm, count, mean in read_list(state, "arms"):
+            self._counts[arm] = count
+            self._rewards[arm].update(mean, count)
+
+
+def _is_binary(reward: Any) -> bool:
+    """True for the usual rewards, which need no further check, whatever their type."""
+    return type(reward) in (int, float, bool, np.bool_) and (reward == 0 or reward == 1)
+
+
+def _row(context: Features | None, arm: Any, arm_features: ArmFeatures | None) -> Features:
+    if arm_features is None:
+        return {} if context is None else context
+    if arm not in arm_features:
+        raise ValueError(f"arm_features has no entry for arm {arm!r}: it maps arms to their features")
+    features = arm_features[arm]
+    if context is None:
+        return features
+    row = {**as_dict(context), **as_dict(features)}
+    if len(row) < len(context) + len(features):  # a missing value must not hide the context's
+        row.update({name: value for name, value in context.items() if is_missing(row[name])})
+    return row

@@ -1,0 +1,111 @@
+"""When and how a leaf splits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import log
+from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.model import Model
+from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._partitions.partition import Partition
+from cython.cimports.river_gkmodl._partitions.two_way import information, two_way
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._tree.backlog import Backlog
+from cython.cimports.river_gkmodl._tree.interactions import find_interaction
+from cython.cimports.river_gkmodl._tree.node import Node
+
+from river_gkmodl._partitions.intervals import QUICK
+
+BACKLOG_ROWS = 512
+FEWEST_FOR_PAIRS = cython.declare(cython.int, 96)
+
+
+class Grower:
+    """The root is a full naive Bayes. Other nodes are smaller, and quicker to follow a change."""
+
+    def __init__(
+        self, schema: Schema, max_depth: cython.int, binary: cython.bint, half_life: Any, max_bytes: float
+    ) -> None:
+        self.schema, self.max_depth, self.binary = schema, max_depth, binary
+        self.scratch = Row(schema.kinds)
+        self.root_settings = Settings(half_life=half_life)
+        self.node_settings = Settings(
+            half_life=half_life,
+            max_tuples=24,
+            max_values=256,
+            sketch_depth=2,
+            named=False,
+            effort=QUICK,
+            refresh_share=0.3,
+            agility=1.6,
+        )
+        self.backlog_rows = int(min(BACKLOG_ROWS, max(half_life or BACKLOG_ROWS, 1)))
+        self.backlog_cells = int(min(max_bytes / 8 / 256, 2**16))
+
+    def new_leaf(self, depth: cython.int, now: float) -> Node:
+        return Node(Model(self.node_settings if depth else self.root_settings, now), depth)
+
+    def remember(self, leaf: Node, row: Row, label: cython.int, w: float) -> cython.int:
+        if leaf.depth < self.max_depth:
+            leaf.backlog.push(row, label, w, self.backlog_rows, self.backlog_cells)
+        return 0
+
+    def try_split(self, leaf: Node, root: Node, now: float) -> float:
+        """Split a leaf whose partitions are fresh, if MODL gains by it. Returns the gain or 0."""
+        if leaf.depth >= self.max_depth:
+            return 0.0
+        self.scratch.make_room(len(self.schema.names))
+        backlog = leaf.backlog
+        choice = self.best_split(leaf)
+        for_interaction = choice is None
+        if for_interaction and backlog.n_fresh >= max(FEWEST_FOR_PAIRS, backlog.n_rows // 2):
+            backlog.n_fresh = 0
+            choice = find_interaction(leaf.model, backlog, self.scratch)
+        if choice is None:
+            return 0.0
+        feature, split, gain = choice
+        if split.nominal and feature < len(root.model.columns) and root.model.columns[feature]:
+            split.name_members(root.model.columns[feature].summary.known_values())
+        children = [self.new_leaf(leaf.depth + 1, now) for _ in range(split.n_parts)]
+        leaf.divide(feature, split, children, for_interaction)
+        self.replay(leaf, backlog)
+        return gain
+
+    def best_split(self, leaf: Node) -> Any:
+        """(feature, split, gain) of the best feature, or None.
+
+        Its MODL gain must also pay for the choice of the feature, and of the moment to split.
+        """
+        price = log(max(leaf.model.n_columns, 1)) + 1.5 * log(max(leaf.model.rows, 1))
+        best: Any = None
+        highest = 0.0
+        column: Column
+        split: Partition
+        for feature, column in enumerate(leaf.model.columns):
+            if column is not None and column.partition is not None and column.gain > price:
+                split = two_way(column.partition, 0.0) if self.binary else column.partition.copy()
+                if split is not None:
+                    merit = information(split) if self.binary else column.gain
+                    if merit > highest:
+                        best, highest = (feature, split, column.gain - price), merit
+        return best
+
+    def replay(self, parent: Node, backlog: Any) -> cython.int:
+        """Hand a leaf's latest rows to its new children."""
+        rows: Backlog = backlog
+        row = self.scratch
+        child: Node
+        for child in parent.children:
+            child.model.widen(parent.model.width)
+        at: cython.Py_ssize_t = 0
+        while at < rows.used:
+            at = rows.read(at, row)
+            child = parent.child_for(row)
+            child.model.count(row, rows.label, rows.w)
+            self.remember(child, row, rows.label, rows.w)
+        for child in parent.children:
+            child.model.refresh()
+        return 0

@@ -1,0 +1,140 @@
+"""The search for two features that tell the class together though neither does alone."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import uint
+from cython.cimports.libc.math import log
+from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.model import Model
+from cython.cimports.river_gkmodl._partitions.cost import part_cost
+from cython.cimports.river_gkmodl._partitions.partition import Partition
+from cython.cimports.river_gkmodl._partitions.two_way import two_way
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._support.buffers import doubles, ints
+from cython.cimports.river_gkmodl._tree.backlog import Backlog
+
+MOST_CANDIDATES = cython.declare(cython.int, 256)
+REPEAT_PRICE = cython.declare(cython.double, 6.0)  # nats, as a leaf searches again and again
+
+
+def find_interaction(model: Model, backlog: Backlog, row: Row) -> Any:
+    """(feature, split, gain) for one of the best pair, if the pair pays its MODL cost; else None.
+
+    Each feature is halved without a look at the labels, so a pair pays only for its four cells and
+    for being chosen. `row` is scratch space.
+    """
+    search = PairSearch()
+    search.choose_candidates(model)
+    search.lay_out(backlog, model.width)
+    n, width = search.n_candidates, search.n_classes
+    if n < 2 or width < 2:
+        return None
+    search.read_rows(backlog, row)
+    cells = doubles(4 * width)
+    for j in range(width):
+        cells.data[j] = search.row_weight * search.class_sizes.data[j]
+    affordable = part_cost(cells.data, width, width) - log(n * (n - 1) / 2.0) - REPEAT_PRICE
+    best, lowest = -1, affordable
+    for a in range(n):
+        for b in range(a + 1, n):
+            cost = search.pair_cost(a, b, cells.data)
+            if cost < lowest:
+                best, lowest = a, cost
+    return None if best < 0 else (search.features[best], search.halves[best], affordable - lowest)
+
+
+class PairSearch:
+    """A bit per candidate feature and row. Each class has its own words, so that the four cells of
+    a pair come from counting the bits of an AND.
+    """
+
+    def choose_candidates(self, model: Model) -> cython.int:
+        self.features: list[Any] = []
+        self.halves: list[Any] = []
+        partitioner = model.settings.partitioner
+        partitioner.prepare(model.counts, model.width)
+        n_features = len(model.columns)
+        # Among too many features, each search starts somewhere else.
+        start = int(model.rows) * 7919 if n_features > MOST_CANDIDATES else 0
+        for k in range(n_features):
+            feature = (start + k) % n_features
+            column: Column = model.columns[feature]
+            if column is not None and 10 * column.rows >= model.rows:
+                split = two_way(partitioner.halves(column.summary), 0.1)
+                if split is not None and len(self.features) < MOST_CANDIDATES:
+                    self.features.append(feature)
+                    self.halves.append(split)
+        self.n_candidates = len(self.features)
+        return 0
+
+    def lay_out(self, backlog: Backlog, width: cython.int) -> cython.int:
+        """Give each class in the backlog a range of words."""
+        sizes = ints(width)
+        at: cython.Py_ssize_t = 0
+        total = 0.0
+        while at < backlog.used:
+            sizes.data[cython.cast(cython.int, backlog.cells.data[at + 2])] += 1
+            total += backlog.cells.data[at + 3]
+            at = backlog.skip(at)
+        self.row_weight = min(total / max(backlog.n_rows, 1), 1.0)
+        self.first_words, self.class_sizes = ints(width), ints(width)
+        self.n_classes = self.n_words = 0
+        for j in range(width):
+            self.first_words.data[j] = self.n_words
+            self.n_words += (sizes.data[j] + 31) // 32
+            if sizes.data[j] > 0:
+                self.class_sizes.data[self.n_classes] = sizes.data[j]
+                self.n_classes += 1
+        return 0
+
+    def read_rows(self, backlog: Backlog, row: Row) -> cython.int:
+        self.bits = ints(self.n_candidates * self.n_words)
+        bits = cython.cast(cython.p_uint, self.bits.data)
+        filled = ints(self.first_words.size)
+        at: cython.Py_ssize_t = 0
+        while at < backlog.used:
+            at = backlog.read(at, row)
+            position = 32 * self.first_words.data[backlog.label] + filled.data[backlog.label]
+            filled.data[backlog.label] += 1
+            for c in range(self.n_candidates):
+                split = cython.cast(Partition, self.halves[c])
+                upper: uint = split.part_of(row.value_of(self.features[c])) == 1
+                bits[c * self.n_words + position // 32] |= upper << (position % 32)
+        self.uppers = doubles(self.n_candidates * self.n_classes)
+        cells = doubles(4 * self.n_classes)
+        for c in range(self.n_candidates):
+            self.pair_cost(c, c, cells.data)
+            for j in range(self.n_classes):
+                self.uppers.data[c * self.n_classes + j] = cells.data[j]
+        return 0
+
+    def pair_cost(self, a: cython.int, b: cython.int, cells: cython.p_double) -> float:
+        """The cost of the labels in a pair's four cells. The first cell is where both are upper."""
+        width = self.n_classes
+        first = cython.cast(cython.p_uint, self.bits.data) + a * self.n_words
+        second = cython.cast(cython.p_uint, self.bits.data) + b * self.n_words
+        word = 0
+        for j in range(width):
+            n_both = 0
+            for _ in range((self.class_sizes.data[j] + 31) // 32):
+                n_both += count_bits(first[word] & second[word])
+                word += 1
+            both = cells[j] = self.row_weight * n_both
+            only_a = cells[width + j] = self.uppers.data[a * width + j] - both
+            only_b = cells[2 * width + j] = self.uppers.data[b * width + j] - both
+            size = self.row_weight * self.class_sizes.data[j]
+            cells[3 * width + j] = size - both - only_a - only_b
+        cost = 0.0
+        for cell in range(4):
+            cost += part_cost(cells + cell * width, width, width)
+        return cost
+
+
+def count_bits(word: uint) -> cython.int:
+    word = word - ((word >> 1) & 0x55555555)
+    word = (word & 0x33333333) + ((word >> 2) & 0x33333333)
+    word = ((word + (word >> 4)) & 0x0F0F0F0F) * 0x01010101
+    return word >> 24

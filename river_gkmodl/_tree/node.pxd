@@ -1,0 +1,35 @@
+cimport cython
+from river_gkmodl._models.model cimport Model
+from river_gkmodl._partitions.partition cimport Partition
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._tree.backlog cimport Backlog
+
+@cython.final
+@cython.no_gc
+cdef class Node:
+    cdef readonly Model model
+    cdef readonly int depth
+    cdef public Backlog backlog
+    cdef readonly list children
+    cdef readonly int feature
+    cdef readonly Partition split
+    cdef readonly int fallback
+    cdef readonly bint for_interaction
+    cdef readonly bint retired
+    cdef public Node rival
+    cdef public double trust
+    cdef public double benefit
+    cdef public double usual_loss
+    cdef public double n_losses
+    cdef public double excess_loss
+    cdef public double rival_lead
+    cdef public double rival_rows
+    cdef double own_share
+    cdef double own_likelihood
+    cdef double likelihood
+    cpdef int branch(self, double value) noexcept
+    cdef Node child_for(self, Row row)
+    cpdef int divide(self, int feature, Partition split, list children, bint for_interaction) except -1
+    cpdef int collapse(self) except -1
+    cdef bint is_alarmed(self, double loss, double w) noexcept
+    cpdef Py_ssize_t nbytes(self) except -1

@@ -1,0 +1,90 @@
+"""A node of the tree. Every node has a model; a branch also has a split, and a leaf a backlog."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython.cimports.river_gkmodl._models.model import Model
+from cython.cimports.river_gkmodl._partitions.partition import Partition
+from cython.cimports.river_gkmodl._partitions.two_way import heaviest_part
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._tree.backlog import Backlog
+
+LOSS_MEMORY = cython.declare(cython.double, 4096)  # rows
+TOLERATED_RISE = cython.declare(cython.double, 0.05)
+ALARMING_EXCESS = cython.declare(cython.double, 6.0)  # low, as a false alarm costs only time
+
+
+class Node:
+    """`trust` is the log-odds of the node's own model against its subtree in the blend.
+
+    `benefit` is the log loss that the subtree has saved, with later rows counting more. A `rival`
+    is a new tree that learns beside the node after its loss rose, and replaces it if it does better.
+    """
+
+    def __init__(self, model: Model, depth: cython.int) -> None:
+        self.model, self.depth = model, depth
+        self.rival: Any = None
+        self.retired = False
+        self.usual_loss = self.n_losses = self.excess_loss = 0.0
+        self.rival_lead = self.rival_rows = 0.0
+        self.collapse()
+
+    def collapse(self) -> cython.int:
+        if self.retired:
+            self.model = Model(self.model.settings, self.model.faded_at)
+        self.backlog: Any = Backlog()
+        self.children: Any = None
+        self.split: Any = None
+        self.feature = self.fallback = -1
+        self.for_interaction = self.retired = False
+        self.trust = self.benefit = 0.0
+        return 0
+
+    def divide(
+        self, feature: cython.int, split: Partition, children: list[Any], for_interaction: cython.bint
+    ) -> cython.int:
+        self.feature, self.split, self.children = feature, split, children
+        self.fallback = heaviest_part(split)
+        self.for_interaction = for_interaction
+        self.backlog = None
+        return 0
+
+    def retire(self) -> None:
+        """Keep the split and the class counts, and leave predicting to other nodes."""
+        self.retired = True
+        self.model.drop_columns()
+
+    def branch(self, value: float) -> cython.int:
+        part = self.split.part_of(value)
+        return part if part >= 0 else self.fallback
+
+    def child_for(self, row: Row) -> Node:
+        return cython.cast(Node, self.children[self.branch(row.value_of(self.feature))])
+
+    def is_alarmed(self, loss: float, w: float) -> cython.bint:
+        """A Page-Hinkley test on a loss in [0, 1], against its mean over the last few thousand."""
+        self.n_losses = min(self.n_losses + w, LOSS_MEMORY)
+        self.usual_loss += (loss - self.usual_loss) * w / self.n_losses
+        self.excess_loss = max(self.excess_loss + w * (loss - self.usual_loss - TOLERATED_RISE), 0.0)
+        if self.excess_loss < ALARMING_EXCESS:
+            return False
+        self.excess_loss = 0.0
+        return True
+
+    def nbytes(self) -> cython.Py_ssize_t:
+        if self.children is None:
+            return 160 + self.model.nbytes + self.backlog.nbytes()
+        return 220 + self.model.nbytes + self.split.nbytes() + 8 * len(self.children)
+
+
+def walk(root: Node, rivals: cython.bint = False) -> list[Any]:
+    """The nodes of a subtree, parents first."""
+    nodes = [root]
+    node: Node
+    for node in nodes:
+        nodes += node.children or ()
+        if rivals and node.rival is not None:
+            nodes.append(node.rival)
+    return nodes

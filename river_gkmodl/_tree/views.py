@@ -1,0 +1,125 @@
+"""A tree as people read it: conditions, a table, a drawing and feature importances."""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+import numpy as np
+
+from river_gkmodl._partitions import naming
+from river_gkmodl._partitions.partition import from_cuts
+from river_gkmodl._partitions.two_way import information
+from river_gkmodl._support.text import distinct_names, one_line
+from river_gkmodl._tree.node import Node, walk
+
+
+def branch_names(node: Node) -> list[str]:
+    """What each branch takes, the values with no part of their own included."""
+    names = naming.part_names(node.split)
+    if node.split.nominal and node.split.other < 0:
+        names[node.fallback] += f" or {naming.UNSEEN}"
+    if node.split.missing < 0:
+        names[node.fallback] += f" or {naming.MISSING}"
+    return names
+
+
+def class_counts(node: Node, labels: list[Any]) -> dict[Any, float]:
+    return {y: count for y, count in zip(labels, node.model.class_counts(), strict=False) if count}
+
+
+def records(root: Node, names: list[Any], labels: list[Any]) -> list[dict[str, Any]]:
+    """A record per node, parents first."""
+    nodes = walk(root)
+    origins: dict[int, tuple[Any, Any]] = {id(root): (None, None)}
+    rows = []
+    for number, node in enumerate(nodes):
+        if node.children is not None:
+            for child, branch in zip(node.children, branch_names(node), strict=True):
+                origins[id(child)] = number, branch
+        parent, condition = origins[id(node)]
+        cuts = [] if node.children is None else node.split.cuts()
+        rows.append(
+            {
+                "node": number,
+                "parent": parent,
+                "is_leaf": node.children is None,
+                "depth": node.depth,
+                "branch": condition,
+                "feature": None if node.children is None else names[node.feature],
+                "threshold": cuts[0] if len(cuts) == 1 else None,
+                "stats": class_counts(node, labels),
+            }
+        )
+    return rows
+
+
+def describe_path(core: Any, x: Any) -> str:
+    labels = core.schema.classes.labels
+    if not labels:
+        core.values_of(x)
+        return "No row has been learned yet."
+    path = core.shares_of(x)
+    blend = {y: sum(share * own[y] for _, share, own in path) for y in labels}
+    ranking = sorted(labels, key=lambda y: -blend[y])
+    shown = dict(zip(ranking[:3], distinct_names(ranking[:3]), strict=True))
+
+    def spell(probabilities: dict[Any, float]) -> str:
+        return ", ".join(f"P({name}) = {probabilities[y]:.4f}" for y, name in shown.items())
+
+    lines, condition, parent = [], "all rows", None
+    for node, share, own in path:
+        if parent is not None:
+            branch = branch_names(parent)[parent.children.index(node)]
+            condition = f"{core.schema.names[parent.feature]}: {branch}"
+        lines.append(f"{one_line(condition)}\n    {share:.1%} of the blend: {spell(own)}")
+        parent = node
+    return "\n".join([*lines, f"Blend: {spell(blend)}", f"Prediction: {ranking[0]}"])
+
+
+def importances(root: Node, names: list[Any]) -> dict[Any, float]:
+    totals: dict[int, float] = collections.defaultdict(float)
+    partners: dict[int, int] = {}
+    for node in walk(root):
+        if node.children is None:
+            for feature, column in enumerate(node.model.columns):
+                totals[feature] += 0.0 if column is None else column.gain
+            continue
+        if node.for_interaction:
+            partners |= {id(child): node.feature for child in node.children}
+        counts = np.zeros((len(node.children), node.model.width + 1))
+        for row, child in zip(counts, node.children, strict=True):
+            row[: child.model.width] = child.model.class_counts()
+        gain = information(from_cuts(np.arange(len(counts) - 1), counts))
+        totals[node.feature] += gain / 2
+        totals[partners.get(id(node), node.feature)] += gain / 2
+    whole = sum(totals.values()) or 1.0
+    ranking = sorted(range(len(names)), key=lambda feature: -totals[feature])
+    return {names[feature]: totals[feature] / whole for feature in ranking}
+
+
+def drawing(rows: list[dict[str, Any]], max_depth: int | None) -> Any:
+    import graphviz
+
+    def literal(*lines: str) -> Any:
+        """Graphviz reads backslashes, entities and angle brackets in a label as markup."""
+        texts = (graphviz.escape(one_line(line).replace("&", "&amp;")) for line in lines)
+        return graphviz.nohtml(r"\n".join(texts))
+
+    font = {"fontname": "sans-serif", "fontsize": "11"}
+    graph = graphviz.Digraph(node_attr={"shape": "box", **font}, edge_attr=font)
+    for row in rows:
+        if max_depth is not None and row["depth"] > max_depth:
+            break
+        stats, total = row["stats"], sum(row["stats"].values())
+        if row["is_leaf"]:
+            commonest = sorted(stats, key=lambda y: -stats[y])[:3]
+            lines = [f"{y}: {stats[y] / total:.0%}" for y in commonest]
+        else:
+            lines = [str(row["feature"])]
+        style = "rounded" if row["is_leaf"] else "filled"
+        label = literal(*lines, f"{total:,.0f} rows")
+        graph.node(str(row["node"]), label, style=style, fillcolor="#e4edf7")
+        if row["parent"] is not None:
+            graph.edge(str(row["parent"]), str(row["node"]), literal(f" {row['branch']} "))
+    return graph
