@@ -1,10 +1,27 @@
 """Parameter-free online learners for river, built on Greenwald-Khanna summaries and MODL."""
 
 from river_gkmodl import modl
+from river_gkmodl._learners.discretizer import GKModlDiscretizer
+from river_gkmodl._learners.explanations import Explanation
 from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
 from river_gkmodl._learners.pet import AveragedPETClassifier
 from river_gkmodl._learners.policy import AveragedPETPolicy
+from river_gkmodl._learners.sketched_tree import SketchedHoeffdingTreeClassifier
+from river_gkmodl._learners.splitters import CountMinSplitter, GKModlSplitter
 from river_gkmodl._learners.tree import GKModlTreeClassifier
 from river_gkmodl._summaries.gk_summary import GKSummary
 
 __version__ = "0.1.0"
+__all__ = [
+    "AveragedPETClassifier",
+    "AveragedPETPolicy",
+    "CountMinSplitter",
+    "Explanation",
+    "GKModlDiscretizer",
+    "GKModlNaiveBayes",
+    "GKModlSplitter",
+    "GKModlTreeClassifier",
+    "GKSummary",
+    "SketchedHoeffdingTreeClassifier",
+    "modl",
+]

@@ -40,6 +40,10 @@ class CoreLearner(CoreOwner):
         return Frame(X, self._core.schema.declared)
 
 
+class SupervisedTransformer(base.MiniBatchSupervisedTransformer, base.SupervisedTransformer):
+    """With only the second base, a pipeline would train its next step on the raw row."""
+
+
 class CoreClassifier(CoreLearner, base.MiniBatchClassifier):
     @property
     def _multiclass(self) -> bool:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from river_gkmodl._learners.estimator import CoreClassifier, Features
-from river_gkmodl._learners.reports import Reporting, pad
+from river_gkmodl._learners.reports import Reporting
 from river_gkmodl._partitions import naming
+from river_gkmodl._partitions.odds import pad
 from river_gkmodl._support.text import Report, distinct_names
 
 MOST_CLASSES_SHOWN = 5

@@ -10,6 +10,7 @@ import numpy as np
 
 from river_gkmodl._learners.estimator import CoreOwner
 from river_gkmodl._partitions import naming
+from river_gkmodl._partitions.odds import log_odds, pad
 from river_gkmodl._support.text import Report
 
 
@@ -97,24 +98,3 @@ class Reporting(CoreOwner):
                 | ({"values": members[part]} if nominal else {})
             )
         return report
-
-
-def pad(table: Any, n_classes: int) -> Any:
-    """Add zeros for the classes that arrived after a table was made."""
-    return np.pad(table, ((0, 0), (0, n_classes - table.shape[1])))
-
-
-def log_odds(counts: Any) -> Any:
-    """The weight of evidence, ln P(part | class) / P(part | other classes), by part and class.
-
-    Each part also holds one imagined row with the overall class shares, so a pure one is finite.
-    """
-    totals = counts.sum(axis=0)
-    others = totals.sum() - totals
-    rest = np.maximum(counts.sum(axis=1, keepdims=True) - counts, 0)
-    known = (totals > 0) & (others > 0)
-    within = counts[:, known] / totals[known] * totals.sum() + 1
-    without = rest[:, known] / others[known] * totals.sum() + 1
-    result = np.zeros_like(counts)
-    result[:, known] = np.log(within / without)
-    return result

@@ -8,6 +8,7 @@ from typing import Any
 from river_gkmodl._learners.estimator import CoreClassifier, Features
 from river_gkmodl._support.arguments import check_flag, check_int, check_names, check_positive
 from river_gkmodl._tree import views
+from river_gkmodl._tree.drawing import drawing
 from river_gkmodl._tree.node import walk
 from river_gkmodl._tree.tree import TreeCore
 
@@ -126,8 +127,7 @@ class GKModlTreeClassifier(CoreClassifier):
 
     def draw(self, max_depth: int | None = None) -> Any:
         """A `graphviz.Digraph` of the tree down to `max_depth`. Needs the `plot` extra."""
-        check_int("max_depth", max_depth, 0, optional=True)
-        return views.drawing(self._records(), max_depth)
+        return drawing(self._records(), max_depth)
 
     def _records(self) -> list[dict[str, Any]]:
         core, schema = self._core, self._core.schema

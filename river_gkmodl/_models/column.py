@@ -14,9 +14,8 @@ from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, total_of
 
 from river_gkmodl._partitions.partition import load_partition
+from river_gkmodl._summaries.quantiles import MODEL_SLACK
 from river_gkmodl._support.state import LARGEST, State, read_float
-
-SLACK = 2.5
 
 
 class Column:
@@ -30,7 +29,7 @@ class Column:
         if nominal:
             self.summary = Categories(settings.max_values, settings.sketch_depth, settings.named)
         else:
-            self.summary = Quantiles(settings.max_tuples, settings.epsilon, SLACK)
+            self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK)
         self.partition: Any = None
         self.weight, self.squares = settings.first_weight, settings.t1
         self.age = age  # in half-lives: a sparse feature fades only when it is next used

@@ -11,5 +11,6 @@ cdef class Core:
     cdef double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1
     cdef int learn_weighted(self, Row row, int label, double w) except -1
+    cdef dict to_dict(self, Row row)
 
 cdef int argmax(const double* values, int size) noexcept

@@ -40,7 +40,7 @@ class Core:
         raise NotImplementedError
 
     def nbytes(self) -> Py_ssize_t:
-        raise NotImplementedError
+        return self.schema.nbytes()
 
     def learn_weighted(self, row: Row, label: cython.int, w: float) -> cython.int:
         """A small whole weight is exactly that many rows, for gradients and schedules too."""
@@ -101,6 +101,32 @@ class Core:
         """The typed values of a row's known features. Call it through `exclusively`."""
         row = self.schema.read(x, False)
         return {row.features.data[k]: row.values.data[k] for k in range(row.size)}
+
+    def clean(self, x: Any) -> dict[Any, Any]:
+        """The known features that a row has, with numbers as floats, for learners in Python."""
+        with self.lock:
+            return self.to_dict(self.schema.read(x, False))
+
+    def admit(self, x: Any, y: Any) -> dict[Any, Any]:
+        """Like `clean`, for a row that is about to be learned."""
+        with self.lock:
+            self.schema.classes.check(y)
+            row = self.schema.read(x, True)
+            self.schema.classes.add(y)
+            return self.to_dict(row)
+
+    def to_dict(self, row: Row) -> dict[Any, Any]:
+        result = {}
+        for k in range(row.size):
+            feature = row.features.data[k]
+            value = row.originals[feature] if row.kinds.data[feature] else row.values.data[k]
+            result[self.schema.names[feature]] = value
+        return result
+
+    def check_many(self, columns: dict[Any, Any], targets: Any, weights: Any) -> None:
+        """Raise whatever `learn_many` would."""
+        with self.lock:
+            Batch(self.schema, columns, len(weights)).admit(targets[0])
 
     def __sizeof__(self) -> int:
         with self.lock:

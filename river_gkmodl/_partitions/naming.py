@@ -32,6 +32,16 @@ def part_names(partition: Partition) -> list[str]:
     return names
 
 
+def branch_names(split: Partition, fallback: int) -> list[str]:
+    """What each branch of a tree takes. The values with no part go to branch `fallback`."""
+    names = part_names(split)
+    if split.nominal and split.other < 0:
+        names[fallback] += f" or {UNSEEN}"
+    if split.missing < 0:
+        names[fallback] += f" or {MISSING}"
+    return names
+
+
 def interval_names(cuts: list[float]) -> list[str]:
     bounds = format_cuts(cuts)
     highs = [*(f"{bound}]" for bound in bounds), "inf)"]

@@ -109,6 +109,9 @@ class Partition:
             if i < self.points.size and self.points.data[i] == pair[0]:
                 self.members.append(pair)
 
+    def forget_members(self) -> None:
+        self.members = None
+
     def cuts(self) -> list[float]:
         return [] if self.nominal else self.points.to_array(self.points.size).tolist()
 

@@ -14,7 +14,7 @@ cdef class Batch:
     cdef Ints features
     cdef Ints kinds
     cdef Doubles values
-    cdef list newcomers
+    cdef readonly list newcomers
     cdef list labels
     cdef Ints label_numbers
     cdef int convert(self, int c, object column) except -1

@@ -44,6 +44,7 @@ COUNTS = cython.declare(cython.int, 5)
 
 FOCUS_REACH = cython.declare(cython.double, 0.1)  # a share of the weight, split among the cuts
 SHARPEST_FOCUS = cython.declare(cython.double, 128)
+MODEL_SLACK = 2.5
 
 
 class Quantiles(Summary):

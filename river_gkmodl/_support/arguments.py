@@ -12,6 +12,7 @@ import numpy as np
 
 DEFAULT_TUPLES = 100
 MIN_TUPLES = 2
+MAX_BINS = 10_000
 MAX_WEIGHT = 1e18
 
 

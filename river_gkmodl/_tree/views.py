@@ -14,16 +14,6 @@ from river_gkmodl._support.text import distinct_names, one_line
 from river_gkmodl._tree.node import Node, walk
 
 
-def branch_names(node: Node) -> list[str]:
-    """What each branch takes, the values with no part of their own included."""
-    names = naming.part_names(node.split)
-    if node.split.nominal and node.split.other < 0:
-        names[node.fallback] += f" or {naming.UNSEEN}"
-    if node.split.missing < 0:
-        names[node.fallback] += f" or {naming.MISSING}"
-    return names
-
-
 def class_counts(node: Node, labels: list[Any]) -> dict[Any, float]:
     return {y: count for y, count in zip(labels, node.model.class_counts(), strict=False) if count}
 
@@ -35,7 +25,8 @@ def records(root: Node, names: list[Any], labels: list[Any]) -> list[dict[str, A
     rows = []
     for number, node in enumerate(nodes):
         if node.children is not None:
-            for child, branch in zip(node.children, branch_names(node), strict=True):
+            names_of_branches = naming.branch_names(node.split, node.fallback)
+            for child, branch in zip(node.children, names_of_branches, strict=True):
                 origins[id(child)] = number, branch
         parent, condition = origins[id(node)]
         cuts = [] if node.children is None else node.split.cuts()
@@ -70,7 +61,7 @@ def describe_path(core: Any, x: Any) -> str:
     lines, condition, parent = [], "all rows", None
     for node, share, own in path:
         if parent is not None:
-            branch = branch_names(parent)[parent.children.index(node)]
+            branch = naming.branch_names(parent.split, parent.fallback)[parent.children.index(node)]
             condition = f"{core.schema.names[parent.feature]}: {branch}"
         lines.append(f"{one_line(condition)}\n    {share:.1%} of the blend: {spell(own)}")
         parent = node
@@ -96,30 +87,3 @@ def importances(root: Node, names: list[Any]) -> dict[Any, float]:
     whole = sum(totals.values()) or 1.0
     ranking = sorted(range(len(names)), key=lambda feature: -totals[feature])
     return {names[feature]: totals[feature] / whole for feature in ranking}
-
-
-def drawing(rows: list[dict[str, Any]], max_depth: int | None) -> Any:
-    import graphviz
-
-    def literal(*lines: str) -> Any:
-        """Graphviz reads backslashes, entities and angle brackets in a label as markup."""
-        texts = (graphviz.escape(one_line(line).replace("&", "&amp;")) for line in lines)
-        return graphviz.nohtml(r"\n".join(texts))
-
-    font = {"fontname": "sans-serif", "fontsize": "11"}
-    graph = graphviz.Digraph(node_attr={"shape": "box", **font}, edge_attr=font)
-    for row in rows:
-        if max_depth is not None and row["depth"] > max_depth:
-            break
-        stats, total = row["stats"], sum(row["stats"].values())
-        if row["is_leaf"]:
-            commonest = sorted(stats, key=lambda y: -stats[y])[:3]
-            lines = [f"{y}: {stats[y] / total:.0%}" for y in commonest]
-        else:
-            lines = [str(row["feature"])]
-        style = "rounded" if row["is_leaf"] else "filled"
-        label = literal(*lines, f"{total:,.0f} rows")
-        graph.node(str(row["node"]), label, style=style, fillcolor="#e4edf7")
-        if row["parent"] is not None:
-            graph.edge(str(row["parent"]), str(row["node"]), literal(f" {row['branch']} "))
-    return graph

@@ -1,0 +1,98 @@
+"""The discretizer."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from river_gkmodl._learners.estimator import CoreLearner, Features, SupervisedTransformer
+from river_gkmodl._learners.merging import Mergeable
+from river_gkmodl._learners.reports import Reporting
+from river_gkmodl._models.binning import BinningCore
+from river_gkmodl._models.outputs import OUTPUTS
+from river_gkmodl._models.settings import Settings
+from river_gkmodl._support.arguments import MAX_BINS, check_choice, check_int, check_names
+
+METHODS = ("modl", "mdlp", "equal_frequency", "equal_width")
+
+
+class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer):
+    """Replaces each number with its interval, and each category with its group.
+
+    A feature that is not cut has a single part. A missing value is left out, unless missing values
+    have a part of their own and the feature is in at least one row of 16.
+
+    Parameters
+    ----------
+    max_tuples
+        The size of each numeric feature's summary. 100 unless `epsilon` is given.
+    epsilon
+        A guaranteed rank error for the summaries, in place of a fixed size.
+    method
+        How numbers are cut: "modl", "mdlp", "equal_frequency" or "equal_width". Categories are
+        always grouped by MODL.
+    n_bins
+        The number of intervals of "equal_frequency" and "equal_width". Ties can leave fewer.
+    output
+        "interval" gives the part's name, and "index" its number (-1 for an unseen category).
+        "log_odds" gives its weight of evidence, which keeps its meaning when cuts move: for the
+        greater of two labels, or for each of more under the key "feature|label".
+    nominal_attributes
+        Features whose values are categories even if they are numbers.
+    half_life
+        The number of rows after which a row counts half. None never forgets.
+    max_size
+        A cap on memory in MiB. Under it, informative features get the larger summaries.
+
+    Examples
+    --------
+    >>> from river_gkmodl import GKModlDiscretizer
+    >>> discretizer = GKModlDiscretizer()
+    >>> for i in range(1000):
+    ...     discretizer.learn_one({"age": i % 80, "noise": i % 7}, 18 <= i % 80 < 65)
+    >>> discretizer.transform_one({"age": 40, "noise": 3})
+    {'age': '(17.5, 64.5]', 'noise': '(-inf, inf)'}
+    """
+
+    def __init__(
+        self,
+        *,
+        max_tuples: int | None = None,
+        epsilon: float | None = None,
+        method: str = "modl",
+        n_bins: int = 10,
+        output: str = "interval",
+        nominal_attributes: Iterable[Hashable] | None = None,
+        half_life: float | None = None,
+        max_size: float | None = None,
+    ) -> None:
+        check_choice("method", method, METHODS)
+        check_int("n_bins", n_bins, 2, MAX_BINS)
+        check_choice("output", output, OUTPUTS)
+        self.max_tuples = max_tuples
+        self.epsilon = epsilon
+        self.method = method
+        self.n_bins = n_bins
+        self.output = output
+        self.nominal_attributes = check_names(nominal_attributes)
+        self.half_life = half_life
+        self.max_size = max_size
+        settings = Settings(
+            max_tuples=max_tuples,
+            epsilon=epsilon,
+            learn_weights=False,
+            half_life=half_life,
+            max_size=max_size,
+            method=str(method),
+            n_bins=n_bins,
+        )
+        self._core = BinningCore(self.nominal_attributes, settings, str(output))
+
+    def transform_one(self, x: Features) -> Features:
+        """The part of each feature."""
+        return self._core.transform_one(x)
+
+    def transform_many(self, X: Any) -> Any:
+        """A frame of the same library. What `transform_one` leaves out is null, or 0 log-odds."""
+        frame = self._frame(X)
+        return frame.like(self._core.transform_many(frame.columns, frame.n_rows))

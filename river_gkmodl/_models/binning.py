@@ -1,0 +1,148 @@
+"""The core of the discretizer: it turns rows into their parts."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.flat import FlatCore
+from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._partitions.partition import Partition
+from cython.cimports.river_gkmodl._rows.batch import Batch
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.values import is_missing
+
+from river_gkmodl._models.outputs import outputs_by_key
+from river_gkmodl._support.state import State, read_list, require
+
+# Only features in this share of the rows are reported missing, so that sparse rows stay sparse.
+EXPECTED_SHARE = 1 / 16
+
+
+class BinningCore(FlatCore):
+    """`expected` lists the features whose absence is an output of its own."""
+
+    def __init__(
+        self, nominal_attributes: Iterable[Hashable] | None, settings: Settings, output: str
+    ) -> None:
+        FlatCore.__init__(self, nominal_attributes, settings)
+        self.output = output
+        self.expected: list[Any] = []
+        self.cache: dict[Any, Any] = {}
+
+    def learn_row(self, row: Row, label: cython.int, w: float) -> cython.int:
+        FlatCore.learn_row(self, row, label, w)
+        if self.model.pending_rows == 0:
+            self.after_refresh()
+        return 0
+
+    def after_refresh(self) -> None:
+        self.cache = {}
+        self.expected = [
+            feature
+            for feature, column in enumerate(self.model.columns)
+            if self.has_missing_part(feature) and column.rows >= EXPECTED_SHARE * self.model.rows
+        ]
+
+    def partition_of(self, feature: cython.int) -> Partition:
+        column: Column = self.model.columns[feature] if feature < len(self.model.columns) else None
+        return None if column is None else column.partition
+
+    def has_missing_part(self, feature: cython.int) -> bool:
+        partition = self.partition_of(feature)
+        return partition is not None and partition.missing >= 0
+
+    def outputs_of(self, feature: cython.int) -> list[Any]:
+        partition, labels = self.partition_of(feature), self.schema.classes.labels
+        cached = self.cache.get(feature)
+        if cached is None or cached[0] is not partition or cached[1] != len(labels):
+            name, nominal = self.schema.names[feature], self.schema.is_nominal(feature)
+            outputs = outputs_by_key(self.output, name, nominal, partition, labels)
+            cached = self.cache[feature] = partition, len(labels), outputs
+        return cached[2]
+
+    def outputs_of_new(self, name: Any, value: Any) -> list[Any]:
+        nominal = self.schema.infer_kind(name, value)
+        return outputs_by_key(self.output, name, nominal, None, self.schema.classes.labels)
+
+    def emit(self, result: dict[Any, Any], feature: cython.int, value: float) -> cython.int:
+        partition = self.partition_of(feature)
+        part = -1 if partition is None else partition.part_of(value)
+        values: list[Any]
+        if part >= 0 or not isnan(value):
+            for key, values in self.outputs_of(feature):
+                result[key] = values[part if part >= 0 else len(values) - 1]
+        return 0
+
+    def transform_one(self, x: Any) -> dict[Any, Any]:
+        result: dict[Any, Any] = {}
+        feature: cython.int
+        with self.lock:
+            row = self.schema.read(x, False)
+            for name, value in x.items():
+                feature = self.schema.find(name)
+                if feature >= 0:
+                    if not isnan(row.value_of(feature)):
+                        self.emit(result, feature, row.value_of(feature))
+                elif not is_missing(value):
+                    for key, values in self.outputs_of_new(name, value):
+                        result[key] = values[0]
+            for feature in self.expected:
+                if isnan(row.value_of(feature)):
+                    self.emit(result, feature, NAN)
+        return result
+
+    def transform_many(self, columns: dict[Any, Any], n_rows: cython.Py_ssize_t) -> dict[Any, Any]:
+        """Columns that hold None, or log-odds of 0, where `transform_one` leaves a key out."""
+        with self.lock:
+            absent = {self.schema.names[feature]: np.full(n_rows, NAN) for feature in self.expected}
+            columns = columns | {name: absent[name] for name in absent if name not in columns}
+            batch = Batch(self.schema, columns, n_rows)
+            typed = dict(zip(batch.names, batch.typed_values(), strict=True))
+            first_values = {name: value for name, _, value in batch.newcomers}
+            result = {}
+            for name in columns:
+                feature = self.schema.find(name)
+                if feature >= 0:
+                    outputs, partition = self.outputs_of(feature), self.partition_of(feature)
+                else:
+                    outputs, partition = self.outputs_of_new(name, first_values.get(name)), None
+                parts = parts_of(partition, typed[name])
+                left_out = np.isnan(typed[name]) & ((parts < 0) | (name not in absent))
+                for key, values in outputs:
+                    result[key] = take(values, parts, left_out)
+            return result
+
+    def merge(self, other: FlatCore) -> None:
+        FlatCore.merge(self, other)
+        if other.clock > 0:
+            self.exclusively(self.after_refresh)
+
+    def dump(self) -> State:
+        return {**FlatCore.dump(self), "expected": list(self.expected)}
+
+    def load(self, state: State) -> None:
+        FlatCore.load(self, state)
+        self.expected = read_list(state, "expected")
+        known = range(len(self.schema.names))
+        require(all([type(f) is int and f in known for f in self.expected]), "no such feature")
+
+
+def parts_of(partition: Partition | None, values: Any) -> Any:
+    result = np.full(len(values), -1, np.intp)
+    parts: cython.Py_ssize_t[::1] = result
+    numbers: cython.const[cython.double][::1] = values
+    if partition is not None:
+        for i in range(numbers.shape[0]):
+            parts[i] = partition.part_of(numbers[i])
+    return result
+
+
+def take(values: list[Any], parts: Any, left_out: Any) -> Any:
+    if isinstance(values[0], float):
+        return np.where(left_out, 0.0, np.array(values)[parts])
+    return np.where(left_out, None, np.array(values, object)[parts]).tolist()

@@ -1,0 +1,1 @@
+"""What river's own trees need to split on summaries: observers, branches and leaves."""

@@ -1,0 +1,24 @@
+cimport cython
+from river_gkmodl._partitions.partition cimport Partition
+from river_gkmodl._partitions.partitioner cimport Partitioner
+from river_gkmodl._rows.labels cimport Labels
+from river_gkmodl._summaries.summary cimport Summary
+from river_gkmodl._support.buffers cimport Doubles
+
+@cython.final
+@cython.no_gc
+cdef class Observer:
+    cdef readonly Summary summary
+    cdef readonly Labels classes
+    cdef readonly double total
+    cdef Doubles counts
+    cdef Partitioner partitioner
+    cdef Partition partition
+    cdef Doubles log_likelihoods
+    cdef double rows
+    cdef double refit_at
+    cdef cython.pymutex lock
+    cdef int refit(self) except -1
+    cdef int weigh_parts(self) except -1
+
+cpdef double typed(object value, bint nominal) except? -1
