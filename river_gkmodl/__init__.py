@@ -1,6 +1,6 @@
 """Parameter-free online learners for river, built on Greenwald-Khanna summaries and MODL."""
 
-from river_gkmodl import modl
+from river_gkmodl import modl, patterns
 from river_gkmodl._learners.discretizer import GKModlDiscretizer
 from river_gkmodl._learners.explanations import Explanation
 from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
@@ -24,4 +24,5 @@ __all__ = [
     "GKSummary",
     "SketchedHoeffdingTreeClassifier",
     "modl",
+    "patterns",
 ]

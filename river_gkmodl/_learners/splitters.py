@@ -21,12 +21,17 @@ from river_gkmodl._support.arguments import check_int, check_resolution
 from river_gkmodl._support.state import Saved, State, read_float, read_list
 
 # Some hosts ask for a split on nearly every row, so an answer stands until the weight grows.
-STALE_AFTER = 1 + 1 / 64
+STALE_AFTER = 1 + 1 / 20
 
 
 class SummarySplitter(Saved, Splitter):
     def __init__(self, summary: Any) -> None:
         self._observer = Observer(summary)
+        # Leaves call these for every feature of every row, so they skip a Python frame.
+        if type(self).update is SummarySplitter.update:
+            vars(self)["update"] = self._observer.update
+        if type(self).cond_log_proba is SummarySplitter.cond_log_proba:
+            vars(self)["cond_log_proba"] = self._observer.log_likelihood
         self._population: dict[Any, float] | None = None  # set by leaves that count absences
         self._candidate = Candidate(None)
         self._asked: list[Any] = []  # what the candidate answers

@@ -16,7 +16,7 @@ cdef class Column:
     cdef readonly double weight
     cdef double squares
     cdef double age
-    cdef double rows
+    cdef readonly double rows
     cdef double refit_at
     cdef readonly double gain
     cdef readonly double level

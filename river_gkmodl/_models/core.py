@@ -123,10 +123,10 @@ class Core:
             result[self.schema.names[feature]] = value
         return result
 
-    def check_many(self, columns: dict[Any, Any], targets: Any, weights: Any) -> None:
-        """Raise whatever `learn_many` would."""
+    def check_many(self, columns: dict[Any, Any], labels: list[Any], n_rows: Py_ssize_t) -> None:
+        """Raise whatever `learn_many` would, given the distinct labels."""
         with self.lock:
-            Batch(self.schema, columns, len(weights)).admit(targets[0])
+            Batch(self.schema, columns, n_rows).admit(labels)
 
     def __sizeof__(self) -> int:
         with self.lock:

@@ -23,7 +23,7 @@ cdef class Model:
     cdef long long scored_serial
     cdef int scored_width
     cdef readonly double rows
-    cdef double pending_rows
+    cdef readonly double pending_rows
     cdef double pending_entries
     cdef double faded_at
     cdef double age

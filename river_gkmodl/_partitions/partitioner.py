@@ -15,13 +15,14 @@ from cython.cimports.river_gkmodl._partitions.top_down import (
     cut_as_tree,
     cut_by_mdlp,
     cut_evenly,
+    number_parts,
     sort_for_cutting,
 )
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Summary
 from cython.cimports.river_gkmodl._summaries.table import Table
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, total_of
+from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, ints, total_of
 
 from river_gkmodl._partitions.equal_width import equal_width
 
@@ -72,6 +73,21 @@ class Partitioner:
         else:
             return self.finish(equal_width(summary, self.width, self.n_bins), summary)
         return self.finish(None if table is None else from_table(table, summary.nominal), summary)
+
+    def refined(self, summary: Summary, n_bins: cython.int) -> Partition:
+        """MODL's intervals, cut again at equal frequencies, which shows slopes too faint for MODL."""
+        table = self.search(summary)
+        starts = ints(table.n_bins)
+        cuts = from_table(table, False).points
+        cython.cast(Quantiles, summary).focus_on(cuts.data, cuts.size)
+        for i in range(1, table.n_bins):
+            starts.data[i] = table.parts.data[i] != table.parts.data[i - 1]
+        cut_evenly(table, n_bins)
+        for i in range(1, table.n_bins):
+            starts.data[i] |= table.parts.data[i] != table.parts.data[i - 1]
+        table.parts = starts
+        number_parts(table)
+        return from_table(table, False)
 
     def halves(self, summary: Summary) -> Partition:
         """Two parts of about equal weight, chosen without a look at the labels, and the missing."""

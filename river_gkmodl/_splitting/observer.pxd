@@ -14,11 +14,12 @@ cdef class Observer:
     cdef Doubles counts
     cdef Partitioner partitioner
     cdef Partition partition
-    cdef Doubles log_likelihoods
+    cdef Doubles cells
     cdef double rows
     cdef double refit_at
     cdef cython.pymutex lock
     cdef int refit(self) except -1
-    cdef int weigh_parts(self) except -1
+    cdef double* cell_row(self, int part) noexcept
+    cdef void count(self, int part, int label, double w) noexcept
 
 cpdef double typed(object value, bint nominal) except? -1

@@ -7,29 +7,29 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, isnan, log
+from cython.cimports.libc.math import NAN, cbrt, isnan, log
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 from cython.cimports.river_gkmodl._rows.labels import Labels
 from cython.cimports.river_gkmodl._rows.values import category_key, is_missing, to_number
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Summary
-from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, doubles_from, total_of
+from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from
 
 from river_gkmodl._partitions.intervals import QUICK
 from river_gkmodl._partitions.partition import load_partition
 from river_gkmodl._support.arguments import check_weight, is_number
 from river_gkmodl._support.state import State, read_array, read_float, read_list
 
-T = cython.declare(cython.double[4], [1, 0.3, 0, 0])
-def tune(i: cython.int, v: float):
-    T[i] = v
+MOST_EVEN_BINS = cython.declare(cython.double, 16)
+IMAGINED_ROWS = cython.declare(cython.double, 16)  # of each class, spread like all the rows
+REFIT_SHARE = cython.declare(cython.double, 0.2)
 
 
 class Observer:
-    """A summary, and for naive Bayes leaves the likelihoods of a partition that is kept fresh.
+    """A summary, and for naive Bayes leaves a partition of it that is refitted on a schedule.
 
-    `log_likelihoods` has a row per part, with a last cell for the classes it has not met.
+    `cells` counts each part's classes up to the last row, with totals in a last row and column.
     """
 
     if TYPE_CHECKING:
@@ -38,24 +38,24 @@ class Observer:
     def __init__(self, summary: Summary) -> None:
         self.summary: Any = summary
         self.classes = Labels()
-        self.counts, self.log_likelihoods = doubles(0), doubles(0)
-        self.partitioner = Partitioner("pet" if T[2] and not summary.nominal else "modl", QUICK)
+        self.counts, self.cells = doubles(0), doubles(0)
+        self.partitioner = Partitioner("modl", QUICK)
         self.partition: Any = None
         self.total = self.rows = 0.0
         self.refit_at = 4.0
 
-    def update(self, original: Any, y: Any, w: Any) -> None:
+    def update(self, att_val: Any, target_val: Any, w: Any = 1.0) -> None:
         weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
-        value = typed(original, self.summary.nominal)
+        value = typed(att_val, self.summary.nominal)
         if weight == 0 or isnan(value):
             return
         with self.lock:
-            label = self.classes.check(y)
+            label = self.classes.check(target_val)
             if label < 0:
-                label = self.classes.add(y)
+                label = self.classes.add(target_val)
                 self.counts.resize(label + 1)
             if self.summary.nominal:
-                cython.cast(Categories, self.summary).add(value, label, weight, original)
+                cython.cast(Categories, self.summary).add(value, label, weight, att_val)
             else:
                 cython.cast(Quantiles, self.summary).add(value, label, weight)
             self.counts.data[label] += weight
@@ -63,43 +63,52 @@ class Observer:
             self.rows += 1
             if self.rows >= self.refit_at:
                 self.refit()
+            elif self.partition is not None:
+                self.count(self.partition.part_of(value), label, weight)
 
     def refit(self) -> cython.int:
-        self.refit_at = self.rows + max(T[1] * self.rows, 4 + self.counts.size / 16.0)
+        self.refit_at = self.rows + max(REFIT_SHARE * self.rows, 4 + self.counts.size / 16.0)
         self.partitioner.prepare(self.counts.data, self.counts.size)
-        self.partition = self.partitioner.run(self.summary)
-        return self.weigh_parts()
-
-    def weigh_parts(self) -> cython.int:
-        """Each class also has a few imagined rows that are spread like all the others."""
-        partition = self.partition
-        if partition is None:
+        if self.summary.nominal:
+            self.partition = self.partitioner.run(self.summary)
+        else:
+            n_bins = min(cbrt(self.rows), MOST_EVEN_BINS)
+            self.partition = self.partitioner.refined(self.summary, cython.cast(cython.int, n_bins))
+        if self.partition is None:
+            self.cells = doubles(0)
             return 0
-        partition.forget_members()
-        width = partition.width
-        totals = doubles(width)
-        for part in range(partition.n_parts):
-            add_to(totals.data, partition.row(part), width)
-        total = max(total_of(totals.data, width), 1e-300)
-        self.log_likelihoods = doubles(partition.counts.size + partition.n_parts)
-        for part in range(partition.n_parts):
-            counts, cells = partition.row(part), self.log_likelihoods.data + part * (width + 1)
-            share = max(total_of(counts, width) / total, 1e-100)
-            for j in range(width):
-                cells[j] = log((counts[j] + T[0] * share) / (totals.data[j] + T[0]))
-            cells[width] = log(share)
+        self.partition.forget_members()
+        self.cells = doubles((self.partition.n_parts + 1) * (self.partition.width + 1))
+        for part in range(self.partition.n_parts):
+            for label in range(self.partition.width):
+                self.count(part, label, self.partition.row(part)[label])
         return 0
 
-    def log_likelihood(self, original: Any, y: Any) -> float:
+    def cell_row(self, part: cython.int) -> cython.p_double:
+        return self.cells.data + cython.cast(cython.Py_ssize_t, part) * (self.partition.width + 1)
+
+    def count(self, part: cython.int, label: cython.int, w: float) -> None:
+        width = self.partition.width
+        if part >= 0 and label < width:
+            counts, totals = self.cell_row(part), self.cell_row(self.partition.n_parts)
+            counts[label] += w
+            counts[width] += w
+            totals[label] += w
+            totals[width] += w
+
+    def log_likelihood(self, att_val: Any, target_val: Any) -> float:
         """0 for every class where a value has no part."""
-        value = typed(original, self.summary.nominal)
+        value = typed(att_val, self.summary.nominal)
         with self.lock:
             part = -1 if self.partition is None else self.partition.part_of(value)
             if part < 0:
                 return 0.0
-            label, width = self.classes.find(y), self.partition.width
-            cell = label if 0 <= label < width else width
-            return self.log_likelihoods.data[part * (width + 1) + cell]
+            label, width = self.classes.find(target_val), self.partition.width
+            counts, totals = self.cell_row(part), self.cell_row(self.partition.n_parts)
+            share = max(counts[width] / max(totals[width], 1e-300), 1e-100)
+            if not 0 <= label < width:
+                return log(share)
+            return log((counts[label] + IMAGINED_ROWS * share) / (totals[label] + IMAGINED_ROWS))
 
     def estimate(self, original: Any, y: Any) -> float:
         value = typed(original, True)
@@ -121,7 +130,7 @@ class Observer:
     def __sizeof__(self) -> int:
         size = 420 + self.summary.nbytes + self.classes.nbytes() + 24 * self.counts.size
         if self.partition is not None:
-            size += self.partition.nbytes() + self.log_likelihoods.nbytes()
+            size += self.partition.nbytes() + self.cells.nbytes()
         return size
 
     def dump(self) -> State:
@@ -132,6 +141,7 @@ class Observer:
                 "total": self.total,
                 "rows": self.rows,
                 "refit_at": self.refit_at,
+                "cells": self.cells.dump(self.cells.size),
                 "summary": self.summary.dump(),
                 "partition": None if self.partition is None else self.partition.dump(),
             }
@@ -143,7 +153,9 @@ class Observer:
         self.refit_at = read_float(state, "refit_at")
         self.summary.load(state["summary"])
         self.partition = load_partition(state["partition"], self.summary.nominal, self.counts.size)
-        self.weigh_parts()
+        partition = self.partition
+        size = 0 if partition is None else (partition.n_parts + 1) * (partition.width + 1)
+        self.cells = doubles_from(read_array(state, "cells", size))
 
 
 def typed(value: Any, nominal: cython.bint) -> float:

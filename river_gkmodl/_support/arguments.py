@@ -60,9 +60,9 @@ def check_seed(seed: Any) -> int | None:
     return None if seed is None else int(seed)
 
 
-def check_weight(w: Any) -> float:
+def check_weight(w: Any, name: str = "the weight w") -> float:
     if not ((is_number(w) or isinstance(w, (bool, np.bool_))) and 0 <= float(w) <= MAX_WEIGHT):
-        raise ValueError(f"the weight w must be a number from 0 to {MAX_WEIGHT:g}, got {w!r}")
+        raise ValueError(f"{name} must be a number from 0 to {MAX_WEIGHT:g}, got {w!r}")
     return float(w)
 
 

@@ -1,0 +1,100 @@
+"""Which records hold a pattern, as the bits of an integer, and the statistics of such a cover."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.river_gkmodl._partitions.cost import joint_cost, part_cost
+from cython.cimports.river_gkmodl._support.buffers import (
+    Doubles,
+    doubles,
+    doubles_from,
+    ints_from,
+    total_of,
+)
+from cython.cimports.river_gkmodl.patterns._records import Item, Record
+
+
+class Covers:
+    """A snapshot of a window. Items are indexed on demand, so that rare ones take no room."""
+
+    def __init__(self, records: Iterable[Any], weights: list[float] | None = None) -> None:
+        self.records = list(records)
+        self.n_records = len(self.records)
+        numbers: dict[Any, int] = {}
+        self.classes = ints_from([numbers.setdefault(r.label, len(numbers)) for r in self.records])
+        self.weights = doubles_from(weights or [record.weight for record in self.records])
+        self.labels, self.width = list(numbers), len(numbers)
+        self.everything = int("0" + "1" * self.n_records, 2)
+        self.class_totals = self.tally(self.everything)
+        self.total = total_of(self.class_totals.data, self.width)
+        self.by_item: dict[Any, int] = {}
+
+    def index(self, values: Iterable[Any], items: dict[Any, Any]) -> None:
+        """Index these values in one pass. `items` are the window's."""
+        wanted = [value for value in set(values) if value not in self.by_item]
+        rows = {items[v]: bytearray((self.n_records + 7) // 8) for v in wanted if v in items}
+        item: Item
+        for i in range(self.n_records if rows else 0):
+            for item in cython.cast(Record, self.records[i]).items:
+                row = rows.get(item)
+                if row is not None:
+                    row[i >> 3] |= 1 << (i & 7)
+        for value in wanted:
+            self.by_item[value] = int.from_bytes(rows.get(items.get(value), b""), "little")
+
+    def of(self, pattern: Any) -> Any:
+        cover = self.everything
+        for value in pattern:
+            cover &= self.by_item[value]
+        return cover
+
+    def tally(self, cover: Any) -> Doubles:
+        """The weight of each class."""
+        raw: bytes = cover.to_bytes((self.n_records + 7) // 8, "little")
+        octets: cython.p_const_uchar = raw
+        counts = doubles(self.width)
+        for start in range(0, self.n_records, 8):
+            bits: cython.uint = octets[start >> 3]
+            i: Py_ssize_t = start
+            while bits:
+                counts.data[self.classes.data[i]] += self.weights.data[i] * (bits & 1)
+                bits >>= 1
+                i += 1
+        return counts
+
+    def class_weights(self, cover: Any) -> dict[Any, float]:
+        counts = self.tally(cover)
+        return {self.labels[j]: counts.data[j] for j in range(self.width)}
+
+    def weight(self, cover: Any) -> float:
+        counts = self.tally(cover)
+        return total_of(counts.data, self.width)
+
+    def describe(self, cover: Any) -> tuple[float, float, int]:
+        """A cover's weight, its Fisher score, and the number of the class that it favours most."""
+        counts = self.tally(cover)
+        weight = total_of(counts.data, self.width)
+        between = within = highest = 0.0
+        favoured = 0
+        for j in range(self.width):
+            size = self.class_totals.data[j]
+            excess = counts.data[j] / size - weight / self.total
+            between += size * excess * excess
+            within += counts.data[j] * (1 - counts.data[j] / size)
+            if size * excess > highest:
+                favoured, highest = j, size * excess
+        if within > 0:
+            return weight, between / within, favoured
+        return weight, INFINITY if between > 0 else 0.0, favoured
+
+    def gain(self, cover: Any, wider: Any) -> float:
+        """The nats of MODL cost saved by telling a cover from the rest of a wider one."""
+        inner, outer, width = self.tally(cover), self.tally(wider), self.width
+        apart = part_cost(inner.data, width, width)
+        apart += joint_cost(outer.data, inner.data, -1.0, width, width)
+        return part_cost(outer.data, width, width) - apart

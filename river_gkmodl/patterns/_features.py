@@ -1,0 +1,201 @@
+"""Patterns as binary features."""
+
+from __future__ import annotations
+
+import collections
+import random
+import threading
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from river_gkmodl._learners.estimator import Features, SupervisedTransformer
+from river_gkmodl._rows.frames import Frame
+from river_gkmodl._rows.labels import check_present
+from river_gkmodl._rows.values import sort_key
+from river_gkmodl._support import arguments
+from river_gkmodl._support.state import Saved, State, dump_rng, load_rng, read_int, read_list
+from river_gkmodl.patterns._intervals import Interval
+from river_gkmodl.patterns._itemizer import Itemizer, holds
+from river_gkmodl.patterns._mining import Mining
+from river_gkmodl.patterns._names import pattern_name
+from river_gkmodl.patterns._selection import Pattern
+from river_gkmodl.patterns._vocabulary import Vocabulary
+
+SHORTEST_GAP = 40  # rows between searches
+CUT_MEMORY = 20  # the half-life of the cuts' summaries, in windows
+
+
+class PatternFeatures(Saved, SupervisedTransformer):
+    """Turns a row into binary features: its own items, and the live patterns that it matches.
+
+    Patterns are drawn by discriminativity from the latest rows. One goes live if each of its items
+    adds to what it tells of the class, and stays until it fades or far better ones need its place.
+    A feature's name says what it means, and a feature that does not hold is left out.
+
+    Parameters
+    ----------
+    window_size
+        The number of rows in which patterns are sought and judged.
+    max_patterns
+        The most live patterns. Beside them, up to 1,000 categories of each feature pass through.
+    max_length
+        The most items in a pattern.
+    method
+        How numbers become intervals: "modl", or "equal_frequency" for five of them. See `Itemizer`.
+    nominal_attributes
+        Features whose values are categories even if they are numbers.
+    seed
+        Makes the draws reproducible.
+
+    Examples
+    --------
+    >>> from river_gkmodl.patterns import PatternFeatures
+    >>> features = PatternFeatures(seed=0)
+    >>> for i in range(400):
+    ...     a, b = "ny"[i % 2], "ny"[i // 2 % 2]
+    ...     features.learn_one({"a": a, "b": b}, a != b)
+    >>> features.transform_one({"a": "y", "b": "n"})
+    {'a=y': 1, 'b=n': 1, 'a=y & b=n': 1}
+    """
+
+    def __init__(
+        self,
+        *,
+        window_size: int = 1000,
+        max_patterns: int = 50,
+        max_length: int = 3,
+        method: str = "modl",
+        nominal_attributes: Iterable[Hashable] | None = None,
+        seed: int | None = None,
+    ) -> None:
+        arguments.check_int("window_size", window_size, 2)
+        arguments.check_int("max_patterns", max_patterns, 1)
+        arguments.check_int("max_length", max_length, 2)
+        self.window_size = window_size
+        self.max_patterns = max_patterns
+        self.max_length = max_length
+        self.method = method
+        self.nominal_attributes = arguments.check_names(nominal_attributes)
+        self.seed = seed
+        self._itemizer = Itemizer(
+            method=method,
+            nominal_attributes=self.nominal_attributes,
+            half_life=CUT_MEMORY * window_size,
+        )
+        self._rows: Any = collections.deque(maxlen=int(window_size))
+        self._vocabulary = Vocabulary()
+        self._live: dict[str, Pattern] = {}
+        self._n_rows, self._search_at = 0, SHORTEST_GAP
+        self._rng = random.Random(arguments.check_seed(seed))
+        self._lock = threading.RLock()
+
+    @property
+    def patterns(self) -> dict[str, Pattern]:
+        """The items of each live pattern by its name, best first."""
+        return dict(self._live)
+
+    def learn_one(self, x: Features, y: Hashable, *, w: float = 1.0) -> None:
+        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        if (w := arguments.check_weight(w)) == 0:
+            return
+        _check_label(y)
+        with self._lock:
+            self._itemizer.learn_one(x, y, w=w)
+            row = self._itemizer._clean(x)
+            self._rows.append((row, y, w))
+            self._vocabulary.admit(self._itemizer._items(row))
+            self._n_rows += 1
+            if self._n_rows >= self._search_at:
+                self._search()
+
+    def transform_one(self, x: Features) -> Features:
+        """1 under the name of each item and pattern that holds."""
+        with self._lock:
+            row = self._itemizer._clean(x)
+            names = map(self._vocabulary.name, self._itemizer._items(row))
+            features = {name: 1 for name in names if name is not None}
+            for name, pattern in self._live.items():
+                for item in pattern:
+                    if not holds(item, row):
+                        break
+                else:
+                    features[name] = 1
+            return features
+
+    def learn_many(self, X: Any, y: Any, *, w: Any = 1.0) -> None:
+        """Learn a pandas, polars or pyarrow frame row by row. If any row is bad, none is learned."""
+        core = self._itemizer._core
+        frame = Frame(X, core.schema.declared)
+        columns, (labels, _), weights = frame.to_learn(y, w)
+        for label in labels:
+            _check_label(label)
+        core.check_many(columns, labels if self.method == "modl" else [0], len(weights))
+        rows = zip(frame.rows(), frame.per_row("y", y), frame.weights(w).tolist(), strict=True)
+        for row, label, weight in rows:
+            self.learn_one(row, label, w=weight)
+
+    def transform_many(self, X: Any) -> Any:
+        """A frame of 0 and 1, with a column for each live pattern and each item in the rows."""
+        frame = Frame(X, self._itemizer._core.schema.declared)
+        rows = [self.transform_one(row) for row in frame.rows()]
+        names = dict.fromkeys([*(name for row in rows for name in row), *self._live])
+        columns = {name: np.zeros(len(rows), np.int64) for name in names}
+        for i, row in enumerate(rows):
+            for name in row:
+                columns[name][i] = 1
+        return frame.like(columns)
+
+    def _search(self) -> None:
+        self._search_at += max(SHORTEST_GAP, min(self._n_rows // 5, self.window_size // 2))
+        rows = list(self._rows)
+        records = [self._itemizer._items(row) for row, _, _ in rows]
+        self._vocabulary.review(records)
+        mining = Mining(rows, records, int(self.max_length))
+        seed = self._rng.getrandbits(64)
+        chosen = mining.improve(list(self._live.values()), self.max_patterns, seed)
+        names = {pattern: name for name, pattern in self._live.items()}
+        self._live = {names.get(pattern) or pattern_name(pattern): pattern for pattern in chosen}
+
+    def _dump(self) -> State:
+        with self._lock:
+            return {
+                "itemizer": self._itemizer._dump(),
+                "rows": list(self._rows),
+                "vocabulary": list(map(_to_plain, self._vocabulary.items())),
+                "patterns": [
+                    (name, sorted(map(_to_plain, pattern), key=sort_key))
+                    for name, pattern in self._live.items()
+                ],
+                "n_rows": self._n_rows,
+                "search_at": self._search_at,
+                "rng": dump_rng(self._rng),
+            }
+
+    def _load(self, state: State) -> None:
+        self._itemizer._load(state["itemizer"])
+        for row, label, w in read_list(state, "rows"):
+            _check_label(label)
+            self._rows.append((self._itemizer._clean(row), label, arguments.check_weight(w)))
+        self._vocabulary = Vocabulary(map(_from_plain, read_list(state, "vocabulary")))
+        for name, items in read_list(state, "patterns"):
+            self._live[name] = frozenset(map(_from_plain, items))
+        self._n_rows = read_int(state, "n_rows", 0, 2**62)
+        self._search_at = read_int(state, "search_at", 0, 2**62)
+        self._rng = load_rng(state["rng"])
+
+
+def _check_label(label: Any) -> None:
+    hash(label)
+    check_present(label)
+
+
+def _to_plain(item: Any) -> tuple[Any, ...]:
+    """(feature, low, high) for an interval, so that a saved state names no class."""
+    return (item[0], *item[1]) if type(item[1]) is Interval else item
+
+
+def _from_plain(plain: Any) -> Any:
+    name, *rest = plain
+    return name, Interval(*map(float, rest)) if len(rest) == 2 else rest[0]

@@ -1,0 +1,168 @@
+"""From river's rows to records of items."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from river import base
+
+from river_gkmodl._learners.estimator import CoreOwner, Features
+from river_gkmodl._models.binning import EXPECTED_SHARE
+from river_gkmodl._models.flat import FlatCore
+from river_gkmodl._models.settings import Settings
+from river_gkmodl._rows.schema import as_dict
+from river_gkmodl._rows.values import is_missing, to_number
+from river_gkmodl._support import arguments
+from river_gkmodl._support.state import State, read_list, require
+from river_gkmodl.patterns._intervals import Interval, intervals_of, is_improvement, shortened
+
+Item = tuple[Any, Any]
+
+FIRST_REVIEW = 32  # rows
+LONGEST_GAP = 1000
+_UNCUT = ([], intervals_of([]))  # type: ignore[var-annotated]
+
+
+class Itemizer(CoreOwner, base.Base):
+    """Turns rows into records of (feature, value) items for a `PatternSampler`.
+
+    A number becomes an `Interval`, which carries its bounds, so an item keeps its meaning when the
+    cuts move. They move only when new ones are clearly better. A missing value becomes None, in the
+    features that are in at least one row of 16.
+
+    Parameters
+    ----------
+    method
+        "modl" takes MODL's cuts, or two halves where it finds none, as a feature may still matter
+        together with another. "equal_frequency" needs no labels.
+    n_bins
+        The number of intervals of "equal_frequency".
+    nominal_attributes
+        Features whose values are categories even if they are numbers.
+    half_life
+        The number of rows after which a row counts half. None never forgets.
+
+    Examples
+    --------
+    >>> from river_gkmodl.patterns import Itemizer
+    >>> itemizer = Itemizer()
+    >>> for i in range(1000):
+    ...     itemizer.learn_one({"age": i % 80, "town": "Ghent"}, i % 80 >= 18)
+    >>> record = itemizer.items({"age": 40, "town": "Lille"})
+    >>> sorted(record)
+    [('age', Interval(low=17.5, high=inf)), ('town', 'Lille')]
+    >>> itemizer.matches(record, {"age": 71, "town": "Lille"})
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = "modl",
+        n_bins: int = 5,
+        nominal_attributes: Iterable[Hashable] | None = None,
+        half_life: float | None = None,
+    ) -> None:
+        arguments.check_choice("method", method, ("modl", "equal_frequency"))
+        arguments.check_int("n_bins", n_bins, 2, arguments.MAX_BINS)
+        self.method = method
+        self.n_bins = n_bins
+        self.nominal_attributes = arguments.check_names(nominal_attributes)
+        self.half_life = half_life
+        settings = Settings(
+            learn_weights=False, half_life=half_life, method=str(method), n_bins=n_bins, named=False
+        )
+        self._core = FlatCore(self.nominal_attributes, settings)
+        self._bins: dict[Any, tuple[list[float], list[Interval]]] = {}
+        self._waits: dict[Any, int] = {}  # rows of each feature until its cuts are reviewed
+        self._expected: list[Any] = []
+
+    def learn_one(self, x: Features, y: Hashable = None, *, w: float = 1.0) -> None:
+        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        self._core.learn_one(x, y if self.method == "modl" else 0, w)
+        if w > 0:
+            self._core.exclusively(self._review, self._core.clean(x))
+
+    def items(self, x: Features) -> frozenset[Item]:
+        """The items of a row."""
+        return frozenset(self._items(self._clean(x)))
+
+    def matches(self, pattern: Iterable[Item], x: Features) -> bool:
+        """Whether a row has every item of a pattern, under whichever cuts that was made."""
+        row = self._clean(x)
+        return all(holds(item, row) for item in pattern)
+
+    def _clean(self, x: Features) -> Features:
+        """The values that are present, with numbers as floats."""
+        row, schema = self._core.clean(x), self._core.schema
+        for name, value in as_dict(x).items() if len(row) < len(x) else ():
+            if name not in row and not is_missing(value):
+                row[name] = value if schema.infer_kind(name, value) else to_number(value)
+        return row
+
+    def _items(self, row: Features) -> list[Item]:
+        items: list[Item] = [(name, None) for name in self._expected if name not in row]
+        declared = self._core.schema.declared
+        for name, value in row.items():
+            if type(value) is float and name not in declared:
+                cuts, intervals = self._bins.get(name, _UNCUT)
+                value = intervals[bisect.bisect_left(cuts, value)]
+            items.append((name, value))
+        return items
+
+    def _review(self, row: Features) -> None:
+        model, schema = self._core.model, self._core.schema
+        for name in row:
+            self._waits[name] = self._waits.get(name, FIRST_REVIEW) - 1
+            if self._waits[name] <= 0:
+                column = model.columns[schema.find(name)]
+                self._waits[name] = min(int(column.rows / 4) + 1, LONGEST_GAP)
+                if not column.summary.nominal:
+                    self._review_cuts(name, column)
+        if model.pending_rows == 0 and model.rows >= min(FIRST_REVIEW, self.half_life or 1e9):
+            self._expected = [
+                name
+                for name, column in zip(schema.names, model.columns, strict=True)
+                if column.rows >= EXPECTED_SHARE * model.rows
+            ]
+
+    def _review_cuts(self, name: Any, column: Any) -> None:
+        model = self._core.model
+        cuts = [] if column.partition is None else column.partition.cuts()
+        supervised = self.method == "modl" and bool(cuts)
+        if self.method == "modl" and not cuts:
+            model.settings.partitioner.prepare_for(model.class_counts())
+            cuts = model.settings.partitioner.halves(column.summary).cuts()
+        tuples = column.summary.tuples()
+        cuts = shortened(cuts, tuples[0])
+        if is_improvement(self._bins.get(name, _UNCUT)[0], cuts, tuples, supervised):
+            self._bins[name] = cuts, intervals_of(cuts)
+
+    def _dump(self) -> State:
+        def snapshot() -> State:
+            return self._core.dump() | {
+                "cuts": [(name, list(cuts)) for name, (cuts, _) in self._bins.items()],
+                "waits": list(self._waits.items()),
+                "expected": list(self._expected),
+            }
+
+        return self._core.exclusively(snapshot)
+
+    def _load(self, state: State) -> None:
+        super()._load(state)
+        for name, cuts in read_list(state, "cuts"):
+            require(cuts == sorted(set(map(float, cuts))), "cuts are not in order")
+            self._bins[name] = list(cuts), intervals_of(cuts)
+        self._waits = {name: int(wait) for name, wait in read_list(state, "waits")}
+        self._expected = read_list(state, "expected")
+
+
+def holds(item: Item, row: Features) -> bool:
+    """Whether a cleaned row has an item."""
+    name, wanted = item
+    value = row.get(name)
+    if type(wanted) is Interval:
+        return type(value) is float and value in wanted
+    return bool(value == wanted)
