@@ -11,6 +11,7 @@ from river_gkmodl._learners.reports import Reporting
 from river_gkmodl._models.binning import BinningCore
 from river_gkmodl._models.outputs import OUTPUTS
 from river_gkmodl._models.settings import Settings
+from river_gkmodl._partitions.intervals import POLISHED
 from river_gkmodl._support.arguments import MAX_BINS, check_choice, check_int, check_names
 
 METHODS = ("modl", "mdlp", "equal_frequency", "equal_width")
@@ -85,6 +86,7 @@ class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer
             max_size=max_size,
             method=str(method),
             n_bins=n_bins,
+            effort=POLISHED,
         )
         self._core = BinningCore(self.nominal_attributes, settings, str(output))
 

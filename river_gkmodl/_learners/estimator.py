@@ -24,11 +24,12 @@ class CoreOwner(Saved):
 
 
 class CoreLearner(CoreOwner):
-    def learn_one(self, x: Features, y: Hashable, *, w: float = 1.0) -> None:
+    # No keyword-only argument and no **kwargs on the per-row path: both slow a call down.
+    def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
         self._core.learn_one(x, y, w)
 
-    def learn_many(self, X: Any, y: Any, *, w: Any = 1.0) -> None:
+    def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
         """Learn a pandas, polars or pyarrow frame, as a loop of `learn_one` over its rows would.
 
         `y` has a label per row, and `w` is one weight or a weight per row. If any row is bad, none
@@ -49,7 +50,7 @@ class CoreClassifier(CoreLearner, base.MiniBatchClassifier):
     def _multiclass(self) -> bool:
         return True
 
-    def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
+    def predict_proba_one(self, x: Features) -> dict[Any, float]:  # type: ignore[override]
         """The probability of each class seen so far."""
         return self._core.predict_proba_one(x)
 

@@ -113,7 +113,7 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, tree.HoeffdingTreeClassifier):
         )
         self._core = Core(self.nominal_attributes)
 
-    def learn_one(self, x: Features, y: Any, *, w: float = 1.0) -> None:
+    def learn_one(self, x: Features, y: Any, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
         if (w := arguments.check_weight(w)) > 0:
             super().learn_one(_for_river(self._core.admit(x, y)), y, w=w)

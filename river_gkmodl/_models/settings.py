@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 
-from river_gkmodl._partitions.intervals import POLISHED, QUICK
+from river_gkmodl._partitions.intervals import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_WIDTH
 from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
 
@@ -22,7 +22,7 @@ class Settings:
         max_size: object = None,
         method: str = "modl",
         n_bins: int = 0,
-        effort: int = POLISHED,
+        effort: int = CAREFUL,
         max_values: int = DEFAULT_WIDTH,
         sketch_depth: int = DEFAULT_DEPTH,
         named: bool = True,

@@ -9,7 +9,9 @@ from cython.cimports.river_gkmodl._partitions.cost import cheapest_size, prior_c
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
 
-QUICK, POLISHED, THOROUGH = range(3)  # the efforts of a search
+# The efforts of a search: add cuts while they pay; also merge, if that finds none; always merge
+# and then polish; also look for bumps.
+QUICK, CAREFUL, POLISHED, THOROUGH = range(4)
 MOST_CARVED = cython.declare(cython.int, 256)  # trying every pair of cuts is quadratic
 
 
@@ -17,9 +19,9 @@ def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> 
     """Partition an accumulated table and return the cost. `grouped` takes the prior of groups."""
     search = IntervalSearch(table, grouped)
     if table.weight_between(0, table.n_bins) >= 2 and table.n_classes > 1:
-        if effort == QUICK:
+        if effort < POLISHED:
             search.split_greedily()
-        else:
+        if effort >= POLISHED or (effort == CAREFUL and search.n_parts == 1):
             search.merge_greedily()
             while search.improve():
                 pass

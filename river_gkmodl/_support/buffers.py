@@ -106,15 +106,25 @@ def ints_from(values: list[Any]) -> Ints:
 
 
 def count_below(points: p_const_double, size: Py_ssize_t, x: float) -> Py_ssize_t:
-    """How many of the sorted points are < x. Branch-free, as data makes branches random."""
+    """How many of the sorted points are < x.
+
+    It has no branch on the data, and three probes at a time, which a processor runs side by side.
+    """
+    start = points
+    while size > 3:
+        quarter: Py_ssize_t = size >> 2
+        n_below: Py_ssize_t = start[quarter - 1] < x
+        n_below += start[2 * quarter - 1] < x
+        n_below += start[3 * quarter - 1] < x
+        start += n_below * quarter
+        size -= 3 * quarter
     if size == 0:
         return 0
-    first: Py_ssize_t = 0
-    while size > 1:
-        half: Py_ssize_t = size >> 1
-        first = first + half if points[first + half - 1] < x else first
-        size -= half
-    return first + (points[first] < x)
+    last: Py_ssize_t = size - 1
+    n_below = start[0] < x
+    n_below += (start[last >> 1] < x) & (size == 3)
+    n_below += (start[last] < x) & (size > 1)
+    return start - points + n_below
 
 
 def total_of(values: p_const_double, size: Py_ssize_t) -> float:

@@ -79,7 +79,7 @@ class Itemizer(CoreOwner, base.Base):
         self._waits: dict[Any, int] = {}  # rows of each feature until its cuts are reviewed
         self._expected: list[Any] = []
 
-    def learn_one(self, x: Features, y: Hashable = None, *, w: float = 1.0) -> None:
+    def learn_one(self, x: Features, y: Hashable = None, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
         self._core.learn_one(x, y if self.method == "modl" else 0, w)
         if w > 0:
