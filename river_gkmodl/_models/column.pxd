@@ -13,6 +13,7 @@ cdef class Column:
     cdef double* if_missing
     cdef double* current
     cdef int width
+    cdef int place
     cdef readonly double weight
     cdef double squares
     cdef double age

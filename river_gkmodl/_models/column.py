@@ -31,7 +31,7 @@ class Column:
         else:
             self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK)
         self.partition: Any = None
-        self.weight, self.squares = settings.first_weight, settings.t1
+        self.weight, self.squares = settings.first_weight, settings.least_squares
         self.age = age  # in half-lives: a sparse feature fades only when it is next used
         self.rows, self.refit_at = 0.0, 8.0
         self.gain = self.level = 0.0
@@ -72,9 +72,9 @@ class Column:
                 pet_evidence(counts, priors.data, width, settings, evidence)
                 continue
             # An m-estimate: each part also holds a few imagined rows with the overall shares.
-            log_weight = log(total_of(counts, width) + settings.t0)
+            log_weight = log(total_of(counts, width) + settings.imagined_rows)
             for j in range(width):
-                evidence[j] = log(counts[j] / priors.data[j] + settings.t0) - log_weight
+                evidence[j] = log(counts[j] / priors.data[j] + settings.imagined_rows) - log_weight
         if partition.missing >= 0:
             self.if_missing = self.evidence.data + (partition.missing + 1) * width
         return 0
@@ -134,7 +134,7 @@ def pet_evidence(
     weight = total_of(counts, width)
     total = 0.0
     for j in range(width):
-        evidence[j] = (counts[j] + settings.t0) / (weight * priors[j] + settings.t0)
+        evidence[j] = (counts[j] + settings.imagined_rows) / (weight * priors[j] + settings.imagined_rows)
         total += evidence[j] * priors[j]
     for j in range(width):
         ratio = evidence[j] / total

@@ -2,7 +2,7 @@ cimport cython
 from river_gkmodl._models.column cimport Column
 from river_gkmodl._models.settings cimport Settings
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._support.buffers cimport Doubles
+from river_gkmodl._support.buffers cimport Doubles, Ints
 
 @cython.final
 @cython.no_gc
@@ -20,6 +20,8 @@ cdef class Model:
     cdef double* bias_squares
     cdef double* absences
     cdef Doubles output
+    cdef Ints voting
+    cdef int n_voting
     cdef long long scored_serial
     cdef int scored_width
     cdef readonly double rows
@@ -28,6 +30,8 @@ cdef class Model:
     cdef double faded_at
     cdef double age
     cdef int widen(self, int width) except -1
+    cdef int find_evidence(self, Row row) except -1
+    cdef int find_places(self, Row row) except -1
     cdef void update_prior(self, int label) noexcept
     cdef double* scores(self, Row row, int n_classes) except NULL
     cdef double* predict(self, Row row, int n_classes) except NULL

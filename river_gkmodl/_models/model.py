@@ -13,7 +13,14 @@ from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, scale, total_of
+from cython.cimports.river_gkmodl._support.buffers import (
+    count_below,
+    doubles,
+    doubles_from,
+    ints,
+    scale,
+    total_of,
+)
 
 from river_gkmodl._support.state import LARGEST, State, read_array, read_float, read_list, require
 
@@ -32,7 +39,8 @@ class Model:
     def __init__(self, settings: Settings, now: float = 0.0) -> None:
         self.settings = settings
         self.columns: list[Any] = []
-        self.n_columns = self.width = 0
+        self.n_columns = self.width = self.n_voting = 0
+        self.voting = ints(0)
         self.vectors, self.output = doubles(0), doubles(0)
         self.rows = self.pending_rows = self.pending_entries = self.age = 0.0
         self.faded_at = now
@@ -51,27 +59,22 @@ class Model:
         self.absences = self.counts + 5 * width
         for j in range(old, width):
             self.update_prior(j)
-            self.bias_squares[j] = self.settings.t1
+            self.bias_squares[j] = self.settings.least_squares
         return self.measure()
 
     def update_prior(self, label: cython.int) -> None:
         self.log_priors[label] = log(self.counts[label] + PRIOR_ROWS)
 
     def scores(self, row: Row, n_classes: cython.int) -> p_double:
-        """The sum of the evidence, without prior and bias. Leaves each column's in `current`."""
+        """The sum of the evidence, without prior and bias."""
         self.output.reserve(2 * n_classes + 1)
         scores = self.output.data
         for j in range(n_classes):
             scores[j] = self.absences[j] if j < self.width else 0.0
-        n_known = len(self.columns)
-        for k in range(row.size):
-            feature = row.features.data[k]
-            column: Column = cython.cast(Column, self.columns[feature]) if feature < n_known else None
-            if column is None or column.partition is None:
-                continue
-            part = column.partition.part_of(row.values.data[k])
-            evidence = column.current = column.evidence.data + (part + 1) * column.width
-            weight, if_missing = column.weight, column.if_missing
+        self.find_evidence(row)
+        for k in range(self.n_voting):
+            column = cython.cast(Column, self.columns[self.voting.data[k]])
+            evidence, weight, if_missing = column.current, column.weight, column.if_missing
             if if_missing == cython.NULL:
                 for j in range(column.width):
                     scores[j] += weight * evidence[j]
@@ -79,6 +82,23 @@ class Model:
                 for j in range(column.width):
                     scores[j] += weight * (evidence[j] - if_missing[j])
         return scores
+
+    def find_evidence(self, row: Row) -> cython.int:
+        """List the row's features that have a partition in `voting`, and set their `current`."""
+        self.voting.reserve(row.size)
+        n_known, n_voting = len(self.columns), 0
+        for k in range(row.size):
+            feature = row.features.data[k]
+            if feature >= n_known:
+                break
+            column = cython.cast(Column, self.columns[feature])
+            if column is not None and column.partition is not None:
+                part = column.partition.part_of(row.values.data[k])
+                column.current = column.evidence.data + (part + 1) * column.width
+                self.voting.data[n_voting] = feature
+                n_voting += 1
+        self.n_voting = n_voting
+        return 0
 
     def predict(self, row: Row, n_classes: cython.int) -> p_double:
         """Class probabilities, valid until the next call."""
@@ -126,7 +146,7 @@ class Model:
         return 0
 
     def drop_columns(self) -> None:
-        self.columns, self.n_columns = [], 0
+        self.columns, self.n_columns, self.scored_serial = [], 0, 0
         self.measure()
 
     def fade_until(self, now: float) -> cython.int:
@@ -151,19 +171,16 @@ class Model:
         errors[label] -= 1
         settings = self.settings
         memory, rate = settings.memory, settings.rate * w
+        floor = (1 - memory) * settings.least_squares
         for j in range(self.width):
-            self.bias_squares[j] = memory * self.bias_squares[j] + w * errors[j] * errors[j] + (1 - memory) * settings.t1
+            self.bias_squares[j] = memory * self.bias_squares[j] + w * errors[j] * errors[j] + floor
             self.biases[j] -= settings.bias_rate * w * errors[j] / sqrt(self.bias_squares[j])
-        n_known = len(self.columns)
-        for k in range(row.size):
-            feature = row.features.data[k]
-            column: Column = cython.cast(Column, self.columns[feature]) if feature < n_known else None
-            if column is None or column.partition is None:
-                continue
+        for k in range(self.n_voting):
+            column = cython.cast(Column, self.columns[self.voting.data[k]])
             gradient = 0.0
             for j in range(column.width):
                 gradient += errors[j] * column.current[j]
-            column.squares = memory * column.squares + w * gradient * gradient + (1 - memory) * settings.t1
+            column.squares = memory * column.squares + w * gradient * gradient + floor
             change = -rate * gradient / sqrt(column.squares)
             column.weight += change
             self.add_absence(column, change)
@@ -177,12 +194,10 @@ class Model:
         self.rows += 1
         self.pending_rows += 1
         self.pending_entries += max(row.size, 1)
-        n_known = len(self.columns)
+        self.find_places(row)
         for k in range(row.size):
             feature = row.features.data[k]
-            column: Column = cython.cast(Column, self.columns[feature]) if feature < n_known else None
-            if column is None:
-                column = self.add_column(feature, row.kinds.data[feature])
+            column = cython.cast(Column, self.columns[feature])
             if column.age != self.age:
                 column.catch_up(self.age)
             summary = column.summary
@@ -191,7 +206,7 @@ class Model:
             if summary.nominal:
                 cython.cast(Categories, summary).add(value, label, w, row.originals[feature])
             else:
-                cython.cast(Quantiles, summary).add(value, label, w)
+                cython.cast(Quantiles, summary).add_at(column.place, value, label, w)
             self.nbytes += summary.nbytes - before
             column.rows += 1
             # A late or rare feature cannot wait for the schedule of the whole model.
@@ -199,10 +214,22 @@ class Model:
                 self.refit(column)
         return 0
 
+    def find_places(self, row: Row) -> cython.int:
+        """Search all summaries before any update, whose branches would hold the searches up."""
+        for k in range(row.size):
+            feature = row.features.data[k]
+            if feature >= len(self.columns) or self.columns[feature] is None:
+                self.add_column(feature, row.kinds.data[feature])
+            column = cython.cast(Column, self.columns[feature])
+            if not row.kinds.data[feature]:
+                numbers = cython.cast(Quantiles, column.summary)
+                column.place = count_below(numbers.values.data, numbers.size, row.values.data[k])
+        return 0
+
     def add_column(self, feature: cython.int, nominal: cython.bint) -> Column:
         while len(self.columns) <= feature:
             self.columns.append(None)
-            self.nbytes += 9
+            self.nbytes += 13
         column = self.columns[feature] = Column(self.settings, nominal, self.age)
         self.n_columns += 1
         self.nbytes += column.nbytes()
@@ -247,7 +274,7 @@ class Model:
                 self.absences[j] += weight * column.if_missing[j]
 
     def measure(self) -> cython.int:
-        self.nbytes = 330 + 64 * self.width + 9 * len(self.columns)
+        self.nbytes = 390 + 64 * self.width + 13 * len(self.columns)
         column: Column
         for column in self.columns:
             if column is not None:

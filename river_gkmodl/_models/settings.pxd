@@ -20,4 +20,5 @@ cdef class Settings:
     cdef public double rate
     cdef public double bias_rate
     cdef public double memory
-    cdef public double t0, t1, t2, t3, t4, t5, t6, t7
+    cdef public double imagined_rows
+    cdef public double least_squares

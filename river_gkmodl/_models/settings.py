@@ -45,9 +45,8 @@ class Settings:
         self.bias_rate = 0.5 * agility
         # What is kept, per row, of the squared gradients that slow the weights down.
         self.memory = min(0.999, 0.5 ** (1 / self.half_life)) if self.half_life else 0.999
-        self.t0 = 4.0
-        self.t1 = 0.5
-        self.t2 = -1e9
+        self.imagined_rows = 4.0
+        self.least_squares = 0.5  # bounds the steps of a weight that has been right for long
 
 
 def pet_settings(learn_weights: object, half_life: object) -> Settings:

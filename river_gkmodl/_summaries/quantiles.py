@@ -68,12 +68,15 @@ class Quantiles(Summary):
         return self.rows.data + i * self.stride
 
     def add(self, value: float, label: cython.int, w: float) -> cython.int:
+        return self.add_at(count_below(self.values.data, self.size, value), value, label, w)
+
+    def add_at(self, i: Py_ssize_t, value: float, label: cython.int, w: float) -> cython.int:
+        """Add a value that has i tuples below it."""
         if label >= self.width:
             self.widen_rows(label + 1)
             self.allocate(self.size)
         self.total += w
         self.ticks += 1
-        i = count_below(self.values.data, self.size, value)
         field = TIE
         if i == self.size:
             if self.extend_maximum(value):
