@@ -18,7 +18,7 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 # Without fused multiply-adds, sums round alike on every processor.
-FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 if os.environ.get("GKMODL_SANITIZE"):
     FLAGS = ["-O1", "-g1", "-fsanitize=address"]
 

@@ -17,7 +17,9 @@ from river_gkmodl._support.arguments import MAX_BINS, check_choice, check_int, c
 METHODS = ("modl", "mdlp", "equal_frequency", "equal_width")
 
 
-class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer):
+class GKModlDiscretizer(  # type: ignore[misc]
+    Mergeable, Reporting, CoreLearner, SupervisedTransformer
+):
     """Replaces each number with its interval, and each category with its group.
 
     A feature that is not cut has a single part. A missing value is left out, unless missing values

@@ -41,7 +41,9 @@ class CoreLearner(CoreOwner):
         return Frame(X, self._core.schema.declared)
 
 
-class SupervisedTransformer(base.MiniBatchSupervisedTransformer, base.SupervisedTransformer):
+class SupervisedTransformer(  # type: ignore[misc]
+    base.MiniBatchSupervisedTransformer, base.SupervisedTransformer
+):
     """With only the second base, a pipeline would train its next step on the raw row."""
 
 

@@ -74,7 +74,10 @@ class AdditiveClassifier(Reporting, CoreClassifier):
         for name in strongest_first(why, labels):
             value = "" if why.parts[name] == naming.MISSING else x.get(name, "")
             report.append(line(name, value, why.parts[name], why.contributions[name]))
-        report += [line("(score)", "", "", why.scores), line("(probability)", "", "", probabilities)]
+        report += [
+            line("(score)", "", "", why.scores),
+            line("(probability)", "", "", probabilities),
+        ]
         return f"{report!r}\nPrediction: {labels[0]}"
 
     def _explain(self, x: Features) -> Explanation:

@@ -36,7 +36,11 @@ class Mergeable(CoreOwner):
     def _settings_to_match(self) -> dict[str, Any]:
         settings = self._parameters()
         epsilon = settings.pop("epsilon")
-        return {"epsilon": epsilon} | settings | {
-            "max_tuples": settings["max_tuples"] or DEFAULT_TUPLES,
-            "nominal_attributes": self._core.schema.declared,
-        }
+        return (
+            {"epsilon": epsilon}
+            | settings
+            | {
+                "max_tuples": settings["max_tuples"] or DEFAULT_TUPLES,
+                "nominal_attributes": self._core.schema.declared,
+            }
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import random
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -55,6 +56,8 @@ class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
     >>> policy.propensities(["coffee", "wine"], {"hour": 21})["wine"] > 0.95
     True
     """
+
+    _rewards: collections.defaultdict[Any, Any]
 
     def __init__(
         self,
@@ -189,7 +192,9 @@ def _row(context: Features | None, arm: Any, arm_features: ArmFeatures | None) -
     if arm_features is None:
         return {} if context is None else context
     if arm not in arm_features:
-        raise ValueError(f"arm_features has no entry for arm {arm!r}: it maps arms to their features")
+        raise ValueError(
+            f"arm_features has no entry for arm {arm!r}: it maps arms to their features"
+        )
     features = arm_features[arm]
     if context is None:
         return features

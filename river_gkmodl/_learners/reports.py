@@ -46,6 +46,19 @@ class Reporting(CoreOwner):
         """
         return self._core.exclusively(self._partition_table, feature)
 
+    def _parts_over_summary(self, feature: Hashable) -> tuple[Report, list[Any]]:
+        """`partition_table`, and for each part the class counts of the summary's bins in it."""
+
+        def snapshot() -> tuple[Report, list[Any]]:
+            column, table = self._column(feature), self._partition_table(feature)
+            points, counts = column.summary.tuples()
+            counts = pad(counts, len(self._core.schema.classes.labels))
+            partition = column.partition
+            parts = np.array([partition.part_of(point) if partition else 0 for point in points])
+            return table, [counts[parts == part] for part in range(len(table))]
+
+        return self._core.exclusively(snapshot)
+
     def _column(self, feature: Hashable) -> Any:
         number, columns = self._core.schema.find(feature), self._core.model.columns
         if not 0 <= number < len(columns) or columns[number] is None:
@@ -94,7 +107,10 @@ class Reporting(CoreOwner):
             by_class["log_odds"] = odds[part]
             report.append(
                 {"part": name, "count": total}
-                | {key: dict(zip(labels, row.tolist(), strict=True)) for key, row in by_class.items()}
+                | {
+                    key: dict(zip(labels, row.tolist(), strict=True))
+                    for key, row in by_class.items()
+                }
                 | ({"values": members[part]} if nominal else {})
             )
         return report

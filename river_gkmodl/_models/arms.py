@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import exp, log, sqrt
+from cython.cimports.libc.math import sqrt
 from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.core import Core
 from cython.cimports.river_gkmodl._models.model import Model
@@ -16,7 +16,9 @@ from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles, tota
 
 from river_gkmodl._support.state import State, read_list, require
 
-T = cython.declare(cython.double[16], [1, 1, 100, 0, 0, 0, 0, 0, 0, 0,0,0,0,0,0,0])
+T = cython.declare(cython.double[16], [1, 1, 100, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0])
+
+
 def tune(i: cython.int, v: float):
     T[i] = v
 
@@ -60,7 +62,9 @@ class ArmsCore(Core):
         with self.lock:
             appraisals = doubles(2 * len(rows))
             for a in range(appraisals.size // 2):
-                self.appraise(self.shared, self.schema.read(rows[a], False), appraisals.data + 2 * a)
+                self.appraise(
+                    self.shared, self.schema.read(rows[a], False), appraisals.data + 2 * a
+                )
             return self.explore(appraisals, appraisals.size // 2, True)
 
     def appraise(self, model: Model, row: Row, appraisal: cython.p_double) -> cython.int:
@@ -72,7 +76,9 @@ class ArmsCore(Core):
         n_known = len(model.columns)
         for k in range(row.size):
             feature = row.features.data[k]
-            column: Column = cython.cast(Column, model.columns[feature]) if feature < n_known else None
+            column: Column = (
+                cython.cast(Column, model.columns[feature]) if feature < n_known else None
+            )
             if column is not None and column.partition is not None:
                 part = column.partition.part_of(row.values.data[k])
                 backing = total_of(column.partition.row(part), column.width) if part >= 0 else 0.0

@@ -134,8 +134,8 @@ class BinningCore(FlatCore):
 
 def parts_of(partition: Partition | None, values: Any) -> Any:
     result = np.full(len(values), -1, np.intp)
-    parts: cython.Py_ssize_t[::1] = result
-    numbers: cython.const[cython.double][::1] = values
+    parts = cython.declare(cython.Py_ssize_t[::1], result)
+    numbers = cython.declare(cython.const[cython.double][::1], values)
     if partition is not None:
         for i in range(numbers.shape[0]):
             parts[i] = partition.part_of(numbers[i])
@@ -145,4 +145,6 @@ def parts_of(partition: Partition | None, values: Any) -> Any:
 def take(values: list[Any], parts: Any, left_out: Any) -> Any:
     if isinstance(values[0], float):
         return np.where(left_out, 0.0, np.array(values)[parts])
-    return np.where(left_out, None, np.array(values, object)[parts]).tolist()
+    taken = np.array(values, object)[parts]
+    taken[left_out] = None
+    return taken.tolist()

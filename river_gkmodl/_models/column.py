@@ -134,7 +134,9 @@ def pet_evidence(
     weight = total_of(counts, width)
     total = 0.0
     for j in range(width):
-        evidence[j] = (counts[j] + settings.imagined_rows) / (weight * priors[j] + settings.imagined_rows)
+        evidence[j] = (counts[j] + settings.imagined_rows) / (
+            weight * priors[j] + settings.imagined_rows
+        )
         total += evidence[j] * priors[j]
     for j in range(width):
         ratio = evidence[j] / total

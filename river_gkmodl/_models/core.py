@@ -73,8 +73,8 @@ class Core:
 
     def learn_many(self, columns: dict[Any, Any], targets: Any, weights: Any) -> None:
         """`targets` is (distinct labels, the position of each row's label among them)."""
-        weight_of: cython.const[cython.double][::1] = weights
-        code_of: cython.const[Py_ssize_t][::1] = targets[1]
+        weight_of = cython.declare(cython.const[cython.double][::1], weights)
+        code_of = cython.declare(cython.const[Py_ssize_t][::1], targets[1])
         with self.lock:
             batch = Batch(self.schema, columns, len(weights))
             batch.admit(targets[0])

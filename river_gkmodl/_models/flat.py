@@ -53,5 +53,7 @@ class FlatCore(Core):
 
     def load(self, state: State) -> None:
         Core.load(self, state)
-        self.model.load(state["model"], self.schema.nominal_flags(), len(self.schema.classes.labels))
+        self.model.load(
+            state["model"], self.schema.nominal_flags(), len(self.schema.classes.labels)
+        )
         self.over_budget = state["over_budget"]

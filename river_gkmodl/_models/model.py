@@ -113,7 +113,9 @@ class Model:
         else:
             highest = -1e308
             for j in range(n_classes):
-                scores[j] += self.log_priors[j] + self.biases[j] if j < self.width else log(PRIOR_ROWS)
+                scores[j] += (
+                    self.log_priors[j] + self.biases[j] if j < self.width else log(PRIOR_ROWS)
+                )
                 highest = max(highest, scores[j])
             for j in range(n_classes):
                 scores[j] = exp(max(scores[j] - highest, -200.0)) if scores[j] != highest else 1.0

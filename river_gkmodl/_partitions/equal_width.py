@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from river_gkmodl._partitions.odds import pad
 from river_gkmodl._partitions.partition import Partition, from_cuts
 from river_gkmodl._summaries.quantiles import Quantiles
 
@@ -20,7 +21,6 @@ def equal_width(summary: Quantiles, n_classes: int, n_bins: int) -> Partition:
         low, high = finite[0], finite[-1]
         # The same hair as in `Quantiles.cut_after`: a value on a cut falls left in any unit.
         cuts = np.unique(low * (1 - shares) + high * shares + 1e-15 * max(-low, high))
-    shared = min(n_classes, counts.shape[1])
     table = np.zeros((len(cuts) + 1, n_classes))
-    np.add.at(table[:, :shared], np.searchsorted(cuts, values), counts[:, :shared])
+    np.add.at(table, np.searchsorted(cuts, values), pad(counts, n_classes))
     return from_cuts(cuts, table)

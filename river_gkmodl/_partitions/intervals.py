@@ -33,7 +33,7 @@ def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> 
 
 
 class IntervalSearch:
-    """Atom a is bins `edges[a]` to `edges[a + 1]`; part p is atoms `bounds[p]` to `bounds[p + 1]`."""
+    """Atom a starts at bin `edges[a]`, and part p at atom `bounds[p]`."""
 
     def __init__(self, table: Table, grouped: cython.bint) -> None:
         self.table, self.grouped = table, grouped

@@ -8,9 +8,9 @@ import numpy as np
 
 
 def pad(table: Any, n_classes: int) -> Any:
-    """Add zeros for the classes that arrived after a table was made."""
+    """Add zeros for the classes that arrived after a table was made, or drop spare columns."""
     padded = np.zeros((len(table), n_classes))
-    padded[:, : table.shape[1]] = table
+    padded[:, : table.shape[1]] = table[:, :n_classes]
     return padded
 
 

@@ -17,7 +17,6 @@ cdef class Partitioner:
     cdef double labels_cost
     cdef readonly double gain
     cdef readonly double level
-    cdef public double a, b, c
     cdef int prepare(self, const double* population, int width) except -1
     cpdef Partition run(self, Summary summary)
     cdef Partition refined(self, Summary summary, int n_bins)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import cython
 from cython.cimports.libc.math import log
 from cython.cimports.libc.string import memcpy
@@ -28,6 +26,8 @@ from river_gkmodl._partitions.equal_width import equal_width
 
 # A part for missing values has no position to pay for, so it pays a flat price in nats.
 MISSING_PRICE = cython.declare(cython.double, 3.0)
+PET_DEPTH = cython.declare(cython.int, 2)
+SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # a share of the weight
 
 
 class Partitioner:
@@ -40,7 +40,6 @@ class Partitioner:
         self.method, self.effort, self.n_bins = method, effort, n_bins
         self.gain = self.level = 0.0
         self.population, self.absent = doubles(0), doubles(0)
-        self.a, self.b, self.c = 2, 1.0, 1.0
 
     def prepare(self, population: cython.p_const_double, width: cython.int) -> cython.int:
         self.population.reserve(width)
@@ -75,7 +74,7 @@ class Partitioner:
         return self.finish(None if table is None else from_table(table, summary.nominal), summary)
 
     def refined(self, summary: Summary, n_bins: cython.int) -> Partition:
-        """MODL's intervals, cut again at equal frequencies, which shows slopes too faint for MODL."""
+        """MODL's intervals, cut again at equal frequencies to show slopes too faint for MODL."""
         table = self.search(summary)
         starts = ints(table.n_bins)
         cuts = from_table(table, False).points
@@ -161,12 +160,12 @@ class Partitioner:
         return total_of(self.absent.data, self.width) > 0
 
     def probability_tree(self, summary: Summary, table: Table) -> Table:
-        """A Gini tree of depth 2, which cuts long before MODL is sure."""
+        """A small Gini tree, which cuts long before MODL is sure."""
         if self.n_classes < 2:
             return None
         if summary.nominal:
-            sort_for_cutting(table, True, self.b)
-        cut_as_tree(table, cython.cast(cython.int, self.a), True, self.c * 0.01 * table.weight_between(0, table.n_bins))
+            sort_for_cutting(table, True, 1.0)
+        cut_as_tree(table, PET_DEPTH, SMALLEST_PET_LEAF * table.weight_between(0, table.n_bins))
         return table
 
     def finish(self, partition: Partition | None, summary: Summary) -> Partition:

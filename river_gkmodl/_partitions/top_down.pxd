@@ -9,6 +9,6 @@ cdef void number_parts(Table table) noexcept
 cpdef int cut_by_mdlp(Table table) except -1
 cdef bint passes_mdlp(Table table, int start, int cut, int end) noexcept
 cdef int count_classes(Table table, int start, int end) noexcept
-cdef int cut_as_tree(Table table, int depth, bint gini, double min_weight) except -1
-cdef void grow(Table table, int start, int end, int depth, bint gini, double min_weight) noexcept
+cdef int cut_as_tree(Table table, int depth, double min_weight) except -1
+cdef void grow(Table table, int start, int end, int depth, double min_weight) noexcept
 cdef int cut_evenly(Table table, int n_parts) except -1

@@ -112,31 +112,24 @@ def count_classes(table: Table, start: cython.int, end: cython.int) -> cython.in
     return count
 
 
-def cut_as_tree(
-    table: Table, depth: cython.int, gini: cython.bint, min_weight: float
-) -> cython.int:
-    """The leaves of an unpruned tree."""
+def cut_as_tree(table: Table, depth: cython.int, min_weight: float) -> cython.int:
+    """The leaves of an unpruned Gini tree."""
     memset(table.parts.data, 0, 4 * table.n_bins)
-    grow(table, 0, table.n_bins, depth, gini, min_weight)
+    grow(table, 0, table.n_bins, depth, min_weight)
     number_parts(table)
     return 0
 
 
 def grow(
-    table: Table,
-    start: cython.int,
-    end: cython.int,
-    depth: cython.int,
-    gini: cython.bint,
-    min_weight: float,
+    table: Table, start: cython.int, end: cython.int, depth: cython.int, min_weight: float
 ) -> None:
-    cut = best_cut(table, start, end, gini, min_weight)
+    cut = best_cut(table, start, end, True, min_weight)
     if cut > 0:
         table.parts.data[cut] = 1
-        if depth > 1 and impurity(table, start, cut, gini) > 0:
-            grow(table, start, cut, depth - 1, gini, min_weight)
-        if depth > 1 and impurity(table, cut, end, gini) > 0:
-            grow(table, cut, end, depth - 1, gini, min_weight)
+        if depth > 1 and impurity(table, start, cut, True) > 0:
+            grow(table, start, cut, depth - 1, min_weight)
+        if depth > 1 and impurity(table, cut, end, True) > 0:
+            grow(table, cut, end, depth - 1, min_weight)
 
 
 def cut_evenly(table: Table, n_parts: cython.int) -> cython.int:

@@ -47,7 +47,7 @@ class Batch:
         self.kinds.data[c] = nominal
         target = self.values.data + c * self.n_rows
         if isinstance(column, np.ndarray) and not nominal:
-            numbers: cython.const[cython.double][:] = column
+            numbers = cython.declare(cython.const[cython.double][:], column)
             for i in range(self.n_rows):
                 target[i] = numbers[i]
             return 0

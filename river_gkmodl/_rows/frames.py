@@ -70,7 +70,7 @@ class Frame:
         ]
 
     def like(self, columns: Columns) -> Any:
-        """A frame of the user's library, with their index. Only pandas names columns by non-text."""
+        """A frame of the user's library, with their index. Only pandas takes any column name."""
         if self.frame.implementation.is_pandas_like():
             namespace = nw.get_native_namespace(self.frame)
             return namespace.DataFrame(columns, index=nw.maybe_get_index(self.frame))

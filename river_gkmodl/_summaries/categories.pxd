@@ -4,6 +4,11 @@ from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Ints
 
+cdef enum:
+    KEY
+    HEFT  # the weight, with an estimate of what the sketch holds
+    COUNTS
+
 @cython.final
 @cython.no_gc
 cdef class Categories(Summary):

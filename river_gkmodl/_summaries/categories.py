@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
@@ -27,9 +27,10 @@ from river_gkmodl._support.state import State, read_array, read_int, read_list, 
 DEFAULT_WIDTH = 1024
 DEFAULT_DEPTH = 4
 
-KEY = cython.declare(cython.int, 0)
-HEFT = cython.declare(cython.int, 1)  # the weight, with an estimate of what the sketch holds
-COUNTS = cython.declare(cython.int, 2)
+if TYPE_CHECKING:  # the fields of an entry, declared in categories.pxd
+    KEY: int
+    HEFT: int
+    COUNTS: int
 
 
 class Categories(Summary):
@@ -265,6 +266,14 @@ class Categories(Summary):
             lightness.data[i] = -self.entry(i)[HEFT]
         order = argsort(lightness.data, self.size).to_list(self.size)
         return [(self.entry(i)[KEY], self.names[i]) for i in order if self.names[i] is not None]
+
+    def tuples(self) -> tuple[Any, Any]:
+        """The keys and their class counts, heaviest first. The sketch comes last, under key -1."""
+        rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)
+        rows = rows[np.argsort(-rows[:, HEFT], kind="stable")]
+        if self.sketch is not None:
+            rows = np.vstack([rows, [-1, 0, *self.sketch.totals.to_array(self.width)]])
+        return rows[:, KEY], rows[:, COUNTS:]
 
     def dump(self) -> State:
         rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)

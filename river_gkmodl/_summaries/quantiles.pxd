@@ -3,6 +3,14 @@ from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Doubles
 
+cdef enum:
+    FOCUS  # how much layer 2 wants resolution here, from 1
+    BORN  # the tick at which the tuple was made
+    DELTA
+    LOOSE
+    TIE
+    COUNTS
+
 @cython.final
 @cython.no_gc
 cdef class Quantiles(Summary):

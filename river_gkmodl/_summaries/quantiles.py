@@ -7,7 +7,7 @@ any point strictly between values i - 1 and i has a rank from R to R + LOOSE + D
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
@@ -35,12 +35,13 @@ from river_gkmodl._support.state import (
     require,
 )
 
-FOCUS = cython.declare(cython.int, 0)  # how much layer 2 wants resolution here, from 1
-BORN = cython.declare(cython.int, 1)  # the tick at which the tuple was made
-DELTA = cython.declare(cython.int, 2)
-LOOSE = cython.declare(cython.int, 3)
-TIE = cython.declare(cython.int, 4)
-COUNTS = cython.declare(cython.int, 5)
+if TYPE_CHECKING:  # the fields of a tuple, declared in quantiles.pxd
+    FOCUS: int
+    BORN: int
+    DELTA: int
+    LOOSE: int
+    TIE: int
+    COUNTS: int
 
 FOCUS_REACH = cython.declare(cython.double, 0.1)  # a share of the weight, split among the cuts
 SHARPEST_FOCUS = cython.declare(cython.double, 128)
@@ -77,7 +78,7 @@ class Quantiles(Summary):
             self.allocate(self.size)
         self.total += w
         self.ticks += 1
-        field = TIE
+        field: cython.int = TIE
         if i == self.size:
             if self.extend_maximum(value):
                 i -= 1

@@ -18,7 +18,7 @@ class Summary:
         self.nominal = nominal
         self.capacity = capacity
         self.head = head
-        self.size = self.allocated = 0
+        self.size = self.allocated = self.nbytes = 0
         self.width = 2
         self.stride = head + self.width
         self.rows = doubles(0)

@@ -27,7 +27,12 @@ class Grower:
     """The root is a full naive Bayes. Other nodes are smaller, and quicker to follow a change."""
 
     def __init__(
-        self, schema: Schema, max_depth: cython.int, binary: cython.bint, half_life: Any, max_bytes: float
+        self,
+        schema: Schema,
+        max_depth: cython.int,
+        binary: cython.bint,
+        half_life: Any,
+        max_bytes: float,
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
         self.scratch = Row(schema.kinds)

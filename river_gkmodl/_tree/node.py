@@ -20,7 +20,7 @@ class Node:
     """`trust` is the log-odds of the node's own model against its subtree in the blend.
 
     `benefit` is the log loss that the subtree has saved, with later rows counting more. A `rival`
-    is a new tree that learns beside the node after its loss rose, and replaces it if it does better.
+    is a new tree that learns beside the node after its loss rose, and replaces it if it wins.
     """
 
     def __init__(self, model: Model, depth: cython.int) -> None:
@@ -43,7 +43,11 @@ class Node:
         return 0
 
     def divide(
-        self, feature: cython.int, split: Partition, children: list[Any], for_interaction: cython.bint
+        self,
+        feature: cython.int,
+        split: Partition,
+        children: list[Any],
+        for_interaction: cython.bint,
     ) -> cython.int:
         self.feature, self.split, self.children = feature, split, children
         self.fallback = heaviest_part(split)
@@ -67,7 +71,9 @@ class Node:
         """A Page-Hinkley test on a loss in [0, 1], against its mean over the last few thousand."""
         self.n_losses = min(self.n_losses + w, LOSS_MEMORY)
         self.usual_loss += (loss - self.usual_loss) * w / self.n_losses
-        self.excess_loss = max(self.excess_loss + w * (loss - self.usual_loss - TOLERATED_RISE), 0.0)
+        self.excess_loss = max(
+            self.excess_loss + w * (loss - self.usual_loss - TOLERATED_RISE), 0.0
+        )
         if self.excess_loss < ALARMING_EXCESS:
             return False
         self.excess_loss = 0.0

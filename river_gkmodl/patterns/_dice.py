@@ -38,7 +38,7 @@ class Dice:
         return count_below(running.data, running.size - 1, target)
 
     def choose(self, n: cython.int, size: cython.int) -> cython.int:
-        """Put a uniform subset of range(n) in `chosen`, by Floyd's method, with room for one more."""
+        """Put a uniform subset of range(n) in `chosen` by Floyd's method. One more will fit."""
         self.chosen.reserve(n + 1)
         self.taken.reserve(n)
         for k in range(size):

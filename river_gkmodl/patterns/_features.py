@@ -96,7 +96,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         """The items of each live pattern by its name, best first."""
         return dict(self._live)
 
-    def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:
+    def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:  # type: ignore[override]
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
         if (w := arguments.check_weight(w)) == 0:
             return
@@ -125,7 +125,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
             return features
 
     def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
-        """Learn a pandas, polars or pyarrow frame row by row. If any row is bad, none is learned."""
+        """Learn a pandas, polars or pyarrow frame. If any row is bad, none is learned."""
         core = self._itemizer._core
         frame = Frame(X, core.schema.declared)
         columns, (labels, _), weights = frame.to_learn(y, w)

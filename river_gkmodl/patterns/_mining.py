@@ -49,7 +49,9 @@ class Mining:
         siblings: list[Pattern] = []
         for names in dict.fromkeys(frozenset(name for name, _ in p) for p in patterns):
             cells = dict.fromkeys(
-                frozenset((name, row[name]) for name in names) for row in rows if names <= row.keys()
+                frozenset((name, row[name]) for name in names)
+                for row in rows
+                if names <= row.keys()
             )
             siblings += list(cells)[:MOST_SIBLINGS]
         return siblings

@@ -17,8 +17,8 @@ from cython.cimports.river_gkmodl._support.buffers import (
     ints_from,
 )
 from cython.cimports.river_gkmodl.patterns._dice import Dice, running_odds
-from cython.cimports.river_gkmodl.patterns._window import Window
 from cython.cimports.river_gkmodl.patterns._records import holds_chosen, to_pattern
+from cython.cimports.river_gkmodl.patterns._window import Window
 
 from river_gkmodl.patterns._measures import length_odds, log2, mass
 from river_gkmodl.patterns._proposals import zero_mass

@@ -16,7 +16,6 @@ from cython.cimports.river_gkmodl._support.buffers import (
 )
 from cython.cimports.river_gkmodl.patterns._dice import Dice, running_odds
 from cython.cimports.river_gkmodl.patterns._products import choose_by_product, completions
-from cython.cimports.river_gkmodl.patterns._window import Window
 from cython.cimports.river_gkmodl.patterns._records import (
     Bucket,
     Item,
@@ -24,6 +23,7 @@ from cython.cimports.river_gkmodl.patterns._records import (
     holds_chosen,
     to_pattern,
 )
+from cython.cimports.river_gkmodl.patterns._window import Window
 
 from river_gkmodl._rows.values import sort_key
 from river_gkmodl.patterns._measures import SINGLE_RECORD, length_odds, log2, mass

@@ -63,6 +63,10 @@ class PatternSampler(Saved, base.Base):
     (20.0, inf)
     """
 
+    _drawing: Drawing | None
+    _covers: Covers | None
+    _saved_debt: float
+
     def __init__(
         self,
         measure: str = "frequency",
@@ -175,8 +179,7 @@ class PatternSampler(Saved, base.Base):
         return len(self._window.records)
 
     def _reset_snapshots(self) -> None:
-        self._drawing: Drawing | None = None
-        self._covers: Covers | None = None
+        self._drawing = self._covers = None
         self._saved_debt = 0.0
 
     def _index(self, patterns: Iterable[Pattern], needs_labels: bool = False) -> Covers:
@@ -219,7 +222,9 @@ class PatternSampler(Saved, base.Base):
 
     def _check_takes_weights(self, what: str) -> None:
         if self.measure not in SINGLE_RECORD:
-            raise ValueError(f"{what} needs the measure 'frequency' or 'area', not {self.measure!r}")
+            raise ValueError(
+                f"{what} needs the measure 'frequency' or 'area', not {self.measure!r}"
+            )
 
     def _checked_item_weights(self) -> dict[Any, float] | None:
         if self.item_weights is None:

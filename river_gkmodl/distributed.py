@@ -1,0 +1,78 @@
+"""Learning from a Dask frame. Needs the `dask` extra."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Hashable
+from typing import Any, TypeVar
+
+import dask
+
+from river_gkmodl._learners.discretizer import GKModlDiscretizer
+from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
+
+__all__ = ["fit"]
+
+_Model = TypeVar("_Model", GKModlNaiveBayes, GKModlDiscretizer)
+_MERGED_AT_ONCE = 8
+
+
+def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
+    """Learn the frame's partitions in parallel, merge them into `model`, and return it.
+
+    It runs on the current Dask scheduler. Learning holds the GIL, so only worker processes speed it
+    up. Each row counts once even if a worker dies, and an error leaves `model` unchanged.
+
+    Parameters
+    ----------
+    model
+        A `GKModlNaiveBayes` or `GKModlDiscretizer` without a `half_life`. It keeps what it knows.
+    dask_dataframe
+        The features and the labels. Feature weights are learned within each partition, so shuffle a
+        frame that is sorted by class.
+    target
+        The name of the column of labels.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> from river_gkmodl import GKModlNaiveBayes, distributed
+    >>> ages = [i % 80 for i in range(1000)]
+    >>> frame = dd.from_dict({"age": ages, "adult": [age >= 18 for age in ages]}, npartitions=4)
+    >>> distributed.fit(GKModlNaiveBayes(), frame, "adult").cuts("age")[0] // 0.5 * 0.5
+    17.5
+    """
+    if not isinstance(model, (GKModlNaiveBayes, GKModlDiscretizer)):
+        raise TypeError(
+            f"a {type(model).__name__} cannot be merged: "
+            "fit takes a GKModlNaiveBayes or a GKModlDiscretizer"
+        )
+    if not hasattr(dask_dataframe, "to_delayed"):
+        raise TypeError(
+            f"dask_dataframe must be a Dask frame, got a {type(dask_dataframe).__name__}: "
+            "use learn_many for a frame in memory"
+        )
+    if target not in list(dask_dataframe.columns):
+        raise ValueError(f"target must name a column of the frame, got {target!r}")
+    blank = model.clone()
+    model._check_mergeable(blank)
+    learn = dask.delayed(functools.partial(_learned, blank, target))
+    shards = [learn(partition) for partition in dask_dataframe.to_delayed()]
+    while len(shards) > 1:
+        starts = range(0, len(shards), _MERGED_AT_ONCE)
+        shards = [dask.delayed(_merged)(*shards[i : i + _MERGED_AT_ONCE]) for i in starts]
+    return model.merge(shards[0].compute())
+
+
+def _learned(blank: Any, target: Hashable, partition: Any) -> Any:
+    model = blank.clone()
+    model.learn_many(partition.drop(columns=[target]), partition[target])
+    return model
+
+
+def _merged(first: Any, *others: Any) -> Any:
+    model = copy.copy(first)  # Dask may run a task again, on the same inputs
+    for other in others:
+        model.merge(other)
+    return model
