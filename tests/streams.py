@@ -1,0 +1,79 @@
+"""Seeded streams, and ways to play them, that many tests share."""
+
+import pickle
+import random
+
+import river_gkmodl as gk
+
+ADDITIVE = [gk.GKModlNaiveBayes, gk.AveragedPETClassifier]
+CLASSIFIERS = [*ADDITIVE, gk.GKModlTreeClassifier]
+LEARNERS = [
+    *CLASSIFIERS,
+    gk.SketchedHoeffdingTreeClassifier,
+    gk.GKModlDiscretizer,
+    gk.patterns.PatternFeatures,
+]
+
+
+def make(cls, **parameters):
+    return cls(seed=0, **parameters) if cls is gk.patterns.PatternFeatures else cls(**parameters)
+
+
+def mixed(n, seed=0, classes=("low", "mid", "high")):
+    """Numbers, a few categories, IDs, booleans and holes, with an interaction in the label."""
+    rng = random.Random(seed)
+    rows = []
+    for _ in range(n):
+        size, colour = rng.gauss(0, 1), rng.choice(["red", "green", "blue", "grey"])
+        x = {"size": size, "colour": colour, "count": rng.randrange(5), "flag": rng.random() < 0.3}
+        x["id"] = f"u{rng.randrange(3000)}"
+        score = (size if colour != "red" else -size) + (colour == "blue") + rng.gauss(0, 0.3)
+        if rng.random() < 0.7:
+            x["holes"] = rng.random() + (score > 0)
+        rows.append((x, classes[min((score > -0.3) + (score > 0.8), len(classes) - 1)]))
+    return rows
+
+
+def labelled(rule, n, n_features=3, noise=0.0, seed=0):
+    """Uniform features a, b, c... whose label is `rule(x)`, flipped with probability `noise`."""
+    rng = random.Random(seed)
+    names = "abcdefghijklmnopqrstuvwxyz"[:n_features]
+    rows = ({name: rng.random() for name in names} for _ in range(n))
+    return [(x, bool(rule(x)) != (rng.random() < noise)) for x in rows]
+
+
+def fit(model, rows):
+    for x, y in rows:
+        model.learn_one(x, y)
+    return model
+
+
+def output(model, x):
+    return model.transform_one(x) if hasattr(model, "transform_one") else model.predict_proba_one(x)
+
+
+def play(model, rows):
+    """What the model says of each row before it learns it."""
+    outputs = []
+    for x, y in rows:
+        outputs.append(output(model, x))
+        model.learn_one(x, y)
+    return outputs
+
+
+def accuracy(model, rows, last=None):
+    """Prequential, over the last rows or all."""
+    hits = []
+    for x, y in rows:
+        hits.append(model.predict_one(x) == y)
+        model.learn_one(x, y)
+    hits = hits[-(last or len(hits)) :]
+    return sum(hits) / len(hits)
+
+
+def held_out_accuracy(model, rows):
+    return sum(model.predict_one(x) == y for x, y in rows) / len(rows)
+
+
+def reloaded(model):
+    return pickle.loads(pickle.dumps(model))

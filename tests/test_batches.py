@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from streams import CLASSIFIERS, fit, make, mixed, play
+
+import river_gkmodl as gk
+
+LIBRARIES = {
+    "pandas": pd.DataFrame,
+    "pandas nullable": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "pandas arrow": lambda columns: pd.DataFrame(columns).convert_dtypes(dtype_backend="pyarrow"),
+    "pandas categorical": lambda columns: pd.DataFrame(columns).astype({"colour": "category"}),
+    "polars": pl.DataFrame,
+    "pyarrow": pa.table,
+}
+BATCH_LEARNERS = [*CLASSIFIERS, gk.GKModlDiscretizer, gk.patterns.PatternFeatures]
+
+
+def with_holes(n, seed=0, **options):
+    rows = mixed(n, seed, **options)
+    for i, (x, _) in enumerate(rows):
+        x.pop(["colour", "count", "flag", None, None, None, None][i % 7], None)
+    return rows
+
+
+def frame_of(rows, library="pandas"):
+    names = dict.fromkeys(name for x, _ in rows for name in x)
+    return LIBRARIES[library]({name: [x.get(name) for x, _ in rows] for name in names})
+
+
+def records_of(frame):
+    return (
+        pl.DataFrame(frame).to_dicts() if not hasattr(frame, "iloc") else frame.to_dict("records")
+    )
+
+
+def listed(series):
+    return series.to_pylist() if hasattr(series, "to_pylist") else series.to_list()
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("cls", BATCH_LEARNERS)
+def test_learning_a_frame_equals_the_row_loop(library, cls):
+    rows, weights = with_holes(900), np.random.default_rng(0).choice([0, 0.5, 1, 3], 900)
+    looped, batched = (make(cls, nominal_attributes=["count"]) for _ in range(2))
+    for (x, y), w in zip(rows, weights, strict=True):
+        looped.learn_one(x, y, w=w)
+    for piece in (slice(0, 400), slice(400, 900)):
+        labels = frame_of([({"colour": y}, y) for _, y in rows[piece]], library)["colour"]
+        batched.learn_many(frame_of(rows[piece], library), labels, w=weights[piece])
+    assert play(batched, with_holes(100, 1)) == play(looped, with_holes(100, 1))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("cls", CLASSIFIERS)
+@pytest.mark.parametrize("classes", [(3, 1, 2), (False, True), ("a", "b")])
+def test_predicting_a_frame_equals_the_row_loop(library, cls, classes):
+    model, rows = fit(cls(), with_holes(800, classes=classes)), with_holes(60, 1)
+    frame = frame_of(rows, library)
+    probabilities = model.predict_proba_many(frame)
+    assert type(probabilities) is type(frame)
+    name = (lambda label: label) if "pandas" in library else str
+    assert records_of(probabilities) == [
+        {name(y): p for y, p in model.predict_proba_one(x).items()} for x, _ in rows
+    ]
+    predictions = listed(model.predict_many(frame))
+    assert predictions == [model.predict_one(x) for x, _ in rows]
+    assert {type(label) for label in predictions} == {type(classes[0])}
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(gk.GKModlDiscretizer(output=output) for output in ("interval", "index", "log_odds")),
+        gk.patterns.PatternFeatures(seed=0),
+    ],
+    ids=["interval", "index", "log_odds", "patterns"],
+)
+def test_transforming_a_frame_equals_the_row_loop(library, model):
+    model, rows = fit(model.clone(), with_holes(500)), with_holes(60, 1)
+    records = records_of(model.transform_many(frame_of(rows, library)))
+    for record, (x, _) in zip(records, rows, strict=True):
+        expected = model.transform_one(x)
+        assert {name: record.pop(name) for name in expected} == expected
+        assert all(pd.isna(value) or value == 0 for value in record.values())
+
+
+def test_pandas_keeps_its_index_and_labels_of_mixed_types():
+    frame, labels = pd.DataFrame({0: [1.0, 2.0] * 50}, index=range(200, 100, -1)), [(1, 2), 7] * 50
+    model = gk.GKModlNaiveBayes()
+    model.learn_many(frame, labels)
+    assert model.predict_many(frame).to_dict() == dict(zip(frame.index, labels, strict=True))
+    assert list(model.predict_proba_many(frame).columns) == [(1, 2), 7]
+
+
+@pytest.mark.parametrize("cls", BATCH_LEARNERS)
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda X, y: (X.assign(size=[1.0] * 49 + ["n/a"]), y, 1), "'size'.*'n/a'"),
+        (lambda X, y: (X.assign(day=pd.Timestamp("2020-01-01")), y, 1), "'day'"),
+        (lambda X, y: (X, [*y[:49], None], 1), "label is missing"),
+        (lambda X, y: (X, y[:49], 1), "49 values for 50 rows"),
+        (lambda X, y: (X, y, [1] * 49 + [-1]), "weight"),
+    ],
+)
+def test_one_bad_row_leaves_the_model_unchanged(cls, spoil, message):
+    model, rows = fit(make(cls), mixed(100)), mixed(50, 1)
+    before = model.__getstate__()
+    with pytest.raises((TypeError, ValueError), match=message):
+        model.learn_many(*spoil(frame_of(rows).assign(fresh=1.0), ["new"] * 50))
+    assert model.__getstate__() == before
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_empty_frames_and_empty_models(library):
+    model, frame = gk.GKModlNaiveBayes(), frame_of(mixed(5), library)
+    model.learn_many(frame[:0], [])
+    assert listed(model.predict_many(frame)) == [None] * 5
+    assert len(fit(model, mixed(50)).predict_proba_many(frame[:0])) == 0
