@@ -1,4 +1,3 @@
-cimport cython
 from river_gkmodl._models.core cimport Core
 from river_gkmodl._models.model cimport Model
 from river_gkmodl._models.settings cimport Settings
@@ -6,7 +5,6 @@ from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._support.buffers cimport Doubles
 
-@cython.no_gc
 cdef class ArmsCore(Core):
     cdef readonly Settings settings
     cdef readonly dict models

@@ -23,6 +23,8 @@ def tune(i: cython.int, v: float):
     T[i] = v
 
 
+@cython.no_gc
+@cython.cclass
 class ArmsCore(Core):
     """Class 1 is a reward. `models` are by arm; `shared` scores arms that come with features."""
 

@@ -1,9 +1,7 @@
-cimport cython
 from river_gkmodl._models.flat cimport FlatCore
 from river_gkmodl._partitions.partition cimport Partition
 from river_gkmodl._rows.row cimport Row
 
-@cython.no_gc
 cdef class BinningCore(FlatCore):
     cdef str output
     cdef readonly list expected

@@ -20,9 +20,11 @@ from river_gkmodl._models.outputs import outputs_by_key
 from river_gkmodl._support.state import State, read_list, require
 
 # Only features in this share of the rows are reported missing, so that sparse rows stay sparse.
-EXPECTED_SHARE = 1 / 16
+EXPECTED_SHARE = 1.0 / 16
 
 
+@cython.no_gc
+@cython.cclass
 class BinningCore(FlatCore):
     """`expected` lists the features whose absence is an output of its own."""
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from river_gkmodl._models.model import Model
+from river_gkmodl._rows.complaints import warn_caller
 
 # Enough for MODL to notice a starved feature that starts to matter.
 FEWEST_ENTRIES = 8
@@ -60,9 +60,8 @@ def _plan(model: Model, columns: list[Any], budget: float) -> list[int]:
 
 
 def warn_of_small_budget(n_bytes: int, n_features: int) -> None:
-    warnings.warn(
+    warn_caller(
         f"max_size is too small for {n_features:,} features: with the smallest summaries the model "
         f"takes {n_bytes / 2**20:.3g} MiB, and it goes on learning at that size",
         RuntimeWarning,
-        stacklevel=2,
     )

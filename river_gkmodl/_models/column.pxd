@@ -5,7 +5,6 @@ from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._support.buffers cimport Doubles
 
 @cython.final
-@cython.no_gc
 cdef class Column:
     cdef readonly Summary summary
     cdef readonly Partition partition

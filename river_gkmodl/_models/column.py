@@ -18,6 +18,8 @@ from river_gkmodl._summaries.quantiles import MODEL_SLACK
 from river_gkmodl._support.state import LARGEST, State, read_float
 
 
+@cython.no_gc
+@cython.cclass
 class Column:
     """`evidence` has a row of zeros for values in no part, then a row per part.
 

@@ -2,7 +2,6 @@ cimport cython
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
 
-@cython.no_gc
 cdef class Core:
     cdef readonly Schema schema
     cdef readonly double clock

@@ -20,6 +20,8 @@ from river_gkmodl._support.state import State, read_float
 MOST_REPEATS = cython.declare(cython.double, 16)
 
 
+@cython.no_gc
+@cython.cclass
 class Core:
     """Subclasses learn and predict typed rows. `clock` is the weight learned so far.
 

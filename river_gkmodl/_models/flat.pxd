@@ -1,9 +1,7 @@
-cimport cython
 from river_gkmodl._models.core cimport Core
 from river_gkmodl._models.model cimport Model
 from river_gkmodl._rows.row cimport Row
 
-@cython.no_gc
 cdef class FlatCore(Core):
     cdef readonly Model model
     cdef bint over_budget

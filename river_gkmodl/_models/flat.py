@@ -14,6 +14,8 @@ from river_gkmodl._models.budget import ESTIMATOR_BYTES, share_memory, warn_of_s
 from river_gkmodl._support.state import State
 
 
+@cython.no_gc
+@cython.cclass
 class FlatCore(Core):
     def __init__(self, nominal_attributes: Iterable[Hashable] | None, settings: Settings) -> None:
         Core.__init__(self, nominal_attributes)

@@ -5,7 +5,6 @@ from river_gkmodl._rows.row cimport Row
 from river_gkmodl._support.buffers cimport Doubles, Ints
 
 @cython.final
-@cython.no_gc
 cdef class Model:
     cdef readonly Settings settings
     cdef readonly list columns

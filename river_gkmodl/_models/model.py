@@ -29,6 +29,8 @@ PRIOR_ROWS = cython.declare(cython.double, 0.5)  # imagined rows of each class
 LONGEST_GAP = cython.declare(cython.double, 8192)  # rows between refreshes, if all are dense
 
 
+@cython.no_gc
+@cython.cclass
 class Model:
     """Columns by feature number (None until seen), and a few vectors with a cell per class.
 
@@ -176,7 +178,8 @@ class Model:
         floor = (1 - memory) * settings.least_squares
         for j in range(self.width):
             self.bias_squares[j] = memory * self.bias_squares[j] + w * errors[j] * errors[j] + floor
-            self.biases[j] -= settings.bias_rate * w * errors[j] / sqrt(self.bias_squares[j])
+            pull = errors[j] + settings.bias_penalty * self.biases[j]
+            self.biases[j] -= settings.bias_rate * w * pull / sqrt(self.bias_squares[j])
         for k in range(self.n_voting):
             column = cython.cast(Column, self.columns[self.voting.data[k]])
             gradient = 0.0

@@ -2,7 +2,6 @@ cimport cython
 from river_gkmodl._partitions.partitioner cimport Partitioner
 
 @cython.final
-@cython.no_gc
 cdef class Settings:
     cdef readonly Partitioner partitioner
     cdef readonly int max_tuples
@@ -19,6 +18,7 @@ cdef class Settings:
     cdef public double first_weight
     cdef public double rate
     cdef public double bias_rate
+    cdef public double bias_penalty
     cdef public double memory
     cdef public double imagined_rows
     cdef public double least_squares

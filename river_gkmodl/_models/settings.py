@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cython
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 
 from river_gkmodl._partitions.intervals import CAREFUL, QUICK
@@ -9,6 +10,8 @@ from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_WIDTH
 from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
 
 
+@cython.no_gc
+@cython.cclass
 class Settings:
     """0 stands for None in `epsilon`, `half_life` and `max_bytes`."""
 
@@ -45,6 +48,7 @@ class Settings:
         self.bias_rate = 0.5 * agility
         # What is kept, per row, of the squared gradients that slow the weights down.
         self.memory = min(0.999, 0.5 ** (1 / self.half_life)) if self.half_life else 0.999
+        self.bias_penalty = 0.005  # or a class that stays away for long would be forgotten
         self.imagined_rows = 4.0
         self.least_squares = 0.5  # bounds the steps of a weight that has been right for long
 

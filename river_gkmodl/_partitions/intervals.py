@@ -32,6 +32,8 @@ def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> 
     return search.total_cost()
 
 
+@cython.no_gc
+@cython.cclass
 class IntervalSearch:
     """Atom a starts at bin `edges[a]`, and part p at atom `bounds[p]`."""
 

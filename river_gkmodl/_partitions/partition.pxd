@@ -3,7 +3,6 @@ from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Doubles, Ints
 
 @cython.final
-@cython.no_gc
 cdef class Partition:
     cdef readonly bint nominal
     cdef readonly int n_parts

@@ -32,6 +32,8 @@ from river_gkmodl._support.state import (
 )
 
 
+@cython.no_gc
+@cython.cclass
 class Partition:
     """Intervals closed on the right, or groups of categories. It never changes once in use.
 

@@ -5,7 +5,6 @@ from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Doubles
 
 @cython.final
-@cython.no_gc
 cdef class Partitioner:
     cdef readonly str method
     cdef int n_bins

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.libc.math import log
+from cython.cimports.libc.math import ceil, log, log2
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._partitions.cost import part_cost
 from cython.cimports.river_gkmodl._partitions.groups import null_cost, search_groups
@@ -26,10 +26,11 @@ from river_gkmodl._partitions.equal_width import equal_width
 
 # A part for missing values has no position to pay for, so it pays a flat price in nats.
 MISSING_PRICE = cython.declare(cython.double, 3.0)
-PET_DEPTH = cython.declare(cython.int, 2)
 SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # a share of the weight
 
 
+@cython.no_gc
+@cython.cclass
 class Partitioner:
     """Partitions summaries by one method, and leaves MODL's `gain` and `level` of the last one.
 
@@ -165,7 +166,8 @@ class Partitioner:
             return None
         if summary.nominal:
             sort_for_cutting(table, True, 1.0)
-        cut_as_tree(table, PET_DEPTH, SMALLEST_PET_LEAF * table.weight_between(0, table.n_bins))
+        depth = 1 + cython.cast(cython.int, ceil(log2(self.n_classes)))  # two leaves per class
+        cut_as_tree(table, depth, SMALLEST_PET_LEAF * table.weight_between(0, table.n_bins))
         return table
 
     def finish(self, partition: Partition | None, summary: Summary) -> Partition:

@@ -4,7 +4,6 @@ from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._support.buffers cimport Doubles, Ints
 
 @cython.final
-@cython.no_gc
 cdef class Batch:
     cdef Schema schema
     cdef Py_ssize_t n_rows

@@ -16,6 +16,8 @@ from cython.cimports.river_gkmodl._support.buffers import doubles, ints, ints_fr
 from river_gkmodl._rows.values import sort_key
 
 
+@cython.no_gc
+@cython.cclass
 class Batch:
     """Building one raises whatever a loop over the rows would, and changes nothing.
 

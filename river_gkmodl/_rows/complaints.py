@@ -61,18 +61,19 @@ def warn_of_numbers_as_text(first_values: list[tuple[Hashable, Any]]) -> bool:
     if not names:
         return False
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    warnings.warn(
+    warn_caller(
         f"features {', '.join(names[:_MOST_NAMED])}{more} hold numbers as strings, which are "
         "treated as categories. Convert them, for example with "
         "stream.iter_csv(..., converters={name: float}), or name them in nominal_attributes",
-        stacklevel=_depth_of_caller(),
+        UserWarning,
     )
     return True
 
 
-def _depth_of_caller() -> int:
+def warn_caller(message: str, category: type[Warning]) -> None:
+    """Warn at the first line outside this package."""
     package = os.path.dirname(os.path.dirname(__file__)) + os.sep
-    frame, depth = sys._getframe(1), 1
+    frame, depth = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
         frame, depth = frame.f_back, depth + 1
-    return depth
+    warnings.warn(message, category, stacklevel=depth)

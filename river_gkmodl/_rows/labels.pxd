@@ -1,7 +1,6 @@
 cimport cython
 
 @cython.final
-@cython.no_gc
 cdef class Labels:
     cdef readonly list labels
     cdef dict numbers

@@ -14,6 +14,8 @@ from river_gkmodl._support.state import require
 MAX_CLASSES = 1024
 
 
+@cython.no_gc
+@cython.cclass
 class Labels:
     def __init__(self, labels: Iterable[Any] = ()) -> None:
         self.labels: list[Any] = []

@@ -4,7 +4,6 @@ from river_gkmodl._support.buffers cimport Doubles, Ints
 cdef long long last_serial
 
 @cython.final
-@cython.no_gc
 cdef class Row:
     cdef int size
     cdef Ints features

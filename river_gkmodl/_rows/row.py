@@ -11,6 +11,8 @@ from cython.cimports.river_gkmodl._support.buffers import Ints, argsort, doubles
 last_serial = 0
 
 
+@cython.no_gc
+@cython.cclass
 class Row:
     """The present features of a row in increasing order, so that key order cannot matter.
 

@@ -4,7 +4,6 @@ from river_gkmodl._rows.row cimport Row
 from river_gkmodl._support.buffers cimport Ints
 
 @cython.final
-@cython.no_gc
 cdef class Schema:
     cdef readonly Labels classes
     cdef readonly list names

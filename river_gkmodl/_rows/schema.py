@@ -20,6 +20,8 @@ from river_gkmodl._support.state import State, read_list, require
 MAX_FEATURES = 250_000
 
 
+@cython.no_gc
+@cython.cclass
 class Schema:
     """Features and classes seen so far. A read that raises leaves it as it was."""
 

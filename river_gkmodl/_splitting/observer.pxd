@@ -6,7 +6,6 @@ from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._support.buffers cimport Doubles
 
 @cython.final
-@cython.no_gc
 cdef class Observer:
     cdef readonly Summary summary
     cdef readonly Labels classes

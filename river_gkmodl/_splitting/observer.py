@@ -26,6 +26,8 @@ IMAGINED_ROWS = cython.declare(cython.double, 16)  # of each class, spread like 
 REFIT_SHARE = cython.declare(cython.double, 0.2)
 
 
+@cython.no_gc
+@cython.cclass
 class Observer:
     """A summary, and for naive Bayes leaves a partition of it that is refitted on a schedule.
 

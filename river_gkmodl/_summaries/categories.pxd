@@ -10,7 +10,6 @@ cdef enum:
     COUNTS
 
 @cython.final
-@cython.no_gc
 cdef class Categories(Summary):
     cdef int depth
     cdef int cursor

@@ -33,6 +33,8 @@ if TYPE_CHECKING:  # the fields of an entry, declared in categories.pxd
     COUNTS: int
 
 
+@cython.no_gc
+@cython.cclass
 class Categories(Summary):
     """Exact class counts for `capacity` values, and a count-min sketch for all the others.
 

@@ -2,7 +2,6 @@ cimport cython
 from river_gkmodl._support.buffers cimport Doubles
 
 @cython.final
-@cython.no_gc
 cdef class CountMin:
     cdef int n_buckets
     cdef int depth

@@ -20,6 +20,8 @@ STEP = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 MIXER = cython.declare(ulonglong, 0xBF58476D1CE4E5B9)
 
 
+@cython.no_gc
+@cython.cclass
 class CountMin:
     """`depth` rows of `n_buckets` buckets of `width` class counts. `totals` is their exact sum."""
 

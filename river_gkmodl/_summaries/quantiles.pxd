@@ -12,7 +12,6 @@ cdef enum:
     COUNTS
 
 @cython.final
-@cython.no_gc
 cdef class Quantiles(Summary):
     cdef readonly double epsilon
     cdef readonly double total

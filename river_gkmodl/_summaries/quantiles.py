@@ -48,6 +48,8 @@ SHARPEST_FOCUS = cython.declare(cython.double, 128)
 MODEL_SLACK = 2.5
 
 
+@cython.no_gc
+@cython.cclass
 class Quantiles(Summary):
     """At most `capacity` tuples, or with `epsilon` above 0 as many as that error needs.
 
@@ -286,11 +288,12 @@ class Quantiles(Summary):
             after += after < self.size and self.values.data[after] == cuts[c]
             cut_ranks.data[c] = ranks.data[after]
         for i in range(self.size):
-            start = ranks.data[i]
-            nearest = count_below(cut_ranks.data, n_cuts, start)
-            distance = start - cut_ranks.data[nearest - 1] if nearest > 0 else INFINITY
+            # From its middle, or a wide tuple beside a cut would starve all the others.
+            middle = (ranks.data[i] + ranks.data[i + 1]) / 2
+            nearest = count_below(cut_ranks.data, n_cuts, middle)
+            distance = middle - cut_ranks.data[nearest - 1] if nearest > 0 else INFINITY
             if nearest < n_cuts:
-                distance = min(distance, cut_ranks.data[nearest] - ranks.data[i + 1])
+                distance = min(distance, cut_ranks.data[nearest] - middle)
             reach = FOCUS_REACH * self.total / max(n_cuts, 1)
             is_close = distance * SHARPEST_FOCUS <= reach
             self.entry(i)[FOCUS] = SHARPEST_FOCUS if is_close else max(1.0, reach / distance)

@@ -1,7 +1,5 @@
-cimport cython
 from river_gkmodl._support.buffers cimport Doubles
 
-@cython.no_gc
 cdef class Summary:
     cdef readonly bint nominal
     cdef readonly int size

@@ -8,6 +8,8 @@ import cython
 from cython.cimports.river_gkmodl._support.buffers import doubles
 
 
+@cython.no_gc
+@cython.cclass
 class Summary:
     """Up to `capacity` entries, each a row of `head` fields followed by `width` class counts.
 

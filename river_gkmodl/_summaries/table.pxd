@@ -2,7 +2,6 @@ cimport cython
 from river_gkmodl._support.buffers cimport Doubles, Ints
 
 @cython.final
-@cython.no_gc
 cdef class Table:
     cdef int n_bins
     cdef int width

@@ -16,6 +16,8 @@ from cython.cimports.river_gkmodl._support.buffers import (
 )
 
 
+@cython.no_gc
+@cython.cclass
 class Table:
     """Bins x classes counts. A search writes its answer into `parts` and `n_parts`.
 

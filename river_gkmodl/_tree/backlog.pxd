@@ -3,7 +3,6 @@ from river_gkmodl._rows.row cimport Row
 from river_gkmodl._support.buffers cimport Doubles
 
 @cython.final
-@cython.no_gc
 cdef class Backlog:
     cdef Doubles cells
     cdef Py_ssize_t used

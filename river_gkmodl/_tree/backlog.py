@@ -16,6 +16,8 @@ from river_gkmodl._support.state import State, read_array, read_int, require
 HEAD = cython.declare(cython.int, 4)
 
 
+@cython.no_gc
+@cython.cclass
 class Backlog:
     """Records of: number of values, number of feature numbers, label, weight, values, numbers.
 

@@ -5,7 +5,6 @@ from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._tree.node cimport Node
 
 @cython.final
-@cython.no_gc
 cdef class Grower:
     cdef Schema schema
     cdef Row scratch

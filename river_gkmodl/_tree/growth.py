@@ -23,6 +23,8 @@ BACKLOG_ROWS = 512
 FEWEST_FOR_PAIRS = cython.declare(cython.int, 96)
 
 
+@cython.no_gc
+@cython.cclass
 class Grower:
     """The root is a full naive Bayes. Other nodes are smaller, and quicker to follow a change."""
 

@@ -5,7 +5,6 @@ from river_gkmodl._support.buffers cimport Doubles, Ints
 from river_gkmodl._tree.backlog cimport Backlog
 
 @cython.final
-@cython.no_gc
 cdef class PairSearch:
     cdef list features
     cdef list halves

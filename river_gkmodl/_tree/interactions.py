@@ -46,6 +46,8 @@ def find_interaction(model: Model, backlog: Backlog, row: Row) -> Any:
     return None if best < 0 else (search.features[best], search.halves[best], affordable - lowest)
 
 
+@cython.no_gc
+@cython.cclass
 class PairSearch:
     """A bit per candidate feature and row. Each class has its own words, so that the four cells of
     a pair come from counting the bits of an AND.

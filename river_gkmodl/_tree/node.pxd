@@ -5,7 +5,6 @@ from river_gkmodl._rows.row cimport Row
 from river_gkmodl._tree.backlog cimport Backlog
 
 @cython.final
-@cython.no_gc
 cdef class Node:
     cdef readonly Model model
     cdef readonly int depth

@@ -16,6 +16,8 @@ TOLERATED_RISE = cython.declare(cython.double, 0.05)
 ALARMING_EXCESS = cython.declare(cython.double, 6.0)  # low, as a false alarm costs only time
 
 
+@cython.no_gc
+@cython.cclass
 class Node:
     """`trust` is the log-odds of the node's own model against its subtree in the blend.
 

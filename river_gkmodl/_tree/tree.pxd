@@ -1,11 +1,9 @@
-cimport cython
 from river_gkmodl._models.core cimport Core
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._support.buffers cimport Doubles
 from river_gkmodl._tree.growth cimport Grower
 from river_gkmodl._tree.node cimport Node
 
-@cython.no_gc
 cdef class TreeCore(Core):
     cdef readonly Node root
     cdef readonly Grower grower

@@ -25,6 +25,8 @@ WINNING_LEAD = cython.declare(cython.double, 20.0)  # nats
 RIVAL_TRIAL = cython.declare(cython.double, 1500.0)  # rows
 
 
+@cython.no_gc
+@cython.cclass
 class TreeCore(Core):
     def __init__(
         self,

@@ -14,6 +14,8 @@ FIRST_MIXER = cython.declare(ulonglong, 0xBF58476D1CE4E5B9)
 SECOND_MIXER = cython.declare(ulonglong, 0x94D049BB133111EB)
 
 
+@cython.no_gc
+@cython.cclass
 class Dice:
     """SplitMix64, since a call into `random` would cost more than the rest of a draw."""
 
