@@ -47,7 +47,7 @@ class Grower:
             named=False,
             effort=QUICK,
             refresh_share=0.3,
-            agility=1.6,
+            agility=2.0,
         )
         self.backlog_rows = int(min(BACKLOG_ROWS, max(half_life or BACKLOG_ROWS, 1)))
         self.backlog_cells = int(min(max_bytes / 8 / 256, 2**16))
