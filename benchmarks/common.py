@@ -40,7 +40,9 @@ def read_table(path: pathlib.Path, limit: int | None = None) -> tuple[pd.DataFra
 def read_rows(path: pathlib.Path, limit: int | None = None) -> Rows:
     X, y = read_table(path, limit)
     X = X.astype(dict.fromkeys(X.select_dtypes("number"), float))
-    rows = ({name: value for name, value in x.items() if value == value} for x in X.to_dict("records"))
+    rows = (
+        {name: value for name, value in x.items() if value == value} for x in X.to_dict("records")
+    )
     return list(zip(rows, y.tolist(), strict=True))
 
 

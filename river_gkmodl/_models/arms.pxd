@@ -12,4 +12,4 @@ cdef class ArmsCore(Core):
     cdef Model blank
     cdef Py_ssize_t nbytes(self) except -1
     cdef int appraise(self, Model model, Row row, double* appraisal) except -1
-    cdef list explore(self, Doubles appraisals, int n_arms, bint shared)
+    cdef list explore(self, Doubles appraisals, int n_arms)

@@ -16,11 +16,7 @@ from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles, tota
 
 from river_gkmodl._support.state import State, read_list, require
 
-T = cython.declare(cython.double[16], [1, 1, 100, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0])
-
-
-def tune(i: cython.int, v: float):
-    T[i] = v
+GREED = cython.declare(cython.double, 100)  # times the root of the number of updates
 
 
 @cython.no_gc
@@ -58,7 +54,7 @@ class ArmsCore(Core):
             appraisals = doubles(2 * len(arms))
             for a in range(appraisals.size // 2):
                 self.appraise(self.models.get(arms[a], self.blank), row, appraisals.data + 2 * a)
-            return self.explore(appraisals, appraisals.size // 2, False)
+            return self.explore(appraisals, appraisals.size // 2)
 
     def odds_by_row(self, rows: list[Any]) -> list[float]:
         with self.lock:
@@ -67,7 +63,7 @@ class ArmsCore(Core):
                 self.appraise(
                     self.shared, self.schema.read(rows[a], False), appraisals.data + 2 * a
                 )
-            return self.explore(appraisals, appraisals.size // 2, True)
+            return self.explore(appraisals, appraisals.size // 2)
 
     def appraise(self, model: Model, row: Row, appraisal: cython.p_double) -> cython.int:
         """Write the expected reward, and the doubt about it: 1 over the rows that back it."""
@@ -89,14 +85,15 @@ class ArmsCore(Core):
         appraisal[1] = doubt / n_trees
         return 0
 
-    def explore(self, appraisals: Doubles, n_arms: cython.int, shared: cython.bint) -> list[float]:
+    def explore(self, appraisals: Doubles, n_arms: cython.int) -> list[float]:
+        """Odds that fall with an arm's relative gap to the best upper bound on a reward."""
         hopes = doubles(n_arms)
         best = 0.0
         for a in range(n_arms):
             p, doubt = appraisals.data[2 * a], appraisals.data[2 * a + 1]
-            hopes.data[a] = p + T[0] * sqrt(doubt * (T[3] + p * (1 - p))) + T[1] * doubt
+            hopes.data[a] = p + sqrt(doubt * p * (1 - p)) + doubt
             best = max(best, hopes.data[a])
-        gamma = T[2] * sqrt(self.clock + 1)
+        gamma = GREED * sqrt(self.clock + 1)
         for a in range(n_arms):
             hopes.data[a] = 1 / (1 + gamma * (best - hopes.data[a]) / best)
         total = total_of(hopes.data, n_arms)

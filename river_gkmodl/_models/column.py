@@ -17,6 +17,8 @@ from river_gkmodl._partitions.partition import load_partition
 from river_gkmodl._summaries.quantiles import MODEL_SLACK
 from river_gkmodl._support.state import LARGEST, State, read_float
 
+IMAGINED_ROWS = cython.declare(cython.double, 4)
+
 
 @cython.no_gc
 @cython.cclass
@@ -26,14 +28,16 @@ class Column:
     A row is ln P(class | part) / P(class), or P(class | part) - P(class) in a plain average.
     """
 
-    def __init__(self, settings: Settings, nominal: cython.bint, age: float) -> None:
+    def __init__(
+        self, settings: Settings, nominal: cython.bint, age: float, squares: float
+    ) -> None:
         self.summary: Any
         if nominal:
             self.summary = Categories(settings.max_values, settings.sketch_depth, settings.named)
         else:
             self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK)
         self.partition: Any = None
-        self.weight, self.squares = settings.first_weight, settings.least_squares
+        self.weight, self.squares = settings.first_weight, squares
         self.age = age  # in half-lives: a sparse feature fades only when it is next used
         self.rows, self.refit_at = 0.0, 8.0
         self.gain = self.level = 0.0
@@ -74,9 +78,9 @@ class Column:
                 pet_evidence(counts, priors.data, width, settings, evidence)
                 continue
             # An m-estimate: each part also holds a few imagined rows with the overall shares.
-            log_weight = log(total_of(counts, width) + settings.imagined_rows)
+            log_weight = log(total_of(counts, width) + IMAGINED_ROWS)
             for j in range(width):
-                evidence[j] = log(counts[j] / priors.data[j] + settings.imagined_rows) - log_weight
+                evidence[j] = log(counts[j] / priors.data[j] + IMAGINED_ROWS) - log_weight
         if partition.missing >= 0:
             self.if_missing = self.evidence.data + (partition.missing + 1) * width
         return 0
@@ -136,9 +140,7 @@ def pet_evidence(
     weight = total_of(counts, width)
     total = 0.0
     for j in range(width):
-        evidence[j] = (counts[j] + settings.imagined_rows) / (
-            weight * priors[j] + settings.imagined_rows
-        )
+        evidence[j] = (counts[j] + IMAGINED_ROWS) / (weight * priors[j] + IMAGINED_ROWS)
         total += evidence[j] * priors[j]
     for j in range(width):
         ratio = evidence[j] / total

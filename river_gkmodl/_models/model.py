@@ -26,6 +26,8 @@ from river_gkmodl._support.state import LARGEST, State, read_array, read_float, 
 
 N_VECTORS = cython.declare(cython.int, 6)
 PRIOR_ROWS = cython.declare(cython.double, 0.5)  # imagined rows of each class
+LEAST_SQUARES = cython.declare(cython.double, 0.5)  # bounds the steps of a weight long right
+BIAS_PENALTY = cython.declare(cython.double, 0.02)  # or a class that stays away would be forgotten
 LONGEST_GAP = cython.declare(cython.double, 8192)  # rows between refreshes, if all are dense
 
 
@@ -61,7 +63,7 @@ class Model:
         self.absences = self.counts + 5 * width
         for j in range(old, width):
             self.update_prior(j)
-            self.bias_squares[j] = self.settings.least_squares
+            self.bias_squares[j] = LEAST_SQUARES
         return self.measure()
 
     def update_prior(self, label: cython.int) -> None:
@@ -175,10 +177,10 @@ class Model:
         errors[label] -= 1
         settings = self.settings
         memory, rate = settings.memory, settings.rate * w
-        floor = (1 - memory) * settings.least_squares
+        floor = (1 - memory) * LEAST_SQUARES
         for j in range(self.width):
             self.bias_squares[j] = memory * self.bias_squares[j] + w * errors[j] * errors[j] + floor
-            pull = errors[j] + settings.bias_penalty * self.biases[j]
+            pull = errors[j] + BIAS_PENALTY * self.biases[j]
             self.biases[j] -= settings.bias_rate * w * pull / sqrt(self.bias_squares[j])
         for k in range(self.n_voting):
             column = cython.cast(Column, self.columns[self.voting.data[k]])
@@ -235,7 +237,7 @@ class Model:
         while len(self.columns) <= feature:
             self.columns.append(None)
             self.nbytes += 13
-        column = self.columns[feature] = Column(self.settings, nominal, self.age)
+        column = self.columns[feature] = Column(self.settings, nominal, self.age, LEAST_SQUARES)
         self.n_columns += 1
         self.nbytes += column.nbytes()
         return column

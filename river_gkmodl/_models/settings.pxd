@@ -14,11 +14,8 @@ cdef class Settings:
     cdef readonly bint averages
     cdef readonly double half_life
     cdef readonly double max_bytes
-    cdef public double refresh_share
-    cdef public double first_weight
-    cdef public double rate
-    cdef public double bias_rate
-    cdef public double bias_penalty
-    cdef public double memory
-    cdef public double imagined_rows
-    cdef public double least_squares
+    cdef readonly double refresh_share
+    cdef readonly double first_weight
+    cdef readonly double rate
+    cdef readonly double bias_rate
+    cdef readonly double memory

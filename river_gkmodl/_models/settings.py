@@ -46,11 +46,11 @@ class Settings:
         self.first_weight = 0.5 if self.learns_weights else 1.0
         self.rate = 0.2 * agility
         self.bias_rate = 0.45 * agility
-        # What is kept, per row, of the squared gradients that slow the weights down.
-        self.memory = min(0.999, 0.5 ** (1 / self.half_life)) if self.half_life else 0.999
-        self.bias_penalty = 0.02  # or a class that stays away for long would be forgotten
-        self.imagined_rows = 4.0
-        self.least_squares = 0.5  # bounds the steps of a weight that has been right for long
+        # What is kept, per row, of the squared gradients that slow the weights down. PETs keep
+        # more, as a thousand rows may hold only a click or two.
+        self.memory = 0.99995 if self.is_pet else 0.999
+        if self.half_life:
+            self.memory = min(self.memory, 0.5 ** (1 / self.half_life))
 
 
 def pet_settings(learn_weights: object, half_life: object) -> Settings:

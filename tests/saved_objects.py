@@ -1,0 +1,71 @@
+"""One of each public object, and a way to use it. Run it to write this format's fixtures."""
+
+import gzip
+import pathlib
+import pickle
+
+from river import tree
+from streams import mixed, play
+
+import river_gkmodl as gk
+from river_gkmodl._support.state import FORMAT_VERSION
+
+FIXTURES = pathlib.Path(__file__).parent / "fixtures"
+MAKERS = {
+    "summary": lambda: gk.GKSummary(max_tuples=12),
+    "naive Bayes": lambda: gk.GKModlNaiveBayes(max_size=0.03),
+    "forgetting naive Bayes": lambda: gk.GKModlNaiveBayes(epsilon=0.1, half_life=100),
+    "discretizer": lambda: gk.GKModlDiscretizer(max_tuples=12, nominal_attributes=["count"]),
+    "PET": lambda: gk.AveragedPETClassifier(),
+    "tree": lambda: gk.GKModlTreeClassifier(max_size=0.12),
+    "sketched tree": lambda: gk.SketchedHoeffdingTreeClassifier(
+        splitter=gk.GKModlSplitter(max_tuples=12),
+        nominal_splitter=gk.CountMinSplitter(width=8),
+        delta=0.1,
+        grace_period=50,
+    ),
+    "host tree": lambda: tree.HoeffdingTreeClassifier(splitter=gk.GKModlSplitter(), delta=0.5),
+    "policy": lambda: gk.AveragedPETPolicy(seed=0),
+    "sampler": lambda: gk.patterns.PatternSampler("discriminativity", window_size=30, seed=0),
+    "itemizer": lambda: gk.patterns.Itemizer(),
+    "pattern features": lambda: gk.patterns.PatternFeatures(window_size=200, seed=0),
+}
+
+
+def step(thing, x, y):
+    """Ask the object something, then teach it a row."""
+    if isinstance(thing, gk.GKSummary):
+        thing.update(x["size"], label=y)
+        return thing.quantile(0.3), thing.error
+    if isinstance(thing, gk.AveragedPETPolicy):
+        arm = thing.pull(["low", "mid", "high"], x)
+        thing.update(arm, x, arm == y)
+        return arm
+    if isinstance(thing, gk.patterns.PatternSampler):
+        thing.update({x["id"], x["count"], (x["colour"], x["flag"]), y.encode()}, y)
+        return [sorted(map(repr, p)) for p in thing.sample(2)] if len(thing) > 10 else None
+    if isinstance(thing, gk.patterns.Itemizer):
+        thing.learn_one(x, y)
+        return sorted(map(repr, thing.items(x)))
+    if type(thing) is tree.HoeffdingTreeClassifier:
+        x = {"size": x["size"]}
+    return play(thing, [(x, y)])[0]
+
+
+def use(thing, rows):
+    return [step(thing, x, y) for x, y in rows]
+
+
+def trained(name, n_rows=600):
+    thing = MAKERS[name]()
+    use(thing, mixed(n_rows))
+    return thing
+
+
+if __name__ == "__main__":
+    # A pickle of river's own tree depends on river's version, so it is no fixture.
+    saved = {name: pickle.dumps(trained(name)) for name in MAKERS if name != "host tree"}
+    answers = {name: use(pickle.loads(data), mixed(1, 1)) for name, data in saved.items()}
+    FIXTURES.mkdir(exist_ok=True)
+    with (FIXTURES / f"format_{FORMAT_VERSION}.pickle.gz").open("xb") as file:
+        file.write(gzip.compress(pickle.dumps((saved, answers)), mtime=0))

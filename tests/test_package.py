@@ -1,0 +1,86 @@
+"""The examples run, and the code keeps its shape."""
+
+import doctest
+import inspect
+import pathlib
+import re
+import subprocess
+import sys
+
+import matplotlib.pyplot as plt
+import pytest
+
+import river_gkmodl as gk
+from river_gkmodl import distributed, plot
+
+ROOT = pathlib.Path(__file__).parents[1]
+PUBLIC = [
+    getattr(module, name)
+    for module in (gk, gk.modl, gk.patterns, distributed, plot)
+    for name in module.__all__
+    if not inspect.ismodule(getattr(module, name))
+]
+LAYERS = [
+    ["_support"],
+    ["_rows"],
+    ["_summaries"],
+    ["_partitions"],
+    ["_models", "_splitting", "modl"],
+    ["_tree"],
+    ["_learners"],
+    ["patterns", "distributed", "plot"],
+]
+
+
+def run_examples(text, name):
+    examples = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
+    result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+    plt.close("all")
+    assert result.failed == 0
+    return result.attempted
+
+
+@pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)
+def test_everything_public_has_a_working_example(thing):
+    assert run_examples(thing.__doc__, thing.__name__) > 0
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, session = page.read_text(encoding="utf-8"), []
+    for kind, code in re.findall(r"^```(python|pycon)\n(.*?)^```", text, re.M | re.S):
+        session.append(
+            code if kind == "pycon" else f">>> exec({code!r}) # doctest: +ELLIPSIS\n...\n"
+        )
+    run_examples("\n".join(session), page.name)
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists()
+
+
+def test_the_demonstration_prints_progress_and_a_table(tmp_path):
+    command = [sys.executable, "-m", "river_gkmodl", "--rows", "400"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    accuracies = dict(re.findall(r"^(\D+?) +([\d.]+) ", result.stdout, re.M))
+    assert "[5/5]" in result.stderr and len(accuracies) == 5
+    assert float(accuracies["GKModlNaiveBayes"]) > float(
+        accuracies["river HoeffdingTreeClassifier"]
+    )
+
+
+def test_the_extras_are_not_needed_to_import():
+    script = "import sys, river_gkmodl; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "river_gkmodl" in modules and not {"matplotlib", "dask", "Cython"} & set(modules)
+
+
+def test_imports_point_down_the_layers():
+    heights = {name: height for height, names in enumerate(LAYERS) for name in names}
+    for path in (ROOT / "river_gkmodl").rglob("*.p[yx]*"):
+        own = path.relative_to(ROOT / "river_gkmodl").parts[0].removesuffix(".py")
+        if own in heights and path.suffix in (".py", ".pxd"):
+            text = path.read_text(encoding="utf-8")
+            for imported in re.findall(r"^from \S*river_gkmodl\.(\w+)", text, re.M):
+                assert imported == own or heights[imported] < heights[own], path
