@@ -27,7 +27,7 @@ def logistic():
 )
 def test_an_additive_model_learns_interactions(learner, rows):
     assert accuracy(PatternFeatures(seed=0) | learner(), rows, last=1000) > 0.92
-    assert accuracy(learner(), rows, last=1000) < 0.6 if "a" in rows[0][0] else True
+    assert accuracy(GKModlNaiveBayes(), rows, last=1000) < 0.6
 
 
 def test_a_name_always_means_the_same_items():

@@ -27,13 +27,21 @@ def suggest(splitter, binary):
     return splitter.best_evaluated_split_suggestion(InfoGainSplitCriterion(0.01), {}, "f", binary)
 
 
-@pytest.mark.parametrize("host", HOSTS)
-@pytest.mark.parametrize("leaves", ["mc", "nb", "nba"])
+@pytest.mark.parametrize(
+    ("host", "leaves"),
+    [
+        (host, leaves)
+        for host in HOSTS
+        for leaves in ("mc", "nb", "nba")
+        # With any splitter, LAST's "nb" leaves raise, and its "mc" ones split only on drift.
+        if host != "last" or leaves == "nba"
+    ],
+)
 def test_every_host_learns_bands_and_resumes_from_a_pickle(host, leaves):
     model = HOSTS[host](splitter=GKModlSplitter(), leaf_prediction=leaves)
-    rows = labelled(bands, 6000, noise=0.02)
-    assert accuracy(model, rows[:5500], last=1000) > (0.75 if host == "last" else 0.88)
-    assert play(reloaded(model), rows[5500:]) == play(model, rows[5500:])
+    rows = labelled(bands, 4200, noise=0.02)
+    assert accuracy(model, rows[:3800], last=1000) > (0.75 if host == "last" else 0.88)
+    assert play(reloaded(model), rows[3800:]) == play(model, rows[3800:])
 
 
 @pytest.mark.parametrize("criterion", ["gini", "info_gain", "hellinger"])
@@ -96,6 +104,11 @@ def test_groups_are_few_however_many_values_and_classes():
     for i in range(20_000):
         splitter.update(f"v{i % 500}", i % 20, 1.0)
     assert 2 <= len(suggest(splitter, False).children_stats) <= 8
+
+
+def test_last_splits_when_its_loss_rises():
+    model = fit(HOSTS["last"](splitter=GKModlSplitter()), labelled(lambda x: x["a"] > 0.5, 2000))
+    assert accuracy(model, labelled(bands, 8000, seed=1), last=1000) > 0.75 and model.n_leaves > 1
 
 
 class TestSketchedTree:

@@ -1,11 +1,11 @@
-cimport cython
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
+from river_gkmodl._support.lock cimport Lock
 
 cdef class Core:
     cdef readonly Schema schema
     cdef readonly double clock
-    cdef cython.pymutex lock
+    cdef Lock lock
     cdef int learn_row(self, Row row, int label, double w) except -1
     cdef double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1

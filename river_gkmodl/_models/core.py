@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_double
@@ -13,6 +13,7 @@ from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._support.lock import Lock
 
 from river_gkmodl._support.arguments import check_weight
 from river_gkmodl._support.state import State, read_float
@@ -25,15 +26,14 @@ MOST_REPEATS = cython.declare(cython.double, 16)
 class Core:
     """Subclasses learn and predict typed rows. `clock` is the weight learned so far.
 
-    Reading a row can run Python code and so switch threads, hence the lock.
+    Reading a row can run Python code and so switch threads, hence the lock. The per-row methods
+    take it without `with`, which would call it through Python.
     """
-
-    if TYPE_CHECKING:
-        lock: cython.pymutex
 
     def __init__(self, nominal_attributes: Iterable[Hashable] | None) -> None:
         self.schema = Schema(nominal_attributes)
         self.clock = 0.0
+        self.lock = Lock()
 
     def learn_row(self, row: Row, label: cython.int, w: float) -> cython.int:
         raise NotImplementedError
@@ -56,22 +56,31 @@ class Core:
         weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
         if weight == 0:
             return
-        with self.lock:
+        self.lock.acquire()
+        try:
             label = self.schema.classes.check(y)
             row = self.schema.read(x, True)
             self.learn_weighted(row, label if label >= 0 else self.schema.classes.add(y), weight)
+        finally:
+            self.lock.held = False
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
-        with self.lock:
+        self.lock.acquire()
+        try:
             row = self.schema.read(x, False)
             classes = self.schema.classes
             return classes.to_dict(self.predict_row(row)) if classes.labels else {}
+        finally:
+            self.lock.held = False
 
     def predict_one(self, x: Any) -> Any:
-        with self.lock:
+        self.lock.acquire()
+        try:
             row = self.schema.read(x, False)
             labels = self.schema.classes.labels
             return labels[argmax(self.predict_row(row), len(labels))] if labels else None
+        finally:
+            self.lock.held = False
 
     def learn_many(self, columns: dict[Any, Any], targets: Any, weights: Any) -> None:
         """`targets` is (distinct labels, the position of each row's label among them)."""

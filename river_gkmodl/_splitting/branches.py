@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from river.tree.nodes.branch import DTBranch
@@ -12,7 +13,7 @@ from river_gkmodl._partitions import naming
 from river_gkmodl._partitions.partition import load_partition
 from river_gkmodl._partitions.two_way import heaviest_part
 from river_gkmodl._rows.labels import MAX_CLASSES
-from river_gkmodl._splitting.observer import typed
+from river_gkmodl._splitting.observer import branch_of
 from river_gkmodl._support.state import Saved, State
 
 
@@ -52,9 +53,16 @@ class PartitionBranch(DTBranch):
         self.threshold = cuts[0] if len(cuts) == 1 else None
 
     def branch_no(self, x: Any) -> int:
-        partition = self.route.partition
-        part = partition.part_of(typed(x.get(self.feature), partition.nominal))
-        return part if part >= 0 else self.route.fallback
+        return branch_of(self.route.partition, x.get(self.feature), self.route.fallback)
+
+    def walk(self, x: Any, until_leaf: bool = True) -> Iterator[Any]:
+        """A loop, where river nests a generator per level."""
+        node = self
+        while isinstance(node, PartitionBranch):
+            yield node
+            route = node.route
+            node = node.children[branch_of(route.partition, x.get(node.feature), route.fallback)]
+        yield from node.walk(x, until_leaf)
 
     def max_branches(self) -> int:
         return len(self.children)

@@ -4,6 +4,7 @@ from river_gkmodl._partitions.partitioner cimport Partitioner
 from river_gkmodl._rows.labels cimport Labels
 from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._support.buffers cimport Doubles
+from river_gkmodl._support.lock cimport Lock
 
 @cython.final
 cdef class Observer:
@@ -16,9 +17,9 @@ cdef class Observer:
     cdef Doubles cells
     cdef double rows
     cdef double refit_at
-    cdef cython.pymutex lock
+    cdef Lock lock
     cdef int refit(self) except -1
     cdef double* cell_row(self, int part) noexcept
     cdef void count(self, int part, int label, double w) noexcept
 
-cpdef double typed(object value, bint nominal) except? -1
+cdef double typed(object value, bint nominal) except? -1

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import reprlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, cbrt, isnan, log
+from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 from cython.cimports.river_gkmodl._rows.labels import Labels
 from cython.cimports.river_gkmodl._rows.values import category_key, is_missing, to_number
@@ -15,6 +16,7 @@ from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Summary
 from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from
+from cython.cimports.river_gkmodl._support.lock import Lock
 
 from river_gkmodl._partitions.intervals import QUICK
 from river_gkmodl._partitions.partition import load_partition
@@ -34,9 +36,6 @@ class Observer:
     `cells` counts each part's classes up to the last row, with totals in a last row and column.
     """
 
-    if TYPE_CHECKING:
-        lock: cython.pymutex
-
     def __init__(self, summary: Summary) -> None:
         self.summary: Any = summary
         self.classes = Labels()
@@ -45,13 +44,15 @@ class Observer:
         self.partition: Any = None
         self.total = self.rows = 0.0
         self.refit_at = 4.0
+        self.lock = Lock()
 
     def update(self, att_val: Any, target_val: Any, w: Any = 1.0) -> None:
         weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
         value = typed(att_val, self.summary.nominal)
         if weight == 0 or isnan(value):
             return
-        with self.lock:
+        self.lock.acquire()
+        try:
             label = self.classes.check(target_val)
             if label < 0:
                 label = self.classes.add(target_val)
@@ -67,6 +68,8 @@ class Observer:
                 self.refit()
             elif self.partition is not None:
                 self.count(self.partition.part_of(value), label, weight)
+        finally:
+            self.lock.held = False
 
     def refit(self) -> cython.int:
         self.refit_at = self.rows + max(REFIT_SHARE * self.rows, 4 + self.counts.size / 16.0)
@@ -101,16 +104,18 @@ class Observer:
     def log_likelihood(self, att_val: Any, target_val: Any) -> float:
         """0 for every class where a value has no part."""
         value = typed(att_val, self.summary.nominal)
-        with self.lock:
-            part = -1 if self.partition is None else self.partition.part_of(value)
-            if part < 0:
-                return 0.0
-            label, width = self.classes.find(target_val), self.partition.width
-            counts, totals = self.cell_row(part), self.cell_row(self.partition.n_parts)
-            share = max(counts[width] / max(totals[width], 1e-300), 1e-100)
-            if not 0 <= label < width:
-                return log(share)
-            return log((counts[label] + IMAGINED_ROWS * share) / (totals[label] + IMAGINED_ROWS))
+        label = self.classes.find(target_val)
+        self.lock.acquire()
+        self.lock.held = False  # no Python runs from here on, so no other thread can
+        part = -1 if self.partition is None else self.partition.part_of(value)
+        if part < 0:
+            return 0.0
+        width = self.partition.width
+        counts, totals = self.cell_row(part), self.cell_row(self.partition.n_parts)
+        share = max(counts[width] / max(totals[width], 1e-300), 1e-100)
+        if not 0 <= label < width:
+            return log(share)
+        return log((counts[label] + IMAGINED_ROWS * share) / (totals[label] + IMAGINED_ROWS))
 
     def estimate(self, original: Any, y: Any) -> float:
         value = typed(original, True)
@@ -158,6 +163,11 @@ class Observer:
         partition = self.partition
         size = 0 if partition is None else (partition.n_parts + 1) * (partition.width + 1)
         self.cells = doubles_from(read_array(state, "cells", size))
+
+
+def branch_of(partition: Partition, value: Any, fallback: cython.int) -> cython.int:
+    part = partition.part_of(typed(value, partition.nominal))
+    return part if part >= 0 else fallback
 
 
 def typed(value: Any, nominal: cython.bint) -> float:
