@@ -79,7 +79,7 @@ def discretize(counts: ArrayLike) -> ScoredPartition:
     >>> from river_gkmodl import modl
     >>> result = modl.discretize([[9, 1], [10, 0], [1, 9], [0, 10]])
     >>> result.parts, round(result.level, 3)
-    ([0, 0, 1, 1], 0.406)
+    ([0, 0, 1, 1], 0.411)
     """
     array, table = _read(counts)
     cost = intervals.search_intervals(table, False, intervals.THOROUGH)

@@ -1,0 +1,127 @@
+"""How time and memory grow with rows, categories, sparsity, batches and Dask workers."""
+
+from __future__ import annotations
+
+import itertools
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import psutil
+from common import Rows, arguments, seconds, show
+from distributed import Client, LocalCluster
+from sklearn.naive_bayes import GaussianNB
+
+from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier, distributed
+from river_gkmodl._support.scoring import prequential
+from river_gkmodl.patterns import PatternSampler
+
+
+def numeric(n_rows: int, seed: int = 0) -> tuple[pd.DataFrame, Any]:
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n_rows)
+    X = rng.normal(size=(n_rows, 20)) + np.outer(y, np.linspace(0, 0.5, 20))
+    return pd.DataFrame(X).add_prefix("x"), y
+
+
+def to_rows(X: pd.DataFrame, y: Any) -> Rows:
+    return list(zip(X.to_dict("records"), y.tolist(), strict=True))
+
+
+def microseconds(rows: Rows) -> float:
+    return min(prequential(GKModlNaiveBayes(), rows)["us per row"] for _ in range(3))
+
+
+def process_mib() -> float:
+    return psutil.Process().memory_info().rss / 2**20
+
+
+def long_runs() -> Iterator[dict[str, Any]]:
+    """The rows have 20 numbers and an ID that never repeats."""
+    for model in (GKModlNaiveBayes(), GKModlTreeClassifier(max_size=2)):
+        for chunk in range(1, 251):
+            X, y = numeric(20_000, chunk)
+            rows = to_rows(X.assign(id=[f"u{chunk}:{i}" for i in range(len(X))]), y)
+            time_per_row = prequential(model, rows)["us per row"]
+            if chunk in (5, 50, 250):
+                yield {"model": str(model), "rows": chunk * len(X), "us per row": time_per_row} | {
+                    "model MiB": model._raw_memory_usage / 2**20,
+                    "process MiB": process_mib(),
+                }
+
+
+def window() -> Iterator[dict[str, Any]]:
+    sampler = PatternSampler()
+    for i in range(1, 1_000_001):
+        sampler.update(range(5 * i, 5 * i + 5))
+        if i in (100_000, 1_000_000):
+            yield {"records of new items": i, "sampler MiB": sampler._raw_memory_usage / 2**20}
+
+
+def kinds_of_row() -> Iterator[dict[str, Any]]:
+    X, y = numeric(50_000)
+    yield {"20 features": "numbers", "us per row": microseconds(to_rows(X, y))}
+    for n_values in (10, 1000, 100_000):
+        codes = (X.rank(pct=True) * n_values).astype(int).map("v{}".format)
+        yield {
+            "20 features": f"{n_values:,} categories",
+            "us per row": microseconds(to_rows(codes, y)),
+        }
+    rng = random.Random(0)
+    for n_keys in (100, 10_000):
+        rows = [({k: rng.random() for k in rng.sample(range(n_keys), 20)}, c) for c in y.tolist()]
+        yield {"20 features": f"numbers out of {n_keys:,} keys", "us per row": microseconds(rows)}
+
+
+def batches() -> Iterator[dict[str, Any]]:
+    X, y = numeric(200_000)
+    rows, starts = to_rows(X, y), range(0, len(X), 10_000)
+    pieces = [(X[start : start + 10_000], y[start : start + 10_000]) for start in starts]
+    for name, make, method, calls in [
+        ("GKModlNaiveBayes", GKModlNaiveBayes, "learn_one", rows),
+        ("GKModlNaiveBayes", GKModlNaiveBayes, "learn_many", pieces),
+        ("GKModlTreeClassifier", GKModlTreeClassifier, "learn_one", rows),
+        ("GKModlTreeClassifier", GKModlTreeClassifier, "learn_many", pieces),
+        ("scikit-learn GaussianNB", GaussianNB, "partial_fit", [(*p, [0, 1]) for p in pieces]),
+    ]:
+
+        def run(make: Any = make, method: str = method, calls: Any = calls) -> None:
+            list(itertools.starmap(getattr(make(), method), calls))
+
+        yield {"model": name, "method": method, "us per row": 1e6 * seconds(run, 5) / len(X)}
+
+
+def partition(seed: int) -> pd.DataFrame:
+    X, y = numeric(250_000, seed)
+    return X.assign(y=y)
+
+
+def workers() -> Iterator[dict[str, Any]]:
+    frame = dd.from_map(partition, range(16))
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    for n_workers in (1, 2):
+        with LocalCluster(n_workers=n_workers, **options) as cluster, Client(cluster):
+            times = []
+            for _ in range(3):
+                start = time.perf_counter()
+                distributed.fit(GKModlNaiveBayes(), frame, "y")
+                times.append(time.perf_counter() - start)
+        yield {"workers": n_workers, "seconds for 4,000,000 rows": min(times)}
+
+
+PARTS = {part.__name__: part for part in (long_runs, window, kinds_of_row, batches, workers)}
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    for name in parser.parse_args().parts:
+        show(name.replace("_", " ").capitalize(), PARTS[name]())
+
+
+if __name__ == "__main__":
+    main()
