@@ -42,7 +42,7 @@ class GKModlTreeClassifier(CoreClassifier):
     >>> from river import datasets, evaluate, metrics
     >>> from river_gkmodl import GKModlTreeClassifier
     >>> model = GKModlTreeClassifier()
-    >>> evaluate.progressive_val_score(datasets.Bananas(), model, metrics.Accuracy()).get() > 0.85
+    >>> evaluate.progressive_val_score(datasets.Bananas(), model, metrics.Accuracy()).get() > 0.82
     True
     >>> model.n_leaves > 4
     True

@@ -1,12 +1,11 @@
 from river_gkmodl._models.flat cimport FlatCore
 from river_gkmodl._partitions.partition cimport Partition
-from river_gkmodl._rows.row cimport Row
 
 cdef class BinningCore(FlatCore):
     cdef str output
     cdef readonly list expected
     cdef dict cache
-    cdef int learn_row(self, Row row, int label, double w) except -1
+    cdef int after_learning(self, bint refreshed) except -1
     cdef Partition partition_of(self, int feature)
     cdef list outputs_of(self, int feature)
     cdef int emit(self, dict result, int feature, double value) except -1

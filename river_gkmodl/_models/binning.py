@@ -13,7 +13,6 @@ from cython.cimports.river_gkmodl._models.flat import FlatCore
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._rows.batch import Batch
-from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.values import is_missing
 
 from river_gkmodl._models.outputs import outputs_by_key
@@ -36,8 +35,8 @@ class BinningCore(FlatCore):
         self.expected: list[Any] = []
         self.cache: dict[Any, Any] = {}
 
-    def learn_row(self, row: Row, label: cython.int, w: float) -> cython.int:
-        FlatCore.learn_row(self, row, label, w)
+    def after_learning(self, refreshed: cython.bint) -> cython.int:
+        FlatCore.after_learning(self, refreshed)
         if self.model.pending_rows == 0:
             self.after_refresh()
         return 0
@@ -118,11 +117,6 @@ class BinningCore(FlatCore):
                 for key, values in outputs:
                     result[key] = take(values, parts, left_out)
             return result
-
-    def merge(self, other: FlatCore) -> None:
-        FlatCore.merge(self, other)
-        if other.clock > 0:
-            self.exclusively(self.after_refresh)
 
     def dump(self) -> State:
         return {**FlatCore.dump(self), "expected": list(self.expected)}

@@ -21,6 +21,7 @@ cdef class Column:
     cdef readonly double gain
     cdef readonly double level
     cdef int catch_up(self, double age) except -1
+    cdef bint is_settled(self, double age, double model_rows, int n_rows) noexcept
     cdef int fit(self, Settings settings) except -1
     cdef int weigh_evidence(self, Settings settings) except -1
     cdef Py_ssize_t nbytes(self) except -1

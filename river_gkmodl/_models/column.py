@@ -51,6 +51,11 @@ class Column:
             self.age = age
         return 0
 
+    def is_settled(self, age: float, model_rows: float, n_rows: cython.int) -> cython.bint:
+        """Whether that many more rows will neither fade it nor refit it ahead of the model."""
+        keeps_up = 2 * self.rows >= model_rows + n_rows + 1
+        return self.age == age and (keeps_up or self.rows + n_rows + 1 < self.refit_at)
+
     def fit(self, settings: Settings) -> cython.int:
         """Partition the summary anew. The partitioner must have been prepared."""
         self.partition = settings.partitioner.run(self.summary)

@@ -82,15 +82,19 @@ class Core:
         finally:
             self.lock.held = False
 
-    def learn_many(self, columns: dict[Any, Any], targets: Any, weights: Any) -> None:
-        """`targets` is (distinct labels, the position of each row's label among them)."""
-        weight_of = cython.declare(cython.const[cython.double][::1], weights)
-        code_of = cython.declare(cython.const[Py_ssize_t][::1], targets[1])
+    def learn_many(self, columns: dict[Any, Any], labels: Any, codes: Any, weights: Any) -> None:
         with self.lock:
             batch = Batch(self.schema, columns, len(weights))
-            batch.admit(targets[0])
-            for i in range(weight_of.shape[0]):
-                self.learn_weighted(batch.read(i, True), batch.label(code_of[i]), weight_of[i])
+            batch.admit(labels, codes, weights)
+            self.learn_batch(batch)
+
+    def learn_batch(self, batch: Batch) -> cython.int:
+        return self.learn_rows(batch, 0, batch.n_rows)
+
+    def learn_rows(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+        for i in range(start, end):
+            self.learn_weighted(batch.read(i, True), batch.label(i), batch.weights.data[i])
+        return 0
 
     def predict_proba_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t) -> tuple[Any, Any]:
         """The labels, and an array with a row of probabilities per row."""
@@ -137,7 +141,7 @@ class Core:
     def check_many(self, columns: dict[Any, Any], labels: list[Any], n_rows: Py_ssize_t) -> None:
         """Raise whatever `learn_many` would, given the distinct labels."""
         with self.lock:
-            Batch(self.schema, columns, n_rows).admit(labels)
+            Batch(self.schema, columns, n_rows).admit(labels, [], [])
 
     def __sizeof__(self) -> int:
         with self.lock:

@@ -32,12 +32,15 @@ cdef class Model:
     cdef int find_evidence(self, Row row) except -1
     cdef int find_places(self, Row row) except -1
     cdef void update_prior(self, int label) noexcept
-    cdef double* scores(self, Row row, int n_classes) except NULL
+    cdef double* sum_votes(self, int n_classes) except NULL
+    cdef double* weigh_votes(self, int n_classes) except NULL
     cdef double* predict(self, Row row, int n_classes) except NULL
     cdef bint learn(self, Row row, int label, double w, int n_classes, double now) except -1
     cdef int tally(self, int label, double w, int n_classes, double now) except -1
     cdef int fade_until(self, double now) except -1
-    cdef int step(self, Row row, int label, double w) except -1
+    cdef bint fades_at(self, double now) noexcept
+    cdef int step(self, double* probabilities, int label, double w) except -1
+    cdef void count_class(self, int label, double w, int n_entries) noexcept
     cdef int count(self, Row row, int label, double w) except -1
     cdef Column add_column(self, int feature, bint nominal)
     cdef bint is_due(self, int label) noexcept

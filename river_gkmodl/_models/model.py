@@ -69,13 +69,12 @@ class Model:
     def update_prior(self, label: cython.int) -> None:
         self.log_priors[label] = log(self.counts[label] + PRIOR_ROWS)
 
-    def scores(self, row: Row, n_classes: cython.int) -> p_double:
+    def sum_votes(self, n_classes: cython.int) -> p_double:
         """The sum of the evidence, without prior and bias."""
         self.output.reserve(2 * n_classes + 1)
         scores = self.output.data
         for j in range(n_classes):
             scores[j] = self.absences[j] if j < self.width else 0.0
-        self.find_evidence(row)
         for k in range(self.n_voting):
             column = cython.cast(Column, self.columns[self.voting.data[k]])
             evidence, weight, if_missing = column.current, column.weight, column.if_missing
@@ -106,9 +105,14 @@ class Model:
 
     def predict(self, row: Row, n_classes: cython.int) -> p_double:
         """Class probabilities, valid until the next call."""
-        if row.serial == self.scored_serial and n_classes == self.scored_width:
-            return self.output.data
-        scores = self.scores(row, n_classes)
+        if row.serial != self.scored_serial or n_classes != self.scored_width:
+            self.find_evidence(row)
+            self.weigh_votes(n_classes)
+            self.scored_serial, self.scored_width = row.serial, n_classes
+        return self.output.data
+
+    def weigh_votes(self, n_classes: cython.int) -> p_double:
+        scores = self.sum_votes(n_classes)
         if self.settings.averages:
             total = max(total_of(self.fitted_counts, self.width), 1e-300)
             for j in range(n_classes):
@@ -124,7 +128,6 @@ class Model:
             for j in range(n_classes):
                 scores[j] = exp(max(scores[j] - highest, -200.0)) if scores[j] != highest else 1.0
         normalise(scores, n_classes)
-        self.scored_serial, self.scored_width = row.serial, n_classes
         return scores
 
     def learn(
@@ -134,7 +137,7 @@ class Model:
         if n_classes > self.width:
             self.widen(n_classes)
         if self.settings.learns_weights:
-            self.step(row, label, min(w, 1.0))
+            self.step(self.predict(row, self.width), label, min(w, 1.0))
         self.fade_until(now)
         self.count(row, label, w)
         if not self.is_due(label):
@@ -155,11 +158,14 @@ class Model:
         self.columns, self.n_columns, self.scored_serial = [], 0, 0
         self.measure()
 
-    def fade_until(self, now: float) -> cython.int:
+    def fades_at(self, now: float) -> cython.bint:
         half_life = self.settings.half_life
-        if half_life == 0 or now - self.faded_at < half_life / 8:
+        return half_life > 0 and now - self.faded_at >= half_life / 8
+
+    def fade_until(self, now: float) -> cython.int:
+        if not self.fades_at(now):
             return 0
-        age = self.age + min((now - self.faded_at) / half_life, 1000.0)
+        age = self.age + min((now - self.faded_at) / self.settings.half_life, 1000.0)
         factor = exp2(self.age - age)
         self.age, self.faded_at = age, now
         self.rows *= factor
@@ -169,9 +175,8 @@ class Model:
             self.update_prior(j)
         return 0
 
-    def step(self, row: Row, label: cython.int, w: float) -> cython.int:
-        """One AdaGrad step on the log loss, for the biases and the present features' weights."""
-        probabilities = self.predict(row, self.width)
+    def step(self, probabilities: p_double, label: cython.int, w: float) -> cython.int:
+        """One AdaGrad step on the last prediction, for the biases and the voters' weights."""
         errors = probabilities + self.width
         memcpy(errors, probabilities, 8 * self.width)
         errors[label] -= 1
@@ -193,14 +198,17 @@ class Model:
             self.add_absence(column, change)
         return 0
 
-    def count(self, row: Row, label: cython.int, w: float) -> cython.int:
-        """Add a row to the summaries."""
+    def count_class(self, label: cython.int, w: float, n_entries: cython.int) -> None:
         self.scored_serial = 0
         self.counts[label] += w
         self.update_prior(label)
         self.rows += 1
         self.pending_rows += 1
-        self.pending_entries += max(row.size, 1)
+        self.pending_entries += max(n_entries, 1)
+
+    def count(self, row: Row, label: cython.int, w: float) -> cython.int:
+        """Add a row to the summaries."""
+        self.count_class(label, w, row.size)
         self.find_places(row)
         for k in range(row.size):
             feature = row.features.data[k]

@@ -18,7 +18,7 @@ cdef class Partitioner:
     cdef readonly double level
     cdef int prepare(self, const double* population, int width) except -1
     cpdef Partition run(self, Summary summary)
-    cdef Partition refined(self, Summary summary, int n_bins)
+    cdef Partition refined(self, Summary summary, Table table, double n_bins)
     cpdef Partition halves(self, Summary summary)
     cpdef Partition finest(self, Summary summary)
     cdef Partition with_missing(self, Table table, Summary summary)

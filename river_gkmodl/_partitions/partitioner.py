@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.libc.math import ceil, log, log2
+from cython.cimports.libc.math import cbrt, ceil, log, log2
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._partitions.cost import part_cost
 from cython.cimports.river_gkmodl._partitions.groups import null_cost, search_groups
@@ -26,6 +26,7 @@ from river_gkmodl._partitions.equal_width import equal_width
 
 # A part for missing values has no position to pay for, so it pays a flat price in nats.
 MISSING_PRICE = cython.declare(cython.double, 3.0)
+MOST_EVEN_BINS = cython.declare(cython.double, 16)
 SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # a share of the weight
 
 
@@ -66,6 +67,10 @@ class Partitioner:
         elif summary.nominal or self.method == "modl":
             if self.gain == 0:
                 table = None
+        elif self.method == "refined":
+            # Steps along a slope lose gain / k^2 nats to bias, and k / 2 per class to variance.
+            n_bins = cbrt(4 * self.gain / max(self.n_classes - 1, 1))
+            return self.finish(self.refined(summary, table, n_bins) if self.gain else None, summary)
         elif self.method == "mdlp":
             cut_by_mdlp(table)
         elif self.method == "equal_frequency":
@@ -74,15 +79,14 @@ class Partitioner:
             return self.finish(equal_width(summary, self.width, self.n_bins), summary)
         return self.finish(None if table is None else from_table(table, summary.nominal), summary)
 
-    def refined(self, summary: Summary, n_bins: cython.int) -> Partition:
+    def refined(self, summary: Summary, table: Table, n_bins: float) -> Partition:
         """MODL's intervals, cut again at equal frequencies to show slopes too faint for MODL."""
-        table = self.search(summary)
         starts = ints(table.n_bins)
         cuts = from_table(table, False).points
         cython.cast(Quantiles, summary).focus_on(cuts.data, cuts.size)
         for i in range(1, table.n_bins):
             starts.data[i] = table.parts.data[i] != table.parts.data[i - 1]
-        cut_evenly(table, n_bins)
+        cut_evenly(table, cython.cast(cython.int, min(n_bins, MOST_EVEN_BINS)))
         for i in range(1, table.n_bins):
             starts.data[i] |= table.parts.data[i] != table.parts.data[i - 1]
         table.parts = starts
@@ -177,9 +181,9 @@ class Partitioner:
             partition = None
         if not summary.nominal:
             quantiles = cython.cast(Quantiles, summary)
-            if partition is None or self.method not in ("modl", "mdlp"):
+            if partition is None:
                 quantiles.focus_on(cython.NULL, 0)
-            else:
+            elif self.method in ("modl", "mdlp"):
                 quantiles.focus_on(partition.points.data, partition.points.size)
         elif partition is not None and cython.cast(Categories, summary).names is not None:
             partition.name_members(summary.known_values())

@@ -11,7 +11,7 @@ from cython.cimports.libc.math import isnan
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._rows.values import is_missing
-from cython.cimports.river_gkmodl._support.buffers import doubles, ints, ints_from
+from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, ints, ints_from
 
 from river_gkmodl._rows.values import sort_key
 
@@ -60,12 +60,13 @@ class Batch:
             self.originals[c] = values
         return 0
 
-    def admit(self, labels: list[Any]) -> None:
-        """The last checks before learning, given the distinct labels."""
+    def admit(self, labels: list[Any], codes: list[Any], weights: Any) -> None:
+        """The last checks before learning. Row i has the label `labels[codes[i]]`."""
         numbers = [self.schema.classes.check(label) for label in labels]
         self.schema.classes.check_room(numbers.count(-1))
         self.schema.admit(self.newcomers)
         self.labels, self.label_numbers = labels, ints_from(numbers)
+        self.codes, self.weights = ints_from(codes), doubles_from(weights)
 
     def read(self, i: Py_ssize_t, learning: cython.bint) -> Row:
         row = self.schema.row
@@ -84,8 +85,13 @@ class Batch:
         row.seal()
         return row
 
-    def label(self, code: Py_ssize_t) -> cython.int:
-        """The number of a distinct label, which becomes a class at its first row."""
+    def known_label(self, i: Py_ssize_t) -> cython.int:
+        """The number of a row's class, or -1 if it is new."""
+        return self.label_numbers.data[self.codes.data[i]]
+
+    def label(self, i: Py_ssize_t) -> cython.int:
+        """The number of a row's class, which is added at its first row."""
+        code = self.codes.data[i]
         if self.label_numbers.data[code] < 0:
             self.label_numbers.data[code] = self.schema.classes.add(self.labels[code])
         return self.label_numbers.data[code]

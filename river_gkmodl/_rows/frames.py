@@ -29,8 +29,8 @@ class Frame:
             else:
                 self.columns[series.name] = series.to_list()
 
-    def to_learn(self, y: Any, w: Any) -> tuple[Columns, tuple[list[Any], Any], Any]:
-        """The columns, targets and weights of the rows that weigh something."""
+    def to_learn(self, y: Any, w: Any) -> tuple[Columns, list[Any], list[int], Any]:
+        """The columns, distinct labels, label codes and weights of the rows that have weight."""
         labels, weights, columns = self.per_row("y", y), self.weights(w), self.columns
         if not weights.all():
             kept = np.flatnonzero(weights)
@@ -40,8 +40,7 @@ class Frame:
             codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         except TypeError as error:
             raise TypeError(f"a label must be hashable: {error}") from None
-        coded = np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels))
-        return columns, (list(codes), coded), weights
+        return columns, list(codes), list(map(codes.__getitem__, labels)), weights
 
     def per_row(self, name: str, values: Any) -> list[Any]:
         series = nw.from_native(values, series_only=True, pass_through=True)

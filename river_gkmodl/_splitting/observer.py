@@ -23,7 +23,6 @@ from river_gkmodl._partitions.partition import load_partition
 from river_gkmodl._support.arguments import check_weight, is_number
 from river_gkmodl._support.state import State, read_array, read_float, read_list
 
-MOST_EVEN_BINS = cython.declare(cython.double, 16)
 IMAGINED_ROWS = cython.declare(cython.double, 16)  # of each class, spread like all the rows
 REFIT_SHARE = cython.declare(cython.double, 0.2)
 
@@ -77,8 +76,8 @@ class Observer:
         if self.summary.nominal:
             self.partition = self.partitioner.run(self.summary)
         else:
-            n_bins = min(cbrt(self.rows), MOST_EVEN_BINS)
-            self.partition = self.partitioner.refined(self.summary, cython.cast(cython.int, n_bins))
+            table = self.partitioner.search(self.summary)
+            self.partition = self.partitioner.refined(self.summary, table, cbrt(self.rows))
         if self.partition is None:
             self.cells = doubles(0)
             return 0

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, p_const_double, p_double
+from cython import Py_ssize_t, p_const_double, p_const_int, p_double
 from cython.cimports.libc.math import INFINITY, fabs, isfinite
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped
@@ -20,6 +20,7 @@ from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
     add_to,
     count_below,
+    count_below_each,
     doubles,
     doubles_from,
     scale,
@@ -72,6 +73,29 @@ class Quantiles(Summary):
 
     def add(self, value: float, label: cython.int, w: float) -> cython.int:
         return self.add_at(count_below(self.values.data, self.size, value), value, label, w)
+
+    def add_each(
+        self,
+        values: p_const_double,
+        labels: p_const_int,
+        weights: p_const_double,
+        n_values: cython.int,
+    ) -> cython.int:
+        """Add the values that are not NaN. They are sought 16 at a time."""
+        places = cython.declare(cython.int[16])
+        for r in range(n_values):
+            if r & 15 == 0:
+                n_sought = min(16, n_values - r)
+                count_below_each(self.values.data, self.size, values + r, n_sought, places)
+            value, points = values[r], self.values.data
+            i: Py_ssize_t = min(places[r & 15], self.size)
+            while i > 0 and points[i - 1] >= value:  # tuples came or went since the search
+                i -= 1
+            while i < self.size and points[i] < value:
+                i += 1
+            if value == value:
+                self.add_at(i, value, labels[r], weights[r])
+        return 0
 
     def add_at(self, i: Py_ssize_t, value: float, label: cython.int, w: float) -> cython.int:
         """Add a value that has i tuples below it."""

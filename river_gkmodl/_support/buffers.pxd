@@ -25,6 +25,7 @@ cdef Ints ints(Py_ssize_t size)
 cdef Doubles doubles_from(object values)
 cdef Ints ints_from(list values)
 cdef Py_ssize_t count_below(const double* points, Py_ssize_t size, double x) noexcept
+cdef void count_below_each(const double* points, int size, const double* values, int n_values, int* counts) noexcept
 cdef double total_of(const double* values, Py_ssize_t size) noexcept
 cdef void add_to(double* target, const double* values, Py_ssize_t size) noexcept
 cdef void scale(double* values, Py_ssize_t size, double factor) noexcept

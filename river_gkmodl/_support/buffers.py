@@ -127,6 +127,23 @@ def count_below(points: p_const_double, size: Py_ssize_t, x: float) -> Py_ssize_
     return start - points + n_below
 
 
+def count_below_each(
+    points: p_const_double,
+    size: cython.int,
+    values: p_const_double,
+    n_values: cython.int,
+    counts: p_int,
+) -> None:
+    """`count_below` for many values, halving all their ranges in turn so that none waits."""
+    memset(counts, 0, 4 * n_values)
+    while size > 0:
+        half: cython.int = (size + 1) >> 1
+        for i in range(n_values):
+            is_below: cython.int = points[counts[i] + half - 1] < values[i]
+            counts[i] += -is_below & half
+        size >>= 1
+
+
 def total_of(values: p_const_double, size: Py_ssize_t) -> float:
     total = 0.0
     for i in range(size):

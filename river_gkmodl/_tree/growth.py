@@ -26,7 +26,7 @@ FEWEST_FOR_PAIRS = cython.declare(cython.int, 96)
 @cython.no_gc
 @cython.cclass
 class Grower:
-    """The root is a full naive Bayes. Other nodes are smaller, and quicker to follow a change."""
+    """The root's model is fine and steady. The others are small, and quick to follow a change."""
 
     def __init__(
         self,
@@ -38,7 +38,8 @@ class Grower:
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
         self.scratch = Row(schema.kinds)
-        self.root_settings = Settings(half_life=half_life)
+        method = "refined" if binary else "modl"
+        self.root_settings = Settings(half_life=half_life, method=method, agility=0.5)
         self.node_settings = Settings(
             half_life=half_life,
             max_tuples=24,

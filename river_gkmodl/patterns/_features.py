@@ -128,7 +128,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         """Learn a pandas, polars or pyarrow frame. If any row is bad, none is learned."""
         core = self._itemizer._core
         frame = Frame(X, core.schema.declared)
-        columns, (labels, _), weights = frame.to_learn(y, w)
+        columns, labels, _, weights = frame.to_learn(y, w)
         for label in labels:
             _check_label(label)
         core.check_many(columns, labels if self.method == "modl" else [0], len(weights))
