@@ -79,7 +79,9 @@ class ArmsCore(Core):
             )
             if column is not None and column.partition is not None:
                 part = column.partition.part_of(row.values.data[k])
-                backing = total_of(column.partition.row(part), column.width) if part >= 0 else 0.0
+                backing = (
+                    total_of(column.partition.row(part), column.vote.width) if part >= 0 else 0.0
+                )
                 doubt += 1 / (backing + 1)
                 n_trees += 1
         appraisal[1] = doubt / n_trees

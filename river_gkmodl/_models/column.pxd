@@ -4,22 +4,35 @@ from river_gkmodl._partitions.partition cimport Partition
 from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._support.buffers cimport Doubles
 
+# A column's say in a prediction, where the hottest loops reach it without a reference count.
+cdef struct Vote:
+    double* evidence  # that of the current row's part
+    double* if_missing
+    int width
+    double weight
+    double squares  # of its recent gradients
+
+ctypedef Vote* p_vote
+
+# The same over a stretch of rows, whose parts are known.
+cdef struct Voter:
+    p_vote vote
+    double* evidence  # that of part 0
+    int* parts
+
 @cython.final
 cdef class Column:
     cdef readonly Summary summary
     cdef readonly Partition partition
     cdef Doubles evidence
-    cdef double* if_missing
-    cdef double* current
-    cdef int width
+    cdef Vote vote
     cdef int place
-    cdef readonly double weight
-    cdef double squares
     cdef double age
     cdef readonly double rows
     cdef double refit_at
     cdef readonly double gain
     cdef readonly double level
+    cdef double* evidence_of(self, int part) noexcept
     cdef int catch_up(self, double age) except -1
     cdef bint is_settled(self, double age, double model_rows, int n_rows) noexcept
     cdef int fit(self, Settings settings) except -1

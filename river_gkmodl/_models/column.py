@@ -37,10 +37,18 @@ class Column:
         else:
             self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK)
         self.partition: Any = None
-        self.weight, self.squares = settings.first_weight, squares
+        self.vote: Any
+        self.vote.weight, self.vote.squares = settings.first_weight, squares
         self.age = age  # in half-lives: a sparse feature fades only when it is next used
         self.rows, self.refit_at = 0.0, 8.0
         self.gain = self.level = 0.0
+
+    @property
+    def weight(self) -> float:
+        return self.vote.weight
+
+    def evidence_of(self, part: cython.int) -> p_double:
+        return self.evidence.data + (part + 1) * self.vote.width
 
     def catch_up(self, age: float) -> cython.int:
         if age != self.age:
@@ -64,12 +72,12 @@ class Column:
         return self.weigh_evidence(settings)
 
     def weigh_evidence(self, settings: Settings) -> cython.int:
-        self.if_missing: p_double = cython.NULL
+        self.vote.if_missing = cython.NULL
         self.evidence: Any = None
         partition = self.partition
         if partition is None:
             return 0
-        width = self.width = partition.width
+        width = self.vote.width = partition.width
         self.evidence = doubles(partition.counts.size + width)
         priors = doubles(width)
         for part in range(partition.n_parts):
@@ -78,7 +86,7 @@ class Column:
         for j in range(width):
             priors.data[j] = max(priors.data[j] / total, 1e-100) if total > 0 else 1e-100
         for part in range(partition.n_parts):
-            counts, evidence = partition.row(part), self.evidence.data + (part + 1) * width
+            counts, evidence = partition.row(part), self.evidence_of(part)
             if settings.is_pet:
                 pet_evidence(counts, priors.data, width, settings, evidence)
                 continue
@@ -87,12 +95,12 @@ class Column:
             for j in range(width):
                 evidence[j] = log(counts[j] / priors.data[j] + IMAGINED_ROWS) - log_weight
         if partition.missing >= 0:
-            self.if_missing = self.evidence.data + (partition.missing + 1) * width
+            self.vote.if_missing = self.evidence_of(partition.missing)
         return 0
 
     def evidence_table(self) -> Any:
         """A row per part, and a last row of zeros that part -1 finds."""
-        table = self.evidence.to_array(self.evidence.size).reshape(-1, self.width)
+        table = self.evidence.to_array(self.evidence.size).reshape(-1, self.vote.width)
         return table[[*range(1, len(table)), 0]]
 
     def nbytes(self) -> cython.Py_ssize_t:
@@ -103,8 +111,8 @@ class Column:
 
     def merge(self, other: Column, classes: list[int], my_mass: float, their_mass: float) -> None:
         share = their_mass / (my_mass + their_mass) if their_mass > 0 else 0.0
-        self.weight += share * (other.weight - self.weight)
-        self.squares += share * (other.squares - self.squares)
+        self.vote.weight += share * (other.vote.weight - self.vote.weight)
+        self.vote.squares += share * (other.vote.squares - self.vote.squares)
         self.rows += other.rows
         self.summary.merge(other.summary, classes)
 
@@ -112,8 +120,8 @@ class Column:
         return {
             "summary": self.summary.dump(),
             "partition": None if self.partition is None else self.partition.dump(),
-            "weight": self.weight,
-            "squares": self.squares,
+            "weight": self.vote.weight,
+            "squares": self.vote.squares,
             "age": self.age,
             "rows": self.rows,
             "refit_at": self.refit_at,
@@ -124,8 +132,8 @@ class Column:
     def load(self, state: State, settings: Settings, n_classes: int) -> None:
         self.summary.load(state["summary"])
         self.partition = load_partition(state["partition"], self.summary.nominal, n_classes)
-        self.weight = read_float(state, "weight", -LARGEST)
-        self.squares, self.age = read_float(state, "squares"), read_float(state, "age")
+        self.vote.weight = read_float(state, "weight", -LARGEST)
+        self.vote.squares, self.age = read_float(state, "squares"), read_float(state, "age")
         self.rows, self.refit_at = read_float(state, "rows"), read_float(state, "refit_at")
         self.gain, self.level = read_float(state, "gain"), read_float(state, "level", 0, math.inf)
         self.weigh_evidence(settings)

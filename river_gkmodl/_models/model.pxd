@@ -1,8 +1,8 @@
 cimport cython
-from river_gkmodl._models.column cimport Column
+from river_gkmodl._models.column cimport Column, p_vote
 from river_gkmodl._models.settings cimport Settings
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._support.buffers cimport Doubles, Ints
+from river_gkmodl._support.buffers cimport Doubles
 
 @cython.final
 cdef class Model:
@@ -19,7 +19,8 @@ cdef class Model:
     cdef double* bias_squares
     cdef double* absences
     cdef Doubles output
-    cdef Ints voting
+    cdef Doubles vote_buffer
+    cdef p_vote* votes
     cdef int n_voting
     cdef long long scored_serial
     cdef int scored_width
@@ -29,6 +30,7 @@ cdef class Model:
     cdef double faded_at
     cdef double age
     cdef int widen(self, int width) except -1
+    cdef int reserve_votes(self, int n_votes) except -1
     cdef int find_evidence(self, Row row) except -1
     cdef int find_places(self, Row row) except -1
     cdef void update_prior(self, int label) noexcept
@@ -46,7 +48,7 @@ cdef class Model:
     cdef bint is_due(self, int label) noexcept
     cpdef int refresh(self) except -1
     cdef int refit(self, Column column) except -1
-    cdef void add_absence(self, Column column, double weight) noexcept
+    cdef void add_absence(self, p_vote vote, double weight) noexcept
     cpdef int measure(self) except -1
 
 cdef void normalise(double* values, int size) noexcept

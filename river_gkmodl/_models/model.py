@@ -8,7 +8,7 @@ import cython
 from cython import p_double
 from cython.cimports.libc.math import exp, exp2, log, sqrt
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.column import Column, p_vote
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._summaries.categories import Categories
@@ -17,7 +17,6 @@ from cython.cimports.river_gkmodl._support.buffers import (
     count_below,
     doubles,
     doubles_from,
-    ints,
     scale,
     total_of,
 )
@@ -25,6 +24,7 @@ from cython.cimports.river_gkmodl._support.buffers import (
 from river_gkmodl._support.state import LARGEST, State, read_array, read_float, read_list, require
 
 N_VECTORS = cython.declare(cython.int, 6)
+BYTES_PER_SLOT = cython.declare(cython.int, 17)  # in the lists of columns and of votes
 PRIOR_ROWS = cython.declare(cython.double, 0.5)  # imagined rows of each class
 LEAST_SQUARES = cython.declare(cython.double, 0.5)  # bounds the steps of a weight long right
 BIAS_PENALTY = cython.declare(cython.double, 0.02)  # or a class that stays away would be forgotten
@@ -44,7 +44,7 @@ class Model:
         self.settings = settings
         self.columns: list[Any] = []
         self.n_columns = self.width = self.n_voting = 0
-        self.voting = ints(0)
+        self.vote_buffer = doubles(0)
         self.vectors, self.output = doubles(0), doubles(0)
         self.rows = self.pending_rows = self.pending_entries = self.age = 0.0
         self.faded_at = now
@@ -76,19 +76,27 @@ class Model:
         for j in range(n_classes):
             scores[j] = self.absences[j] if j < self.width else 0.0
         for k in range(self.n_voting):
-            column = cython.cast(Column, self.columns[self.voting.data[k]])
-            evidence, weight, if_missing = column.current, column.weight, column.if_missing
-            if if_missing == cython.NULL:
-                for j in range(column.width):
-                    scores[j] += weight * evidence[j]
-            else:
-                for j in range(column.width):
+            vote = self.votes[k]
+            evidence, weight, if_missing = vote.evidence, vote.weight, vote.if_missing
+            if if_missing != cython.NULL:
+                for j in range(vote.width):
                     scores[j] += weight * (evidence[j] - if_missing[j])
+            elif vote.width == 2:  # the commonest case, without the set-up of a vector loop
+                scores[0] += weight * evidence[0]
+                scores[1] += weight * evidence[1]
+            else:
+                for j in range(vote.width):
+                    scores[j] += weight * evidence[j]
         return scores
 
+    def reserve_votes(self, n_votes: cython.int) -> cython.int:
+        self.vote_buffer.reserve(n_votes)  # a pointer fits in a double's cell
+        self.votes = cython.cast(cython.pointer[p_vote], self.vote_buffer.data)
+        return 0
+
     def find_evidence(self, row: Row) -> cython.int:
-        """List the row's features that have a partition in `voting`, and set their `current`."""
-        self.voting.reserve(row.size)
+        """List the votes of the row's features that have a partition."""
+        self.reserve_votes(row.size)
         n_known, n_voting = len(self.columns), 0
         for k in range(row.size):
             feature = row.features.data[k]
@@ -97,8 +105,8 @@ class Model:
             column = cython.cast(Column, self.columns[feature])
             if column is not None and column.partition is not None:
                 part = column.partition.part_of(row.values.data[k])
-                column.current = column.evidence.data + (part + 1) * column.width
-                self.voting.data[n_voting] = feature
+                column.vote.evidence = column.evidence.data + (part + 1) * column.vote.width
+                self.votes[n_voting] = cython.address(column.vote)
                 n_voting += 1
         self.n_voting = n_voting
         return 0
@@ -188,14 +196,17 @@ class Model:
             pull = errors[j] + BIAS_PENALTY * self.biases[j]
             self.biases[j] -= settings.bias_rate * w * pull / sqrt(self.bias_squares[j])
         for k in range(self.n_voting):
-            column = cython.cast(Column, self.columns[self.voting.data[k]])
-            gradient = 0.0
-            for j in range(column.width):
-                gradient += errors[j] * column.current[j]
-            column.squares = memory * column.squares + w * gradient * gradient + floor
-            change = -rate * gradient / sqrt(column.squares)
-            column.weight += change
-            self.add_absence(column, change)
+            vote = self.votes[k]
+            if vote.width == 2:
+                gradient = errors[0] * vote.evidence[0] + errors[1] * vote.evidence[1]
+            else:
+                gradient = 0.0
+                for j in range(vote.width):
+                    gradient += errors[j] * vote.evidence[j]
+            vote.squares = memory * vote.squares + w * gradient * gradient + floor
+            change = -rate * gradient / sqrt(vote.squares)
+            vote.weight += change
+            self.add_absence(vote, change)
         return 0
 
     def count_class(self, label: cython.int, w: float, n_entries: cython.int) -> None:
@@ -244,7 +255,7 @@ class Model:
     def add_column(self, feature: cython.int, nominal: cython.bint) -> Column:
         while len(self.columns) <= feature:
             self.columns.append(None)
-            self.nbytes += 13
+            self.nbytes += BYTES_PER_SLOT
         column = self.columns[feature] = Column(self.settings, nominal, self.age, LEAST_SQUARES)
         self.n_columns += 1
         self.nbytes += column.nbytes()
@@ -271,25 +282,25 @@ class Model:
             if column is not None:
                 column.catch_up(self.age)
                 column.fit(self.settings)
-                self.add_absence(column, column.weight)
+                self.add_absence(cython.address(column.vote), column.vote.weight)
         return self.measure()
 
     def refit(self, column: Column) -> cython.int:
         self.nbytes -= column.nbytes()
-        self.add_absence(column, -column.weight)
+        self.add_absence(cython.address(column.vote), -column.vote.weight)
         self.settings.partitioner.prepare(self.counts, self.width)
         column.fit(self.settings)
-        self.add_absence(column, column.weight)
+        self.add_absence(cython.address(column.vote), column.vote.weight)
         self.nbytes += column.nbytes()
         return 0
 
-    def add_absence(self, column: Column, weight: float) -> None:
-        if column.if_missing != cython.NULL:
-            for j in range(column.width):
-                self.absences[j] += weight * column.if_missing[j]
+    def add_absence(self, vote: p_vote, weight: float) -> None:
+        if vote.if_missing != cython.NULL:
+            for j in range(vote.width):
+                self.absences[j] += weight * vote.if_missing[j]
 
     def measure(self) -> cython.int:
-        self.nbytes = 390 + 64 * self.width + 13 * len(self.columns)
+        self.nbytes = 390 + 64 * self.width + BYTES_PER_SLOT * len(self.columns)
         column: Column
         for column in self.columns:
             if column is not None:

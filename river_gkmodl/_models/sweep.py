@@ -9,15 +9,15 @@ from __future__ import annotations
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import isnan
-from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.column import Column, Voter
 from cython.cimports.river_gkmodl._models.model import Model
-from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._support.buffers import count_below_each, ints, ints_from
+from cython.cimports.river_gkmodl._support.buffers import count_below_each, doubles, ints, ints_from
 
 LONGEST_SWEEP = 256  # rows
+ABSENT = cython.declare(cython.int, -2)  # in place of a part
 
 
 @cython.no_gc
@@ -30,6 +30,8 @@ class Sweep:
         self.n_known = -1
         self.labels, self.sizes = ints(LONGEST_SWEEP), ints(LONGEST_SWEEP)
         self.parts = ints(min(LONGEST_SWEEP, batch.n_rows) * batch.n_columns)
+        self.voter_buffer = doubles(batch.n_columns * cython.sizeof(Voter) // 8 + 1)
+        self.voters = cython.cast(cython.pointer[Voter], self.voter_buffer.data)
 
     def learn(self, start: Py_ssize_t, n_rows: cython.int, clock: float) -> cython.int:
         """Learn up to `n_rows`, and return how many. It leaves unusual rows to the row loop."""
@@ -37,7 +39,9 @@ class Sweep:
         self.n_rows = self.count_plain_rows()
         if self.n_rows < 4 or not self.are_columns_settled():
             return 0
-        self.find_parts()
+        self.count_entries()
+        if self.model.settings.learns_weights:
+            self.find_parts()
         self.n_rows = self.step_through_rows()
         self.fill_summaries()
         if self.model.is_due(self.labels.data[self.n_rows - 1]):
@@ -81,37 +85,39 @@ class Sweep:
     def values_at(self, k: cython.int) -> cython.p_double:
         return self.batch.values.data + self.order.data[k] * self.batch.n_rows + self.start
 
-    def find_parts(self) -> cython.int:
-        """Also count each row's present values."""
+    def count_entries(self) -> None:
         n_rows, sizes = self.n_rows, self.sizes.data
         for r in range(n_rows):
-            sizes[r] = 0
+            sizes[r] = self.batch.n_columns
         for k in range(self.batch.n_columns):
-            column, values, parts = (
-                self.column_at(k),
-                self.values_at(k),
-                self.parts.data + k * n_rows,
-            )
-            votes = self.model.settings.learns_weights and column is not None
-            partition: Partition = column.partition if votes else None
-            if partition is not None and partition.nominal:
+            values = self.values_at(k)
+            for r in range(n_rows if self.batch.has_holes.data[self.order.data[k]] else 0):
+                sizes[r] -= isnan(values[r]) != 0
+
+    def find_parts(self) -> cython.int:
+        """List the columns that have a partition, with the part of each row."""
+        n_rows, self.n_voters = self.n_rows, 0
+        for k in range(self.batch.n_columns):
+            column, values = self.column_at(k), self.values_at(k)
+            if column is None or column.partition is None:
+                continue
+            parts, cuts = self.parts.data + k * n_rows, column.partition.points
+            if column.partition.nominal:
                 for r in range(n_rows):
-                    parts[r] = partition.part_of(values[r])
-            elif partition is not None:
-                count_below_each(
-                    partition.points.data, partition.points.size, values, n_rows, parts
-                )
-            abstains: cython.bint = partition is None
-            for r in range(n_rows):
-                present: cython.bint = values[r] == values[r]
-                sizes[r] += present
-                parts[r] = parts[r] if present and not abstains else -2
-        return 0
+                    parts[r] = column.partition.part_of(values[r])
+            else:
+                count_below_each(cuts.data, cuts.size, values, n_rows, parts)
+            for r in range(n_rows if self.batch.has_holes.data[self.order.data[k]] else 0):
+                parts[r] = ABSENT if isnan(values[r]) else parts[r]
+            voter = self.voters + self.n_voters
+            voter.vote, voter.evidence = cython.address(column.vote), column.evidence_of(0)
+            voter.parts = parts
+            self.n_voters += 1
+        return self.model.reserve_votes(self.n_voters)
 
     def step_through_rows(self) -> cython.int:
         """Train the weights and count the classes, up to the row that calls for a refresh."""
         model = self.model
-        model.voting.reserve(self.batch.n_columns)
         for r in range(self.n_rows):
             label, w = self.labels.data[r], self.batch.weights.data[self.start + r]
             self.clock += w
@@ -123,19 +129,16 @@ class Sweep:
                 return r + 1
         return self.n_rows
 
-    def gather_votes(self, r: cython.int) -> cython.int:
-        """What `Model.find_evidence` does for a row. Part -2 stands for no vote."""
-        model, n_voting = self.model, 0
-        for k in range(self.batch.n_columns):
-            part = self.parts.data[k * self.n_rows + r]
-            if part != -2:
-                feature = self.batch.features.data[self.order.data[k]]
-                column = cython.cast(Column, model.columns[feature])
-                column.current = column.evidence.data + (part + 1) * column.width
-                model.voting.data[n_voting] = feature
+    def gather_votes(self, r: cython.int) -> None:
+        """What `Model.find_evidence` does for a row."""
+        votes, n_voting = self.model.votes, 0
+        for k in range(self.n_voters):
+            voter = self.voters + k
+            if voter.parts[r] != ABSENT:
+                voter.vote.evidence = voter.evidence + voter.parts[r] * voter.vote.width
+                votes[n_voting] = voter.vote
                 n_voting += 1
-        model.n_voting = n_voting
-        return 0
+        self.model.n_voting = n_voting
 
     def fill_summaries(self) -> cython.int:
         labels, weights = self.labels.data, self.batch.weights.data + self.start

@@ -25,5 +25,6 @@ cdef class IntervalSearch:
     cdef bint carve(self, int part) noexcept
     cdef void write_parts(self) noexcept
 
+cdef bint looks_even(Table table) noexcept
 cdef bint are_alike(Table table, int start, int i) noexcept
 cpdef double search_intervals(Table table, bint grouped, int effort) except? -1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.libc.string import memmove
 from cython.cimports.river_gkmodl._partitions.cost import cheapest_size, prior_cost, span_cost
 from cython.cimports.river_gkmodl._summaries.table import Table
@@ -21,7 +21,8 @@ def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> 
     if table.weight_between(0, table.n_bins) >= 2 and table.n_classes > 1:
         if effort < POLISHED:
             search.split_greedily()
-        if effort >= POLISHED or (effort == CAREFUL and search.n_parts == 1):
+        is_unsure = effort == CAREFUL and search.n_parts == 1 and not looks_even(table)
+        if effort >= POLISHED or is_unsure:
             search.merge_greedily()
             while search.improve():
                 pass
@@ -187,6 +188,22 @@ class IntervalSearch:
             for i in range(edges[bounds[p]], edges[bounds[p + 1]]):
                 self.table.parts.data[i] = p
         self.table.n_parts = self.n_parts
+
+
+def looks_even(table: Table) -> cython.bint:
+    """Whether Pearson's chi-square is within a deviation of chance, far short of paying for cuts."""
+    totals, total = table.before(table.n_bins), table.weight_between(0, table.n_bins)
+    if total < 4.0 * table.n_bins:  # too thin to tell
+        return False
+    chi_square = -total
+    for j in range(table.width):
+        squares = 0.0
+        for i in range(table.n_bins if totals[j] > 0 else 0):
+            count = table.row(i)[j]
+            squares += count * count / max(table.weight_between(i, i + 1), count, 1e-300)
+        chi_square += squares * total / max(totals[j], 1e-300)
+    freedom: float = (table.n_bins - 1.0) * (table.n_classes - 1)
+    return chi_square < freedom + sqrt(2 * freedom)
 
 
 def are_alike(table: Table, start: cython.int, i: cython.int) -> cython.bint:

@@ -12,6 +12,7 @@ cdef class Batch:
     cdef readonly list originals
     cdef Ints features
     cdef Ints kinds
+    cdef Ints has_holes
     cdef Doubles values
     cdef readonly list newcomers
     cdef list labels

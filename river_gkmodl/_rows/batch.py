@@ -28,7 +28,7 @@ class Batch:
         self.schema, self.n_rows, self.n_columns = schema, n_rows, len(columns)
         self.names = sorted(columns, key=sort_key)  # the order in which a row adds features
         self.features = ints_from([schema.find(name) for name in self.names])
-        self.kinds = ints(self.n_columns)
+        self.kinds, self.has_holes = ints(self.n_columns), ints(self.n_columns)
         self.values = doubles(n_rows * self.n_columns)
         self.originals: list[Any] = [None] * self.n_columns
         self.newcomers: list[Any] = []
@@ -50,9 +50,13 @@ class Batch:
         target = self.values.data + c * self.n_rows
         if isinstance(column, np.ndarray) and not nominal:
             numbers = cython.declare(cython.const[cython.double][:], column)
+            has_holes: cython.bint = False
             for i in range(self.n_rows):
                 target[i] = numbers[i]
+                has_holes |= numbers[i] != numbers[i]
+            self.has_holes.data[c] = has_holes
             return 0
+        self.has_holes.data[c] = True  # as far as is known
         values: list[Any] = column.tolist() if isinstance(column, np.ndarray) else column
         for i in range(self.n_rows):
             target[i] = self.schema.convert(name, nominal, values[i])

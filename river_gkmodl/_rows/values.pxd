@@ -7,4 +7,5 @@ cdef double cached_keys[CACHE_SIZE]
 cpdef bint is_missing(object value) except -1
 cpdef double to_number(object value) except? -1
 cpdef double category_key(object value) except -1
+cdef bytes encode_text(str text)
 cdef double digest(bytes encoded) except -1

@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # declared in values.pxd
     cached_tags: list[int]
     cached_keys: list[float]
 
+_hash_bytes = cython.declare(object, xxhash.xxh3_64_intdigest)
 _PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, enum.Enum)
 
 
@@ -54,7 +55,7 @@ def to_number(value: Any) -> float:
 def encode(value: Any) -> bytes:
     """Bytes that are the same for equal values, in every process and on every platform."""
     if isinstance(value, str):
-        return b"s" + str.encode(value, "utf-8", "surrogatepass")
+        return encode_text(str.__str__(value))
     if isinstance(value, bytes):
         return b"b" + value
     if isinstance(value, (int, np.bool_)) or is_number(value):
@@ -72,6 +73,10 @@ def encode(value: Any) -> bytes:
     if value is None or isinstance(value, _PRINTED_TYPES):
         return b"p" + str(value).encode()
     raise TypeError(f"a {type(value).__name__} cannot be a category")
+
+
+def encode_text(text: str) -> bytes:
+    return b"s" + text.encode("utf-8", "surrogatepass")
 
 
 def _ratio(value: Any) -> str:
@@ -104,12 +109,12 @@ def category_key(value: Any) -> float:
     # Python's own 64-bit hash finds the stable one again; it collides no more often.
     slot: cython.int = tag & (CACHE_SIZE - 1)
     if cached_tags[slot] != tag or cached_keys[slot] == 0:
-        key = digest(encode(value))
+        key = digest(encode_text(value) if type(value) is str else encode(value))
         cached_tags[slot] = tag
         cached_keys[slot] = key
     return cached_keys[slot]
 
 
 def digest(encoded: bytes) -> float:
-    bits: cython.ulonglong = xxhash.xxh3_64_intdigest(encoded)
+    bits: cython.ulonglong = _hash_bytes(encoded)
     return bits >> 11

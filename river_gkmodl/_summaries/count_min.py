@@ -43,7 +43,8 @@ class CountMin:
         for level in range(self.depth):
             cell = self.cell(key, level)
             cell[label] += w
-            lightest = min(lightest, total_of(cell, self.width))
+            weight = cell[0] + cell[1] if self.width == 2 else total_of(cell, self.width)
+            lightest = min(lightest, weight)
         self.totals.data[label] += w
         self.row_weight += w
         return lightest - self.row_weight / self.n_buckets

@@ -22,6 +22,7 @@ cdef class Quantiles(Summary):
     cdef Doubles values
     cpdef int add(self, double value, int label, double w) except -1
     cdef int add_at(self, Py_ssize_t i, double value, int label, double w) except -1
+    cdef int add_as_tie(self, Py_ssize_t i, double value, int label, double w) except -1
     cdef int add_each(self, const double* values, const int* labels, const double* weights, int n_values) except -1
     cdef Table table(self, int width)
     cpdef int fade(self, double factor) except -1

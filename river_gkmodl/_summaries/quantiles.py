@@ -98,34 +98,37 @@ class Quantiles(Summary):
         return 0
 
     def add_at(self, i: Py_ssize_t, value: float, label: cython.int, w: float) -> cython.int:
-        """Add a value that has i tuples below it."""
+        """Add a value that has i tuples below it: mostly to the next tuple, if that has room."""
+        self.total += w
+        self.ticks += 1
+        if i == self.size or label >= self.width:
+            return self.add_as_tie(i, value, label, w)
+        entry = self.entry(i)
+        if self.values.data[i] == value:
+            entry[TIE] += w
+        elif (
+            i > 0
+            and self.cost(entry, w) <= self.room * self.total
+            and entry[BORN] <= self.newest_mergeable()
+        ):
+            entry[LOOSE] += w
+        else:
+            return self.add_as_tie(i, value, label, w)
+        entry[COUNTS + label] += w
+        return 0
+
+    def add_as_tie(self, i: Py_ssize_t, value: float, label: cython.int, w: float) -> cython.int:
         if label >= self.width:
             self.widen_rows(label + 1)
             self.allocate(self.size)
-        self.total += w
-        self.ticks += 1
-        field: cython.int = TIE
-        if i == self.size:
-            if self.extend_maximum(value):
-                i -= 1
-            else:
-                self.insert(i, value)
-        elif self.values.data[i] != value:
-            successor = self.entry(i)
-            if (
-                i > 0
-                and self.cost(successor, w) <= self.room * self.total
-                and successor[BORN] <= self.newest_mergeable()
-            ):
-                field = LOOSE
-            else:
-                self.insert(i, value)
+        if i == self.size and self.extend_maximum(value):
+            i -= 1
+        elif i == self.size or self.values.data[i] != value:
+            self.insert(i, value)
         entry = self.entry(i)
-        entry[field] += w
+        entry[TIE] += w
         entry[COUNTS + label] += w
-        if self.size > self.capacity:
-            self.compress()
-        return 0
+        return self.compress() if self.size > self.capacity else 0
 
     def cost(self, entry: p_const_double, extra: float) -> float:
         """How bad a tuple would be with extra loose weight."""
@@ -133,7 +136,7 @@ class Quantiles(Summary):
 
     def newest_mergeable(self) -> float:
         """Young tuples stay exact, or input that closes in on a point would inherit their error."""
-        return self.ticks - min(16, self.capacity // 6)
+        return self.ticks - (16 if self.capacity >= 96 else self.capacity // 6)
 
     def extend_maximum(self, value: float) -> cython.bint:
         """Move the last tuple up to a new maximum, which makes timestamps cheap."""

@@ -134,14 +134,25 @@ def count_below_each(
     n_values: cython.int,
     counts: p_int,
 ) -> None:
-    """`count_below` for many values, halving all their ranges in turn so that none waits."""
-    memset(counts, 0, 4 * n_values)
-    while size > 0:
-        half: cython.int = (size + 1) >> 1
-        for i in range(n_values):
-            is_below: cython.int = points[counts[i] + half - 1] < values[i]
-            counts[i] += -is_below & half
-        size >>= 1
+    """`count_below` for many values. Eight searches run side by side, so that none waits."""
+    found = cython.declare(Py_ssize_t[8])
+    i: Py_ssize_t = 0
+    while i + 8 <= n_values:
+        for lane in range(8):
+            found[lane] = 0
+        left: Py_ssize_t = size
+        while left > 0:
+            half: Py_ssize_t = (left + 1) >> 1
+            probes = points + half - 1
+            for lane in range(8):
+                is_below: Py_ssize_t = probes[found[lane]] < values[i + lane]
+                found[lane] += half & -is_below
+            left >>= 1
+        for lane in range(8):
+            counts[i + lane] = found[lane]
+        i += 8
+    for rest in range(i, n_values):
+        counts[rest] = count_below(points, size, values[rest])
 
 
 def total_of(values: p_const_double, size: Py_ssize_t) -> float:
