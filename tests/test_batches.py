@@ -53,6 +53,31 @@ def test_learning_a_frame_equals_the_row_loop(library, cls):
     assert play(batched, with_holes(100, 1)) == play(looped, with_holes(100, 1))
 
 
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("holes", [0, 0.3])
+@pytest.mark.parametrize(
+    "model",
+    [
+        gk.GKModlNaiveBayes(),
+        gk.GKModlNaiveBayes(half_life=300),
+        gk.GKModlNaiveBayes(epsilon=0.02, learn_weights=False),
+        gk.AveragedPETClassifier(),
+        gk.GKModlDiscretizer(output="log_odds"),
+    ],
+    ids=["bayes", "fading", "epsilon", "PET", "discretizer"],
+)
+def test_a_long_numeric_frame_equals_the_row_loop(model, holes, n_classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=9000)
+    values = rng.normal(size=(9000, 6)) + np.outer(y, np.linspace(0, 1, 6))
+    values[:, 2] = values[:, 2].round()
+    frame = pd.DataFrame(values).mask(rng.random(values.shape) < holes * (y[:, None] > 0))
+    rows = list(zip(frame.to_dict("records"), y.tolist(), strict=True))
+    looped, batched = fit(model.clone(), rows[:8500]), model.clone()
+    batched.learn_many(frame[:8500], y[:8500])
+    assert play(batched, rows[8500:]) == play(looped, rows[8500:])
+
+
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.parametrize("cls", CLASSIFIERS)
 @pytest.mark.parametrize("classes", [(3, 1, 2), (False, True), ("a", "b")])

@@ -16,6 +16,7 @@ MEASURES = ["frequency", "area", "squared_frequency", "squared_area", "discrimin
 LIMITS = [{}, {"min_length": 2}, {"max_length": 2}, {"min_length": 2, "max_length": 3}]
 ITEMS = "abcdef"
 N_DRAWS = 30_000
+SIGNIFICANCE = 1e-4  # a hundred-odd fits are tested
 
 
 def random_records(n, seed=0, weighted=False):
@@ -69,7 +70,7 @@ def p_value(draws, masses):
 def test_draws_follow_the_measure(measure, limits, n_evicted):
     records = random_records(12 + n_evicted)
     sampler = filled(records, measure, window_size=12, **limits)
-    assert p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **limits)) > 1e-3
+    assert p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **limits)) > SIGNIFICANCE
 
 
 @pytest.mark.parametrize("measure", MEASURES[:2])
@@ -78,7 +79,7 @@ def test_draws_follow_the_measure(measure, limits, n_evicted):
 def test_weighted_draws_follow_the_measure(measure, limits, item_weights):
     records, options = random_records(40, weighted=True), {"item_weights": item_weights, **limits}
     sampler = filled(records, measure, window_size=12, **options)
-    assert p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **options)) > 1e-3
+    assert p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **options)) > SIGNIFICANCE
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_both_ways_to_draw_pairs_follow_the_measure(measure, options, limits, de
     sampler._saved_debt = debt
     draws = sampler.sample(N_DRAWS)
     assert (sampler._drawing.pairs is not None) == (debt > 0)
-    assert p_value(draws, enumerated(records[-16:], measure, **options, **limits)) > 1e-3
+    assert p_value(draws, enumerated(records[-16:], measure, **options, **limits)) > SIGNIFICANCE
 
 
 def test_rare_acceptance_takes_the_fallback_by_itself():
@@ -103,7 +104,7 @@ def test_rare_acceptance_takes_the_fallback_by_itself():
     draws = sampler.sample(4000)
     assert sampler._drawing.pairs is not None
     subsets = itertools.chain(*(itertools.combinations("abc", n) for n in range(4)))
-    assert p_value(draws, {frozenset([*subset, "d"]): 1 for subset in subsets}) > 1e-3
+    assert p_value(draws, {frozenset([*subset, "d"]): 1 for subset in subsets}) > SIGNIFICANCE
 
 
 def test_the_test_rejects_the_papers_area_step():
@@ -118,7 +119,7 @@ def test_the_test_rejects_the_papers_area_step():
 
     masses = enumerated(records, "area")
     assert p_value(list(two_steps(math.comb)), masses) < 1e-9
-    assert p_value(list(two_steps(lambda n, s: s * math.comb(n, s))), masses) > 1e-3
+    assert p_value(list(two_steps(lambda n, s: s * math.comb(n, s))), masses) > SIGNIFICANCE
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -127,12 +128,12 @@ def test_records_of_5000_items_are_exact_and_leave_no_trace(measure):
     sampler = filled(huge, measure, window_size=12)
     draws = sampler.sample(600)
     n_from_longer = sum(min(pattern) >= 10_000 for pattern in draws)
-    assert stats.binomtest(n_from_longer, 600, 2 / 3).pvalue > 1e-3
+    assert stats.binomtest(n_from_longer, 600, 2 / 3).pvalue > SIGNIFICANCE
     assert np.mean([len(pattern) for pattern in draws]) == pytest.approx(2500, abs=6)
     records = random_records(12)
     for items, label, _ in records:
         sampler.update(items, label)
-    assert p_value(sampler.sample(N_DRAWS), enumerated(records, measure)) > 1e-3
+    assert p_value(sampler.sample(N_DRAWS), enumerated(records, measure)) > SIGNIFICANCE
     assert set(sampler._window.items) <= set(ITEMS)
 
 
@@ -160,7 +161,7 @@ def test_draws_have_mass_and_zero_mass_is_an_error(records, measure, limits):
 
 def test_repeated_items_count_once_and_empty_records_are_fine():
     sampler = filled([(["a", "a"], None, 1), ([], None, 1)], window_size=None)
-    assert p_value(sampler.sample(3000), {frozenset(): 2, frozenset("a"): 1}) > 1e-3
+    assert p_value(sampler.sample(3000), {frozenset(): 2, frozenset("a"): 1}) > SIGNIFICANCE
 
 
 def test_the_fisher_score_follows_its_definition():

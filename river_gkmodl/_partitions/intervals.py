@@ -191,7 +191,7 @@ class IntervalSearch:
 
 
 def looks_even(table: Table) -> cython.bint:
-    """Whether Pearson's chi-square is within a deviation of chance, far short of paying for cuts."""
+    """Whether Pearson's chi-square is within a deviation of chance: too low to pay for cuts."""
     totals, total = table.before(table.n_bins), table.weight_between(0, table.n_bins)
     if total < 4.0 * table.n_bins:  # too thin to tell
         return False
