@@ -29,3 +29,4 @@ cdef class Sweep:
     cdef int step_through_rows(self) except -1
     cdef void gather_votes(self, int r) noexcept
     cdef int fill_summaries(self) except -1
+    cdef double count_present(self, int k, double rows) noexcept

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t
-from cython.cimports.libc.math import isnan
+from cython.cimports.libc.math import floor, isnan
 from cython.cimports.river_gkmodl._models.column import Column, Voter
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._rows.batch import Batch
@@ -158,8 +158,13 @@ class Sweep:
                     values, labels, weights, self.n_rows
                 )
             self.model.nbytes += column.summary.nbytes - before
-            rows: float = column.rows
-            for r in range(self.n_rows):
-                rows += 1.0 if values[r] == values[r] else 0.0
-            column.rows = rows
+            column.rows = self.count_present(k, column.rows)
         return 0
+
+    def count_present(self, k: cython.int, rows: float) -> float:
+        if rows == floor(rows) and not self.batch.has_holes.data[self.order.data[k]]:
+            return rows + self.n_rows
+        values = self.values_at(k)
+        for r in range(self.n_rows):  # one by one, to round as the row loop does
+            rows += 1.0 if values[r] == values[r] else 0.0
+        return rows

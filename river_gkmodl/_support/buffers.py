@@ -146,7 +146,7 @@ def count_below_each(
             probes = points + half - 1
             for lane in range(8):
                 is_below: Py_ssize_t = probes[found[lane]] < values[i + lane]
-                found[lane] += half & -is_below
+                found[lane] += half * is_below
             left >>= 1
         for lane in range(8):
             counts[i + lane] = found[lane]
