@@ -70,7 +70,10 @@ def p_value(draws, masses):
 def test_draws_follow_the_measure(measure, limits, n_evicted):
     records = random_records(12 + n_evicted)
     sampler = filled(records, measure, window_size=12, **limits)
-    assert p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **limits)) > SIGNIFICANCE
+    assert (
+        p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **limits))
+        > SIGNIFICANCE
+    )
 
 
 @pytest.mark.parametrize("measure", MEASURES[:2])
@@ -79,7 +82,10 @@ def test_draws_follow_the_measure(measure, limits, n_evicted):
 def test_weighted_draws_follow_the_measure(measure, limits, item_weights):
     records, options = random_records(40, weighted=True), {"item_weights": item_weights, **limits}
     sampler = filled(records, measure, window_size=12, **options)
-    assert p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **options)) > SIGNIFICANCE
+    assert (
+        p_value(sampler.sample(N_DRAWS), enumerated(records[-12:], measure, **options))
+        > SIGNIFICANCE
+    )
 
 
 @pytest.mark.parametrize(

@@ -242,14 +242,23 @@ class Model:
 
     def find_places(self, row: Row) -> cython.int:
         """Search all summaries before any update, whose branches would hold the searches up."""
+        has_categories: cython.bint = False
         for k in range(row.size):
             feature = row.features.data[k]
             if feature >= len(self.columns) or self.columns[feature] is None:
                 self.add_column(feature, row.kinds.data[feature])
             column = cython.cast(Column, self.columns[feature])
-            if not row.kinds.data[feature]:
+            if row.kinds.data[feature]:
+                cython.cast(Categories, column.summary).fetch_slot(row.values.data[k])
+                has_categories = True
+            else:
                 numbers = cython.cast(Quantiles, column.summary)
                 column.place = count_below(numbers.values.data, numbers.size, row.values.data[k])
+        for k in range(row.size if has_categories else 0):
+            feature = row.features.data[k]
+            if row.kinds.data[feature]:
+                column = cython.cast(Column, self.columns[feature])
+                cython.cast(Categories, column.summary).fetch_entry(row.values.data[k])
         return 0
 
     def add_column(self, feature: cython.int, nominal: cython.bint) -> Column:

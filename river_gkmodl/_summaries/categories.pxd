@@ -27,6 +27,8 @@ cdef class Categories(Summary):
     cdef double* entry(self, Py_ssize_t i) noexcept
     cdef int* slot_of(self, double key) noexcept
     cdef int find(self, double key) noexcept
+    cdef void fetch_slot(self, double key) noexcept
+    cdef void fetch_entry(self, double key) noexcept
     cdef int append(self, double key) except -1
     cdef int name(self, int i, object original) except -1
     cdef int replace_lightest(self, double key, double excess) except -1

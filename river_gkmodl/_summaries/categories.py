@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import cython
 import numpy as np
 from cython import Py_ssize_t
+from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._summaries.count_min import CountMin
 from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped
@@ -17,6 +18,7 @@ from cython.cimports.river_gkmodl._support.buffers import (
     doubles,
     doubles_from,
     ints,
+    prefetch,
     scale,
     total_of,
 )
@@ -26,6 +28,7 @@ from river_gkmodl._support.state import State, read_array, read_int, read_list, 
 
 DEFAULT_WIDTH = 1024
 DEFAULT_DEPTH = 4
+NO_NAME = cython.declare(cython.p_void, cython.cast(cython.p_void, None))
 
 if TYPE_CHECKING:  # the fields of an entry, declared in categories.pxd
     KEY: int
@@ -65,6 +68,18 @@ class Categories(Summary):
     def find(self, key: float) -> cython.int:
         return self.slot_of(key)[0] - 1
 
+    def fetch_slot(self, key: float) -> None:
+        """Start loading what `add` will read, as large summaries fall out of the cache."""
+        prefetch(self.slots.data + (cython.cast(cython.longlong, key) & self.mask))
+        if self.sketch is not None:
+            for level in range(self.depth):
+                prefetch(self.sketch.cell(key, level))
+
+    def fetch_entry(self, key: float) -> None:
+        """The same for the entry, once its slot has had time to arrive."""
+        slot = self.slots.data[cython.cast(cython.longlong, key) & self.mask]
+        prefetch(self.entry(max(slot - 1, 0)))
+
     def add(self, value: float, label: cython.int, w: float, original: Any) -> cython.int:
         if label >= self.width:
             self.widen(label + 1)
@@ -78,7 +93,8 @@ class Categories(Summary):
         entry = self.entry(i)
         entry[HEFT] += w
         entry[COUNTS + label] += w
-        if self.names is not None and self.names[i] is None:
+        # Comparing addresses spares loading the name.
+        if self.names is not None and PyList_GET_ITEM(self.names, i) == NO_NAME:
             self.name(i, original)
         return 0
 

@@ -1,5 +1,15 @@
 cimport cython
 
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address) ((void) (address))
+    #endif
+    """
+    void prefetch(const void* address) noexcept
+
 @cython.final
 cdef class Doubles:
     cdef double* data

@@ -200,10 +200,10 @@ def merge_runs(
     end: Py_ssize_t,
 ) -> None:
     left, right = start, middle
-    for k in range(start, end):
-        if right == end or (left < middle and keys[source[left]] <= keys[source[right]]):
-            target[k] = source[left]
-            left += 1
-        else:
-            target[k] = source[right]
-            right += 1
+    while left < middle and right < end:  # no branch on the keys, which are in random order
+        is_right: Py_ssize_t = keys[source[right]] < keys[source[left]]
+        target[left + right - middle] = source[left + is_right * (right - left)]
+        right += is_right
+        left += 1 - is_right
+    memcpy(target + left + right - middle, source + left, 4 * (middle - left))
+    memcpy(target + right, source + right, 4 * (end - right))
