@@ -40,6 +40,7 @@ def test_an_object_frees_all_that_it_took(name):
         use(reloaded(thing), mixed(100))
         del thing
         gc.collect()
+        sys._clear_type_cache()  # it holds on to up to 4,096 attribute names
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

@@ -63,7 +63,7 @@ def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
 def test_the_demonstration_prints_progress_and_a_table(tmp_path):
     command = [sys.executable, "-m", "river_gkmodl", "--rows", "400"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    accuracies = dict(re.findall(r"^([^\d\n]+?)  +(\d+\.\d+) ", result.stdout, re.M))
+    accuracies = dict(re.findall(r"^([^\d\n]+?)  +([\d.]+) ", result.stdout, re.M))
     assert "[5/5]" in result.stderr and len(accuracies) == 5
     assert float(accuracies["GKModlNaiveBayes"]) > float(
         accuracies["river HoeffdingTreeClassifier"]
