@@ -9,7 +9,9 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import psutil
 
 from river_gkmodl._support.text import Report
 
@@ -57,6 +59,18 @@ def coded(rows: Rows) -> Rows:
         return known.setdefault(value, float(len(known)))
 
     return [({name: number(name, value) for name, value in x.items()}, y) for x, y in rows]
+
+
+def numeric(n_rows: int, seed: int = 0) -> tuple[pd.DataFrame, Any]:
+    """20 normal features, from useless to fairly telling, and two classes."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n_rows)
+    X = rng.normal(size=(n_rows, 20)) + np.outer(y, np.linspace(0, 0.5, 20))
+    return pd.DataFrame(X).add_prefix("x"), y
+
+
+def process_mib() -> float:
+    return psutil.Process().memory_info().rss / 2**20
 
 
 def seconds(action: Callable[[], Any], repeats: int = 3) -> float:

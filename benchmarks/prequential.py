@@ -1,6 +1,7 @@
 """Accuracy, log loss, time and memory beside river's models, all at default settings.
 
-river's models get categories coded as numbers, and this package's get the rows as they are.
+This package's models get the rows as they are. river's get categories coded as numbers, except
+"HT declared", which is told their names in `nominal_attributes`.
 """
 
 from __future__ import annotations
@@ -41,6 +42,7 @@ CODED = {
     "ARF": lambda: forest.ARFClassifier(seed=1),
     "last label": dummy.NoChangeClassifier,
 }
+DECLARED = "HT declared"
 DEFAULT_MODELS = ["GKModlNB", "GKModlTree", "HT", "HAT", "EFDT", "ARF"]
 BUILT_IN = {
     "Bananas": datasets.Bananas(),
@@ -64,8 +66,12 @@ def streams(paths: list[pathlib.Path], limit: int) -> Iterator[tuple[str, Rows]]
 
 
 def score(name: str, rows: Rows) -> dict[str, Any]:
-    model = (RAW | CODED)[name]()
-    scores = prequential(model, rows if name in RAW else coded(rows))
+    if name == DECLARED:
+        nominal = {key for x, _ in rows for key, value in x.items() if isinstance(value, str)}
+        model = tree.HoeffdingTreeClassifier(nominal_attributes=sorted(nominal) or None)
+    else:
+        model = (RAW | CODED)[name]()
+    scores = prequential(model, coded(rows) if name in CODED else rows)
     members = getattr(model, "models", [model])
     leaves = [getattr(getattr(member, "model", member), "n_leaves", 0) for member in members]
     return scores | {"MiB": model._raw_memory_usage / 2**20, "leaves": sum(leaves) / len(leaves)}
@@ -89,7 +95,8 @@ def draw(overall: pd.DataFrame, path: pathlib.Path) -> None:
 def main() -> None:
     parser = arguments(__doc__, "CSV files or folders of them; by default, river's own data")
     parser.add_argument("--rows", type=int, default=30_000)
-    parser.add_argument("--models", nargs="+", choices=RAW | CODED, default=DEFAULT_MODELS)
+    choices = [*RAW, *CODED, DECLARED]
+    parser.add_argument("--models", nargs="+", choices=choices, default=DEFAULT_MODELS)
     parser.add_argument("--picture", type=pathlib.Path, help="save accuracy against speed here")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", ".*numbers as strings")

@@ -1,31 +1,19 @@
-"""How time and memory grow with rows, categories, sparsity, batches and Dask workers."""
+"""How time and memory grow with rows, categories, sparsity and batches."""
 
 from __future__ import annotations
 
 import itertools
 import random
-import time
 from collections.abc import Iterator
 from typing import Any
 
-import dask.dataframe as dd
-import numpy as np
 import pandas as pd
-import psutil
-from common import Rows, arguments, seconds, show
-from distributed import Client, LocalCluster
+from common import Rows, arguments, numeric, process_mib, seconds, show
 from sklearn.naive_bayes import GaussianNB
 
-from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier, distributed
+from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
 from river_gkmodl._support.scoring import prequential
 from river_gkmodl.patterns import PatternSampler
-
-
-def numeric(n_rows: int, seed: int = 0) -> tuple[pd.DataFrame, Any]:
-    rng = np.random.default_rng(seed)
-    y = rng.integers(2, size=n_rows)
-    X = rng.normal(size=(n_rows, 20)) + np.outer(y, np.linspace(0, 0.5, 20))
-    return pd.DataFrame(X).add_prefix("x"), y
 
 
 def to_rows(X: pd.DataFrame, y: Any) -> Rows:
@@ -34,10 +22,6 @@ def to_rows(X: pd.DataFrame, y: Any) -> Rows:
 
 def microseconds(rows: Rows) -> float:
     return min(prequential(GKModlNaiveBayes(), rows)["us per row"] for _ in range(3))
-
-
-def process_mib() -> float:
-    return psutil.Process().memory_info().rss / 2**20
 
 
 def long_runs() -> Iterator[dict[str, Any]]:
@@ -95,25 +79,7 @@ def batches() -> Iterator[dict[str, Any]]:
         yield {"model": name, "method": method, "us per row": 1e6 * seconds(run, 5) / len(X)}
 
 
-def partition(seed: int) -> pd.DataFrame:
-    X, y = numeric(250_000, seed)
-    return X.assign(y=y)
-
-
-def workers() -> Iterator[dict[str, Any]]:
-    frame = dd.from_map(partition, range(16))
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    for n_workers in (1, 2):
-        with LocalCluster(n_workers=n_workers, **options) as cluster, Client(cluster):
-            times = []
-            for _ in range(3):
-                start = time.perf_counter()
-                distributed.fit(GKModlNaiveBayes(), frame, "y")
-                times.append(time.perf_counter() - start)
-        yield {"workers": n_workers, "seconds for 4,000,000 rows": min(times)}
-
-
-PARTS = {part.__name__: part for part in (long_runs, window, kinds_of_row, batches, workers)}
+PARTS = {part.__name__: part for part in (long_runs, window, kinds_of_row, batches)}
 
 
 def main() -> None:
