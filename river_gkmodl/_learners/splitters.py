@@ -83,7 +83,7 @@ class SummarySplitter(Saved, Splitter):
         if self._in_use is None or self._candidate.partition.n_parts == n_children:
             self._in_use = self._candidate.partition.copy()
             if self._in_use.nominal:
-                self._in_use.name_members(self._observer.summary.known_values())
+                self._in_use.name_members(self._observer.summary)
         return self._in_use
 
     def _dump(self) -> State:

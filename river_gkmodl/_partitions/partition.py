@@ -14,13 +14,13 @@ from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
     Ints,
     add_to,
-    argsort,
     count_below,
     doubles,
     doubles_from,
     ints,
     ints_from,
 )
+from cython.cimports.river_gkmodl._support.sorting import argsort
 
 from river_gkmodl._support.state import (
     State,
@@ -103,13 +103,9 @@ class Partition:
     def copy(self) -> Partition:
         return self.coarsened(ints_from(list(range(self.n_parts))), self.n_parts)
 
-    def name_members(self, known: list[tuple[float, Any]]) -> None:
-        """Take the names of the listed categories from (key, category) pairs."""
-        self.members = []
-        for pair in known:
-            i = count_below(self.points.data, self.points.size, pair[0])
-            if i < self.points.size and self.points.data[i] == pair[0]:
-                self.members.append(pair)
+    def name_members(self, categories: Any) -> None:
+        """Take the names of the listed categories from a summary."""
+        self.members = categories.known_values(self.points)
 
     def forget_members(self) -> None:
         self.members = None

@@ -186,5 +186,5 @@ class Partitioner:
             elif self.method in ("modl", "mdlp"):
                 quantiles.focus_on(partition.points.data, partition.points.size)
         elif partition is not None and cython.cast(Categories, summary).names is not None:
-            partition.name_members(summary.known_values())
+            partition.name_members(summary)
         return partition

@@ -9,7 +9,8 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs, log, log1p, pow
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._summaries.table import Table
-from cython.cimports.river_gkmodl._support.buffers import argsort, doubles
+from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._support.sorting import argsort
 
 
 def impurity(table: Table, start: cython.int, end: cython.int, gini: cython.bint) -> float:

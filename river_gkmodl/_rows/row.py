@@ -6,7 +6,8 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import NAN, isnan
-from cython.cimports.river_gkmodl._support.buffers import Ints, argsort, doubles, ints
+from cython.cimports.river_gkmodl._support.buffers import Ints, doubles, ints
+from cython.cimports.river_gkmodl._support.sorting import argsort
 
 last_serial = 0
 

@@ -76,7 +76,10 @@ def encode(value: Any) -> bytes:
 
 
 def encode_text(text: str) -> bytes:
-    return b"s" + text.encode("utf-8", "surrogatepass")
+    try:
+        return b"s" + text.encode()
+    except UnicodeEncodeError:  # naming an error handler would slow down every new ID
+        return b"s" + text.encode("utf-8", "surrogatepass")
 
 
 def _ratio(value: Any) -> str:

@@ -13,8 +13,8 @@ from cython.cimports.river_gkmodl._summaries.count_min import CountMin
 from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped
 from cython.cimports.river_gkmodl._summaries.table import Table, new_table
 from cython.cimports.river_gkmodl._support.buffers import (
+    Doubles,
     add_to,
-    argsort,
     doubles,
     doubles_from,
     ints,
@@ -22,6 +22,7 @@ from cython.cimports.river_gkmodl._support.buffers import (
     scale,
     total_of,
 )
+from cython.cimports.river_gkmodl._support.sorting import argsort
 
 from river_gkmodl._summaries.count_min import MAX_BUCKETS, load_count_min
 from river_gkmodl._support.state import State, read_array, read_int, read_list, require
@@ -72,6 +73,9 @@ class Categories(Summary):
         """Start loading what `add` will read, as large summaries fall out of the cache."""
         prefetch(self.slots.data + (cython.cast(cython.longlong, key) & self.mask))
         if self.sketch is not None:
+            prefetch(self.entry(self.victim))
+            prefetch(self.entry(min(self.cursor + 2, self.size - 1)))
+            prefetch(self.entry(min(self.cursor + 4, self.size - 1)))
             for level in range(self.depth):
                 prefetch(self.sketch.cell(key, level))
 
@@ -275,15 +279,26 @@ class Categories(Summary):
         table.n_bins = n_bins
         return table
 
-    def known_values(self) -> list[tuple[float, Any]]:
-        """(key, value) of the values that have a name, heaviest first."""
+    def known_values(self, among: Doubles | None = None) -> list[tuple[float, Any]]:
+        """(key, value) of the named values, heaviest first: all, or those with these keys."""
         if self.names is None:
             return []
-        lightness = doubles(self.size)
+        is_wanted = ints(self.size + 1)
+        if among is not None:
+            for k in range(among.size):
+                is_wanted.data[self.find(among.data[k]) + 1] = True
+        entries, lightness = ints(self.size), doubles(self.size)
+        n_wanted = 0
         for i in range(self.size):
-            lightness.data[i] = -self.entry(i)[HEFT]
-        order = argsort(lightness.data, self.size).to_list(self.size)
-        return [(self.entry(i)[KEY], self.names[i]) for i in order if self.names[i] is not None]
+            if among is None or is_wanted.data[i + 1]:
+                entries.data[n_wanted], lightness.data[n_wanted] = i, -self.entry(i)[HEFT]
+                n_wanted += 1
+        order, known = argsort(lightness.data, n_wanted), []
+        for k in range(n_wanted):
+            i = entries.data[order.data[k]]
+            if self.names[i] is not None:
+                known.append((self.entry(i)[KEY], self.names[i]))
+        return known
 
     def tuples(self) -> tuple[Any, Any]:
         """The keys and their class counts, heaviest first. The sketch comes last, under key -1."""

@@ -39,5 +39,3 @@ cdef void count_below_each(const double* points, int size, const double* values,
 cdef double total_of(const double* values, Py_ssize_t size) noexcept
 cdef void add_to(double* target, const double* values, Py_ssize_t size) noexcept
 cdef void scale(double* values, Py_ssize_t size, double factor) noexcept
-cdef Ints argsort(const double* keys, Py_ssize_t size)
-cdef void merge_runs(const double* keys, const int* source, int* target, Py_ssize_t start, Py_ssize_t middle, Py_ssize_t end) noexcept

@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, p_const_double, p_const_int, p_double, p_int, p_void
+from cython import Py_ssize_t, p_const_double, p_double, p_int, p_void
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
 from cython.cimports.libc.string import memcpy, memset
 
@@ -172,38 +172,3 @@ def scale(values: p_double, size: Py_ssize_t, factor: float) -> None:
     for i in range(size):
         faded = values[i] * factor
         values[i] = faded if faded > 1e-200 else 0.0
-
-
-def argsort(keys: p_const_double, size: Py_ssize_t) -> Ints:
-    """A stable merge sort, for arrays too short to be worth a call into numpy."""
-    order, spare = ints(size), ints(size)
-    for i in range(size):
-        order.data[i] = i
-    run: Py_ssize_t = 1
-    while run < size:
-        start: Py_ssize_t = 0
-        while start < size:
-            end: Py_ssize_t = min(start + 2 * run, size)
-            merge_runs(keys, order.data, spare.data, start, min(start + run, size), end)
-            start = end
-        order, spare = spare, order
-        run *= 2
-    return order
-
-
-def merge_runs(
-    keys: p_const_double,
-    source: p_const_int,
-    target: p_int,
-    start: Py_ssize_t,
-    middle: Py_ssize_t,
-    end: Py_ssize_t,
-) -> None:
-    left, right = start, middle
-    while left < middle and right < end:  # no branch on the keys, which are in random order
-        is_right: Py_ssize_t = keys[source[right]] < keys[source[left]]
-        target[left + right - middle] = source[left + is_right * (right - left)]
-        right += is_right
-        left += 1 - is_right
-    memcpy(target + left + right - middle, source + left, 4 * (middle - left))
-    memcpy(target + right, source + right, 4 * (end - right))

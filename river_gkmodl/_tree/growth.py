@@ -76,7 +76,7 @@ class Grower:
             return 0.0
         feature, split, gain = choice
         if split.nominal and feature < len(root.model.columns) and root.model.columns[feature]:
-            split.name_members(root.model.columns[feature].summary.known_values())
+            split.name_members(root.model.columns[feature].summary)
         children = [self.new_leaf(leaf.depth + 1, now) for _ in range(split.n_parts)]
         leaf.divide(feature, split, children, for_interaction)
         self.replay(leaf, backlog)
