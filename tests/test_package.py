@@ -8,7 +8,9 @@ import subprocess
 import sys
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
+from streams import mixed
 
 import river_gkmodl as gk
 from river_gkmodl import distributed, plot
@@ -32,6 +34,14 @@ LAYERS = [
 ]
 
 
+SILENT = "globals() | {'print': repr}"  # a script's output is not on the page
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def run_examples(text, name):
     examples = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
     result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
@@ -50,14 +60,15 @@ def test_everything_public_has_a_working_example(thing):
 )
 def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    pd.DataFrame(x | {"churned": y} for x, y in mixed(300)).to_csv("customers.csv", index=False)
     text, session = page.read_text(encoding="utf-8"), []
     for kind, code in re.findall(r"^```(python|pycon)\n(.*?)^```", text, re.M | re.S):
-        session.append(
-            code if kind == "pycon" else f">>> exec({code!r}) # doctest: +ELLIPSIS\n...\n"
-        )
+        session.append(code if kind == "pycon" else f">>> exec({code!r}, {SILENT})\n")
     run_examples("\n".join(session), page.name)
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 def test_the_demonstration_prints_progress_and_a_table(tmp_path):
