@@ -113,3 +113,12 @@ def test_extreme_weights_leave_a_distribution(cls):
     for x, y in mixed(1500):
         model.learn_one(x, y, w=rng.choice([1e-300, 1e-9, 0.5, 1e9, 1e18]))
         assert math.fsum(model.predict_proba_one(x).values()) == pytest.approx(1)
+
+
+def test_stripes_are_found_between_strong_steps():
+    rng, model = random.Random(0), GKModlNaiveBayes()
+    for _ in range(5000):
+        x = rng.randrange(80)
+        chance = 0.02 if x < 20 else 0.98 if x >= 70 else (0.3, 0.7)[x // 2 % 2]
+        model.learn_one({"x": x}, rng.random() < chance)
+    assert model.cuts("x") == pytest.approx([x - 0.5 for x in range(20, 71, 2)])

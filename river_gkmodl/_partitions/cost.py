@@ -22,8 +22,9 @@ tabulate()
 
 
 def log_factorial(n: float) -> float:
-    if 0 <= n < N_TABULATED and cython.cast(cython.int, n) == n:
-        return log_factorials[cython.cast(cython.int, n)]
+    whole = cython.cast(cython.Py_ssize_t, min(n, 1e9))
+    if cython.cast(cython.size_t, whole) < N_TABULATED and whole == n:
+        return log_factorials[whole]
     return compute_log_factorial(n)
 
 

@@ -16,7 +16,10 @@ cdef class IntervalSearch:
     cdef double cost(self, int start, int end) noexcept
     cdef double total_cost(self) noexcept
     cdef void join_alike(self) noexcept
-    cdef void split_greedily(self) noexcept
+    cdef double margin(self) noexcept
+    cdef int split_greedily(self) except -1
+    cdef double price_of(self, int n_cuts) noexcept
+    cdef bint may_hide_cuts(self) noexcept
     cdef int merge_greedily(self) except -1
     cdef void set_delta(self, int atom, double delta) noexcept
     cdef bint improve(self) noexcept
@@ -25,6 +28,6 @@ cdef class IntervalSearch:
     cdef bint carve(self, int part) noexcept
     cdef void write_parts(self) noexcept
 
-cdef bint looks_even(Table table) noexcept
+cdef double chi_square(Table table, int start, int end) noexcept
 cdef bint are_alike(Table table, int start, int i) noexcept
 cpdef double search_intervals(Table table, bint grouped, int effort) except? -1

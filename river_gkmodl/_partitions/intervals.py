@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.libc.math import INFINITY, fabs, sqrt
+from cython.cimports.libc.math import INFINITY, fabs, log, sqrt
 from cython.cimports.libc.string import memmove
 from cython.cimports.river_gkmodl._partitions.cost import cheapest_size, prior_cost, span_cost
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
 
-# The efforts of a search: add cuts while they pay; also merge, if that finds none; always merge
-# and then polish; also look for bumps.
+# The efforts of a search: add cuts while they pay; merge and polish if that leaves uneven parts;
+# always merge and polish; also look for bumps.
 QUICK, CAREFUL, POLISHED, THOROUGH = range(4)
 MOST_CARVED = cython.declare(cython.int, 256)  # trying every pair of cuts is quadratic
 
@@ -21,8 +21,7 @@ def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> 
     if table.weight_between(0, table.n_bins) >= 2 and table.n_classes > 1:
         if effort < POLISHED:
             search.split_greedily()
-        is_unsure = effort == CAREFUL and search.n_parts == 1 and not looks_even(table)
-        if effort >= POLISHED or is_unsure:
+        if effort >= POLISHED or (effort == CAREFUL and search.may_hide_cuts()):
             search.merge_greedily()
             while search.improve():
                 pass
@@ -48,9 +47,10 @@ class IntervalSearch:
         self.n_parts = 1
 
     def cost(self, start: cython.int, end: cython.int) -> float:
-        table, edges = self.table, self.edges.data
-        low, high = table.before(edges[start]), table.before(edges[end])
-        return span_cost(low, high, table.width, table.n_classes)
+        stride: cython.Py_ssize_t = self.table.width + 1
+        low = self.table.running.data + stride * self.edges.data[start]
+        high = self.table.running.data + stride * self.edges.data[end]
+        return span_cost(low, high, self.table.width, self.table.n_classes)
 
     def total_cost(self) -> float:
         total = prior_cost(self.size, self.n_parts, self.grouped)
@@ -67,11 +67,54 @@ class IntervalSearch:
                 self.n_atoms += 1
         self.edges.data[self.n_atoms] = self.table.n_bins
 
-    def split_greedily(self) -> None:
+    def margin(self) -> float:
+        """What a change must save, so that rounding never decides."""
+        return 1e-9 + 1e-12 * self.table.weight_between(0, self.table.n_bins)
+
+    def split_greedily(self) -> cython.int:
         """Add cuts while one pays for itself, which is quickest where none does."""
+        sides = doubles(2 * self.n_atoms)  # the costs before and after each cut, within its part
+        heads, tails = sides.data, sides.data + self.n_atoms
+        for cut in range(1, self.n_atoms):
+            heads[cut], tails[cut] = self.cost(0, cut), self.cost(cut, self.n_atoms)
         part = 0
         while part < self.n_parts:
-            part += not self.rework(part, 1)
+            start, end = self.bounds.data[part], self.bounds.data[part + 1]
+            best, lowest = -1, self.cost(start, end) - self.price_of(1)
+            for cut in range(start + 1, end):
+                if heads[cut] + tails[cut] < lowest:
+                    best, lowest = cut, heads[cut] + tails[cut]
+            if best < 0:
+                part += 1
+                continue
+            self.replace(part, 1, best)
+            for cut in range(start + 1, best):
+                tails[cut] = self.cost(cut, best)
+            for cut in range(best + 1, end):
+                heads[cut] = self.cost(best, cut)
+        return 0
+
+    def price_of(self, n_cuts: cython.int) -> float:
+        """What that many more cuts must save."""
+        more = prior_cost(self.size, self.n_parts + n_cuts, self.grouped)
+        return more - prior_cost(self.size, self.n_parts, self.grouped) + self.margin()
+
+    def may_hide_cuts(self) -> cython.bint:
+        """Whether the parts are too uneven for chance: no single cut pays for stripes."""
+        table, edges, bounds = self.table, self.edges.data, self.bounds.data
+        is_cut = self.n_parts > 1
+        if is_cut and self.grouped:  # sorted by class share, so uneven by design
+            return False
+        total = table.weight_between(0, table.n_bins)
+        if total < 4.0 * table.n_bins:  # too thin to tell
+            return not is_cut
+        freedom: float = (table.n_bins - self.n_parts) * (table.n_classes - 1.0)
+        excess = -freedom - sqrt(2 * freedom)
+        for p in range(self.n_parts):
+            excess += chi_square(table, edges[bounds[p]], edges[bounds[p + 1]])
+        # Twice a cut's price. Each part may hold that much of a slope, and a stripe needs two cuts.
+        allowance = (table.n_classes + 1) * log(total)
+        return excess > ((self.n_parts + 2) * allowance if is_cut else 0.0)
 
     def merge_greedily(self) -> cython.int:
         """Drop the cheapest cut until none is left, and keep the best partition on the way."""
@@ -104,6 +147,7 @@ class IntervalSearch:
             if end < n:
                 self.set_delta(end, self.cost(start, after[end]) - costs[start] - costs[end])
         best = cheapest_size(likelihoods, n, self.size, self.grouped)
+        self.n_parts = 1
         for cut in range(1, n):
             if dropped_at[cut] < best:
                 self.bounds.data[self.n_parts] = cut
@@ -145,7 +189,7 @@ class IntervalSearch:
             cost = prior + self.cost(start, cut) + self.cost(cut, end)
             if cost < lowest:
                 best, lowest = cut, cost
-        if not lowest < current - 1e-9 - 1e-12 * self.table.weight_between(0, self.table.n_bins):
+        if not lowest < current - self.margin():
             return False
         self.replace(first, count, best)
         return True
@@ -164,9 +208,7 @@ class IntervalSearch:
         start, end = self.bounds.data[part], self.bounds.data[part + 1]
         if not 3 <= end - start <= MOST_CARVED:
             return False
-        lowest = self.cost(start, end) + prior_cost(self.size, self.n_parts, self.grouped)
-        lowest -= prior_cost(self.size, self.n_parts + 2, self.grouped)
-        lowest -= 1e-9 + 1e-12 * self.table.weight_between(0, self.table.n_bins)
+        lowest = self.cost(start, end) - self.price_of(2)
         best_low = best_high = -1
         for low in range(start + 1, end):
             head = self.cost(start, low)
@@ -190,20 +232,17 @@ class IntervalSearch:
         self.table.n_parts = self.n_parts
 
 
-def looks_even(table: Table) -> cython.bint:
-    """Whether Pearson's chi-square is within a deviation of chance: too low to pay for cuts."""
-    totals, total = table.before(table.n_bins), table.weight_between(0, table.n_bins)
-    if total < 4.0 * table.n_bins:  # too thin to tell
-        return False
-    chi_square = -total
+def chi_square(table: Table, start: cython.int, end: cython.int) -> float:
+    """Pearson's statistic for the independence of some bins and the class."""
+    low, high, total = table.before(start), table.before(end), table.weight_between(start, end)
+    statistic = -total
     for j in range(table.width):
         squares = 0.0
-        for i in range(table.n_bins if totals[j] > 0 else 0):
+        for i in range(start, end if high[j] > low[j] else start):
             count = table.row(i)[j]
             squares += count * count / max(table.weight_between(i, i + 1), count, 1e-300)
-        chi_square += squares * total / max(totals[j], 1e-300)
-    freedom: float = (table.n_bins - 1.0) * (table.n_classes - 1)
-    return chi_square < freedom + sqrt(2 * freedom)
+        statistic += squares * total / max(high[j] - low[j], 1e-300)
+    return statistic
 
 
 def are_alike(table: Table, start: cython.int, i: cython.int) -> cython.bint:
