@@ -14,6 +14,14 @@ cdef struct Vote:
 
 ctypedef Vote* p_vote
 
+# A partition's arrays, which saves following four objects to them on every row.
+cdef struct Lookup:
+    double* points
+    Py_ssize_t n_points
+    int* groups  # NULL for intervals
+    double* evidence  # that of part 0
+    int other
+
 # The same over a stretch of rows, whose parts are known.
 cdef struct Voter:
     p_vote vote
@@ -26,6 +34,7 @@ cdef class Column:
     cdef readonly Partition partition
     cdef Doubles evidence
     cdef Vote vote
+    cdef Lookup lookup
     cdef int place
     cdef double age
     cdef readonly double rows

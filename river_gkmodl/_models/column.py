@@ -38,6 +38,7 @@ class Column:
             self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK)
         self.partition: Any = None
         self.vote: Any
+        self.lookup: Any
         self.vote.weight, self.vote.squares = settings.first_weight, squares
         self.age = age  # in half-lives: a sparse feature fades only when it is next used
         self.rows, self.refit_at = 0.0, 8.0
@@ -96,6 +97,9 @@ class Column:
                 evidence[j] = log(counts[j] / priors.data[j] + IMAGINED_ROWS) - log_weight
         if partition.missing >= 0:
             self.vote.if_missing = self.evidence_of(partition.missing)
+        self.lookup.points, self.lookup.n_points = partition.points.data, partition.points.size
+        self.lookup.groups = partition.groups.data if partition.nominal else cython.NULL
+        self.lookup.evidence, self.lookup.other = self.evidence_of(0), partition.other
         return 0
 
     def evidence_table(self) -> Any:

@@ -29,6 +29,7 @@ PRIOR_ROWS = cython.declare(cython.double, 0.5)  # imagined rows of each class
 LEAST_SQUARES = cython.declare(cython.double, 0.5)  # bounds the steps of a weight long right
 BIAS_PENALTY = cython.declare(cython.double, 0.02)  # or a class that stays away would be forgotten
 LONGEST_GAP = cython.declare(cython.double, 8192)  # rows between refreshes, if all are dense
+MOST_CACHED = cython.declare(cython.int, 60)  # categories that need no fetching ahead
 
 
 @cython.no_gc
@@ -104,8 +105,12 @@ class Model:
                 break
             column = cython.cast(Column, self.columns[feature])
             if column is not None and column.partition is not None:
-                part = column.partition.part_of(row.values.data[k])
-                column.vote.evidence = column.evidence.data + (part + 1) * column.vote.width
+                lookup, value = cython.address(column.lookup), row.values.data[k]
+                part = count_below(lookup.points, lookup.n_points, value)
+                if lookup.groups != cython.NULL:
+                    is_listed = part < lookup.n_points and lookup.points[part] == value
+                    part = lookup.groups[part] if is_listed else lookup.other
+                column.vote.evidence = lookup.evidence + part * column.vote.width
                 self.votes[n_voting] = cython.address(column.vote)
                 n_voting += 1
         self.n_voting = n_voting
@@ -242,19 +247,19 @@ class Model:
 
     def find_places(self, row: Row) -> cython.int:
         """Search all summaries before any update, whose branches would hold the searches up."""
-        has_categories: cython.bint = False
+        has_large: cython.bint = False
         for k in range(row.size):
             feature = row.features.data[k]
             if feature >= len(self.columns) or self.columns[feature] is None:
                 self.add_column(feature, row.kinds.data[feature])
             column = cython.cast(Column, self.columns[feature])
-            if row.kinds.data[feature]:
-                cython.cast(Categories, column.summary).fetch_slot(row.values.data[k])
-                has_categories = True
-            else:
+            if not row.kinds.data[feature]:
                 numbers = cython.cast(Quantiles, column.summary)
                 column.place = count_below(numbers.values.data, numbers.size, row.values.data[k])
-        for k in range(row.size if has_categories else 0):
+            elif column.summary.size > MOST_CACHED:
+                cython.cast(Categories, column.summary).fetch_slot(row.values.data[k])
+                has_large = True
+        for k in range(row.size if has_large else 0):
             feature = row.features.data[k]
             if row.kinds.data[feature]:
                 column = cython.cast(Column, self.columns[feature])

@@ -18,7 +18,14 @@ cdef class Row:
     cdef int n_features
     cdef int make_room(self, int n_features) except -1
     cdef void begin(self) noexcept
-    cdef void stage(self, int feature, double value) noexcept
     cdef int seal(self) except -1
     cdef int sort_staged(self) except -1
     cdef double value_of(self, int feature) noexcept
+
+    # Here, so that it is compiled into its callers.
+    cdef inline void stage(self, int feature, double value) noexcept:
+        if value == value:
+            if self.cells.data[feature] != self.cells.data[feature]:
+                self.staged.data[self.n_staged] = feature
+                self.n_staged += 1
+            self.cells.data[feature] = value

@@ -48,14 +48,6 @@ class Row:
             self.cells.data[self.staged.data[k]] = NAN
         self.n_staged = 0
 
-    def stage(self, feature: cython.int, value: float) -> None:
-        if isnan(value):
-            return
-        if isnan(self.cells.data[feature]):
-            self.staged.data[self.n_staged] = feature
-            self.n_staged += 1
-        self.cells.data[feature] = value
-
     def seal(self) -> cython.int:
         global last_serial
         self.sort_staged()

@@ -20,7 +20,7 @@ cdef class Schema:
     cdef Row read(self, object x, bint learning)
     cdef bint is_last_read(self, dict x) except -1
     cdef list stage(self, dict x)
-    cdef int find_at(self, Py_ssize_t position, object name) except -2
+    cdef int find_and_note(self, Py_ssize_t position, object name) except -2
     cpdef double convert(self, object name, bint nominal, object value) except? -1
     cpdef int add(self, object name, bint nominal) except -1
     cpdef Py_ssize_t nbytes(self) except -1

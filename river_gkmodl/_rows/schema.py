@@ -6,6 +6,9 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import cython
+from cython.cimports.cpython.dict import PyDict_Next
+from cython.cimports.cpython.list import PyList_GET_ITEM
+from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.math import NAN
 from cython.cimports.river_gkmodl._rows.labels import Labels
 from cython.cimports.river_gkmodl._rows.row import Row
@@ -67,12 +70,15 @@ class Schema:
         """Whether a row has the very objects of the last one, as when it was just predicted."""
         if len(x) != self.row.source_size:
             return False
-        position: cython.Py_ssize_t = 0
-        for name, value in x.items():
-            feature = self.recent_numbers.data[position]
-            if self.recent_names[position] is not name or self.row.originals[feature] is not value:
+        # No Python code runs here, so the references can be borrowed.
+        name = cython.declare(cython.pointer[PyObject], cython.NULL)
+        value = cython.declare(cython.pointer[PyObject], cython.NULL)
+        cursor: cython.Py_ssize_t = 0
+        for position in range(self.row.source_size):
+            PyDict_Next(x, cython.address(cursor), cython.address(name), cython.address(value))
+            original = PyList_GET_ITEM(self.row.originals, self.recent_numbers.data[position])
+            if PyList_GET_ITEM(self.recent_names, position) != name or original != value:
                 return False
-            position += 1
         return True
 
     def stage(self, x: dict[Any, Any]) -> list[Any]:
@@ -83,7 +89,12 @@ class Schema:
         newcomers: Any = None
         position: cython.Py_ssize_t = 0
         for name, value in x.items():
-            feature = self.find_at(position, name)
+            # Rows mostly repeat the same key objects in the same order, which saves a lookup.
+            if position < len(self.recent_names) and self.recent_names[position] is name:
+                feature = self.recent_numbers.data[position]
+                self.n_recalled += 1
+            else:
+                feature = self.find_and_note(position, name)
             position += 1
             if feature < 0:
                 if not is_missing(value):
@@ -92,17 +103,16 @@ class Schema:
             elif type(value) is float and not self.kinds.data[feature]:
                 row.originals[feature] = value
                 row.stage(feature, value)
+            elif type(value) is str and self.kinds.data[feature] and len(cython.cast(str, value)):
+                row.stage(feature, category_key(value))
+                row.originals[feature] = value
             else:
                 row.stage(feature, self.convert(name, self.kinds.data[feature], value))
                 row.originals[feature] = value
         return newcomers
 
-    def find_at(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
-        """Rows mostly repeat the same key objects in the same order, which saves a lookup."""
+    def find_and_note(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
         n_recent = len(self.recent_names)
-        if position < n_recent and self.recent_names[position] is name:
-            self.n_recalled += 1
-            return self.recent_numbers.data[position]
         feature = self.find(name)
         if feature >= 0 and position <= n_recent:
             self.n_recalled += 1

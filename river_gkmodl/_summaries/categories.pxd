@@ -29,7 +29,7 @@ cdef class Categories(Summary):
     cdef int find(self, double key) noexcept
     cdef void fetch_slot(self, double key) noexcept
     cdef void fetch_entry(self, double key) noexcept
-    cdef int append(self, double key) except -1
+    cdef int append(self, double key, object original) except -1
     cdef int name(self, int i, object original) except -1
     cdef int replace_lightest(self, double key, double excess) except -1
     cdef int spill(self, int i) except -1

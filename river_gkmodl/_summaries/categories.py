@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import cython
 import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._summaries.count_min import CountMin
 from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped
@@ -29,7 +28,6 @@ from river_gkmodl._support.state import State, read_array, read_int, read_list, 
 
 DEFAULT_WIDTH = 1024
 DEFAULT_DEPTH = 4
-NO_NAME = cython.declare(cython.p_void, cython.cast(cython.p_void, None))
 
 if TYPE_CHECKING:  # the fields of an entry, declared in categories.pxd
     KEY: int
@@ -93,16 +91,13 @@ class Categories(Summary):
                 self.open_sketch()
                 i = self.replace_lightest(value, self.sketch.add(value, label, w))
                 return self.name(i - 1, original) if i > 0 else 0
-            i = self.append(value)
+            i = self.append(value, original)
         entry = self.entry(i)
         entry[HEFT] += w
         entry[COUNTS + label] += w
-        # Comparing addresses spares loading the name.
-        if self.names is not None and PyList_GET_ITEM(self.names, i) == NO_NAME:
-            self.name(i, original)
         return 0
 
-    def append(self, key: float) -> cython.int:
+    def append(self, key: float, original: Any) -> cython.int:
         i = self.size
         if i == self.allocated:
             self.allocate(i + 1)
@@ -112,6 +107,7 @@ class Categories(Summary):
         if self.names is not None:
             self.names.append(None)
         self.size += 1
+        self.name(i, original)
         return i
 
     def name(self, i: cython.int, original: Any) -> cython.int:
@@ -242,8 +238,7 @@ class Categories(Summary):
             source = other.entry(k)
             i = self.find(source[KEY])
             if i < 0:
-                i = self.append(source[KEY])
-                self.name(i, None if other.names is None else other.names[k])
+                i = self.append(source[KEY], None if other.names is None else other.names[k])
             self.entry(i)[HEFT] += source[HEFT]
             add_mapped(self.entry(i) + COUNTS, source + COUNTS, other.width, classes)
         if other.sketch is not None:

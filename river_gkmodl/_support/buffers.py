@@ -108,22 +108,20 @@ def ints_from(values: list[Any]) -> Ints:
 def count_below(points: p_const_double, size: Py_ssize_t, x: float) -> Py_ssize_t:
     """How many of the sorted points are < x.
 
-    It has no branch on the data, and three probes at a time, which a processor runs side by side.
+    It has no branch on the data, and seven probes at a time, which a processor runs side by side.
     """
     start = points
-    while size > 3:
-        quarter: Py_ssize_t = size >> 2
-        n_below: Py_ssize_t = start[quarter - 1] < x
-        n_below += start[2 * quarter - 1] < x
-        n_below += start[3 * quarter - 1] < x
-        start += n_below * quarter
-        size -= 3 * quarter
-    if size == 0:
-        return 0
-    last: Py_ssize_t = size - 1
-    n_below = start[0] < x
-    n_below += (start[last >> 1] < x) & (size == 3)
-    n_below += (start[last] < x) & (size > 1)
+    n_below: Py_ssize_t
+    while size > 12:
+        step: Py_ssize_t = size >> 3
+        n_below = 0
+        for k in range(1, 8):
+            n_below += start[k * step - 1] < x
+        start += n_below * step
+        size -= 7 * step
+    n_below = 0
+    for i in range(size):
+        n_below += start[i] < x
     return start - points + n_below
 
 
