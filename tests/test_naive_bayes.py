@@ -29,6 +29,16 @@ def test_weights_correct_for_twenty_copies_of_a_feature():
     assert prequential(GKModlNaiveBayes(learn_weights=False), rows)["log loss"] > 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_probabilities_settle_on_a_steady_stream(seed):
+    rows = labelled(lambda x: x["a"] > 0.5, 30_000, noise=0.3, seed=seed)
+    model, errors = fit(GKModlNaiveBayes(), rows[:10_000]), []
+    for start in range(10_000, 30_000, 100):
+        fit(model, rows[start : start + 100])
+        errors.append(model.predict_proba_one({"a": 0.9, "b": 0.5, "c": 0.5})[True] - 0.7)
+    assert np.mean(np.abs(errors)) < 0.025
+
+
 def test_levels_rank_the_features():
     model = fit(GKModlNaiveBayes(), labelled(lambda x: 3 * x["c"] + x["a"] > 2, 5000))
     assert list(model.levels) == ["c", "a", "b"]

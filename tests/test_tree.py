@@ -68,7 +68,8 @@ def test_max_size_is_a_cap_on_real_memory_and_learning_goes_on(max_size):
     del model
     assert allocated - tracemalloc.get_traced_memory()[0] <= 1.2 * max_size * 2**20
     tracemalloc.stop()
-    changed = labelled(lambda x: x["d"] > 0.5, 4000, 5, seed=1)
+    # A tree too small for the board was guessing, so no rise in its loss tells it of the change.
+    changed = labelled(lambda x: x["d"] > 0.5, 12_000, 5, seed=1)
     assert accuracy(fit(GKModlTreeClassifier(max_size=max_size), rows), changed, last=1000) > 0.97
 
 

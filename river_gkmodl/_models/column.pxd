@@ -11,6 +11,7 @@ cdef struct Vote:
     int width
     double weight
     double squares  # of its recent gradients
+    double move  # the sum of the weight's recent steps
 
 ctypedef Vote* p_vote
 

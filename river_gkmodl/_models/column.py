@@ -108,7 +108,7 @@ class Column:
         return table[[*range(1, len(table)), 0]]
 
     def nbytes(self) -> cython.Py_ssize_t:
-        size = 128 + self.summary.nbytes
+        size = 136 + self.summary.nbytes
         if self.partition is not None:
             size += self.partition.nbytes() + self.evidence.nbytes()
         return size
@@ -117,6 +117,7 @@ class Column:
         share = their_mass / (my_mass + their_mass) if their_mass > 0 else 0.0
         self.vote.weight += share * (other.vote.weight - self.vote.weight)
         self.vote.squares += share * (other.vote.squares - self.vote.squares)
+        self.vote.move += share * (other.vote.move - self.vote.move)
         self.rows += other.rows
         self.summary.merge(other.summary, classes)
 
@@ -126,6 +127,7 @@ class Column:
             "partition": None if self.partition is None else self.partition.dump(),
             "weight": self.vote.weight,
             "squares": self.vote.squares,
+            "move": self.vote.move,
             "age": self.age,
             "rows": self.rows,
             "refit_at": self.refit_at,
@@ -137,6 +139,7 @@ class Column:
         self.summary.load(state["summary"])
         self.partition = load_partition(state["partition"], self.summary.nominal, n_classes)
         self.vote.weight = read_float(state, "weight", -LARGEST)
+        self.vote.move = read_float(state, "move", -LARGEST)
         self.vote.squares, self.age = read_float(state, "squares"), read_float(state, "age")
         self.rows, self.refit_at = read_float(state, "rows"), read_float(state, "refit_at")
         self.gain, self.level = read_float(state, "gain"), read_float(state, "level", 0, math.inf)

@@ -18,6 +18,9 @@ cdef class Model:
     cdef double* biases
     cdef double* bias_squares
     cdef double* absences
+    cdef double* bias_moves
+    cdef double pace
+    cdef double harm_squares
     cdef Doubles output
     cdef Doubles vote_buffer
     cdef p_vote* votes
@@ -42,6 +45,7 @@ cdef class Model:
     cdef int fade_until(self, double now) except -1
     cdef bint fades_at(self, double now) noexcept
     cdef int step(self, double* probabilities, int label, double w) except -1
+    cdef void adapt_pace(self, double harm, double w) noexcept
     cdef void count_class(self, int label, double w, int n_entries) noexcept
     cdef int count(self, Row row, int label, double w) except -1
     cdef Column add_column(self, int feature, bint nominal)

@@ -23,11 +23,15 @@ from cython.cimports.river_gkmodl._support.buffers import (
 
 from river_gkmodl._support.state import LARGEST, State, read_array, read_float, read_list, require
 
-N_VECTORS = cython.declare(cython.int, 6)
+N_VECTORS = cython.declare(cython.int, 7)
 BYTES_PER_SLOT = cython.declare(cython.int, 17)  # in the lists of columns and of votes
 PRIOR_ROWS = cython.declare(cython.double, 0.5)  # imagined rows of each class
 LEAST_SQUARES = cython.declare(cython.double, 0.5)  # bounds the steps of a weight long right
 BIAS_PENALTY = cython.declare(cython.double, 0.02)  # or a class that stays away would be forgotten
+MOVE_MEMORY = cython.declare(cython.double, 0.98)  # what is kept, per row, of the recent steps
+PACE_RATE = cython.declare(cython.double, 0.3)
+SLOWEST_PACE = cython.declare(cython.double, 0.125)
+FASTEST_PACE = cython.declare(cython.double, 2)  # more would hurt when labels come late
 LONGEST_GAP = cython.declare(cython.double, 8192)  # rows between refreshes, if all are dense
 MOST_CACHED = cython.declare(cython.int, 60)  # categories that need no fetching ahead
 
@@ -49,6 +53,7 @@ class Model:
         self.vectors, self.output = doubles(0), doubles(0)
         self.rows = self.pending_rows = self.pending_entries = self.age = 0.0
         self.faded_at = now
+        self.pace, self.harm_squares = 1.0, 0.0
         self.scored_serial = self.scored_width = 0
         self.widen(0)
 
@@ -62,6 +67,7 @@ class Model:
         self.biases = self.counts + 3 * width
         self.bias_squares = self.counts + 4 * width
         self.absences = self.counts + 5 * width
+        self.bias_moves = self.counts + 6 * width
         for j in range(old, width):
             self.update_prior(j)
             self.bias_squares[j] = LEAST_SQUARES
@@ -194,12 +200,16 @@ class Model:
         memcpy(errors, probabilities, 8 * self.width)
         errors[label] -= 1
         settings = self.settings
-        memory, rate = settings.memory, settings.rate * w
-        floor = (1 - memory) * LEAST_SQUARES
+        memory, floor = settings.memory, (1 - settings.memory) * LEAST_SQUARES
+        rate, bias_rate = settings.rate * self.pace * w, settings.bias_rate * self.pace * w
+        harm = 0.0
         for j in range(self.width):
             self.bias_squares[j] = memory * self.bias_squares[j] + w * errors[j] * errors[j] + floor
             pull = errors[j] + BIAS_PENALTY * self.biases[j]
-            self.biases[j] -= settings.bias_rate * w * pull / sqrt(self.bias_squares[j])
+            change = -bias_rate * pull / sqrt(self.bias_squares[j])
+            self.biases[j] += change
+            harm += errors[j] * self.bias_moves[j]
+            self.bias_moves[j] = MOVE_MEMORY * self.bias_moves[j] + change
         for k in range(self.n_voting):
             vote = self.votes[k]
             if vote.width == 2:
@@ -211,8 +221,17 @@ class Model:
             vote.squares = memory * vote.squares + w * gradient * gradient + floor
             change = -rate * gradient / sqrt(vote.squares)
             vote.weight += change
+            harm += gradient * vote.move
+            vote.move = MOVE_MEMORY * vote.move + change
             self.add_absence(vote, change)
+        self.adapt_pace(harm / self.pace, w)
         return 0
+
+    def adapt_pace(self, harm: float, w: float) -> None:
+        """Slow down if the recent steps added to this row's loss, and speed up if they cut it."""
+        self.harm_squares = self.settings.memory * self.harm_squares + w * harm * harm + 1e-9
+        pace = self.pace * (1 - PACE_RATE * w * harm / sqrt(self.harm_squares + 1))
+        self.pace = min(max(pace, SLOWEST_PACE), FASTEST_PACE)
 
     def count_class(self, label: cython.int, w: float, n_entries: cython.int) -> None:
         self.scored_serial = 0
@@ -314,7 +333,7 @@ class Model:
                 self.absences[j] += weight * vote.if_missing[j]
 
     def measure(self) -> cython.int:
-        self.nbytes = 390 + 64 * self.width + BYTES_PER_SLOT * len(self.columns)
+        self.nbytes = 414 + 72 * self.width + BYTES_PER_SLOT * len(self.columns)
         column: Column
         for column in self.columns:
             if column is not None:
@@ -327,12 +346,16 @@ class Model:
         my_mass, their_mass = total_of(self.counts, self.width), total_of(other.counts, other.width)
         if their_mass == 0:
             return
+        their_share = their_mass / (my_mass + their_mass)
+        self.pace += their_share * (other.pace - self.pace)
+        self.harm_squares += their_share * (other.harm_squares - self.harm_squares)
         j: cython.int
         for k in range(other.width):
             j = classes[k]
-            share = their_mass / (my_mass + their_mass) if self.counts[j] > 0 else 1.0
+            share = their_share if self.counts[j] > 0 else 1.0
             self.biases[j] += share * (other.biases[k] - self.biases[j])
             self.bias_squares[j] += share * (other.bias_squares[k] - self.bias_squares[j])
+            self.bias_moves[j] += share * (other.bias_moves[k] - self.bias_moves[j])
             self.counts[j] += other.counts[k]
             self.update_prior(j)
         theirs: Column
@@ -366,6 +389,8 @@ class Model:
             "pending_entries": self.pending_entries,
             "faded_at": self.faded_at,
             "age": self.age,
+            "pace": self.pace,
+            "harm_squares": self.harm_squares,
             "columns": [None if column is None else column.dump() for column in self.columns],
         }
 
@@ -383,6 +408,8 @@ class Model:
         self.pending_rows = read_float(state, "pending_rows")
         self.pending_entries = read_float(state, "pending_entries")
         self.faded_at = read_float(state, "faded_at")
+        self.pace = read_float(state, "pace", SLOWEST_PACE / 2, 2 * FASTEST_PACE)  # merges round
+        self.harm_squares = read_float(state, "harm_squares")
         for feature, column in enumerate(read_list(state, "columns")):
             if column is not None:
                 self.add_column(feature, kinds[feature]).load(column, self.settings, width)
@@ -396,6 +423,7 @@ _VECTORS = {
     "biases": (3, -LARGEST),
     "bias_squares": (4, 0.0),
     "absences": (5, -LARGEST),
+    "bias_moves": (6, -LARGEST),
 }
 
 
