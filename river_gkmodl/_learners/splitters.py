@@ -39,6 +39,10 @@ class SummarySplitter(Saved, Splitter):
         self._in_use: Any = None  # the partition of the branch that was last assembled
         self._suggestion: tuple[Any, Any] | None = None
 
+    def _get_params(self) -> dict[str, Any]:
+        """Each leaf clones a splitter per feature, and river inspects the signature every time."""
+        return self._parameters() if type(self).__module__ == __name__ else super()._get_params()
+
     def update(self, att_val: Any, target_val: Any, w: float = 1.0) -> None:
         """Count a value of the feature with its class. A missing value is skipped."""
         self._observer.update(att_val, target_val, w)

@@ -111,7 +111,7 @@ class Partition:
         self.members = None
 
     def cuts(self) -> list[float]:
-        return [] if self.nominal else self.points.to_array(self.points.size).tolist()
+        return [] if self.nominal else [self.points.data[i] for i in range(self.points.size)]
 
     def group_sizes(self) -> list[int]:
         listed = self.groups.to_list(self.points.size)
@@ -119,6 +119,17 @@ class Partition:
 
     def class_counts(self) -> Any:
         return self.counts.to_array(self.counts.size).reshape(self.n_parts, self.width)
+
+    def counts_by_label(self, labels: list[Any]) -> list[dict[Any, float]]:
+        """A dict per part, of the classes that any part holds."""
+        parts: list[dict[Any, float]] = [{} for _ in range(self.n_parts)]
+        for j in range(self.width):
+            total = 0.0
+            for i in range(self.n_parts):
+                total += self.row(i)[j]
+            for i in range(self.n_parts if total > 0 else 0):
+                parts[i][labels[j]] = self.row(i)[j]
+        return parts
 
     def nbytes(self) -> Py_ssize_t:
         size = 80 + self.points.nbytes() + self.counts.nbytes()

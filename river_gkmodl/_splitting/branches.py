@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from river_gkmodl._partitions import naming
 from river_gkmodl._partitions.partition import load_partition
 from river_gkmodl._partitions.two_way import heaviest_part
 from river_gkmodl._rows.labels import MAX_CLASSES
-from river_gkmodl._splitting.observer import branch_of
+from river_gkmodl._splitting.observer import branch_of, descend
 from river_gkmodl._support.state import Saved, State
 
 
@@ -56,13 +57,13 @@ class PartitionBranch(DTBranch):
         return branch_of(self.route.partition, x.get(self.feature), self.route.fallback)
 
     def walk(self, x: Any, until_leaf: bool = True) -> Iterator[Any]:
-        """A loop, where river nests a generator per level."""
-        node = self
-        while isinstance(node, PartitionBranch):
-            yield node
-            route = node.route
-            node = node.children[branch_of(route.partition, x.get(node.feature), route.fallback)]
-        yield from node.walk(x, until_leaf)
+        path = descend(self, x)
+        last = path.pop()
+        return itertools.chain(path, last.walk(x, until_leaf))
+
+    def traverse(self, x: Any, until_leaf: bool = True) -> Any:
+        node = descend(self, x)[-1]
+        return node.traverse(x, until_leaf) if hasattr(node, "children") else node
 
     def max_branches(self) -> int:
         return len(self.children)

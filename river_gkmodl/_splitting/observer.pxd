@@ -22,4 +22,5 @@ cdef class Observer:
     cdef double* cell_row(self, int part) noexcept
     cdef void count(self, int part, int label, double w) noexcept
 
+cpdef int branch_of(Partition partition, object value, int fallback) except -1
 cdef double typed(object value, bint nominal) except? -1

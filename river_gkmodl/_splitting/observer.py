@@ -124,13 +124,13 @@ class Observer:
     def study(self, action: Any, population: dict[Any, float] | None) -> Any:
         """Call `action(partitioner, summary)`. Rows of `population` that it lacks were missing."""
         with self.lock:
-            for y in population or ():
-                self.classes.add(y)
+            totals = {self.classes.add(y): count for y, count in (population or {}).items()}
             self.counts.resize(len(self.classes.labels))
-            counts = self.counts.to_array(self.counts.size).tolist()
-            for y, count in (population or {}).items():
-                counts[self.classes.find(y)] = max(count, counts[self.classes.find(y)])
-            self.partitioner.prepare_for(counts)
+            counts = self.counts.widened(1, self.counts.size, self.counts.size)
+            label: cython.int
+            for label, count in totals.items():
+                counts.data[label] = max(count, counts.data[label])
+            self.partitioner.prepare(counts.data, counts.size)
             return action(self.partitioner, self.summary)
 
     def __sizeof__(self) -> int:
@@ -167,6 +167,16 @@ class Observer:
 def branch_of(partition: Partition, value: Any, fallback: cython.int) -> cython.int:
     part = partition.part_of(typed(value, partition.nominal))
     return part if part >= 0 else fallback
+
+
+def descend(branch: Any, x: Any) -> list[Any]:
+    """The path to the first node of another class, without river's generator for each level."""
+    path, node = [branch], branch
+    while type(node) is type(branch):
+        route = node.route
+        node = node.children[branch_of(route.partition, x.get(node.feature), route.fallback)]
+        path.append(node)
+    return path
 
 
 def typed(value: Any, nominal: cython.bint) -> float:

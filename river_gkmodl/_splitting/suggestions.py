@@ -25,13 +25,13 @@ class Suggestion(BranchFactory):
     ) -> None:
         partition, self.blind = candidate
         cuts = partition.cuts()
-        rows = partition.class_counts().tolist()
+        parts = partition.counts_by_label(labels)
         super().__init__(
             merit=merit,
             feature=feature,
             split_info=cuts[0] if len(cuts) == 1 else cuts,
             # river reads a class of weight 0 as certain.
-            children_stats=[{y: n for y, n in zip(labels, row, strict=False) if n} for row in rows],
+            children_stats=[{y: n for y, n in part.items() if n} for part in parts],
             numerical_feature=not partition.nominal,
             multiway_split=partition.n_parts > 2,
         )
@@ -44,13 +44,12 @@ class Suggestion(BranchFactory):
 
 def merit_of(candidate: Candidate, labels: list[Any], criterion: Any) -> float:
     """The criterion's merit, from the observer's own counts: a leaf's include inherited rows."""
-    counts = candidate.partition.class_counts()
-    totals = counts.sum(axis=0)
+    parts = candidate.partition.counts_by_label(labels)
+    totals = dict(parts[0])
+    for part in parts[1:]:
+        for y, n in part.items():
+            totals[y] += n
     if candidate.blind:  # exactly the merit of a useless split, which luck cannot raise
-        counts[:] = totals / 2
-
-    def by_class(row: Any) -> dict[Any, float]:
-        return {y: n for y, n, total in zip(labels, row.tolist(), totals, strict=False) if total}
-
-    merit = criterion.merit_of_split(by_class(totals), [by_class(row) for row in counts])
+        parts = [{y: n / 2 for y, n in totals.items()} for _ in parts]
+    merit = criterion.merit_of_split(totals, parts)
     return -math.inf if math.isnan(merit) else merit
