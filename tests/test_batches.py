@@ -146,3 +146,25 @@ def test_empty_frames_and_empty_models(library):
     model.learn_many(frame[:0], [])
     assert listed(model.predict_many(frame)) == [None] * 5
     assert len(fit(model, mixed(50)).predict_proba_many(frame[:0])) == 0
+
+
+@pytest.mark.parametrize(
+    "dtypes",
+    [
+        ["int64"] * 2,
+        ["float32", "uint8"],
+        ["Int64", "Float32"],
+        ["int32[pyarrow]", "double[pyarrow]"],
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("names", [["a"], ["a", 7]], ids=len)
+def test_a_pandas_frame_of_numbers_of_any_type_equals_the_row_loop(dtypes, names):
+    hole = 0 if dtypes[0] in ("int64", "float32") else None
+    values = [hole if i % 7 == 0 else i % 50 for i in range(600)]
+    X = pd.DataFrame({n: pd.array(values, dtype) for n, dtype in zip(names, dtypes, strict=False)})
+    rows = [(dict.fromkeys(names, value), i % 50 > 20) for i, value in enumerate(values)]
+    model, before = gk.GKModlNaiveBayes(), X.copy()
+    model.learn_many(X, [y for _, y in rows])
+    assert model.__getstate__() == fit(gk.GKModlNaiveBayes(), rows).__getstate__()
+    assert X.equals(before)

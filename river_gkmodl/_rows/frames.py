@@ -8,6 +8,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from river_gkmodl._rows.labels import encode
 from river_gkmodl._support.arguments import MAX_WEIGHT, check_weight
 from river_gkmodl._support.text import distinct_names
 
@@ -20,14 +21,7 @@ class Frame:
     def __init__(self, X: Any, declared_nominal: Container[Hashable] = ()) -> None:
         self.frame = nw.from_native(X, eager_only=True)
         self.n_rows = len(self.frame)
-        self.columns: Columns = {}
-        for series in self.frame.iter_columns():
-            dtype = series.dtype
-            if (dtype.is_float() or dtype.is_integer()) and series.name not in declared_nominal:
-                floats = series if dtype == nw.Float64 else series.cast(nw.Float64)
-                self.columns[series.name] = np.asarray(floats.to_numpy(), np.float64)
-            else:
-                self.columns[series.name] = series.to_list()
+        self.columns = _read_columns(self.frame, declared_nominal)
 
     def to_learn(self, y: Any, w: Any) -> tuple[Columns, list[Any], list[int], Any]:
         """The columns, distinct labels, label codes and weights of the rows that have weight."""
@@ -36,11 +30,7 @@ class Frame:
             kept = np.flatnonzero(weights)
             labels, weights = _take(labels, kept), weights[kept]
             columns = {name: _take(column, kept) for name, column in columns.items()}
-        try:
-            codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
-        except TypeError as error:
-            raise TypeError(f"a label must be hashable: {error}") from None
-        return columns, list(codes), list(map(codes.__getitem__, labels)), weights
+        return columns, *encode(labels), weights
 
     def per_row(self, name: str, values: Any) -> list[Any]:
         series = nw.from_native(values, series_only=True, pass_through=True)
@@ -83,6 +73,27 @@ class Frame:
                 values, index=nw.maybe_get_index(self.frame), dtype=object if mixed else None
             )
         return nw.new_series("", values, backend=self.frame.implementation).to_native()
+
+
+def _read_columns(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
+    schema = frame.schema
+    numeric = {
+        name
+        for name, dtype in schema.items()
+        if (dtype.is_float() or dtype.is_integer()) and name not in declared_nominal
+    }
+    if frame.implementation.is_pandas() and len(numeric) == len(schema):
+        # pandas takes as long to hand over a column as the model does to learn a thousand values.
+        table = frame.to_native().to_numpy(np.float64, na_value=np.nan)
+        return dict(zip(schema, table.T, strict=True))
+    columns = {}
+    for series in frame.iter_columns():
+        if series.name in numeric:
+            floats = series if schema[series.name] == nw.Float64 else series.cast(nw.Float64)
+            columns[series.name] = np.asarray(floats.to_numpy(), np.float64)
+        else:
+            columns[series.name] = series.to_list()
+    return columns
 
 
 def _take(column: Any, rows: Any) -> Any:

@@ -66,6 +66,16 @@ class Labels:
         return 320 + 100 * len(self.labels)
 
 
+def encode(labels: list[Any]) -> tuple[list[Any], list[int]]:
+    """The distinct labels in order of arrival, and the place of each label among them."""
+    places: dict[Any, int] = {}
+    try:
+        codes = [places.setdefault(label, len(places)) for label in labels]
+    except TypeError as error:
+        raise TypeError(f"a label must be hashable: {error}") from None
+    return list(places), codes
+
+
 def check_present(label: Any) -> None:
     if is_missing(label):
         raise ValueError(f"the label is missing (got {label!r}): skip rows without a label")
