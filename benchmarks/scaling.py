@@ -25,14 +25,15 @@ def microseconds(rows: Rows) -> float:
 
 
 def long_runs() -> Iterator[dict[str, Any]]:
-    """The rows have 20 numbers and an ID that never repeats."""
+    """The rows have 20 numbers and an ID that never repeats. A time covers all rows so far."""
     for model in (GKModlNaiveBayes(), GKModlTreeClassifier(max_size=2)):
+        total = 0.0
         for chunk in range(1, 251):
             X, y = numeric(20_000, chunk)
             rows = to_rows(X.assign(id=[f"u{chunk}:{i}" for i in range(len(X))]), y)
-            time_per_row = prequential(model, rows)["us per row"]
+            total += prequential(model, rows)["us per row"]
             if chunk in (5, 50, 250):
-                yield {"model": str(model), "rows": chunk * len(X), "us per row": time_per_row} | {
+                yield {"model": str(model), "rows": chunk * len(X), "us per row": total / chunk} | {
                     "model MiB": model._raw_memory_usage / 2**20,
                     "process MiB": process_mib(),
                 }
