@@ -8,7 +8,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from river_gkmodl._rows.labels import encode
+from river_gkmodl._rows.labels import number_labels
 from river_gkmodl._support.arguments import MAX_WEIGHT, check_weight
 from river_gkmodl._support.text import distinct_names
 
@@ -30,7 +30,7 @@ class Frame:
             kept = np.flatnonzero(weights)
             labels, weights = _take(labels, kept), weights[kept]
             columns = {name: _take(column, kept) for name, column in columns.items()}
-        return columns, *encode(labels), weights
+        return columns, *number_labels(labels), weights
 
     def per_row(self, name: str, values: Any) -> list[Any]:
         series = nw.from_native(values, series_only=True, pass_through=True)

@@ -66,7 +66,7 @@ class Labels:
         return 320 + 100 * len(self.labels)
 
 
-def encode(labels: list[Any]) -> tuple[list[Any], list[int]]:
+def number_labels(labels: list[Any]) -> tuple[list[Any], list[int]]:
     """The distinct labels in order of arrival, and the place of each label among them."""
     places: dict[Any, int] = {}
     try:

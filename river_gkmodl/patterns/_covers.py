@@ -18,6 +18,8 @@ from cython.cimports.river_gkmodl._support.buffers import (
 )
 from cython.cimports.river_gkmodl.patterns._records import Item, Record
 
+from river_gkmodl._rows.labels import number_labels
+
 
 class Covers:
     """A snapshot of a window. Items are indexed on demand, so that rare ones take no room."""
@@ -25,10 +27,9 @@ class Covers:
     def __init__(self, records: Iterable[Any], weights: list[float] | None = None) -> None:
         self.records = list(records)
         self.n_records = len(self.records)
-        numbers: dict[Any, int] = {}
-        self.classes = ints_from([numbers.setdefault(r.label, len(numbers)) for r in self.records])
+        self.labels, classes = number_labels([record.label for record in self.records])
+        self.classes, self.width = ints_from(classes), len(self.labels)
         self.weights = doubles_from(weights or [record.weight for record in self.records])
-        self.labels, self.width = list(numbers), len(numbers)
         self.everything = int("0" + "1" * self.n_records, 2)
         self.class_totals = self.tally(self.everything)
         self.total = total_of(self.class_totals.data, self.width)
