@@ -3,6 +3,8 @@
 import concurrent.futures
 import gc
 import sys
+import threading
+import time
 import tracemalloc
 from fractions import Fraction
 
@@ -17,19 +19,38 @@ import river_gkmodl as gk
 def test_predicting_and_saving_in_other_threads_do_not_disturb_learning(cls):
     # Reading a Fraction runs Python code, where threads can switch.
     rows = [(x | {f"f{i // 50}": Fraction(i, 7)}, y) for i, (x, y) in enumerate(mixed(1500))]
-    model, interval = make(cls), sys.getswitchinterval()
+    probe, twin = rows[-1][0], make(cls)
+    states = [output(twin, probe)] + [output(fit(twin, [row]), probe) for row in rows]
+    model, interval, done = make(cls), sys.getswitchinterval(), threading.Event()
+
+    def watch(look):
+        seen = [look()]
+        while not done.is_set():
+            seen.append(look())
+        return seen
+
     sys.setswitchinterval(1e-5)
     try:
         with concurrent.futures.ThreadPoolExecutor() as pool:
             readers = [
-                pool.submit(lambda: [output(model, x) for x, _ in rows * 2]),
-                pool.submit(lambda: [reloaded(model) for _ in range(20)]),
+                pool.submit(watch, lambda: output(model, probe)),
+                pool.submit(watch, lambda: output(reloaded(model), probe)),
             ]
-            fit(model, rows)
+            try:
+                for start in range(0, len(rows), 100):
+                    fit(model, rows[start : start + 100])
+                    time.sleep(0.002)  # so that the readers get turns on any machine
+            finally:
+                done.set()
     finally:
         sys.setswitchinterval(interval)
-    assert [len(reader.result()) for reader in readers] == [3000, 20]
-    assert play(model, rows[:50]) == play(fit(make(cls), rows), rows[:50])
+    for reader in readers:
+        # Each answer is that after a whole number of rows, and that number never falls.
+        n_learned = 0
+        for answer in reader.result():
+            n_learned = states.index(answer, n_learned)
+        assert n_learned > 0
+    assert play(model, rows[:50]) == play(twin, rows[:50])
 
 
 @pytest.mark.parametrize("name", MAKERS)

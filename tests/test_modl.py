@@ -8,6 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from river_gkmodl import modl
+from river_gkmodl._partitions.groups import search_groups
+from river_gkmodl._partitions.intervals import CAREFUL, POLISHED, QUICK, THOROUGH, search_intervals
+from river_gkmodl._summaries.table import from_array
 
 
 def random_table(rng, most_bins):
@@ -46,16 +49,21 @@ def test_worked_values(search, table, parts, cost, null_cost):
     assert result.level == pytest.approx(1 - cost / null_cost)
 
 
-@pytest.mark.parametrize(
-    ("search", "optimum", "most_bins"),
-    [(modl.discretize, oracles.best_interval_cost, 60), (modl.group, oracles.best_group_cost, 8)],
-)
-def test_the_search_nearly_always_finds_the_optimum(search, optimum, most_bins):
+@pytest.mark.parametrize("grouped", [False, True])
+def test_each_effort_of_the_search_finds_the_optimum_at_its_stated_rate(grouped):
     rng = np.random.default_rng(0)
-    tables = [random_table(rng, most_bins) for _ in range(300)]
-    gaps = np.array([search(table).cost - optimum(table) for table in tables])
-    assert gaps.min() > -1e-7
-    assert (gaps < 1e-7).mean() >= 0.95
+    tables = [random_table(rng, 8 if grouped else 60).astype(float) for _ in range(300)]
+    optimum = oracles.best_group_cost if grouped else oracles.best_interval_cost
+    best = np.array([optimum(table) for table in tables])
+    # The tree's nodes, the naive Bayes, the discretizer and `modl`. The first two reach about 96%.
+    for effort, least in [(QUICK, 0.9), (CAREFUL, 0.91), (POLISHED, 0.98), (THOROUGH, 0.98)]:
+        costs = [
+            search_groups(table, effort) if grouped else search_intervals(table, False, effort)
+            for table in map(from_array, tables)
+        ]
+        gaps = np.array(costs) - best
+        assert gaps.min() > -1e-7 and (gaps / best).mean() < 0.002
+        assert (gaps < 1e-7).mean() >= least
 
 
 def test_mdlp_follows_its_definition():

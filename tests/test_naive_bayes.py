@@ -125,9 +125,11 @@ def test_extreme_weights_leave_a_distribution(cls):
         assert math.fsum(model.predict_proba_one(x).values()) == pytest.approx(1)
 
 
-def test_stripes_are_found_between_strong_steps():
-    rng, model = random.Random(0), GKModlNaiveBayes()
-    for _ in range(5000):
+@pytest.mark.parametrize("seed", range(10))
+def test_stripes_are_found_between_strong_steps(seed):
+    # With half as many rows a stripe barely pays for its cuts, and all are found on half the seeds.
+    rng, model = random.Random(seed), GKModlNaiveBayes()
+    for _ in range(10_000):
         x = rng.randrange(80)
         chance = 0.02 if x < 20 else 0.98 if x >= 70 else (0.3, 0.7)[x // 2 % 2]
         model.learn_one({"x": x}, rng.random() < chance)

@@ -26,11 +26,11 @@ LAYERS = [
     ["_support"],
     ["_rows"],
     ["_summaries"],
-    ["_partitions"],
+    ["_targets", "_partitions"],
     ["_models", "_splitting", "modl"],
-    ["_tree"],
+    ["_tree", "_river"],
     ["_learners"],
-    ["patterns", "distributed", "plot"],
+    ["patterns", "distributed", "plot", "pickled"],
 ]
 
 

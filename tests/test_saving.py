@@ -1,19 +1,27 @@
 import contextlib
 import copy
+import functools
 import gzip
 import math
 import os
 import pickle
 import random
+import re
 import subprocess
 import sys
 import warnings
 
+import numpy as np
 import pytest
+from grown_objects import GROWN, answers, drifting
 from saved_objects import FIXTURES, MAKERS, trained, use
-from streams import fit, labelled, mixed, play, reloaded
+from streams import fit, labelled, mixed, output, play, reloaded
 
 import river_gkmodl as gk
+from river_gkmodl._support import migrations
+from river_gkmodl._support import saved as saved_module
+from river_gkmodl._support.migrations import FORMAT_VERSION
+from river_gkmodl._tree.node import walk
 
 OWN = [name for name in MAKERS if name != "host tree"]
 
@@ -55,20 +63,124 @@ def test_another_hash_seed_learns_and_resumes_alike():
         assert pickle.loads(answers) == 2 * expected
 
 
+@functools.cache
+def fixture(name):
+    return pickle.loads(gzip.decompress((FIXTURES / f"{name}.pickle.gz").read_bytes()))
+
+
 @pytest.mark.parametrize("name", OWN)
 def test_format_1_still_loads(name):
-    saved, answers = pickle.loads(gzip.decompress((FIXTURES / "format_1.pickle.gz").read_bytes()))
+    saved, first_answers = fixture("format_1")
     thing = pickle.loads(saved[name])
-    [answer], [expected] = use(thing, mixed(1, 1)), answers[name]
+    [answer], [expected] = use(thing, mixed(1, 1)), first_answers[name]
     assert answer == (pytest.approx(expected) if isinstance(expected, (dict, tuple)) else expected)
     use(thing, mixed(300, 2))
+
+
+GROWN_FIXTURES = sorted(path.name.split(".")[0] for path in FIXTURES.glob("*_grown.*"))
+
+
+@pytest.mark.parametrize(("file", "name"), [(f, n) for f in GROWN_FIXTURES for n in fixture(f)])
+def test_grown_objects_of_every_format_answer_as_they_did_and_learn_on(file, name):
+    data, expected = fixture(file)[name]
+    thing = pickle.loads(data)
+    assert name in GROWN and answers(thing) == [pytest.approx(e, abs=1e-9) for e in expected]
+    twin = reloaded(thing)
+    assert use(thing, drifting(400)) == use(twin, drifting(400))
+
+
+def test_the_grown_tree_of_format_1_has_every_kind_of_node():
+    nodes = walk(pickle.loads(fixture("format_1_grown")["tree"][0])._core.root, True)
+    assert any(node.alternate for node in nodes) and any(node.retired for node in nodes)
+    assert {node.split.nominal for node in nodes if node.children} == {False, True}
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_pickle_names_public_modules_only(name):
+    modules = set(re.findall(rb"river_gkmodl[\w.]*", pickle.dumps(trained(name), protocol=2)))
+    assert modules and not [module for module in modules if b"._" in module]
+
+
+def test_a_parameter_that_a_state_lacks_takes_its_default():
+    model = fit(gk.GKModlNaiveBayes(), mixed(200))
+    state = model.__getstate__()
+    twin = restored(gk.GKModlNaiveBayes, state | {"parameters": {}})
+    assert twin.learn_weights and play(twin, mixed(50, 1)) == play(model, mixed(50, 1))
+
+
+def test_versions_migrate_step_by_step(monkeypatch):
+    def add_a_value(class_name, parameters, learned):
+        summary = restored(gk.GKSummary, latest | {"learned": learned})
+        summary.update(99.0)
+        return summary.__getstate__()["learned"]
+
+    data = fixture("format_1")[0]["summary"]
+    before = pickle.loads(data)
+    latest = before.__getstate__() | {"version": FORMAT_VERSION + 1}
+    monkeypatch.setitem(migrations.STEPS, FORMAT_VERSION, add_a_value)
+    for module in migrations, saved_module:
+        monkeypatch.setattr(module, "FORMAT_VERSION", FORMAT_VERSION + 1)
+    after = pickle.loads(data)
+    assert (after.total_weight, after.quantile(1)) == (before.total_weight + 1, 99)
+
+
+@pytest.mark.parametrize("name", ["naive Bayes", "PET", "tree"])
+def test_a_state_keeps_its_meaning_when_a_constant_changes(name, monkeypatch):
+    model, rows = trained(name), mixed(20, 1)
+    data = pickle.dumps(model)
+    monkeypatch.setattr("river_gkmodl._models.link.SMOOTHING_ROWS", 50.0)
+    monkeypatch.setattr("river_gkmodl._models.bank.PRIOR_ROWS", 9.0)
+    assert output(trained(name), rows[0][0]) != output(model, rows[0][0])
+    assert [output(pickle.loads(data), x) for x, _ in rows] == [output(model, x) for x, _ in rows]
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_a_clone_with_attributes_is_an_independent_copy(name):
+    thing, rows = trained(name, 200), mixed(100, 1)
+    assert use(thing.clone(include_attributes=True), rows) == use(thing, rows)
+
+
+def test_a_clone_with_attributes_takes_new_parameters():
+    model = fit(gk.GKModlNaiveBayes(learn_weights=False), [({"a": 1.0}, "old")] * 1000)
+    fading = model.clone({"half_life": 20}, include_attributes=True)
+    assert fading.predict_proba_one({}) == model.predict_proba_one({})
+    assert fit(fading, [({"a": 1.0}, "new")] * 300).predict_one({}) == "new"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "value"),
+    [
+        ("naive Bayes", "half_life", 20),
+        ("tree", "max_depth", 0),
+        ("discretizer", "output", "index"),
+        ("policy", "learn_weights", False),
+        ("summary", "max_tuples", 3),
+        ("sampler", "measure", "area"),
+        ("itemizer", "method", "equal_frequency"),
+        ("pattern features", "window_size", 10),
+        ("sketched tree", "nominal_attributes", ["count"]),
+    ],
+)
+def test_an_assigned_parameter_warns_and_never_takes_effect(name, parameter, value):
+    thing, untouched, rows = trained(name, 100), trained(name, 100), mixed(300, 1)
+    with pytest.warns(UserWarning, match=f"assigning {parameter} has no effect.*clone"):
+        setattr(thing, parameter, value)
+    twin = reloaded(thing)
+    assert getattr(twin, parameter) == getattr(thing.clone(), parameter) == value
+    assert use(twin, rows) == use(thing, rows) == use(untouched, rows)
+
+
+def test_rivers_own_parameters_can_be_assigned():
+    model = trained("sketched tree", 20)
+    model.mutate({"grace_period": 10_000})
+    assert fit(reloaded(model), mixed(1000)).n_leaves == 1 < trained("sketched tree", 1000).n_leaves
 
 
 @pytest.mark.parametrize("name", OWN)
 def test_a_newer_or_foreign_state_is_refused(name):
     thing = trained(name, 50)
     with pytest.raises(ValueError, match="newer river_gkmodl.*upgrade"):
-        restored(type(thing), thing.__getstate__() | {"version": 2})
+        restored(type(thing), thing.__getstate__() | {"version": FORMAT_VERSION + 1})
     for state in ({}, [1], thing.__getstate__() | {"learned": {}}):
         with pytest.raises(ValueError, match="inconsistent"):
             restored(type(thing), state)
@@ -83,6 +195,11 @@ def slots(tree):
 
 
 def spoiled(value, rng):
+    if isinstance(value, bytes) and value and rng.random() < 0.6:
+        cells = np.frombuffer(value, "<f8").copy()
+        place = rng.randrange(len(cells))
+        cells[place] = rng.choice([-1, 0, 1, 2, 1e9, math.nan, cells[place] + 1, cells[place] - 1])
+        return cells.tobytes()
     if isinstance(value, bytes) and value and rng.random() < 0.8:
         return rng.choice(
             [value[8:], value * 2, value[::-1], bytes(len(value)), b"\xff" * len(value)]

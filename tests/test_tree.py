@@ -74,13 +74,14 @@ def test_max_size_is_a_cap_on_real_memory_and_learning_goes_on(max_size):
 
 
 def test_a_thousand_levels_predict_pickle_and_copy():
-    state = fit(GKModlTreeClassifier(max_depth=1), labelled(checkerboard, 2000, 3)).__getstate__()
-    branch, left, right = state["learned"]["nodes"][0], *state["learned"]["nodes"][1:3]
-    branch, left, right = (node | {"has_rival": False} for node in (branch, left, right))
-    state["learned"]["nodes"] = [branch, *[left, branch] * 999, left, right]
-    state["parameters"]["max_depth"] = None
-    model = GKModlTreeClassifier.__new__(GKModlTreeClassifier)
-    model.__setstate__(state)
+    model = fit(GKModlTreeClassifier(), labelled(checkerboard, 2000, 3))
+    node, grower = model._core.root, model._core.grower
+    feature, split = node.feature, node.split
+    for depth in range(1, 1001):
+        node.alternate = None
+        node.divide(feature, split, [grower.new_leaf(depth, 0.0) for _ in range(2)], False)
+        node = node.children[1]
+    model = reloaded(model)
     assert model.height == len(model.to_dataframe()) // 2 + 1 == 1001 > sys.getrecursionlimit()
     deepest = dict.fromkeys("abc", 0.999)
     assert model.debug_one(deepest).count("of the blend") == 1001

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from river_gkmodl._learners.estimator import CoreLearner, Features, SupervisedTransformer
+from river_gkmodl._learners.estimator import CoreLearner, Features
 from river_gkmodl._learners.merging import Mergeable
 from river_gkmodl._learners.reports import Reporting
 from river_gkmodl._models.binning import BinningCore
 from river_gkmodl._models.outputs import OUTPUTS
 from river_gkmodl._models.settings import Settings
 from river_gkmodl._partitions.intervals import POLISHED
+from river_gkmodl._river.estimators import SupervisedTransformer
+from river_gkmodl._rows.schema import Schema
 from river_gkmodl._support.arguments import MAX_BINS, check_choice, check_int, check_names
 
 METHODS = ("modl", "mdlp", "equal_frequency", "equal_width")
@@ -90,7 +92,7 @@ class GKModlDiscretizer(  # type: ignore[misc]
             n_bins=n_bins,
             effort=POLISHED,
         )
-        self._core = BinningCore(self.nominal_attributes, settings, str(output))
+        self._core = BinningCore(Schema(self.nominal_attributes), settings, str(output))
 
     def transform_one(self, x: Features) -> Features:
         """The part of each feature."""

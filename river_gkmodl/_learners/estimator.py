@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from river import base
-
+from river_gkmodl._river.estimators import Classifier
 from river_gkmodl._rows.frames import Frame
-from river_gkmodl._support.state import Saved, State
+from river_gkmodl._support.archive import Archive, restore
+from river_gkmodl._support.saved import Saved
+from river_gkmodl._support.state import State
 
 Features = dict[Any, Any]
 
@@ -17,10 +18,12 @@ class CoreOwner(Saved):
     _core: Any
 
     def _dump(self) -> State:
-        return self._core.exclusively(self._core.dump)
+        archive = Archive()
+        self._core.exclusively(self._core.dump, archive)
+        return archive.to_state()
 
     def _load(self, state: State) -> None:
-        self._core.load(state)
+        restore(state, self._core)
 
 
 class CoreLearner(CoreOwner):
@@ -41,17 +44,7 @@ class CoreLearner(CoreOwner):
         return Frame(X, self._core.schema.declared)
 
 
-class SupervisedTransformer(  # type: ignore[misc]
-    base.MiniBatchSupervisedTransformer, base.SupervisedTransformer
-):
-    """With only the second base, a pipeline would train its next step on the raw row."""
-
-
-class CoreClassifier(CoreLearner, base.MiniBatchClassifier):
-    @property
-    def _multiclass(self) -> bool:
-        return True
-
+class CoreClassifier(CoreLearner, Classifier):
     def predict_proba_one(self, x: Features) -> dict[Any, float]:  # type: ignore[override]
         """The probability of each class seen so far."""
         return self._core.predict_proba_one(x)
@@ -63,13 +56,17 @@ class CoreClassifier(CoreLearner, base.MiniBatchClassifier):
     def predict_proba_many(self, X: Any) -> Any:
         """A frame with a column per class. polars and pyarrow name the columns by strings."""
         frame = self._frame(X)
-        labels, probabilities = self._core.predict_proba_many(frame.columns, frame.n_rows)
+        labels, probabilities = self._probabilities(frame)
         return frame.like(dict(zip(labels, probabilities.T, strict=True)))
 
     def predict_many(self, X: Any) -> Any:
         """A series with the most probable class of each row."""
         frame = self._frame(X)
-        labels, probabilities = self._core.predict_proba_many(frame.columns, frame.n_rows)
+        labels, probabilities = self._probabilities(frame)
         if not labels:
             return frame.series_like([None] * frame.n_rows)
         return frame.series_like([labels[j] for j in probabilities.argmax(axis=1).tolist()])
+
+    def _probabilities(self, frame: Frame) -> tuple[list[Any], Any]:
+        probabilities = self._core.predict_many(frame.columns, frame.n_rows).clip(max=1)
+        return self._core.target.labels[: probabilities.shape[1]], probabilities

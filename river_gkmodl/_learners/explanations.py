@@ -6,12 +6,9 @@ import math
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from river_gkmodl._learners.estimator import CoreClassifier, Features
 from river_gkmodl._learners.reports import Reporting
 from river_gkmodl._partitions import naming
-from river_gkmodl._partitions.odds import pad
 from river_gkmodl._support.text import Report, distinct_names
 
 MOST_CLASSES_SHOWN = 5
@@ -81,14 +78,14 @@ class AdditiveClassifier(Reporting, CoreClassifier):
         return f"{report!r}\nPrediction: {labels[0]}"
 
     def _explain(self, x: Features) -> Explanation:
-        values, labels = self._core.values_of(x), self._core.schema.classes.labels
-        baseline = dict(zip(labels, self._core.model.baseline(), strict=True))
+        labels, values = self._core.target.labels, self._core.values_of(x)
+        first, table = self._core.take_apart(x)
+        baseline = dict(zip(labels, first.tolist(), strict=True))
         contributions, parts = {}, {}
         for name, column in self._columns():
-            value = values.get(self._core.schema.find(name), math.nan)
-            parts[name], evidence = _evidence(column, value, len(labels))
-            weighted = self._weight(column) * evidence + 0.0  # no negative zeros
-            contributions[name] = dict(zip(labels, weighted.tolist(), strict=True))
+            feature = self._core.schema.find(name)
+            parts[name] = _part_name(column, values.get(feature, math.nan))
+            contributions[name] = dict(zip(labels, table[feature].tolist(), strict=True))
         scores = {
             label: math.fsum([baseline[label], *(row[label] for row in contributions.values())])
             for label in labels
@@ -105,11 +102,10 @@ def strongest_first(why: Explanation, labels: list[Any]) -> list[Any]:
     return sorted(filter(strengths.get, strengths), key=lambda name: -strengths[name])
 
 
-def _evidence(column: Any, value: float, n_classes: int) -> tuple[str, Any]:
+def _part_name(column: Any, value: float) -> str:
     partition = column.partition
     if partition is None:
         everything = naming.EVERY_CATEGORY if column.summary.nominal else naming.EVERY_NUMBER
-        return naming.MISSING if math.isnan(value) else everything, np.zeros(n_classes)
-    part = partition.part_of(value)
+        return naming.MISSING if math.isnan(value) else everything
     names = [*naming.part_names(partition), naming.MISSING if math.isnan(value) else naming.UNSEEN]
-    return names[part], pad(column.evidence_table(), n_classes)[part]
+    return names[partition.part_of(value)]

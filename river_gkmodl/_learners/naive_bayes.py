@@ -8,6 +8,7 @@ from river_gkmodl._learners.explanations import AdditiveClassifier
 from river_gkmodl._learners.merging import Mergeable
 from river_gkmodl._models.flat import FlatCore
 from river_gkmodl._models.settings import Settings
+from river_gkmodl._rows.schema import Schema
 from river_gkmodl._support.arguments import check_names
 
 
@@ -67,4 +68,4 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
             half_life=half_life,
             max_size=max_size,
         )
-        self._core = FlatCore(self.nominal_attributes, settings)
+        self._core = FlatCore(Schema(self.nominal_attributes), settings)

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable
 from river_gkmodl._learners.explanations import AdditiveClassifier
 from river_gkmodl._models.flat import FlatCore
 from river_gkmodl._models.settings import pet_settings
+from river_gkmodl._rows.schema import Schema
 from river_gkmodl._support.arguments import check_names
 
 
@@ -45,4 +46,6 @@ class AveragedPETClassifier(AdditiveClassifier):
         self.learn_weights = learn_weights
         self.nominal_attributes = check_names(nominal_attributes)
         self.half_life = half_life
-        self._core = FlatCore(self.nominal_attributes, pet_settings(learn_weights, half_life))
+        self._core = FlatCore(
+            Schema(self.nominal_attributes), pet_settings(learn_weights, half_life)
+        )

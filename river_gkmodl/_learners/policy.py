@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import collections
 import random
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from river import bandit, stats
 
 from river_gkmodl._learners.estimator import CoreOwner, Features
 from river_gkmodl._learners.pet import AveragedPETClassifier
 from river_gkmodl._models.arms import ArmsCore
 from river_gkmodl._models.settings import pet_settings
-from river_gkmodl._rows.schema import as_dict
+from river_gkmodl._river.policies import ContextualPolicy
+from river_gkmodl._rows.schema import Schema, as_dict
 from river_gkmodl._rows.values import is_missing
+from river_gkmodl._support.archive import Archive
 from river_gkmodl._support.arguments import check_names, check_seed, check_share
-from river_gkmodl._support.state import State, dump_rng, load_rng, read_int, read_list
+from river_gkmodl._support.state import State, dump_rng, load_rng, read_int
 from river_gkmodl._support.text import Report
 
 MAX_ARMS = 1000
@@ -25,7 +25,7 @@ MAX_ARMS = 1000
 ArmFeatures = Mapping[Any, Features]
 
 
-class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
+class AveragedPETPolicy(CoreOwner, ContextualPolicy):
     """A contextual bandit that predicts rewards with an `AveragedPETClassifier`.
 
     Contexts are raw rows. Each arm has its own model, unless the arms come with `arm_features`:
@@ -57,8 +57,6 @@ class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
     True
     """
 
-    _rewards: collections.defaultdict[Any, Any]
-
     def __init__(
         self,
         *,
@@ -67,15 +65,16 @@ class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
         half_life: float | None = None,
         seed: int | None = None,
     ) -> None:
-        super().__init__(reward_obj=None, reward_scaler=None, burn_in=0)
+        super().__init__()
         self.learn_weights = learn_weights
         self.nominal_attributes = check_names(nominal_attributes)
         self.half_life = half_life
         self.seed = seed
-        self._rewards.default_factory = stats.Mean  # `clone` is slow where arms keep changing
         self._rng = random.Random(check_seed(seed))
         self._most_arms = MAX_ARMS
-        self._core = ArmsCore(self.nominal_attributes, pet_settings(learn_weights, half_life))
+        self._core = ArmsCore(
+            Schema(self.nominal_attributes), pet_settings(learn_weights, half_life)
+        )
 
     def propensities(
         self,
@@ -104,9 +103,6 @@ class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
                 return arm
         return arms[-1]
 
-    def _pull(self, arm_ids: list[Any], context: Features | None = None) -> Any:
-        return self.pull(arm_ids, context)
-
     def update(
         self,
         arm_id: Any,
@@ -120,13 +116,8 @@ class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
         hash(arm_id)
         row = _row(context, arm_id, arm_features)
         self._core.reward(arm_id, row, reward, arm_features is not None)
-        super().update(arm_id, context, reward)
-        self._counts[arm_id] = self._counts.pop(arm_id)  # its order is the arms' recency
-        if len(self._counts) > self._most_arms:
-            oldest = next(iter(self._counts))
-            del self._counts[oldest]
-            self._rewards.pop(oldest, None)
-            self._core.forget(oldest)
+        for dropped in self._record(arm_id, reward, self._most_arms):
+            self._core.forget(dropped)
 
     def reward_model(self, arm_id: Any = None) -> AveragedPETClassifier:
         """A copy of an arm's model, or of the one behind `arm_features`, to explain or plot.
@@ -138,19 +129,22 @@ class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
         def snapshot() -> State:
             if arm_id is not None and arm_id not in core.models:
                 raise KeyError(f"arm {arm_id!r} has no model of its own")
-            model = core.models.get(arm_id, core.shared)
-            return {"schema": core.schema.dump(), "clock": core.clock, "model": model.dump()}
+            archive = Archive()
+            core.dump_model(archive, core.models.get(arm_id, core.shared))
+            archive.put("core.over_budget", False)
+            return archive.to_state()
 
         parameters = self._parameters()
         del parameters["seed"]
         classifier = AveragedPETClassifier(**parameters)
-        classifier._load(core.exclusively(snapshot) | {"over_budget": False})
+        classifier._load(core.exclusively(snapshot))
         return classifier
 
     def __repr__(self) -> str:
         rows = Report(
-            {"arm": arm, "mean reward": self._rewards[arm].get(), "updates": self._counts[arm]}
+            {"arm": arm, "mean reward": mean, "updates": count}
             for arm in self.ranking[:20]
+            for count, mean in [self._arm_record(arm)]
         )
         return f"{self}\n{rows!r}"
 
@@ -165,22 +159,13 @@ class AveragedPETPolicy(CoreOwner, bandit.base.ContextualPolicy):
         return arms, self._core.odds_by_row([_row(context, arm, arm_features) for arm in arms])
 
     def _dump(self) -> State:
-        arms = [(arm, count, self._rewards[arm].get()) for arm, count in self._counts.items()]
-        return super()._dump() | {
-            "arms": arms,
-            "ranking_order": list(self._rewards),
-            "most_arms": self._most_arms,
-            "rng": dump_rng(self._rng),
-        }
+        own = {"most_arms": self._most_arms, "rng": dump_rng(self._rng)}
+        return super()._dump() | self._dump_arms() | own
 
     def _load(self, state: State) -> None:
         super()._load(state)
-        self._n, self._most_arms = int(self._core.clock), read_int(state, "most_arms", 1)
-        self._rng = load_rng(state["rng"])
-        self._rewards.update({arm: stats.Mean() for arm in read_list(state, "ranking_order")})
-        for arm, count, mean in read_list(state, "arms"):
-            self._counts[arm] = count
-            self._rewards[arm].update(mean, count)
+        self._load_arms(state, int(self._core.clock))
+        self._most_arms, self._rng = read_int(state, "most_arms", 1), load_rng(state["rng"])
 
 
 def _is_binary(reward: Any) -> bool:

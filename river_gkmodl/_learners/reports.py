@@ -52,7 +52,7 @@ class Reporting(CoreOwner):
         def snapshot() -> tuple[Report, list[Any]]:
             column, table = self._column(feature), self._partition_table(feature)
             points, counts = column.summary.tuples()
-            counts = pad(counts, len(self._core.schema.classes.labels))
+            counts = pad(counts, len(self._core.target.labels))
             partition = column.partition
             parts = np.array([partition.part_of(point) if partition else 0 for point in points])
             return table, [counts[parts == part] for part in range(len(table))]
@@ -60,18 +60,17 @@ class Reporting(CoreOwner):
         return self._core.exclusively(snapshot)
 
     def _column(self, feature: Hashable) -> Any:
-        number, columns = self._core.schema.find(feature), self._core.model.columns
-        if not 0 <= number < len(columns) or columns[number] is None:
+        column = self._core.model.bank.column(self._core.schema.find(feature))
+        if column is None:
             raise KeyError(f"feature {feature!r} has not been seen")
-        return columns[number]
+        return column
 
     def _columns(self) -> list[tuple[Hashable, Any]]:
-        pairs = zip(self._core.schema.names, self._core.model.columns, strict=False)
+        pairs = zip(self._core.schema.names, self._core.model.bank.columns, strict=False)
         return [(name, column) for name, column in pairs if column is not None]
 
     def _weight(self, column: Any) -> float:
-        model = self._core.model
-        return 1 / model.n_columns if model.settings.averages else column.weight
+        return self._core.model.vote_scale() * column.weight
 
     def _feature_table(self) -> Report:
         rows = [
@@ -89,11 +88,11 @@ class Reporting(CoreOwner):
         return Report(sorted(rows, key=lambda row: -row["level"]))
 
     def _partition_table(self, feature: Hashable) -> Report:
-        column, labels = self._column(feature), self._core.schema.classes.labels
+        column, labels = self._column(feature), self._core.target.labels
         nominal, partition = column.summary.nominal, column.partition
         if partition is None:
             names = [naming.EVERY_CATEGORY if nominal else naming.EVERY_NUMBER]
-            counts = np.array([self._core.model.class_counts()])
+            counts = np.array([self._core.model.tally.class_counts()])
             members = [[value for _, value in column.summary.known_values()]] if nominal else []
         else:
             names, counts = naming.part_names(partition), partition.class_counts()

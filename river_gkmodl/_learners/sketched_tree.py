@@ -6,31 +6,20 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from river import tree
-from river.tree.nodes.branch import DTBranch
-from river.tree.nodes.leaf import HTLeaf
 from river.tree.splitter import Splitter
 
 from river_gkmodl._learners.estimator import CoreOwner, Features
 from river_gkmodl._learners.splitters import CountMinSplitter, GKModlSplitter
 from river_gkmodl._models.core import Core
-from river_gkmodl._splitting.leaves import LEAVES
+from river_gkmodl._river.hoeffding import HoeffdingTree
+from river_gkmodl._rows.schema import Schema
 from river_gkmodl._support import arguments
-from river_gkmodl._support.state import State, require
+from river_gkmodl._support.state import State
+from river_gkmodl._targets.target import Classes
 from river_gkmodl._tree.drawing import drawing
 
-_RIVER_COUNTERS = (
-    "_n_active_leaves",
-    "_n_inactive_leaves",
-    "_inactive_leaf_size_estimate",
-    "_active_leaf_size_estimate",
-    "_size_estimate_overhead_fraction",
-    "_growth_allowed",
-    "_train_weight_seen_by_model",
-)
 
-
-class SketchedHoeffdingTreeClassifier(CoreOwner, tree.HoeffdingTreeClassifier):
+class SketchedHoeffdingTreeClassifier(CoreOwner, HoeffdingTree):
     """river's Hoeffding tree, for rows with missing values and categories of any cardinality.
 
     It reads rows as this package's other learners do. It can split on the absence of a value, and
@@ -59,6 +48,14 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, tree.HoeffdingTreeClassifier):
     (2, True)
     """
 
+    # river reads these as it goes.
+    _adjustable = (
+        *("splitter", "nominal_splitter", "grace_period", "max_depth", "split_criterion", "delta"),
+        *("tau", "leaf_prediction", "nb_threshold", "binary_split", "min_branch_fraction"),
+        *("max_share_to_split", "max_size", "memory_estimate_period", "stop_mem_management"),
+        *("remove_poor_attrs", "merit_preprune"),
+    )
+
     def __init__(
         self,
         *,
@@ -83,8 +80,7 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, tree.HoeffdingTreeClassifier):
     ) -> None:
         arguments.check_int("grace_period", grace_period, 1)
         arguments.check_int("max_depth", max_depth, 0, optional=True)
-        arguments.check_choice("split_criterion", split_criterion, self._VALID_SPLIT_CRITERIA)
-        arguments.check_choice("leaf_prediction", leaf_prediction, LEAVES)
+        self._check_choices(split_criterion, leaf_prediction)
         arguments.check_positive("delta", delta, below=1)
         arguments.check_share("tau", tau)
         arguments.check_share("min_branch_fraction", min_branch_fraction)
@@ -111,7 +107,7 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, tree.HoeffdingTreeClassifier):
             remove_poor_attrs=remove_poor_attrs,
             merit_preprune=merit_preprune,
         )
-        self._core = Core(self.nominal_attributes)
+        self._core = Core(Schema(self.nominal_attributes), Classes())
 
     def learn_one(self, x: Features, y: Any, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
@@ -120,12 +116,9 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, tree.HoeffdingTreeClassifier):
 
     def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
         """The probability of each class seen so far."""
-        row, root = _for_river(self._core.clean(x)), self._root
-        probabilities = dict.fromkeys(self._core.schema.classes.labels, 0.0)  # river sorts them
-        if root is not None:
-            leaf: Any = root.traverse(row) if isinstance(root, DTBranch) else root
-            probabilities.update(leaf.prediction(row, tree=self))
-        return probabilities
+        row = _for_river(self._core.clean(x))
+        # In order of arrival: river sorts the labels, which mixed types do not allow.
+        return dict.fromkeys(self._core.target.labels, 0.0) | self._leaf_prediction_for(row)
 
     def debug_one(self, x: Features) -> str | None:
         """The conditions on a row's path, and the classes in its leaf."""
@@ -133,34 +126,15 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, tree.HoeffdingTreeClassifier):
 
     def draw(self, max_depth: int | None = None) -> Any:
         """A `graphviz.Digraph` of the tree down to `max_depth`. Needs the `plot` extra."""
-        visits: list[Any] = [] if self._root is None else [(self._root, None, None)]
-        rows = []
-        for number, (node, parent, branch) in enumerate(visits):
-            children = getattr(node, "children", [])
-            visits += [(c, number, node.repr_branch(i, True)) for i, c in enumerate(children)]
-            rows.append(
-                {"node": number, "parent": parent, "branch": branch, "depth": node.depth}
-                | {"is_leaf": not children, "feature": getattr(node, "feature", None)}
-                | {"stats": node.stats}
-            )
-        return drawing(rows, max_depth)
-
-    def _new_leaf(self, initial_stats: Any = None, parent: Any = None) -> Any:
-        depth = 0 if parent is None else parent.depth + 1
-        leaf_class = LEAVES[self.leaf_prediction]
-        return leaf_class(initial_stats or {}, depth, self.splitter, self.nominal_splitter)
+        return drawing(self._records(), max_depth)
 
     def _dump(self) -> State:
-        counters = {name: getattr(self, name) for name in _RIVER_COUNTERS}
-        return super()._dump() | {"root": self._root, "counters": counters}
+        return super()._dump() | self._dump_tree()
 
     def _load(self, state: State) -> None:
         super()._load(state)
-        require(state["root"] is None or isinstance(state["root"], (HTLeaf, DTBranch)), "no root")
-        self._root, self.classes = state["root"], set(self._core.schema.classes.labels)
-        for name in _RIVER_COUNTERS:
-            require(arguments.is_number(state["counters"][name] + 0), f"{name} is no number")
-            setattr(self, name, state["counters"][name])
+        self._load_tree(state)
+        self.classes = set(self._core.target.labels)
 
 
 def _splitter(name: str, given: Any, default: type[Splitter]) -> Splitter:

@@ -6,25 +6,24 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
-from river.tree.split_criterion import HellingerDistanceCriterion
-from river.tree.splitter import Splitter
-from river.tree.utils import BranchFactory
-
-from river_gkmodl._partitions.partition import load_partition
+from river_gkmodl._partitions.partition import dump_partition, load_partition
+from river_gkmodl._river.estimators import QuickCloningSplitter, needs_two_branches
+from river_gkmodl._river.suggestions import Suggestion, merit_of, no_suggestion
 from river_gkmodl._splitting.candidates import Candidate, best_candidate
 from river_gkmodl._splitting.observer import Observer
-from river_gkmodl._splitting.suggestions import Suggestion, merit_of
-from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_WIDTH, Categories
+from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES, Categories
 from river_gkmodl._summaries.count_min import MAX_BUCKETS, MAX_DEPTH
 from river_gkmodl._summaries.quantiles import MODEL_SLACK, Quantiles
+from river_gkmodl._support.archive import Archive
 from river_gkmodl._support.arguments import check_int, check_resolution
-from river_gkmodl._support.state import Saved, State, read_float, read_list
+from river_gkmodl._support.saved import Saved
+from river_gkmodl._support.state import State, read_float, read_list
 
 # Some hosts ask for a split on nearly every row, so an answer stands until the weight grows.
 STALE_AFTER = 1 + 1 / 20
 
 
-class SummarySplitter(Saved, Splitter):
+class SummarySplitter(Saved, QuickCloningSplitter):
     def __init__(self, summary: Any) -> None:
         self._observer = Observer(summary)
         # Leaves call these for every feature of every row, so they skip a Python frame.
@@ -38,10 +37,6 @@ class SummarySplitter(Saved, Splitter):
         self._asked_at = 0.0
         self._in_use: Any = None  # the partition of the branch that was last assembled
         self._suggestion: tuple[Any, Any] | None = None
-
-    def _get_params(self) -> dict[str, Any]:
-        """Each leaf clones a splitter per feature, and river inspects the signature every time."""
-        return self._parameters() if type(self).__module__ == __name__ else super()._get_params()
 
     def update(self, att_val: Any, target_val: Any, w: float = 1.0) -> None:
         """Count a value of the feature with its class. A missing value is skipped."""
@@ -57,13 +52,13 @@ class SummarySplitter(Saved, Splitter):
 
     def best_evaluated_split_suggestion(
         self, criterion: Any, pre_split_dist: Any, att_idx: Any, binary_only: bool = False
-    ) -> BranchFactory:
+    ) -> Any:
         """The best split of the values seen, with its merit by the host's criterion."""
-        binary = binary_only or isinstance(criterion, HellingerDistanceCriterion)
+        binary = binary_only or needs_two_branches(criterion)
         binary = binary or (self._in_use is not None and self._in_use.n_parts == 2)
         self._choose_candidate(float(criterion.min_branch_fraction), bool(binary))
         if self._candidate.partition is None:
-            return BranchFactory()
+            return no_suggestion()
         labels = self._observer.classes.labels
         if self._suggestion is None or self._suggestion[0] is not type(criterion):
             self._suggestion = type(criterion), merit_of(self._candidate, labels, criterion)
@@ -91,22 +86,21 @@ class SummarySplitter(Saved, Splitter):
         return self._in_use
 
     def _dump(self) -> State:
-        candidate, in_use = (p and p.dump() for p in (self._candidate.partition, self._in_use))
-        return {
-            "observer": self._observer.dump(),
-            "candidate": candidate,
-            "blind": self._candidate.blind,
-            "asked": list(self._asked),
-            "asked_at": self._asked_at,
-            "in_use": in_use,
-        }
+        archive = Archive()
+        self._observer.dump(archive)
+        dump_partition(archive, self._candidate.partition)
+        dump_partition(archive, self._in_use)
+        asked = {"asked": list(self._asked), "asked_at": self._asked_at}
+        return archive.to_state() | asked | {"blind": self._candidate.blind}
 
     def _load(self, state: State) -> None:
-        self._observer.load(state["observer"])
+        archive = Archive(state)
+        self._observer.load(archive)
         shape = self._observer.summary.nominal, len(self._observer.classes.labels)
-        self._candidate = Candidate(load_partition(state["candidate"], *shape), state["blind"])
+        self._candidate = Candidate(load_partition(archive, *shape), state["blind"])
+        self._in_use = load_partition(archive, *shape)
+        archive.close()
         self._asked, self._asked_at = read_list(state, "asked"), read_float(state, "asked_at")
-        self._in_use = load_partition(state["in_use"], *shape)
 
 
 class GKModlSplitter(SummarySplitter):
@@ -161,7 +155,7 @@ class CountMinSplitter(SummarySplitter):
     True
     """
 
-    def __init__(self, *, width: int = DEFAULT_WIDTH, depth: int = DEFAULT_DEPTH) -> None:
+    def __init__(self, *, width: int = DEFAULT_VALUES, depth: int = DEFAULT_DEPTH) -> None:
         check_int("width", width, 1, MAX_BUCKETS)
         check_int("depth", depth, 1, MAX_DEPTH)
         self.width = width

@@ -6,9 +6,12 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from river_gkmodl._learners.estimator import CoreClassifier, Features
+from river_gkmodl._rows.schema import Schema
 from river_gkmodl._support.arguments import check_flag, check_int, check_names, check_positive
+from river_gkmodl._targets.target import Classes
 from river_gkmodl._tree import views
 from river_gkmodl._tree.drawing import drawing
+from river_gkmodl._tree.growth import Grower
 from river_gkmodl._tree.node import walk
 from river_gkmodl._tree.tree import TreeCore
 
@@ -65,14 +68,13 @@ class GKModlTreeClassifier(CoreClassifier):
         self.nominal_attributes = check_names(nominal_attributes)
         self.half_life = half_life
         self.max_size = max_size
-        self._core = TreeCore(
-            self.nominal_attributes,
-            2**30 if max_depth is None else max_depth,
-            check_flag("binary_split", binary_split),
-            check_flag("blend", blend),
-            half_life,
-            2**20 * check_positive("max_size", max_size) or float("inf"),
+        schema = Schema(self.nominal_attributes)
+        max_bytes = 2**20 * check_positive("max_size", max_size) or float("inf")
+        depth = 2**30 if max_depth is None else max_depth
+        grower = Grower(
+            schema, depth, check_flag("binary_split", binary_split), half_life, max_bytes
         )
+        self._core = TreeCore(schema, Classes(), grower, check_flag("blend", blend), max_bytes)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -131,6 +133,4 @@ class GKModlTreeClassifier(CoreClassifier):
 
     def _records(self) -> list[dict[str, Any]]:
         core, schema = self._core, self._core.schema
-        return core.exclusively(
-            lambda: views.records(core.root, schema.names, schema.classes.labels)
-        )
+        return core.exclusively(lambda: views.records(core.root, schema.names, core.target.labels))

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
 from typing import Any
 
 import cython
 from cython.cimports.libc.math import sqrt
+from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.core import Core
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, class_outcome
+from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles, total_of
+from cython.cimports.river_gkmodl._support.index import index_bytes
+from cython.cimports.river_gkmodl._targets.target import Classes
 
-from river_gkmodl._support.state import State, read_list, require
+from river_gkmodl._support.state import require
 
-GREED = cython.declare(cython.double, 100)  # times the root of the number of updates
+# Times the root of the number of updates. More exploits sooner, and may miss a better arm.
+GREED = cython.declare(cython.double, 100)
 
 
 @cython.no_gc
@@ -24,9 +30,10 @@ GREED = cython.declare(cython.double, 100)  # times the root of the number of up
 class ArmsCore(Core):
     """Class 1 is a reward. `models` are by arm; `shared` scores arms that come with features."""
 
-    def __init__(self, nominal_attributes: Iterable[Hashable] | None, settings: Settings) -> None:
-        Core.__init__(self, nominal_attributes)
-        self.schema.classes.add_all([False, True])
+    def __init__(self, schema: Schema, settings: Settings) -> None:
+        Core.__init__(self, schema, Classes())
+        self.ballot = Ballot()
+        self.target.add_all([False, True])
         self.settings = settings
         self.models: dict[Any, Any] = {}
         self.shared, self.blank = Model(settings), Model(settings)
@@ -40,9 +47,17 @@ class ArmsCore(Core):
             if model is None:
                 model = self.models[arm] = Model(self.settings, self.clock)
             if reward < 1:
-                model.learn(row, 0, 1 - reward, 2, self.clock)
+                self.teach(model, row, 0, 1 - reward)
             if reward > 0:
-                model.learn(row, 1, reward, 2, self.clock)
+                self.teach(model, row, 1, reward)
+
+    def teach(self, model: Model, row: Row, label: cython.int, w: float) -> cython.int:
+        outcome: Outcome = class_outcome(label, w)
+        model.widen(2)
+        if self.settings.learns_weights:
+            model.score(row, 2, self.ballot)
+            model.train(self.ballot, cython.address(outcome))
+        return model.count(row, cython.address(outcome), self.clock)
 
     def forget(self, arm: Any) -> None:
         with self.lock:
@@ -67,20 +82,17 @@ class ArmsCore(Core):
 
     def appraise(self, model: Model, row: Row, appraisal: cython.p_double) -> cython.int:
         """Write the expected reward, and the doubt about it: 1 over the rows that back it."""
-        model.scored_serial = 0
-        appraisal[0] = model.predict(row, 2)[1]
-        rows = total_of(model.counts, model.width)
-        doubt, n_trees = 1 / (rows + 1), 1
-        n_known = len(model.columns)
+        model.score(row, 2, self.ballot)
+        appraisal[0] = self.ballot.prediction[1]
+        doubt, n_trees = 1 / (model.tally.total() + 1), 1
         for k in range(row.size):
-            feature = row.features.data[k]
-            column: Column = (
-                cython.cast(Column, model.columns[feature]) if feature < n_known else None
-            )
+            column: Column = model.bank.column(row.features.data[k])
             if column is not None and column.partition is not None:
                 part = column.partition.part_of(row.values.data[k])
                 backing = (
-                    total_of(column.partition.row(part), column.vote.width) if part >= 0 else 0.0
+                    total_of(column.partition.row(part), column.partition.n_counts)
+                    if part >= 0
+                    else 0.0
                 )
                 doubt += 1 / (backing + 1)
                 n_trees += 1
@@ -102,18 +114,27 @@ class ArmsCore(Core):
         return [hopes.data[a] / total for a in range(n_arms)]
 
     def nbytes(self) -> cython.Py_ssize_t:
-        size = self.schema.nbytes() + self.shared.nbytes + self.blank.nbytes
-        return size + sum([model.nbytes + 40 for model in self.models.values()])
+        size = Core.nbytes(self) + self.shared.nbytes() + self.blank.nbytes()
+        return (
+            size + index_bytes(len(self.models)) + sum([m.nbytes() for m in self.models.values()])
+        )
 
-    def dump(self) -> State:
-        models = [(arm, model.dump()) for arm, model in self.models.items()]
-        return {**Core.dump(self), "models": models, "shared": self.shared.dump()}
+    def dump(self, archive: Archive) -> None:
+        self.dump_model(archive, self.shared)
+        archive.put_object("arms.names", list(self.models))
+        for model in self.models.values():
+            model.dump(archive)
 
-    def load(self, state: State) -> None:
-        Core.load(self, state)
-        require(self.schema.classes.labels == [False, True], "the classes are not rewards")
-        kinds = self.schema.nominal_flags()
-        self.shared.load(state["shared"], kinds, 2)
-        for arm, model in read_list(state, "models"):
+    def dump_model(self, archive: Archive, model: Model) -> None:
+        Core.dump(self, archive)
+        self.settings.link.dump(archive)
+        model.dump(archive)
+
+    def load(self, archive: Archive) -> None:
+        Core.load(self, archive)
+        require(self.target.labels == [False, True], "the classes are not rewards")
+        self.settings.link.load(archive)
+        self.shared.load(archive, self.schema, self.target)
+        for arm in archive.take_object("arms.names"):
             self.models[arm] = Model(self.settings)
-            self.models[arm].load(model, kinds, 2)
+            self.models[arm].load(archive, self.schema, self.target)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
 from typing import Any
 
 import cython
@@ -13,10 +12,13 @@ from cython.cimports.river_gkmodl._models.flat import FlatCore
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._rows.batch import Batch
+from cython.cimports.river_gkmodl._rows.row import CATEGORY
+from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._rows.values import is_missing
+from cython.cimports.river_gkmodl._support.archive import Archive
 
 from river_gkmodl._models.outputs import outputs_by_key
-from river_gkmodl._support.state import State, read_list, require
+from river_gkmodl._support.state import require
 
 # Only features in this share of the rows are reported missing, so that sparse rows stay sparse.
 EXPECTED_SHARE = 1.0 / 16
@@ -27,17 +29,16 @@ EXPECTED_SHARE = 1.0 / 16
 class BinningCore(FlatCore):
     """`expected` lists the features whose absence is an output of its own."""
 
-    def __init__(
-        self, nominal_attributes: Iterable[Hashable] | None, settings: Settings, output: str
-    ) -> None:
-        FlatCore.__init__(self, nominal_attributes, settings)
+    def __init__(self, schema: Schema, settings: Settings, output: str) -> None:
+        FlatCore.__init__(self, schema, settings)
         self.output = output
         self.expected: list[Any] = []
         self.cache: dict[Any, Any] = {}
 
     def after_learning(self, refreshed: cython.bint) -> cython.int:
+        n_refreshes = self.model.bank.n_refreshes
         FlatCore.after_learning(self, refreshed)
-        if self.model.pending_rows == 0:
+        if refreshed or self.model.bank.n_refreshes != n_refreshes:
             self.after_refresh()
         return 0
 
@@ -45,12 +46,13 @@ class BinningCore(FlatCore):
         self.cache = {}
         self.expected = [
             feature
-            for feature, column in enumerate(self.model.columns)
-            if self.has_missing_part(feature) and column.rows >= EXPECTED_SHARE * self.model.rows
+            for feature, column in enumerate(self.model.bank.columns)
+            if self.has_missing_part(feature)
+            and column.n_rows >= EXPECTED_SHARE * self.model.tally.n_rows
         ]
 
     def partition_of(self, feature: cython.int) -> Partition:
-        column: Column = self.model.columns[feature] if feature < len(self.model.columns) else None
+        column: Column = self.model.bank.column(feature)
         return None if column is None else column.partition
 
     def has_missing_part(self, feature: cython.int) -> bool:
@@ -58,17 +60,17 @@ class BinningCore(FlatCore):
         return partition is not None and partition.missing >= 0
 
     def outputs_of(self, feature: cython.int) -> list[Any]:
-        partition, labels = self.partition_of(feature), self.schema.classes.labels
+        partition, labels = self.partition_of(feature), self.target.labels
         cached = self.cache.get(feature)
         if cached is None or cached[0] is not partition or cached[1] != len(labels):
-            name, nominal = self.schema.names[feature], self.schema.is_nominal(feature)
+            name, nominal = self.schema.names[feature], self.schema.kind_of(feature) == CATEGORY
             outputs = outputs_by_key(self.output, name, nominal, partition, labels)
             cached = self.cache[feature] = partition, len(labels), outputs
         return cached[2]
 
     def outputs_of_new(self, name: Any, value: Any) -> list[Any]:
-        nominal = self.schema.infer_kind(name, value)
-        return outputs_by_key(self.output, name, nominal, None, self.schema.classes.labels)
+        nominal = self.schema.infer_kind(name, value) == CATEGORY
+        return outputs_by_key(self.output, name, nominal, None, self.target.labels)
 
     def emit(self, result: dict[Any, Any], feature: cython.int, value: float) -> cython.int:
         partition = self.partition_of(feature)
@@ -118,12 +120,13 @@ class BinningCore(FlatCore):
                     result[key] = take(values, parts, left_out)
             return result
 
-    def dump(self) -> State:
-        return {**FlatCore.dump(self), "expected": list(self.expected)}
+    def dump(self, archive: Archive) -> None:
+        FlatCore.dump(self, archive)
+        archive.put_object("binning.expected", list(self.expected))
 
-    def load(self, state: State) -> None:
-        FlatCore.load(self, state)
-        self.expected = read_list(state, "expected")
+    def load(self, archive: Archive) -> None:
+        FlatCore.load(self, archive)
+        self.expected = list(archive.take_object("binning.expected"))
         known = range(len(self.schema.names))
         require(all([type(f) is int and f in known for f in self.expected]), "no such feature")
 

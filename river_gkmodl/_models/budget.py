@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from river_gkmodl._models.model import Model
-from river_gkmodl._rows.complaints import warn_caller
+from river_gkmodl._support.warning import warn_caller
 
 # Enough for MODL to notice a starved feature that starts to matter.
 FEWEST_ENTRIES = 8
@@ -19,14 +19,14 @@ ESTIMATOR_BYTES = 1500
 
 def share_memory(model: Model, budget: float) -> None:
     """Resize the summaries so that the model fits in `budget` bytes, if any sizes can."""
-    columns = [column for column in model.columns if column is not None]
+    columns = [column for column in model.bank.columns if column is not None]
     for _ in range(4 if columns else 0):  # costs are estimates, so a plan can overshoot
         for column, capacity in zip(columns, _plan(model, columns, FILL * budget), strict=True):
             column.summary.resize(capacity)
-        model.measure()
-        if model.nbytes <= budget:
+        model.bank.measure()
+        if model.nbytes() <= budget:
             return
-        model.refresh()  # partitions of categories shrink with their summaries
+        model.bank.refresh()  # partitions of categories shrink with their summaries
 
 
 def _plan(model: Model, columns: list[Any], budget: float) -> list[int]:
@@ -39,7 +39,7 @@ def _plan(model: Model, columns: list[Any], budget: float) -> list[int]:
     most = np.where(nominal, settings.max_values, settings.max_tuples)
     levels = np.array([column.level for column in columns])
     priority = np.where(levels > 0, 4 + 28 * np.sqrt(levels / max(levels.max(), 1e-300)), 1.0)
-    spare = budget - model.nbytes + unit @ held
+    spare = budget - model.nbytes() + unit @ held
 
     def capacities(scale: float) -> Any:
         wanted = np.minimum(np.maximum(scale * priority * most, FEWEST_ENTRIES), most).astype(int)

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import cython
-from cython import Py_ssize_t, p_double
+from cython import Py_ssize_t, p_const_double
 from cython.cimports.libc.math import ceil
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._rows.batch import Batch
-from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
-from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, set_weight
+from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from
 from cython.cimports.river_gkmodl._support.lock import Lock
+from cython.cimports.river_gkmodl._targets.target import Target
 
 from river_gkmodl._support.arguments import check_weight
-from river_gkmodl._support.state import State, read_float
 
+# A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
 MOST_REPEATS = cython.declare(cython.double, 16)
 
 
@@ -30,82 +33,98 @@ class Core:
     take it without `with`, which would call it through Python.
     """
 
-    def __init__(self, nominal_attributes: Iterable[Hashable] | None) -> None:
-        self.schema = Schema(nominal_attributes)
+    def __init__(self, schema: Schema, target: Target) -> None:
+        self.schema, self.target = schema, target
         self.clock = 0.0
         self.lock = Lock()
 
-    def learn_row(self, row: Row, label: cython.int, w: float) -> cython.int:
+    def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         raise NotImplementedError
 
-    def predict_row(self, row: Row) -> p_double:
+    def predict_row(self, row: Row) -> p_const_double:
+        """A cell per score, valid until the next call."""
         raise NotImplementedError
 
     def nbytes(self) -> Py_ssize_t:
-        return self.schema.nbytes()
+        return self.schema.nbytes() + self.target.nbytes()
 
-    def learn_weighted(self, row: Row, label: cython.int, w: float) -> cython.int:
+    def learn_weighted(self, row: Row, outcome: cython.pointer[Outcome], w: float) -> cython.int:
         """A small whole weight is exactly that many rows, for gradients and schedules too."""
         repeats = min(ceil(w), MOST_REPEATS) if w > 1 else 1.0
+        set_weight(outcome, w / repeats)
         for _ in range(cython.cast(cython.int, repeats)):
-            self.clock += w / repeats
-            self.learn_row(row, label, w / repeats)
+            self.clock += outcome.w
+            self.learn_row(row, outcome)
         return 0
 
     def learn_one(self, x: Any, y: Any, w: Any) -> None:
         weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
         if weight == 0:
             return
+        outcome = cython.declare(Outcome)
         self.lock.acquire()
         try:
-            label = self.schema.classes.check(y)
+            self.target.check(y, cython.address(outcome))
             row = self.schema.read(x, True)
-            self.learn_weighted(row, label if label >= 0 else self.schema.classes.add(y), weight)
+            self.target.admit(y, cython.address(outcome))
+            self.learn_weighted(row, cython.address(outcome), weight)
         finally:
             self.lock.held = False
 
-    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+    def predict_proba_one(self, x: Any) -> Any:
         self.lock.acquire()
         try:
-            row = self.schema.read(x, False)
-            classes = self.schema.classes
-            return classes.to_dict(self.predict_row(row)) if classes.labels else {}
+            return self.target.describe(self.predict_row(self.schema.read(x, False)))
         finally:
             self.lock.held = False
 
     def predict_one(self, x: Any) -> Any:
         self.lock.acquire()
         try:
-            row = self.schema.read(x, False)
-            labels = self.schema.classes.labels
-            return labels[argmax(self.predict_row(row), len(labels))] if labels else None
+            return self.target.decide(self.predict_row(self.schema.read(x, False)))
         finally:
             self.lock.held = False
 
-    def learn_many(self, columns: dict[Any, Any], labels: Any, codes: Any, weights: Any) -> None:
+    def learn_many(self, columns: dict[Any, Any], ys: list[Any], weights: Any) -> None:
         with self.lock:
-            batch = Batch(self.schema, columns, len(weights))
-            batch.admit(labels, codes, weights)
-            self.learn_batch(batch)
+            kept = doubles_from(weights)
+            self.learn_batch(self.admit_many(columns, ys), ys, kept.data)
 
-    def learn_batch(self, batch: Batch) -> cython.int:
-        return self.learn_rows(batch, 0, batch.n_rows)
+    def admit_many(self, columns: dict[Any, Any], ys: list[Any]) -> Batch:
+        """Raise whatever learning these rows would. Call it through `exclusively`."""
+        batch = Batch(self.schema, columns, len(ys))
+        self.target.check_many(ys)
+        self.schema.admit(batch.newcomers)
+        return batch
 
-    def learn_rows(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+    def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
+        return self.learn_rows(batch, ys, weights, 0, batch.n_rows)
+
+    def learn_rows(
+        self,
+        batch: Batch,
+        ys: list[Any],
+        weights: p_const_double,
+        start: Py_ssize_t,
+        end: Py_ssize_t,
+    ) -> cython.int:
+        outcome = cython.declare(Outcome)
         for i in range(start, end):
-            self.learn_weighted(batch.read(i, True), batch.label(i), batch.weights.data[i])
+            self.target.check(ys[i], cython.address(outcome))
+            row = batch.read(i, True)
+            self.target.admit(ys[i], cython.address(outcome))
+            self.learn_weighted(row, cython.address(outcome), weights[i])
         return 0
 
-    def predict_proba_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t) -> tuple[Any, Any]:
-        """The labels, and an array with a row of probabilities per row."""
+    def predict_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t) -> Any:
+        """An array with a row per row, and a column per score."""
         with self.lock:
-            batch = Batch(self.schema, columns, n_rows)
-            labels = list(self.schema.classes.labels)
-            width = len(labels)
-            result = doubles(n_rows * width)
-            for i in range(n_rows if width else 0):
-                memcpy(result.data + i * width, self.predict_row(batch.read(i, False)), 8 * width)
-            return labels, result.to_array(result.size).reshape(n_rows, width)
+            batch, n_scores = Batch(self.schema, columns, n_rows), self.target.n_scores
+            result = doubles(n_rows * n_scores)
+            for i in range(n_rows):
+                prediction = self.predict_row(batch.read(i, False))
+                memcpy(result.data + i * n_scores, prediction, 8 * n_scores)
+            return result.to_array(result.size).reshape(n_rows, n_scores)
 
     def exclusively(self, action: Callable[..., Any], *arguments: Any) -> Any:
         """Call a function that looks at or changes the core, while no other thread does."""
@@ -124,40 +143,32 @@ class Core:
 
     def admit(self, x: Any, y: Any) -> dict[Any, Any]:
         """Like `clean`, for a row that is about to be learned."""
+        outcome = cython.declare(Outcome)
         with self.lock:
-            self.schema.classes.check(y)
+            self.target.check(y, cython.address(outcome))
             row = self.schema.read(x, True)
-            self.schema.classes.add(y)
+            self.target.admit(y, cython.address(outcome))
             return self.to_dict(row)
 
     def to_dict(self, row: Row) -> dict[Any, Any]:
         result = {}
         for k in range(row.size):
             feature = row.features.data[k]
-            value = row.originals[feature] if row.kinds.data[feature] else row.values.data[k]
+            nominal = row.kinds.data[feature] == CATEGORY
+            value = row.originals[feature] if nominal else row.values.data[k]
             result[self.schema.names[feature]] = value
         return result
-
-    def check_many(self, columns: dict[Any, Any], labels: list[Any], n_rows: Py_ssize_t) -> None:
-        """Raise whatever `learn_many` would, given the distinct labels."""
-        with self.lock:
-            Batch(self.schema, columns, n_rows).admit(labels, [], [])
 
     def __sizeof__(self) -> int:
         with self.lock:
             return self.nbytes()
 
-    def dump(self) -> State:
-        return {"schema": self.schema.dump(), "clock": self.clock}
+    def dump(self, archive: Archive) -> None:
+        self.schema.dump(archive)
+        self.target.dump(archive)
+        archive.put("core.clock", self.clock)
 
-    def load(self, state: State) -> None:
-        self.schema.load(state["schema"])
-        self.clock = read_float(state, "clock")
-
-
-def argmax(values: cython.p_const_double, size: cython.int) -> cython.int:
-    best = 0
-    for j in range(1, size):
-        if values[j] > values[best]:
-            best = j
-    return best
+    def load(self, archive: Archive) -> None:
+        self.schema.load(archive)
+        self.target.load(archive)
+        self.clock = archive.take("core.clock")

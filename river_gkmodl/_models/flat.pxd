@@ -1,13 +1,20 @@
+from river_gkmodl._models.ballot cimport Ballot
 from river_gkmodl._models.core cimport Core
 from river_gkmodl._models.model cimport Model
 from river_gkmodl._rows.batch cimport Batch
 from river_gkmodl._rows.row cimport Row
+from river_gkmodl._summaries.summary cimport p_outcome
+from river_gkmodl._models.sweep cimport Sweep
 
 cdef class FlatCore(Core):
     cdef readonly Model model
+    cdef Ballot ballot
+    cdef long long ballot_serial
     cdef bint over_budget
-    cdef int learn_row(self, Row row, int label, double w) except -1
-    cdef double* predict_row(self, Row row) except NULL
+    cdef int learn_row(self, Row row, p_outcome outcome) except -1
+    cdef int train(self, Row row, p_outcome outcome) except -1
+    cdef const double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1
-    cdef int learn_batch(self, Batch batch) except -1
+    cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
+    cdef int learn_sweep(self, Sweep sweep, list ys, const double* weights, Py_ssize_t start) except -1
     cdef int after_learning(self, bint refreshed) except -1

@@ -1,5 +1,6 @@
 cimport cython
 from river_gkmodl._partitions.partitioner cimport Partitioner
+from river_gkmodl._models.link cimport Link
 
 @cython.final
 cdef class Settings:
@@ -10,12 +11,11 @@ cdef class Settings:
     cdef readonly int sketch_depth
     cdef readonly bint named
     cdef readonly bint learns_weights
-    cdef readonly bint is_pet
-    cdef readonly bint averages
+    cdef readonly Link link
     cdef readonly double half_life
     cdef readonly double max_bytes
     cdef readonly double refresh_share
     cdef readonly double first_weight
     cdef readonly double rate
     cdef readonly double bias_rate
-    cdef readonly double memory
+    cdef readonly double decay

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.river_gkmodl._models.link import AverageLink, Link, PetLink
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 
 from river_gkmodl._partitions.intervals import CAREFUL, QUICK
-from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_WIDTH
+from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
 
 
 @cython.no_gc
 @cython.cclass
 class Settings:
-    """0 stands for None in `epsilon`, `half_life` and `max_bytes`."""
+    """0 stands for None in `epsilon`, `half_life` and `max_bytes`.
+
+    Partitions are refreshed when the rows have grown by `refresh_share`: less keeps them fresher,
+    and takes more time. `rate_factor` multiplies the learning rates.
+    """
 
     def __init__(
         self,
@@ -26,11 +31,11 @@ class Settings:
         method: str = "modl",
         n_bins: int = 0,
         effort: int = CAREFUL,
-        max_values: int = DEFAULT_WIDTH,
+        max_values: int = DEFAULT_VALUES,
         sketch_depth: int = DEFAULT_DEPTH,
         named: bool = True,
         refresh_share: float = 0.15,
-        agility: float = 1.0,
+        rate_factor: float = 1.0,
     ) -> None:
         self.max_tuples, self.epsilon = check_resolution(max_tuples, epsilon)
         self.half_life = check_positive("half_life", half_life)
@@ -40,17 +45,20 @@ class Settings:
         self.learns_weights = check_flag("learn_weights", learn_weights)
         self.partitioner = Partitioner(method, effort, n_bins)
         self.max_values, self.sketch_depth, self.named = max_values, sketch_depth, named
-        self.is_pet = method == "pet"
-        self.averages = self.is_pet and not self.learns_weights
+        self.link: Link = Link()
+        if method == "pet":
+            self.link = PetLink() if self.learns_weights else AverageLink()
         self.refresh_share = refresh_share
+        # Half a vote suits features that overlap, and costs little where they do not.
         self.first_weight = 0.5 if self.learns_weights else 1.0
-        self.rate = 0.2 * agility
-        self.bias_rate = 0.45 * agility
+        # Higher rates follow a change sooner, and leave more noise in a settled model.
+        self.rate = 0.2 * rate_factor
+        self.bias_rate = 0.45 * rate_factor
         # What is kept, per row, of the squared gradients that slow the weights down. PETs keep
         # more, as a thousand rows may hold only a click or two.
-        self.memory = 0.99995 if self.is_pet else 0.999
+        self.decay = 0.99995 if method == "pet" else 0.999
         if self.half_life:
-            self.memory = min(self.memory, 0.5 ** (1 / self.half_life))
+            self.decay = min(self.decay, 0.5 ** (1 / self.half_life))
 
 
 def pet_settings(learn_weights: object, half_life: object) -> Settings:

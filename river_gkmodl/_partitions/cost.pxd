@@ -6,9 +6,9 @@ cdef double log_factorials[N_TABULATED]
 cdef void tabulate() noexcept
 cdef double log_factorial(double n) noexcept
 cdef double compute_log_factorial(double n) noexcept
-cdef double part_cost(const double* counts, int width, int n_classes) noexcept
-cdef double span_cost(const double* low, const double* high, int width, int n_classes) noexcept
-cdef double joint_cost(const double* first, const double* second, double sign, int width, int n_classes) noexcept
+cdef double part_cost(const double* counts, int n_counts, int n_classes) noexcept
+cdef double span_cost(const double* low, const double* high, int n_counts, int n_classes) noexcept
+cdef double joint_cost(const double* first, const double* second, double sign, int n_counts, int n_classes) noexcept
 cdef double spread_cost(double total, int n_classes) noexcept
 cdef double prior_cost(double size, int n_parts, bint grouped) noexcept
 cdef double log_groupings(double n_values, int n_groups) noexcept

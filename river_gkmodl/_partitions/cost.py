@@ -43,29 +43,29 @@ def spread_cost(total: float, n_classes: cython.int) -> float:
     return log_factorial(total + n_classes - 1) - log_factorial(n_classes - 1)
 
 
-def part_cost(counts: p_const_double, width: cython.int, n_classes: cython.int) -> float:
+def part_cost(counts: p_const_double, n_counts: cython.int, n_classes: cython.int) -> float:
     """The cost of the labels in one part."""
-    return joint_cost(counts, counts, 0.0, width, n_classes)
+    return joint_cost(counts, counts, 0.0, n_counts, n_classes)
 
 
 def span_cost(
-    low: p_const_double, high: p_const_double, width: cython.int, n_classes: cython.int
+    low: p_const_double, high: p_const_double, n_counts: cython.int, n_classes: cython.int
 ) -> float:
     """The cost of the part between two rows of running sums."""
-    return joint_cost(high, low, -1.0, width, n_classes)
+    return joint_cost(high, low, -1.0, n_counts, n_classes)
 
 
 def joint_cost(
     first: p_const_double,
     second: p_const_double,
     sign: float,
-    width: cython.int,
+    n_counts: cython.int,
     n_classes: cython.int,
 ) -> float:
     """The cost of the part whose counts are first + sign * second."""
     total = 0.0
     orderings = 0.0
-    for j in range(width):
+    for j in range(n_counts):
         count = first[j] + sign * second[j]
         total += count
         orderings += log_factorial(count)

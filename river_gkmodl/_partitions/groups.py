@@ -26,7 +26,7 @@ MOST_PASSES = cython.declare(cython.int, 8)
 def search_groups(table: Table, effort: cython.int) -> float:
     """Group the bins of an accumulated table, which may be reordered, and return the cost."""
     if table.n_bins > 1 and table.n_classes > 1 and table.weight_between(0, table.n_bins) >= 2:
-        if table.width == 2:
+        if table.n_counts == 2:
             sort_by_share(table, 1, 0.0)
             search_intervals(table, True, effort)
         else:
@@ -46,7 +46,7 @@ def search_groups(table: Table, effort: cython.int) -> float:
 
 def null_cost(table: Table, grouped: cython.bint) -> float:
     size = table.n_bins if grouped else table.weight_between(0, table.n_bins)
-    labels = part_cost(table.before(table.n_bins), table.width, table.n_classes)
+    labels = part_cost(table.before(table.n_bins), table.n_counts, table.n_classes)
     return prior_cost(size, 1, grouped) + labels
 
 
@@ -54,7 +54,7 @@ def grouping_cost(table: Table) -> float:
     groups = table.by_part()
     cost = prior_cost(table.n_bins, table.n_parts, True)
     for g in range(groups.n_bins):
-        cost += part_cost(groups.row(g), table.width, table.n_classes)
+        cost += part_cost(groups.row(g), table.n_counts, table.n_classes)
     return cost
 
 
@@ -67,14 +67,14 @@ def cluster(table: Table) -> cython.int:
         weight = table.weight_between(i, i + 1)
         if table.n_bins > MOST_CLUSTERS:
             striking, highest, share = 0, -INFINITY, 0.0
-            for j in range(table.width if weight > 0 else 0):
-                expected = weight * totals[j] / totals[table.width]
+            for j in range(table.n_counts if weight > 0 else 0):
+                expected = weight * totals[j] / totals[table.n_counts]
                 excess = (table.row(i)[j] - expected) / sqrt(expected + 1)
                 if excess > highest:
                     striking, highest, share = j, excess, table.row(i)[j] / weight
             level = cython.cast(cython.int, min(share, 0.999) * n_levels)
             table.parts.data[i] = striking * n_levels + level
-    table.n_parts = max(table.n_bins, table.width * n_levels)
+    table.n_parts = max(table.n_bins, table.n_counts * n_levels)
     return renumber(table)
 
 
@@ -95,15 +95,15 @@ def merge_groups(table: Table) -> cython.int:
     """Merge the closest two groups until one is left, and keep the best grouping on the way."""
     groups = table.by_part()
     n: Py_ssize_t = groups.n_bins
-    width, n_classes = table.width, table.n_classes
+    n_counts, n_classes = table.n_counts, table.n_classes
     sums, links = doubles(n * n + 2 * n + 1), ints(2 * n)
     deltas, costs, likelihoods = sums.data, sums.data + n * n, sums.data + n * n + n
     merged_into, merged_at = links.data, links.data + n
     for a in range(n):
-        costs[a] = part_cost(groups.row(a), width, n_classes)
+        costs[a] = part_cost(groups.row(a), n_counts, n_classes)
         likelihoods[n] += costs[a]
         for b in range(a):
-            joined = joint_cost(groups.row(a), groups.row(b), 1.0, width, n_classes)
+            joined = joint_cost(groups.row(a), groups.row(b), 1.0, n_counts, n_classes)
             deltas[a * n + b] = joined - costs[a] - costs[b]
     for n_groups in range(n - 1, 0, -1):
         gone, kept, lowest = 0, 0, INFINITY
@@ -114,11 +114,11 @@ def merge_groups(table: Table) -> cython.int:
         likelihoods[n_groups] = likelihoods[n_groups + 1] + lowest
         merged_into[gone], merged_at[gone] = kept, n_groups
         costs[kept] += costs[gone] + lowest
-        add_to(groups.row(kept), groups.row(gone), width)
+        add_to(groups.row(kept), groups.row(gone), n_counts)
         for b in range(n):
             deltas[b * n + gone] = INFINITY
             if b != kept and merged_at[b] == 0:
-                joined = joint_cost(groups.row(kept), groups.row(b), 1.0, width, n_classes)
+                joined = joint_cost(groups.row(kept), groups.row(b), 1.0, n_counts, n_classes)
                 deltas[max(b, kept) * n + min(b, kept)] = joined - costs[kept] - costs[b]
     best = cheapest_size(likelihoods, n, table.n_bins, True)
     for a in range(n):  # a group only merges into an earlier one
@@ -131,24 +131,24 @@ def merge_groups(table: Table) -> cython.int:
 def move_values(table: Table) -> cython.bint:
     """Move each value to the group where it costs least. True if any moved."""
     groups = table.by_part()
-    width, n_classes = table.width, table.n_classes
+    n_counts, n_classes = table.n_counts, table.n_classes
     costs = doubles(groups.n_bins)
     for g in range(groups.n_bins):
-        costs.data[g] = part_cost(groups.row(g), width, n_classes)
+        costs.data[g] = part_cost(groups.row(g), n_counts, n_classes)
     moved = False
     for i in range(table.n_bins):
         counts, home = table.row(i), table.parts.data[i]
-        without = joint_cost(groups.row(home), counts, -1.0, width, n_classes)
+        without = joint_cost(groups.row(home), counts, -1.0, n_counts, n_classes)
         best, lowest = home, costs.data[home] - without - 1e-9
         for g in range(groups.n_bins):
             if g != home:
-                extra = joint_cost(groups.row(g), counts, 1.0, width, n_classes) - costs.data[g]
+                extra = joint_cost(groups.row(g), counts, 1.0, n_counts, n_classes) - costs.data[g]
                 if extra < lowest:
                     best, lowest = g, extra
         if best != home:
-            for j in range(width):
+            for j in range(n_counts):
                 groups.row(home)[j] -= counts[j]
-            add_to(groups.row(best), counts, width)
+            add_to(groups.row(best), counts, n_counts)
             costs.data[home] = without
             costs.data[best] += lowest
             table.parts.data[i] = best

@@ -47,10 +47,10 @@ class IntervalSearch:
         self.n_parts = 1
 
     def cost(self, start: cython.int, end: cython.int) -> float:
-        stride: cython.Py_ssize_t = self.table.width + 1
+        stride: cython.Py_ssize_t = self.table.n_counts + 1
         low = self.table.running.data + stride * self.edges.data[start]
         high = self.table.running.data + stride * self.edges.data[end]
-        return span_cost(low, high, self.table.width, self.table.n_classes)
+        return span_cost(low, high, self.table.n_counts, self.table.n_classes)
 
     def total_cost(self) -> float:
         total = prior_cost(self.size, self.n_parts, self.grouped)
@@ -236,7 +236,7 @@ def chi_square(table: Table, start: cython.int, end: cython.int) -> float:
     """Pearson's statistic for the independence of some bins and the class."""
     low, high, total = table.before(start), table.before(end), table.weight_between(start, end)
     statistic = -total
-    for j in range(table.width):
+    for j in range(table.n_counts):
         squares = 0.0
         for i in range(start, end if high[j] > low[j] else start):
             count = table.row(i)[j]
@@ -249,7 +249,7 @@ def are_alike(table: Table, start: cython.int, i: cython.int) -> cython.bint:
     """Whether bin i has the class shares of the bins from `start` up to it."""
     low, high, counts = table.before(start), table.before(i), table.row(i)
     left, right = table.weight_between(start, i), table.weight_between(i, i + 1)
-    for j in range(table.width):
+    for j in range(table.n_counts):
         if fabs((high[j] - low[j]) * right - counts[j] * left) > 1e-12 * left * right:
             return False
     return True

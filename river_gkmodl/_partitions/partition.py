@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.math import isnan
 from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._rows.values import size_of_name
 from cython.cimports.river_gkmodl._summaries.table import Table, new_table
+from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
     Ints,
     add_to,
-    count_below,
+    block_bytes,
     doubles,
     doubles_from,
     ints,
@@ -22,14 +25,13 @@ from cython.cimports.river_gkmodl._support.buffers import (
 )
 from cython.cimports.river_gkmodl._support.sorting import argsort
 
-from river_gkmodl._support.state import (
-    State,
-    read_array,
-    read_int,
-    read_list,
-    read_sorted,
-    require,
-)
+from river_gkmodl._support.state import LARGEST, require
+
+if TYPE_CHECKING:  # declared in partition.pxd
+    Lookup: Any
+    look_up: Any
+
+MEMBER_BYTES = cython.declare(Py_ssize_t, sys.getsizeof((0.0, None)) + sys.getsizeof(0.0))
 
 
 @cython.no_gc
@@ -46,8 +48,9 @@ class Partition:
     n_parts: cython.int
     other: cython.int
     missing: cython.int
-    width: cython.int
+    n_counts: cython.int
     members: Any
+    member_bytes: Py_ssize_t
     points: Doubles
     groups: Ints
     counts: Doubles
@@ -55,26 +58,26 @@ class Partition:
     def part_of(self, value: float) -> cython.int:
         if isnan(value):
             return self.missing
-        i = count_below(self.points.data, self.points.size, value)
-        if not self.nominal:
-            return i
-        if i < self.points.size and self.points.data[i] == value:
-            return self.groups.data[i]
-        return self.other
+        lookup: Lookup = self.lookup()
+        return look_up(cython.address(lookup), value)
+
+    def lookup(self) -> Lookup:
+        groups: cython.p_int = self.groups.data if self.nominal else cython.NULL
+        return Lookup(self.points.data, groups, self.points.size, self.other)
 
     def row(self, part: cython.int) -> cython.p_double:
-        return self.counts.data + cython.cast(Py_ssize_t, part) * self.width
+        return self.counts.data + cython.cast(Py_ssize_t, part) * self.n_counts
 
     def add_missing(self, counts: cython.p_const_double) -> cython.int:
+        self.counts.resize(self.counts.size + self.n_counts)
         self.missing = self.n_parts
         self.n_parts += 1
-        self.counts.resize(self.counts.size + self.width)
-        memcpy(self.row(self.missing), counts, 8 * self.width)
+        memcpy(self.row(self.missing), counts, 8 * self.n_counts)
         return 0
 
     def to_table(self) -> Table:
         """The parts as bins, each with its own number as its point."""
-        table = new_table(self.n_parts, self.width)
+        table = new_table(self.n_parts, self.n_counts)
         memcpy(table.counts.data, self.counts.data, 8 * self.counts.size)
         for part in range(self.n_parts):
             table.points.data[part] = part
@@ -82,9 +85,9 @@ class Partition:
 
     def coarsened(self, new_parts: Ints, n_parts: cython.int) -> Partition:
         """Join parts. Intervals must keep their order, with no number skipped."""
-        result = _blank(self.nominal, n_parts, self.width)
+        result = _blank(self.nominal, n_parts, self.n_counts)
         for part in range(self.n_parts):
-            add_to(result.row(new_parts.data[part]), self.row(part), self.width)
+            add_to(result.row(new_parts.data[part]), self.row(part), self.n_counts)
         result.other = new_parts.data[self.other] if self.other >= 0 else -1
         result.missing = new_parts.data[self.missing] if self.missing >= 0 else -1
         result.points = doubles(self.points.size)
@@ -105,10 +108,11 @@ class Partition:
 
     def name_members(self, categories: Any) -> None:
         """Take the names of the listed categories from a summary."""
-        self.members = categories.known_values(self.points)
+        self.set_members(categories.known_values(self.points))
 
-    def forget_members(self) -> None:
-        self.members = None
+    def set_members(self, members: Any) -> None:
+        self.member_bytes = sum([MEMBER_BYTES + size_of_name(name) for _, name in members or ()])
+        self.members = members
 
     def cuts(self) -> list[float]:
         return [] if self.nominal else [self.points.data[i] for i in range(self.points.size)]
@@ -118,12 +122,12 @@ class Partition:
         return np.bincount(np.array(listed, int), minlength=self.n_parts).tolist()
 
     def class_counts(self) -> Any:
-        return self.counts.to_array(self.counts.size).reshape(self.n_parts, self.width)
+        return self.counts.to_array(self.counts.size).reshape(self.n_parts, self.n_counts)
 
     def counts_by_label(self, labels: list[Any]) -> list[dict[Any, float]]:
         """A dict per part, of the classes that any part holds."""
         parts: list[dict[Any, float]] = [{} for _ in range(self.n_parts)]
-        for j in range(self.width):
+        for j in range(self.n_counts):
             total = 0.0
             for i in range(self.n_parts):
                 total += self.row(i)[j]
@@ -132,42 +136,29 @@ class Partition:
         return parts
 
     def nbytes(self) -> Py_ssize_t:
-        size = 80 + self.points.nbytes() + self.counts.nbytes()
+        size = block_bytes(cython.sizeof(Partition)) + self.points.nbytes() + self.counts.nbytes()
         if self.nominal:
-            size += 40 + 4 * self.points.size
-        return size if self.members is None else size + 56 + 96 * len(self.members)
+            size += block_bytes(cython.sizeof(Ints)) + block_bytes(4 * self.points.size)
+        return size + self.member_bytes
 
     def __sizeof__(self) -> int:
         return self.nbytes()
 
-    def dump(self) -> State:
-        return {
-            "nominal": self.nominal,
-            "n_parts": self.n_parts,
-            "width": self.width,
-            "other": self.other,
-            "missing": self.missing,
-            "points": self.points.dump(self.points.size),
-            "groups": self.groups.to_list(self.points.size) if self.nominal else None,
-            "counts": self.counts.dump(self.counts.size),
-            "members": None if self.members is None else list(self.members),
-        }
-
 
 @cython.cfunc
-def _blank(nominal: cython.bint, n_parts: cython.int, width: cython.int) -> Partition:
+def _blank(nominal: cython.bint, n_parts: cython.int, n_counts: cython.int) -> Partition:
     partition: Partition = Partition.__new__(Partition)
-    partition.nominal, partition.n_parts, partition.width = nominal, n_parts, width
+    partition.nominal, partition.n_parts, partition.n_counts = nominal, n_parts, n_counts
     partition.other = partition.missing = -1
-    partition.counts = doubles(cython.cast(Py_ssize_t, n_parts) * width)
+    partition.counts = doubles(cython.cast(Py_ssize_t, n_parts) * n_counts)
     return partition
 
 
 def from_table(table: Table, nominal: cython.bint) -> Partition:
     """The partition that a search left in a table."""
-    partition = _blank(nominal, table.n_parts, table.width)
+    partition = _blank(nominal, table.n_parts, table.n_counts)
     for i in range(table.n_bins):
-        add_to(partition.row(table.parts.data[i]), table.row(i), table.width)
+        add_to(partition.row(table.parts.data[i]), table.row(i), table.n_counts)
     if nominal:
         list_groups(partition, table)
         return partition
@@ -208,24 +199,44 @@ def from_cuts(cuts: Any, counts: Any) -> Partition:
     return partition
 
 
-def load_partition(state: State | None, nominal: bool, n_classes: int) -> Any:
-    if state is None:
+def dump_partition(archive: Archive, partition: Partition | None) -> None:
+    archive.put("partition.n_parts", 0 if partition is None else partition.n_parts)
+    if partition is None:
+        return
+    archive.put("partition.n_counts", partition.n_counts)
+    archive.put("partition.other", partition.other)
+    archive.put("partition.missing", partition.missing)
+    archive.put("partition.n_points", partition.points.size)
+    archive.put_many("partition.points", partition.points.data, partition.points.size)
+    archive.put_many("partition.counts", partition.counts.data, partition.counts.size)
+    if partition.nominal:
+        for i in range(partition.points.size):
+            archive.put("partition.groups", partition.groups.data[i])
+        archive.put_object("partition.members", partition.members)
+
+
+def load_partition(
+    archive: Archive, nominal: cython.bint, most_counts: cython.int, lowest_count: float = 0.0
+) -> Any:
+    n_parts = archive.take_int("partition.n_parts")
+    if n_parts == 0:
         return None
-    require(state["nominal"] is nominal, "a partition is of the wrong kind")
-    n_parts, width = read_int(state, "n_parts", 1), read_int(state, "width", 1, n_classes)
-    counts = doubles_from(read_array(state, "counts", n_parts * width))
-    partition = _blank(nominal, n_parts, width)
+    n_counts = archive.take_int("partition.n_counts", 1, most_counts)
+    n_cells = cython.cast(Py_ssize_t, n_parts) * n_counts
+    counts = archive.take_many("partition.counts", n_cells, lowest_count, LARGEST)
+    partition = _blank(nominal, n_parts, n_counts)
     partition.counts = counts
-    partition.other = read_int(state, "other", -1, n_parts - 1)
-    partition.missing = read_int(state, "missing", -1, n_parts - 1)
-    partition.points = doubles_from(read_sorted(state, "points"))
+    partition.other = archive.take_int("partition.other", -1, n_parts - 1 if nominal else -1)
+    partition.missing = archive.take_int("partition.missing", -1, n_parts - 1)
+    n_points = archive.take_int("partition.n_points")
+    partition.points = archive.take_sorted("partition.points", n_points)
     if nominal:
-        groups = read_list(state, "groups", partition.points.size)
-        require(all([0 <= group < n_parts for group in groups]), "a group does not exist")
-        partition.groups = ints_from(groups)
+        partition.groups = ints(n_points)
+        for i in range(n_points):
+            partition.groups.data[i] = archive.take_int("partition.groups", 0, n_parts - 1)
+        members = archive.take_object("partition.members")
+        if members is not None:
+            partition.set_members([(float(key), name) for key, name in members])
     else:
-        n_intervals = partition.points.size + 1
-        require(n_parts == n_intervals + (partition.missing == n_intervals), "cuts and parts")
-    if state["members"] is not None:
-        partition.members = [(float(key), name) for key, name in read_list(state, "members")]
+        require(n_parts == n_points + 1 + (partition.missing == n_points + 1), "cuts and parts")
     return partition

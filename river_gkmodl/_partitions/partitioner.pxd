@@ -9,14 +9,14 @@ cdef class Partitioner:
     cdef readonly str method
     cdef int n_bins
     cdef int effort
-    cdef int width
+    cdef int n_counts
     cdef int n_classes
     cdef Doubles population
     cdef Doubles absent
     cdef double labels_cost
     cdef readonly double gain
     cdef readonly double level
-    cdef int prepare(self, const double* population, int width) except -1
+    cdef int prepare(self, const double* population, int n_counts) except -1
     cpdef Partition run(self, Summary summary)
     cdef Partition refined(self, Summary summary, Table table, double n_bins)
     cpdef Partition halves(self, Summary summary)

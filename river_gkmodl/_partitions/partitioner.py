@@ -26,8 +26,9 @@ from river_gkmodl._partitions.equal_width import equal_width
 
 # A part for missing values has no position to pay for, so it pays a flat price in nats.
 MISSING_PRICE = cython.declare(cython.double, 3.0)
+# More bins follow a slope more closely, and each is estimated from fewer rows.
 MOST_EVEN_BINS = cython.declare(cython.double, 16)
-SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # a share of the weight
+SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # of the weight: less fits more noise
 
 
 @cython.no_gc
@@ -43,16 +44,16 @@ class Partitioner:
         self.gain = self.level = 0.0
         self.population, self.absent = doubles(0), doubles(0)
 
-    def prepare(self, population: cython.p_const_double, width: cython.int) -> cython.int:
-        self.population.reserve(width)
-        self.absent.reserve(width)
-        memcpy(self.population.data, population, 8 * width)
-        self.width = width
+    def prepare(self, population: cython.p_const_double, n_counts: cython.int) -> cython.int:
+        self.population.reserve(n_counts)
+        self.absent.reserve(n_counts)
+        memcpy(self.population.data, population, 8 * n_counts)
+        self.n_counts = n_counts
         self.n_classes = 0
-        for j in range(width):
+        for j in range(n_counts):
             self.n_classes += population[j] > 1e-3  # a class that has faded away is free
         self.n_classes = max(self.n_classes, 1)
-        self.labels_cost = part_cost(population, width, self.n_classes)
+        self.labels_cost = part_cost(population, n_counts, self.n_classes)
         return 0
 
     def prepare_for(self, population: list[float]) -> None:
@@ -76,7 +77,7 @@ class Partitioner:
         elif self.method == "equal_frequency":
             cut_evenly(table, self.n_bins)
         else:
-            return self.finish(equal_width(summary, self.width, self.n_bins), summary)
+            return self.finish(equal_width(summary, self.n_counts, self.n_bins), summary)
         return self.finish(None if table is None else from_table(table, summary.nominal), summary)
 
     def refined(self, summary: Summary, table: Table, n_bins: float) -> Partition:
@@ -116,9 +117,9 @@ class Partitioner:
 
     def table_of(self, summary: Summary, min_weight: float) -> Table:
         if summary.nominal:
-            table = cython.cast(Categories, summary).table(self.width, min_weight)
+            table = cython.cast(Categories, summary).table(self.n_counts, min_weight)
         else:
-            table = cython.cast(Quantiles, summary).table(self.width)
+            table = cython.cast(Quantiles, summary).table(self.n_counts)
         table.n_classes = self.n_classes
         table.accumulate()
         return table
@@ -144,25 +145,25 @@ class Partitioner:
                     table, gain = rival, rival_gain
         gain = max(gain, 0.0) if table.n_parts > 1 else 0.0
         self.gain = max(gain + self.missing_gain(table), 0.0)
-        if self.gain < 1e-9 or total_of(self.population.data, self.width) < 2:
+        if self.gain < 1e-9 or total_of(self.population.data, self.n_counts) < 2:
             self.gain = 0.0
-        size = table.n_bins if summary.nominal else total_of(self.population.data, self.width)
+        size = table.n_bins if summary.nominal else total_of(self.population.data, self.n_counts)
         self.level = self.gain / (self.labels_cost + log(size)) if self.gain > 0 else 0.0
         return table
 
     def missing_gain(self, table: Table) -> float:
         present = table.before(table.n_bins)
-        for j in range(self.width):
+        for j in range(self.n_counts):
             absent = self.population.data[j] - present[j]
             self.absent.data[j] = absent if absent > 1e-9 * self.population.data[j] else 0.0
         if not self.has_missing():
             return 0.0
-        apart = part_cost(present, self.width, self.n_classes)
-        apart += part_cost(self.absent.data, self.width, self.n_classes)
+        apart = part_cost(present, self.n_counts, self.n_classes)
+        apart += part_cost(self.absent.data, self.n_counts, self.n_classes)
         return self.labels_cost - apart - MISSING_PRICE
 
     def has_missing(self) -> cython.bint:
-        return total_of(self.absent.data, self.width) > 0
+        return total_of(self.absent.data, self.n_counts) > 0
 
     def probability_tree(self, summary: Summary, table: Table) -> Table:
         """A small Gini tree, which cuts long before MODL is sure."""

@@ -20,7 +20,7 @@ def impurity(table: Table, start: cython.int, end: cython.int, gini: cython.bint
     if total <= 0:
         return 0.0
     result = 0.0
-    for j in range(table.width):
+    for j in range(table.n_counts):
         count = high[j] - low[j]
         if count > 0:
             result += count * (1 - count / total) if gini else count * log(total / count)
@@ -43,7 +43,7 @@ def best_cut(
 def sort_by_share(table: Table, label: cython.int, smoothing: float) -> cython.int:
     """Order categories by their share of a class, shrunk by `smoothing` rows of that class."""
     totals = table.before(table.n_bins)
-    extra_rows = smoothing * totals[table.width] / totals[label] if totals[label] > 0 else 0.0
+    extra_rows = smoothing * totals[table.n_counts] / totals[label] if totals[label] > 0 else 0.0
     shares = doubles(table.n_bins)
     for i in range(table.n_bins):
         weight = table.weight_between(i, i + 1) + extra_rows
@@ -53,12 +53,12 @@ def sort_by_share(table: Table, label: cython.int, smoothing: float) -> cython.i
 
 def sort_for_cutting(table: Table, gini: cython.bint, smoothing: float) -> cython.int:
     """Order categories by the share of the class that allows the best single cut."""
-    if table.width == 2:
+    if table.n_counts == 2:
         totals = table.before(table.n_bins)
         return sort_by_share(table, totals[1] <= totals[0], smoothing)
     best, lowest = 0, INFINITY
-    ranking = argsort(table.before(table.n_bins), table.width)
-    for rank in range(max(table.width - 8, 0), table.width):  # the heaviest classes
+    ranking = argsort(table.before(table.n_bins), table.n_counts)
+    for rank in range(max(table.n_counts - 8, 0), table.n_counts):  # the heaviest classes
         label = ranking.data[rank]
         sort_by_share(table, label, smoothing)
         cut = best_cut(table, 0, table.n_bins, gini, 0.0)
@@ -108,7 +108,7 @@ def passes_mdlp(table: Table, start: cython.int, cut: cython.int, end: cython.in
 
 def count_classes(table: Table, start: cython.int, end: cython.int) -> cython.int:
     count = 0
-    for j in range(table.width):
+    for j in range(table.n_counts):
         count += table.before(end)[j] > table.before(start)[j]
     return count
 

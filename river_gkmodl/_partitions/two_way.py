@@ -60,7 +60,7 @@ def heaviest_part(partition: Partition) -> cython.int:
     """Where a split sends the values that have no part."""
     best, heaviest = 0, 0.0
     for part in range(partition.n_parts):
-        weight = total_of(partition.row(part), partition.width)
+        weight = total_of(partition.row(part), partition.n_counts)
         if weight > heaviest:
             best, heaviest = part, weight
     return best

@@ -15,11 +15,5 @@ cdef class Batch:
     cdef Ints has_holes
     cdef Doubles values
     cdef readonly list newcomers
-    cdef list labels
-    cdef Ints label_numbers
-    cdef Ints codes
-    cdef Doubles weights
     cdef int convert(self, int c, object column) except -1
     cdef Row read(self, Py_ssize_t i, bint learning)
-    cdef int known_label(self, Py_ssize_t i) noexcept
-    cdef int label(self, Py_ssize_t i) except -1

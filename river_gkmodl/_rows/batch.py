@@ -8,10 +8,10 @@ import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.math import isnan
-from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, NUMBER, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._rows.values import is_missing
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, ints, ints_from
+from cython.cimports.river_gkmodl._support.buffers import doubles, ints, ints_from
 
 from river_gkmodl._rows.values import sort_key
 
@@ -39,16 +39,16 @@ class Batch:
         name, feature = self.names[c], self.features.data[c]
         if len(column) != self.n_rows:
             raise ValueError(f"column {name!r} has {len(column)} rows, not {self.n_rows}")
-        nominal: cython.bint = feature >= 0 and self.schema.is_nominal(feature)
+        kind: cython.int = self.schema.kind_of(feature) if feature >= 0 else NUMBER
         if feature < 0:
             for value in column:
                 if not is_missing(value):
-                    nominal = self.schema.infer_kind(name, value)
-                    self.newcomers.append((name, nominal, value))
+                    kind = self.schema.infer_kind(name, value)
+                    self.newcomers.append((name, kind, value))
                     break
-        self.kinds.data[c] = nominal
+        self.kinds.data[c] = kind
         target = self.values.data + c * self.n_rows
-        if isinstance(column, np.ndarray) and not nominal:
+        if isinstance(column, np.ndarray) and kind == NUMBER:
             numbers = cython.declare(cython.const[cython.double][:], column)
             has_holes: cython.bint = False
             for i in range(self.n_rows):
@@ -59,18 +59,10 @@ class Batch:
         self.has_holes.data[c] = True  # as far as is known
         values: list[Any] = column.tolist() if isinstance(column, np.ndarray) else column
         for i in range(self.n_rows):
-            target[i] = self.schema.convert(name, nominal, values[i])
-        if nominal:
+            target[i] = self.schema.convert(name, kind, values[i])
+        if kind == CATEGORY:
             self.originals[c] = values
         return 0
-
-    def admit(self, labels: list[Any], codes: list[Any], weights: Any) -> None:
-        """The last checks before learning. Row i has the label `labels[codes[i]]`."""
-        numbers = [self.schema.classes.check(label) for label in labels]
-        self.schema.classes.check_room(numbers.count(-1))
-        self.schema.admit(self.newcomers)
-        self.labels, self.label_numbers = labels, ints_from(numbers)
-        self.codes, self.weights = ints_from(codes), doubles_from(weights)
 
     def read(self, i: Py_ssize_t, learning: cython.bint) -> Row:
         row = self.schema.row
@@ -84,21 +76,10 @@ class Batch:
                     continue
                 self.features.data[c] = self.schema.add(self.names[c], self.kinds.data[c])
             row.stage(self.features.data[c], value)
-            if self.kinds.data[c]:
+            if self.kinds.data[c] == CATEGORY:
                 row.originals[self.features.data[c]] = cython.cast(list, self.originals[c])[i]
         row.seal()
         return row
-
-    def known_label(self, i: Py_ssize_t) -> cython.int:
-        """The number of a row's class, or -1 if it is new."""
-        return self.label_numbers.data[self.codes.data[i]]
-
-    def label(self, i: Py_ssize_t) -> cython.int:
-        """The number of a row's class, which is added at its first row."""
-        code = self.codes.data[i]
-        if self.label_numbers.data[code] < 0:
-            self.label_numbers.data[code] = self.schema.classes.add(self.labels[code])
-        return self.label_numbers.data[code]
 
     def typed_values(self) -> Any:
         """An array with a row per column, in the order of `names`."""

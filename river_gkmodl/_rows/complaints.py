@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 import reprlib
-import sys
-import warnings
 from collections.abc import Hashable
 from typing import Any
 
 from river_gkmodl._rows.values import is_category
 from river_gkmodl._support.arguments import is_number
+from river_gkmodl._support.warning import warn_caller
 
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?\s*")
 _MOST_NAMED = 20
@@ -68,12 +66,3 @@ def warn_of_numbers_as_text(first_values: list[tuple[Hashable, Any]]) -> bool:
         UserWarning,
     )
     return True
-
-
-def warn_caller(message: str, category: type[Warning]) -> None:
-    """Warn at the first line outside this package."""
-    package = os.path.dirname(os.path.dirname(__file__)) + os.sep
-    frame, depth = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
-        frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, category, stacklevel=depth)

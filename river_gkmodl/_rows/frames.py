@@ -8,7 +8,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from river_gkmodl._rows.labels import number_labels
 from river_gkmodl._support.arguments import MAX_WEIGHT, check_weight
 from river_gkmodl._support.text import distinct_names
 
@@ -23,14 +22,14 @@ class Frame:
         self.n_rows = len(self.frame)
         self.columns = _read_columns(self.frame, declared_nominal)
 
-    def to_learn(self, y: Any, w: Any) -> tuple[Columns, list[Any], list[int], Any]:
-        """The columns, distinct labels, label codes and weights of the rows that have weight."""
+    def to_learn(self, y: Any, w: Any) -> tuple[Columns, list[Any], Any]:
+        """The columns, targets and weights of the rows that have weight."""
         labels, weights, columns = self.per_row("y", y), self.weights(w), self.columns
         if not weights.all():
             kept = np.flatnonzero(weights)
             labels, weights = _take(labels, kept), weights[kept]
             columns = {name: _take(column, kept) for name, column in columns.items()}
-        return columns, *number_labels(labels), weights
+        return columns, labels, weights
 
     def per_row(self, name: str, values: Any) -> list[Any]:
         series = nw.from_native(values, series_only=True, pass_through=True)

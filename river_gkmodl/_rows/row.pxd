@@ -1,6 +1,11 @@
 cimport cython
 from river_gkmodl._support.buffers cimport Doubles, Ints
 
+# What a feature holds.
+cpdef enum Kind:
+    NUMBER
+    CATEGORY
+
 cdef long long last_serial
 
 @cython.final
@@ -18,14 +23,20 @@ cdef class Row:
     cdef int n_features
     cdef int make_room(self, int n_features) except -1
     cdef void begin(self) noexcept
+    cdef int load(self, const double* values, const double* features, int size) except -1
     cdef int seal(self) except -1
     cdef int sort_staged(self) except -1
-    cdef double value_of(self, int feature) noexcept
 
-    # Here, so that it is compiled into its callers.
+    # NaN where the feature is missing.
+    cdef inline double value_of(self, int feature) noexcept:
+        return self.cells.data[feature]
+
+    # These are here so that they are compiled into their callers.
     cdef inline void stage(self, int feature, double value) noexcept:
         if value == value:
             if self.cells.data[feature] != self.cells.data[feature]:
                 self.staged.data[self.n_staged] = feature
                 self.n_staged += 1
             self.cells.data[feature] = value
+
+cdef Py_ssize_t row_bytes(Py_ssize_t n_features) noexcept

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 from cython.cimports.libc.math import NAN, isnan
 from cython.cimports.river_gkmodl._support.buffers import Ints, doubles, ints
 from cython.cimports.river_gkmodl._support.sorting import argsort
+
+if TYPE_CHECKING:  # declared in row.pxd
+    Kind: Any
 
 last_serial = 0
 
@@ -17,7 +20,7 @@ last_serial = 0
 class Row:
     """The present features of a row in increasing order, so that key order cannot matter.
 
-    A value is a number or a category's key, as `kinds` says (true for nominal). `originals` has
+    A value is a number or a category's key, as `kinds` says. `originals` has
     the values as given. Both are indexed by feature. `serial` changes whenever the content
     does, which lets `learn_one` reuse the scores of the `predict_one` before it.
     """
@@ -47,6 +50,19 @@ class Row:
         for k in range(self.n_staged):
             self.cells.data[self.staged.data[k]] = NAN
         self.n_staged = 0
+
+    def load(
+        self, values: cython.p_const_double, features: cython.p_const_double, size: cython.int
+    ) -> cython.int:
+        """Take features that are in order already. NULL stands for 0, 1, 2..."""
+        self.begin()
+        for k in range(size):
+            feature = k if features == cython.NULL else cython.cast(cython.int, features[k])
+            self.features.data[k] = self.staged.data[k] = feature
+            self.values.data[k] = self.cells.data[feature] = values[k]
+        self.size = self.n_staged = size
+        self.serial = 0
+        return 0
 
     def seal(self) -> cython.int:
         global last_serial
@@ -81,6 +97,8 @@ class Row:
             staged[k] = cython.cast(cython.int, keys.data[order.data[k]])
         return 0
 
-    def value_of(self, feature: cython.int) -> float:
-        """NaN where the feature is missing."""
-        return self.cells.data[feature]
+
+def row_bytes(n_features: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """What a `Row` takes with room for that many features, and half as many spare."""
+    per_feature = 2 * (cython.sizeof(cython.int) + cython.sizeof(cython.double))
+    return cython.sizeof(Row) + n_features * (per_feature + cython.sizeof(cython.p_void)) * 3 // 2

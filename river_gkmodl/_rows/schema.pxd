@@ -1,11 +1,10 @@
 cimport cython
-from river_gkmodl._rows.labels cimport Labels
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._support.buffers cimport Ints
 
 @cython.final
 cdef class Schema:
-    cdef readonly Labels classes
+    cdef Py_ssize_t name_bytes
     cdef readonly list names
     cdef readonly frozenset declared
     cdef readonly bint warned
@@ -16,11 +15,11 @@ cdef class Schema:
     cdef Ints recent_numbers
     cdef Py_ssize_t n_recalled
     cpdef int find(self, object name) except -2
-    cpdef bint is_nominal(self, int feature) except -1
+    cpdef int kind_of(self, int feature) except -1
     cdef Row read(self, object x, bint learning)
     cdef bint is_last_read(self, dict x) except -1
     cdef list stage(self, dict x)
     cdef int find_and_note(self, Py_ssize_t position, object name) except -2
-    cpdef double convert(self, object name, bint nominal, object value) except? -1
-    cpdef int add(self, object name, bint nominal) except -1
+    cpdef double convert(self, object name, int kind, object value) except? -1
+    cpdef int add(self, object name, int kind) except -1
     cpdef Py_ssize_t nbytes(self) except -1

@@ -10,27 +10,34 @@ from cython.cimports.cpython.dict import PyDict_Next
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.math import NAN
-from cython.cimports.river_gkmodl._rows.labels import Labels
-from cython.cimports.river_gkmodl._rows.row import Row
-from cython.cimports.river_gkmodl._rows.values import category_key, is_missing, to_number
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, NUMBER, Row, row_bytes
+from cython.cimports.river_gkmodl._rows.values import (
+    category_key,
+    is_missing,
+    size_of_name,
+    to_number,
+)
+from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import ints
+from cython.cimports.river_gkmodl._support.index import enlist, index_bytes
 
 from river_gkmodl._rows import complaints
 from river_gkmodl._rows.values import is_category, sort_key
 from river_gkmodl._support.arguments import is_number
-from river_gkmodl._support.state import State, read_list, require
+from river_gkmodl._support.state import require
 
 MAX_FEATURES = 250_000
+KEY_HASH = "XXH3, top 53 bits"  # saved, as the keys in a state mean nothing under another
 
 
 @cython.no_gc
 @cython.cclass
 class Schema:
-    """Features and classes seen so far. A read that raises leaves it as it was."""
+    """The features seen so far. A read that raises leaves it as it was."""
 
     def __init__(self, nominal_attributes: Iterable[Hashable] | None) -> None:
         self.declared = frozenset(nominal_attributes or ())
-        self.classes = Labels()
+        self.name_bytes = 0
         self.names: list[Any] = []
         self.numbers: dict[Any, int] = {}
         self.kinds = ints(0)
@@ -43,12 +50,9 @@ class Schema:
     def find(self, name: Any) -> cython.int:
         return self.numbers.get(name, -1)
 
-    def is_nominal(self, feature: cython.int) -> cython.bint:
+    def kind_of(self, feature: cython.int) -> cython.int:
         require(0 <= feature < len(self.names), "no such feature")
         return self.kinds.data[feature]
-
-    def nominal_flags(self) -> list[bool]:
-        return [self.is_nominal(feature) for feature in range(len(self.names))]
 
     def read(self, x: Any, learning: cython.bint) -> Row:
         """Read a row into the one shared buffer. Only learning adds new features."""
@@ -58,8 +62,8 @@ class Schema:
         newcomers = self.stage(mapping)
         if newcomers is not None and learning:
             self.admit(newcomers)
-            for name, nominal, _ in sorted(newcomers, key=_by_name):
-                self.add(name, nominal)
+            for name, kind, _ in sorted(newcomers, key=_by_name):
+                self.add(name, kind)
             self.stage(mapping)
         self.row.seal()
         if self.n_recalled == len(mapping):
@@ -82,7 +86,7 @@ class Schema:
         return True
 
     def stage(self, x: dict[Any, Any]) -> list[Any]:
-        """Stage the known features, and return (name, nominal, value) of the others or None."""
+        """Stage the known features, and return (name, kind, value) of the others or None."""
         row = self.row
         row.begin()
         self.n_recalled = 0
@@ -100,10 +104,14 @@ class Schema:
                 if not is_missing(value):
                     newcomers = newcomers or []
                     newcomers.append((name, self.infer_kind(name, value), value))
-            elif type(value) is float and not self.kinds.data[feature]:
+            elif type(value) is float and self.kinds.data[feature] == NUMBER:
                 row.originals[feature] = value
                 row.stage(feature, value)
-            elif type(value) is str and self.kinds.data[feature] and len(cython.cast(str, value)):
+            elif (
+                type(value) is str
+                and self.kinds.data[feature] == CATEGORY
+                and len(cython.cast(str, value))
+            ):
                 row.stage(feature, category_key(value))
                 row.originals[feature] = value
             else:
@@ -124,8 +132,9 @@ class Schema:
                 self.recent_names[position] = name
         return feature
 
-    def convert(self, name: Any, nominal: cython.bint, value: Any) -> float:
+    def convert(self, name: Any, kind: cython.int, value: Any) -> float:
         """A number, a category's key, or NaN for a missing value."""
+        nominal: cython.bint = kind == CATEGORY
         if nominal and type(value) is str:
             return category_key(value) if len(cython.cast(str, value)) else NAN
         if not nominal and type(value) is int:
@@ -142,11 +151,11 @@ class Schema:
                 raise complaints.unsupported(name, value) from None
         raise complaints.conflict(name, nominal, value)
 
-    def infer_kind(self, name: Any, value: Any) -> bool:
-        """Whether the first value of a feature makes it nominal."""
-        nominal = name in self.declared or is_category(value)
-        self.convert(name, nominal, value)
-        return nominal
+    def infer_kind(self, name: Any, value: Any) -> int:
+        """The kind that the first value of a feature gives it."""
+        kind: cython.int = CATEGORY if name in self.declared or is_category(value) else NUMBER
+        self.convert(name, kind, value)
+        return kind
 
     def check_room(self, n_new: int) -> None:
         if len(self.names) + n_new > MAX_FEATURES:
@@ -160,47 +169,56 @@ class Schema:
                 [(name, value) for name, _, value in newcomers if name not in self.declared]
             )
 
-    def add(self, name: Any, nominal: cython.bint) -> cython.int:
+    def add(self, name: Any, kind: cython.int) -> cython.int:
         feature: cython.int = len(self.names)
         self.kinds.reserve(feature + 1)
-        self.kinds.data[feature] = nominal
+        self.kinds.data[feature] = kind
         self.row.make_room(feature + 1)
-        self.names.append(name)
-        self.numbers[name] = feature
+        n_bytes = size_of_name(name)
+        enlist(self.names, self.numbers, name)
+        self.name_bytes += n_bytes
         return feature
 
-    def unite(self, other: Schema) -> tuple[list[int], list[int]]:
-        """Add another schema's features and classes, and return their numbers here."""
-        features = list(zip(other.names, other.nominal_flags(), strict=True))
-        for name, nominal in features:
-            if self.find(name) >= 0 and self.is_nominal(self.find(name)) != nominal:
+    def newcomers_of(self, other: Schema) -> list[Any]:
+        """(name, kind) of the features that only another schema has, if it can be united."""
+        features = [(name, other.kind_of(f)) for f, name in enumerate(other.names)]
+        for name, kind in features:
+            if self.find(name) >= 0 and self.kind_of(self.find(name)) != kind:
                 raise complaints.merge_conflict(name)
         newcomers = [feature for feature in features if self.find(feature[0]) < 0]
         self.check_room(len(newcomers))
-        classes = self.classes.add_all(other.classes.labels)
-        for name, nominal in newcomers:
-            self.add(name, nominal)
+        return newcomers
+
+    def unite(self, other: Schema) -> list[int]:
+        """Add another schema's features, and return their numbers here."""
+        for name, kind in self.newcomers_of(other):
+            self.add(name, kind)
         self.warned = self.warned or other.warned
-        return [self.find(name) for name in other.names], classes
+        return [self.find(name) for name in other.names]
 
     def nbytes(self) -> cython.Py_ssize_t:
-        return 1200 + self.classes.nbytes() + 180 * len(self.names)
+        n_features = len(self.names)
+        own = cython.sizeof(Schema) + index_bytes(n_features) + self.name_bytes
+        return (
+            own
+            + row_bytes(n_features)
+            + n_features * (cython.sizeof(cython.p_void) + 2 * cython.sizeof(cython.int))
+        )
 
-    def dump(self) -> State:
-        return {
-            "features": list(self.names),
-            "nominal": self.nominal_flags(),
-            "classes": list(self.classes.labels),
-            "warned": self.warned,
-        }
+    def dump(self, archive: Archive) -> None:
+        archive.put_object("schema.key_hash", KEY_HASH)
+        archive.put_object("schema.names", list(self.names))
+        for feature in range(len(self.names)):
+            archive.put("schema.kinds", self.kinds.data[feature])
+        archive.put("schema.warned", self.warned)
 
-    def load(self, state: State) -> None:
-        names = read_list(state, "features")
-        require(len(set(names)) == len(names), "a feature is repeated")
-        for name, nominal in zip(names, read_list(state, "nominal"), strict=True):
-            self.add(name, nominal)
-        self.classes = Labels(read_list(state, "classes"))
-        self.warned = state["warned"]
+    def load(self, archive: Archive) -> None:
+        require(archive.take_object("schema.key_hash") == KEY_HASH, "categories have other keys")
+        names = archive.take_object("schema.names")
+        require(type(names) is list and len(set(names)) == len(names), "a feature is repeated")
+        for name in names:
+            self.add(name, archive.take_int("schema.kinds", NUMBER, CATEGORY))
+        self.warned = archive.take_int("schema.warned", 0, 1)
 
 
 def as_dict(x: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import enum
 import numbers
+import sys
 import uuid
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,10 @@ if TYPE_CHECKING:  # declared in values.pxd
     cached_keys: list[float]
 
 _hash_bytes = cython.declare(object, xxhash.xxh3_64_intdigest)
+# An empty string, rounded up as allocators do, and a pointer to it.
+EMPTY_NAME_BYTES = cython.declare(
+    cython.Py_ssize_t, sys.getsizeof("") + 2 * cython.sizeof(cython.p_void)
+)
 _PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, enum.Enum)
 
 
@@ -121,3 +126,14 @@ def category_key(value: Any) -> float:
 def digest(encoded: bytes) -> float:
     bits: cython.ulonglong = _hash_bytes(encoded)
     return bits >> 11
+
+
+def size_of_name(name: Any) -> cython.Py_ssize_t:
+    """A name's bytes, from its content alone: what `sys.getsizeof` says of a string can change."""
+    if name is None:
+        return 0
+    if isinstance(name, (tuple, frozenset)):
+        return EMPTY_NAME_BYTES + sum([size_of_name(item) for item in name])
+    if isinstance(name, str) and not name.isascii():
+        return EMPTY_NAME_BYTES + 4 * len(name)
+    return EMPTY_NAME_BYTES + (len(name) if isinstance(name, (str, bytes)) else 0)

@@ -1,1 +1,1 @@
-"""What river's own trees need to split on summaries: observers, branches and leaves."""
+"""What river's own trees need to split on summaries: observers and their candidate splits."""

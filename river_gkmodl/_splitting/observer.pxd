@@ -1,7 +1,7 @@
 cimport cython
 from river_gkmodl._partitions.partition cimport Partition
 from river_gkmodl._partitions.partitioner cimport Partitioner
-from river_gkmodl._rows.labels cimport Labels
+from river_gkmodl._targets.labels cimport Labels
 from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._support.buffers cimport Doubles
 from river_gkmodl._support.lock cimport Lock
@@ -15,7 +15,8 @@ cdef class Observer:
     cdef Partitioner partitioner
     cdef Partition partition
     cdef Doubles cells
-    cdef double rows
+    cdef double n_rows
+    cdef double smoothing
     cdef double refit_at
     cdef Lock lock
     cdef int refit(self) except -1

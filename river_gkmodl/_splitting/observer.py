@@ -10,21 +10,23 @@ import numpy as np
 from cython.cimports.libc.math import NAN, cbrt, isnan, log
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
-from cython.cimports.river_gkmodl._rows.labels import Labels
 from cython.cimports.river_gkmodl._rows.values import category_key, is_missing, to_number
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._summaries.summary import Summary
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, Summary, class_outcome
+from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles
 from cython.cimports.river_gkmodl._support.lock import Lock
+from cython.cimports.river_gkmodl._targets.labels import Labels
 
 from river_gkmodl._partitions.intervals import QUICK
-from river_gkmodl._partitions.partition import load_partition
+from river_gkmodl._partitions.partition import dump_partition, load_partition
 from river_gkmodl._support.arguments import check_weight, is_number
-from river_gkmodl._support.state import State, read_array, read_float, read_list
+from river_gkmodl._support.state import LARGEST
 
-IMAGINED_ROWS = cython.declare(cython.double, 16)  # of each class, spread like all the rows
-REFIT_SHARE = cython.declare(cython.double, 0.2)
+# Imagined rows of each class, spread like all the rows. More tames a young leaf, and blunts it.
+SMOOTHING_ROWS = 16.0
+REFIT_SHARE = cython.declare(cython.double, 0.2)  # less keeps partitions fresher, and takes time
 
 
 @cython.no_gc
@@ -41,8 +43,8 @@ class Observer:
         self.counts, self.cells = doubles(0), doubles(0)
         self.partitioner = Partitioner("modl", QUICK)
         self.partition: Any = None
-        self.total = self.rows = 0.0
-        self.refit_at = 4.0
+        self.total = self.n_rows = 0.0
+        self.refit_at, self.smoothing = 4.0, SMOOTHING_ROWS
         self.lock = Lock()
 
     def update(self, att_val: Any, target_val: Any, w: Any = 1.0) -> None:
@@ -57,13 +59,14 @@ class Observer:
                 label = self.classes.add(target_val)
                 self.counts.resize(label + 1)
             if self.summary.nominal:
-                cython.cast(Categories, self.summary).add(value, label, weight, att_val)
+                outcome: Outcome = class_outcome(label, weight)
+                cython.cast(Categories, self.summary).add(value, cython.address(outcome), att_val)
             else:
                 cython.cast(Quantiles, self.summary).add(value, label, weight)
             self.counts.data[label] += weight
             self.total += weight
-            self.rows += 1
-            if self.rows >= self.refit_at:
+            self.n_rows += 1
+            if self.n_rows >= self.refit_at:
                 self.refit()
             elif self.partition is not None:
                 self.count(self.partition.part_of(value), label, weight)
@@ -71,34 +74,36 @@ class Observer:
             self.lock.held = False
 
     def refit(self) -> cython.int:
-        self.refit_at = self.rows + max(REFIT_SHARE * self.rows, 4 + self.counts.size / 16.0)
+        self.refit_at = self.n_rows + max(REFIT_SHARE * self.n_rows, 4 + self.counts.size / 16.0)
         self.partitioner.prepare(self.counts.data, self.counts.size)
         if self.summary.nominal:
             self.partition = self.partitioner.run(self.summary)
         else:
             table = self.partitioner.search(self.summary)
-            self.partition = self.partitioner.refined(self.summary, table, cbrt(self.rows))
+            self.partition = self.partitioner.refined(self.summary, table, cbrt(self.n_rows))
         if self.partition is None:
             self.cells = doubles(0)
             return 0
-        self.partition.forget_members()
-        self.cells = doubles((self.partition.n_parts + 1) * (self.partition.width + 1))
+        self.partition.set_members(None)
+        self.cells = doubles((self.partition.n_parts + 1) * (self.partition.n_counts + 1))
         for part in range(self.partition.n_parts):
-            for label in range(self.partition.width):
+            for label in range(self.partition.n_counts):
                 self.count(part, label, self.partition.row(part)[label])
         return 0
 
     def cell_row(self, part: cython.int) -> cython.p_double:
-        return self.cells.data + cython.cast(cython.Py_ssize_t, part) * (self.partition.width + 1)
+        return self.cells.data + cython.cast(cython.Py_ssize_t, part) * (
+            self.partition.n_counts + 1
+        )
 
     def count(self, part: cython.int, label: cython.int, w: float) -> None:
-        width = self.partition.width
-        if part >= 0 and label < width:
+        n_counts = self.partition.n_counts
+        if part >= 0 and label < n_counts:
             counts, totals = self.cell_row(part), self.cell_row(self.partition.n_parts)
             counts[label] += w
-            counts[width] += w
+            counts[n_counts] += w
             totals[label] += w
-            totals[width] += w
+            totals[n_counts] += w
 
     def log_likelihood(self, att_val: Any, target_val: Any) -> float:
         """0 for every class where a value has no part."""
@@ -109,12 +114,12 @@ class Observer:
         part = -1 if self.partition is None else self.partition.part_of(value)
         if part < 0:
             return 0.0
-        width = self.partition.width
+        n_counts = self.partition.n_counts
         counts, totals = self.cell_row(part), self.cell_row(self.partition.n_parts)
-        share = max(counts[width] / max(totals[width], 1e-300), 1e-100)
-        if not 0 <= label < width:
+        share = max(counts[n_counts] / max(totals[n_counts], 1e-300), 1e-100)
+        if not 0 <= label < n_counts:
             return log(share)
-        return log((counts[label] + IMAGINED_ROWS * share) / (totals[label] + IMAGINED_ROWS))
+        return log((counts[label] + self.smoothing * share) / (totals[label] + self.smoothing))
 
     def estimate(self, original: Any, y: Any) -> float:
         value = typed(original, True)
@@ -134,34 +139,35 @@ class Observer:
             return action(self.partitioner, self.summary)
 
     def __sizeof__(self) -> int:
-        size = 420 + self.summary.nbytes + self.classes.nbytes() + 24 * self.counts.size
+        size = block_bytes(cython.sizeof(Observer)) + self.summary.nbytes + self.classes.nbytes()
+        size += block_bytes(cython.sizeof(Partitioner)) + 3 * self.counts.nbytes()
         if self.partition is not None:
             size += self.partition.nbytes() + self.cells.nbytes()
         return size
 
-    def dump(self) -> State:
+    def dump(self, archive: Archive) -> None:
         with self.lock:
-            return {
-                "classes": list(self.classes.labels),
-                "counts": self.counts.dump(self.counts.size),
-                "total": self.total,
-                "rows": self.rows,
-                "refit_at": self.refit_at,
-                "cells": self.cells.dump(self.cells.size),
-                "summary": self.summary.dump(),
-                "partition": None if self.partition is None else self.partition.dump(),
-            }
+            self.classes.dump(archive)
+            archive.put_many("observer.counts", self.counts.data, self.counts.size)
+            archive.put("observer.total", self.total)
+            archive.put("observer.n_rows", self.n_rows)
+            archive.put("observer.refit_at", self.refit_at)
+            archive.put("observer.smoothing", self.smoothing)
+            archive.put_many("observer.cells", self.cells.data, self.cells.size)
+            self.summary.dump(archive)
+            dump_partition(archive, self.partition)
 
-    def load(self, state: State) -> None:
-        self.classes = Labels(read_list(state, "classes"))
-        self.counts = doubles_from(read_array(state, "counts", len(self.classes.labels)))
-        self.total, self.rows = read_float(state, "total"), read_float(state, "rows")
-        self.refit_at = read_float(state, "refit_at")
-        self.summary.load(state["summary"])
-        self.partition = load_partition(state["partition"], self.summary.nominal, self.counts.size)
+    def load(self, archive: Archive) -> None:
+        self.classes.load(archive)
+        self.counts = archive.take_many("observer.counts", len(self.classes.labels), 0, LARGEST)
+        self.total, self.n_rows = archive.take("observer.total"), archive.take("observer.n_rows")
+        self.refit_at = archive.take("observer.refit_at")
+        self.smoothing = archive.take("observer.smoothing", 1e-9, 1e9)
+        self.summary.load(archive)
+        self.partition = load_partition(archive, self.summary.nominal, self.counts.size)
         partition = self.partition
-        size = 0 if partition is None else (partition.n_parts + 1) * (partition.width + 1)
-        self.cells = doubles_from(read_array(state, "cells", size))
+        size = 0 if partition is None else (partition.n_parts + 1) * (partition.n_counts + 1)
+        self.cells = archive.take_many("observer.cells", size, 0, LARGEST)
 
 
 def branch_of(partition: Partition, value: Any, fallback: cython.int) -> cython.int:

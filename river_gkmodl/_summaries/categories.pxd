@@ -1,12 +1,12 @@
 cimport cython
 from river_gkmodl._summaries.count_min cimport CountMin
-from river_gkmodl._summaries.summary cimport Summary
+from river_gkmodl._summaries.summary cimport Summary, p_outcome
 from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Ints
 
 cdef enum:
     KEY
-    HEFT  # the weight, with an estimate of what the sketch holds
+    WEIGHT  # the weight, with an estimate of what the sketch holds
     COUNTS
 
 @cython.final
@@ -19,8 +19,8 @@ cdef class Categories(Summary):
     cdef CountMin sketch
     cdef list names
     cdef Py_ssize_t name_bytes
-    cpdef int add(self, double value, int label, double w, object original) except -1
-    cdef Table table(self, int width, double min_weight)
+    cdef int add(self, double value, p_outcome outcome, object original) except -1
+    cdef Table table(self, int n_counts, double min_weight)
     cpdef int fade(self, double factor) except -1
     cdef int allocate(self, int n_entries) except -1
     cdef int widen(self, int n_classes) except -1
@@ -34,8 +34,7 @@ cdef class Categories(Summary):
     cdef int replace_lightest(self, double key, double excess) except -1
     cdef int spill(self, int i) except -1
     cdef int open_sketch(self) except -1
-    cdef int keep_heaviest(self) except -1
-    cdef int index(self) except -1
+    cdef int keep_heaviest(self, int capacity) except -1
+    cdef Ints slots_for(self, int n_entries)
+    cdef void index(self, Ints slots) noexcept
     cdef void measure(self) noexcept
-
-cdef Py_ssize_t size_of_name(object name) except -1

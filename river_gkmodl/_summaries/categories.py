@@ -8,14 +8,25 @@ import cython
 import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.river_gkmodl._rows.values import size_of_name
 from cython.cimports.river_gkmodl._summaries.count_min import CountMin
-from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped
+from cython.cimports.river_gkmodl._summaries.summary import (
+    Outcome,
+    Summary,
+    add_mapped,
+    class_outcome,
+    count_outcome,
+    counts_for,
+    p_outcome,
+)
 from cython.cimports.river_gkmodl._summaries.table import Table, new_table
+from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
+    Ints,
     add_to,
+    block_bytes,
     doubles,
-    doubles_from,
     ints,
     prefetch,
     scale,
@@ -23,15 +34,15 @@ from cython.cimports.river_gkmodl._support.buffers import (
 )
 from cython.cimports.river_gkmodl._support.sorting import argsort
 
-from river_gkmodl._summaries.count_min import MAX_BUCKETS, load_count_min
-from river_gkmodl._support.state import State, read_array, read_int, read_list, require
+from river_gkmodl._summaries.count_min import MAX_BUCKETS, MAX_DEPTH, load_count_min
+from river_gkmodl._support.state import require
 
-DEFAULT_WIDTH = 1024
-DEFAULT_DEPTH = 4
+DEFAULT_VALUES = 1024  # counted exactly: more finds rarer values, and takes memory and time
+DEFAULT_DEPTH = 4  # rows of the sketch: more makes an overcount rarer, and each rare value slower
 
 if TYPE_CHECKING:  # the fields of an entry, declared in categories.pxd
     KEY: int
-    HEFT: int
+    WEIGHT: int
     COUNTS: int
 
 
@@ -54,7 +65,7 @@ class Categories(Summary):
         self.allocate(0)
 
     def entry(self, i: Py_ssize_t) -> cython.p_double:
-        return self.rows.data + i * self.stride
+        return self.entries.data + i * self.stride
 
     def slot_of(self, key: float) -> cython.p_int:
         """The slot of the open-addressed index that holds 1 + the key's entry, or else 0."""
@@ -82,19 +93,19 @@ class Categories(Summary):
         slot = self.slots.data[cython.cast(cython.longlong, key) & self.mask]
         prefetch(self.entry(max(slot - 1, 0)))
 
-    def add(self, value: float, label: cython.int, w: float, original: Any) -> cython.int:
-        if label >= self.width:
-            self.widen(label + 1)
+    def add(self, value: float, outcome: p_outcome, original: Any) -> cython.int:
+        if outcome.label >= self.n_counts:
+            self.widen(outcome.label + 1)
         i = self.find(value)
         if i < 0:
             if self.size >= self.capacity:
                 self.open_sketch()
-                i = self.replace_lightest(value, self.sketch.add(value, label, w))
+                i = self.replace_lightest(value, self.sketch.add(value, outcome))
                 return self.name(i - 1, original) if i > 0 else 0
             i = self.append(value, original)
         entry = self.entry(i)
-        entry[HEFT] += w
-        entry[COUNTS + label] += w
+        entry[WEIGHT] += outcome.w
+        count_outcome(entry + COUNTS, outcome)
         return 0
 
     def append(self, key: float, original: Any) -> cython.int:
@@ -103,9 +114,9 @@ class Categories(Summary):
             self.allocate(i + 1)
         memset(self.entry(i), 0, 8 * self.stride)
         self.entry(i)[KEY] = key
-        self.slot_of(key)[0] = i + 1
         if self.names is not None:
             self.names.append(None)
+        self.slot_of(key)[0] = i + 1
         self.size += 1
         self.name(i, original)
         return i
@@ -121,11 +132,11 @@ class Categories(Summary):
         """Give a key the entry of a much lighter one. Returns 1 + that entry, or 0."""
         for _ in range(4):  # a rolling search, so that no row pays for a full one
             self.cursor = self.cursor + 1 if self.cursor + 1 < self.size else 0
-            if self.entry(self.cursor)[HEFT] < self.entry(self.victim)[HEFT]:
+            if self.entry(self.cursor)[WEIGHT] < self.entry(self.victim)[WEIGHT]:
                 self.victim = self.cursor
         i = self.victim
         entry = self.entry(i)
-        if excess <= 2 * entry[HEFT]:
+        if excess <= 2 * entry[WEIGHT]:
             return 0
         self.spill(i)
         hole: Py_ssize_t = self.slot_of(entry[KEY]) - self.slots.data
@@ -137,101 +148,115 @@ class Categories(Summary):
             self.slot_of(self.entry(moved - 1)[KEY])[0] = moved
             s = (s + 1) & self.mask
         memset(entry, 0, 8 * self.stride)
-        entry[KEY], entry[HEFT] = key, excess
+        entry[KEY], entry[WEIGHT] = key, excess
         self.slot_of(key)[0] = i + 1
         return i + 1
 
     def spill(self, i: cython.int) -> cython.int:
         self.open_sketch()
         entry = self.entry(i)
-        for j in range(self.width):
-            if entry[COUNTS + j] > 0:
-                self.sketch.add(entry[KEY], j, entry[COUNTS + j])
+        for j in range(self.n_counts):
+            if entry[COUNTS + j] != 0:
+                outcome: Outcome = class_outcome(j, entry[COUNTS + j])
+                self.sketch.add(entry[KEY], cython.address(outcome))
         return 0
 
     def open_sketch(self) -> cython.int:
         if self.sketch is None:
-            self.sketch = CountMin(self.capacity, self.depth, self.width)
+            self.sketch = CountMin(self.capacity, self.depth, self.n_counts)
             self.measure()
         return 0
 
     def estimate(self, key: float, label: cython.int) -> float:
         """The weight of a value in a class: never too low, and exact until the sketch opens."""
-        if not 0 <= label < self.width:
+        if not 0 <= label < self.n_counts:
             return 0.0
         i = self.find(key)
         known = self.entry(i)[COUNTS + label] if i >= 0 else 0.0
         return known if self.sketch is None else known + self.sketch.estimate(key, label)
 
     def widen(self, n_classes: cython.int) -> cython.int:
-        self.widen_rows(n_classes)
-        if self.sketch is not None:
-            self.sketch.widen(self.width)
+        sketch = None if self.sketch is None else self.sketch.widened(counts_for(n_classes))
+        self.widen_entries(n_classes)
+        self.sketch = sketch
         self.measure()
         return 0
 
     def allocate(self, n_entries: cython.int) -> cython.int:
-        self.allocate_rows(n_entries)
-        return self.index()
+        slots = self.slots_for(n_entries)
+        self.allocate_entries(n_entries)
+        self.index(slots)
+        return 0
 
-    def index(self) -> cython.int:
+    def slots_for(self, n_entries: cython.int) -> Ints:
         n_slots = 4
-        while n_slots < 2 * (self.allocated - 1):
+        while n_slots < 2 * (self.entries_for(n_entries) - 1):
             n_slots *= 2
-        self.slots, self.mask = ints(n_slots), n_slots - 1
+        return ints(n_slots)
+
+    def index(self, slots: Ints) -> None:
+        self.slots, self.mask = slots, slots.size - 1
         for i in range(self.size):
             self.slot_of(self.entry(i)[KEY])[0] = i + 1
         self.measure()
-        return 0
 
     def measure(self) -> None:
-        self.nbytes = 128 + self.rows.nbytes() + self.slots.nbytes() + self.name_bytes
+        self.nbytes = (
+            block_bytes(cython.sizeof(Categories))
+            + self.entries.nbytes()
+            + self.slots.nbytes()
+            + self.name_bytes
+        )
         if self.sketch is not None:
             self.nbytes += self.sketch.nbytes()
 
     def bytes_per_entry(self) -> float:
-        sketched = self.depth * self.width if self.sketch is not None else 0
+        sketched = self.depth * self.n_counts if self.sketch is not None else 0
         return 8 * (self.stride + 1 + sketched) + self.name_bytes / max(self.size, 1.0)
 
     def resize(self, capacity: cython.int) -> cython.int:
         if capacity == self.capacity:
             return 0
-        self.capacity = capacity
         if self.sketch is not None:
-            sketch = CountMin(capacity, self.depth, self.width)
-            sketch.merge(self.sketch, list(range(self.width)))
+            sketch = CountMin(capacity, self.depth, self.n_counts)
+            sketch.merge(self.sketch, list(range(self.n_counts)))
             self.sketch = sketch
-        return self.keep_heaviest()
+        return self.keep_heaviest(capacity)
 
-    def keep_heaviest(self) -> cython.int:
-        """Spill the entries past the capacity."""
-        if self.size > self.capacity:
+    def keep_heaviest(self, capacity: cython.int) -> cython.int:
+        """Take a new capacity, and spill the entries past it."""
+        if self.size > capacity:
             lightness = doubles(self.size)
             for i in range(self.size):
-                lightness.data[i] = -self.entry(i)[HEFT]
+                lightness.data[i] = -self.entry(i)[WEIGHT]
             order = argsort(lightness.data, self.size)
-            rows = doubles(self.capacity * self.stride)
-            for i in range(self.capacity):
-                memcpy(rows.data + i * self.stride, self.entry(order.data[i]), 8 * self.stride)
-            for i in range(self.capacity, self.size):
-                self.spill(order.data[i])
+            entries = doubles(self.allocated * self.stride)
+            for i in range(capacity):
+                memcpy(entries.data + i * self.stride, self.entry(order.data[i]), 8 * self.stride)
+            if self.sketch is None:
+                self.sketch = CountMin(capacity, self.depth, self.n_counts)
+            slots = ints(self.slots.size)
             if self.names is not None:
-                self.names = [self.names[order.data[i]] for i in range(self.capacity)]
-                self.name_bytes = sum([size_of_name(name) for name in self.names])
-            self.rows, self.size = rows, self.capacity
+                names = [self.names[order.data[i]] for i in range(capacity)]
+                self.names, self.name_bytes = names, sum([size_of_name(name) for name in names])
+            for i in range(capacity, self.size):
+                self.spill(order.data[i])
+            self.entries, self.size = entries, capacity
             self.cursor = self.victim = 0
+            self.index(slots)
+        self.capacity = capacity
         return self.allocate(self.size)
 
     def fade(self, factor: float) -> cython.int:
         for i in range(self.size):
-            scale(self.entry(i) + HEFT, self.stride - HEFT, factor)
+            scale(self.entry(i) + WEIGHT, self.stride - WEIGHT, factor)
         if self.sketch is not None:
             self.sketch.fade(factor)
         return 0
 
     def merge(self, other: Categories, classes: list[Any]) -> cython.int:
         """Add a summary whose class j is `classes[j]` here."""
-        if max(classes, default=0) >= self.width:
+        if max(classes, default=0) >= self.n_counts:
             self.widen(max(classes) + 1)
         self.allocate(self.size + other.size)
         for k in range(other.size):
@@ -239,19 +264,19 @@ class Categories(Summary):
             i = self.find(source[KEY])
             if i < 0:
                 i = self.append(source[KEY], None if other.names is None else other.names[k])
-            self.entry(i)[HEFT] += source[HEFT]
-            add_mapped(self.entry(i) + COUNTS, source + COUNTS, other.width, classes)
+            self.entry(i)[WEIGHT] += source[WEIGHT]
+            add_mapped(self.entry(i) + COUNTS, source + COUNTS, other.n_counts, classes)
         if other.sketch is not None:
             self.open_sketch()
             self.sketch.merge(other.sketch, classes)
-        return self.keep_heaviest()
+        return self.keep_heaviest(self.capacity)
 
-    def table(self, width: cython.int, min_weight: float) -> Table:
-        """The counts in `width` columns. Values lighter than `min_weight` share a bin."""
-        table = new_table(self.size + 1, width)
+    def table(self, n_counts: cython.int, min_weight: float) -> Table:
+        """The counts in `n_counts` columns. Values lighter than `min_weight` share a bin."""
+        table = new_table(self.size + 1, n_counts)
         table.pooled = doubles(self.size)
-        shared = min(width, self.width)
-        rare = doubles(width)
+        shared = min(n_counts, self.n_counts)
+        rare = doubles(n_counts)
         n_bins = n_pooled = 0
         for i in range(self.size):
             entry = self.entry(i)
@@ -267,7 +292,7 @@ class Categories(Summary):
             add_to(rare.data, self.sketch.totals.data, shared)
             n_pooled = 0  # they are looked up as any unknown value is
         if n_pooled > 0 or self.sketch is not None:
-            memcpy(table.row(n_bins), rare.data, 8 * width)
+            memcpy(table.row(n_bins), rare.data, 8 * n_counts)
             table.points.data[n_bins] = -1
             n_bins += 1
         table.pooled.resize(n_pooled)
@@ -286,7 +311,7 @@ class Categories(Summary):
         n_wanted = 0
         for i in range(self.size):
             if among is None or is_wanted.data[i + 1]:
-                entries.data[n_wanted], lightness.data[n_wanted] = i, -self.entry(i)[HEFT]
+                entries.data[n_wanted], lightness.data[n_wanted] = i, -self.entry(i)[WEIGHT]
                 n_wanted += 1
         order, known = argsort(lightness.data, n_wanted), []
         for k in range(n_wanted):
@@ -297,47 +322,52 @@ class Categories(Summary):
 
     def tuples(self) -> tuple[Any, Any]:
         """The keys and their class counts, heaviest first. The sketch comes last, under key -1."""
-        rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)
-        rows = rows[np.argsort(-rows[:, HEFT], kind="stable")]
+        entries = self.entries.to_array(self.size * self.stride).reshape(self.size, self.stride)
+        entries = entries[np.argsort(-entries[:, WEIGHT], kind="stable")]
         if self.sketch is not None:
-            rows = np.vstack([rows, [-1, 0, *self.sketch.totals.to_array(self.width)]])
-        return rows[:, KEY], rows[:, COUNTS:]
+            entries = np.vstack([entries, [-1, 0, *self.sketch.totals.to_array(self.n_counts)]])
+        return entries[:, KEY], entries[:, COUNTS:]
 
-    def dump(self) -> State:
-        rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)
-        rows = rows.astype("<f8")
-        return {
-            "capacity": self.capacity,
-            "width": self.width,
-            "cursor": self.cursor,
-            "victim": self.victim,
-            "keys": rows[:, KEY].tobytes(),
-            "heft": rows[:, HEFT].tobytes(),
-            "counts": rows[:, COUNTS:].tobytes(),
-            "names": None if self.names is None else list(self.names),
-            "sketch": None if self.sketch is None else self.sketch.dump(),
-        }
+    def dump(self, archive: Archive) -> None:
+        size, stride, first = self.size, self.stride, self.entries.data
+        archive.put("categories.size", size)
+        archive.put("categories.capacity", self.capacity)
+        archive.put("categories.depth", self.depth)
+        archive.put("categories.n_counts", self.n_counts)
+        archive.put("categories.cursor", self.cursor)
+        archive.put("categories.victim", self.victim)
+        archive.put_cells("categories.keys", first + KEY, size, stride, 1)
+        archive.put_cells("categories.weights", first + WEIGHT, size, stride, 1)
+        archive.put_cells("categories.counts", first + COUNTS, size, stride, self.n_counts)
+        archive.put_object("categories.names", None if self.names is None else list(self.names))
+        archive.put("categories.has_sketch", self.sketch is not None)
+        if self.sketch is not None:
+            self.sketch.dump(archive)
 
-    def load(self, state: State) -> None:
-        keys = read_array(state, "keys", None, 0, 2**53)
-        require(len(np.unique(keys)) == len(keys), "a category is repeated")
-        self.capacity = read_int(state, "capacity", max(len(keys), 1), MAX_BUCKETS)
-        self.width = read_int(state, "width", 2, 2048)
-        self.size, self.stride = len(keys), COUNTS + self.width
-        self.cursor = read_int(state, "cursor", 0, max(self.size - 1, 0))
-        self.victim = read_int(state, "victim", 0, max(self.size - 1, 0))
-        heft = read_array(state, "heft", self.size)
-        counts = read_array(state, "counts", self.size * self.width).reshape(-1, self.width)
-        self.rows = doubles_from(np.column_stack([keys, heft, counts]))
-        if self.names is not None:
-            self.names = read_list(state, "names", self.size)
-            self.name_bytes = sum([size_of_name(name) for name in self.names])
-        if state["sketch"] is not None:
-            self.sketch = load_count_min(state["sketch"], self.depth, self.width)
-        self.allocate(self.size)
-
-
-def size_of_name(name: Any) -> Py_ssize_t:
-    if name is None:
-        return 0
-    return 64 + len(name) if isinstance(name, (str, bytes)) else 48
+    def load(self, archive: Archive, lowest_count: float = 0.0) -> None:
+        size = archive.take_int("categories.size")
+        keys = archive.view("categories.keys", size, 0, 2.0**53)
+        self.capacity = archive.take_int("categories.capacity", max(size, 1), MAX_BUCKETS)
+        self.depth = archive.take_int("categories.depth", 1, MAX_DEPTH)
+        self.n_counts = archive.take_int("categories.n_counts", 2, 2048)
+        self.stride = COUNTS + self.n_counts
+        self.cursor = archive.take_int("categories.cursor", 0, max(size - 1, 0))
+        self.victim = archive.take_int("categories.victim", 0, max(size - 1, 0))
+        self.allocate(size)
+        for i in range(size):
+            if self.find(keys[i]) >= 0:
+                raise ValueError("a category is repeated")
+            self.entry(i)[KEY] = keys[i]
+            self.slot_of(keys[i])[0] = i + 1
+        self.size, stride, first = size, self.stride, self.entries.data
+        archive.take_cells("categories.weights", first + WEIGHT, size, stride, 1, 0.0)
+        archive.take_cells(
+            "categories.counts", first + COUNTS, size, stride, self.n_counts, lowest_count
+        )
+        names = archive.take_object("categories.names")
+        require(names is None or (type(names) is list and len(names) == size), "names")
+        self.names = None if names is None else list(names)
+        self.name_bytes = sum([size_of_name(name) for name in names or ()])
+        if archive.take_int("categories.has_sketch", 0, 1):
+            self.sketch = load_count_min(archive, self.depth, self.n_counts, lowest_count)
+        self.measure()

@@ -7,10 +7,16 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, ulonglong
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.river_gkmodl._summaries.summary import add_mapped
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, scale, total_of
+from cython.cimports.river_gkmodl._summaries.summary import add_mapped, count_outcome, p_outcome
+from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.buffers import (
+    block_bytes,
+    doubles,
+    scale,
+    total_of,
+)
 
-from river_gkmodl._support.state import State, read_array, read_float, read_int
+from river_gkmodl._support.state import LARGEST
 
 MAX_BUCKETS = 2**20
 MAX_DEPTH = 16
@@ -23,30 +29,30 @@ MIXER = cython.declare(ulonglong, 0xBF58476D1CE4E5B9)
 @cython.no_gc
 @cython.cclass
 class CountMin:
-    """`depth` rows of `n_buckets` buckets of `width` class counts. `totals` is their exact sum."""
+    """`depth` rows of `n_buckets` buckets of class counts. `totals` is their exact sum."""
 
-    def __init__(self, n_buckets: cython.int, depth: cython.int, width: cython.int) -> None:
-        self.n_buckets, self.depth, self.width = n_buckets, depth, width
-        self.cells = doubles(cython.cast(Py_ssize_t, n_buckets) * depth * width)
-        self.totals = doubles(width)
+    def __init__(self, n_buckets: cython.int, depth: cython.int, n_counts: cython.int) -> None:
+        self.n_buckets, self.depth, self.n_counts = n_buckets, depth, n_counts
+        self.cells = doubles(cython.cast(Py_ssize_t, n_buckets) * depth * n_counts)
+        self.totals = doubles(n_counts)
         self.row_weight = 0.0
 
     def cell(self, key: float, level: cython.int) -> cython.p_double:
         bits: ulonglong = (cython.cast(ulonglong, key) + level * STEP) * MIXER
         bits = ((bits ^ (bits >> 29)) * STEP) >> 32
         bucket: Py_ssize_t = (bits * self.n_buckets) >> 32
-        return self.cells.data + (level * self.n_buckets + bucket) * self.width
+        return self.cells.data + (level * self.n_buckets + bucket) * self.n_counts
 
-    def add(self, key: float, label: cython.int, w: float) -> float:
+    def add(self, key: float, outcome: p_outcome) -> float:
         """Count a key, and return by how much it stands out from an average bucket."""
         lightest = INFINITY
         for level in range(self.depth):
             cell = self.cell(key, level)
-            cell[label] += w
-            weight = cell[0] + cell[1] if self.width == 2 else total_of(cell, self.width)
+            count_outcome(cell, outcome)
+            weight = cell[0] + cell[1] if self.n_counts == 2 else total_of(cell, self.n_counts)
             lightest = min(lightest, weight)
-        self.totals.data[label] += w
-        self.row_weight += w
+        count_outcome(self.totals.data, outcome)
+        self.row_weight += outcome.w
         return lightest - self.row_weight / self.n_buckets
 
     def estimate(self, key: float, label: cython.int) -> float:
@@ -55,11 +61,12 @@ class CountMin:
             lightest = min(lightest, self.cell(key, level)[label])
         return lightest
 
-    def widen(self, width: cython.int) -> cython.int:
-        self.cells = self.cells.widened(self.n_buckets * self.depth, self.width, width)
-        self.totals.resize(width)
-        self.width = width
-        return 0
+    def widened(self, n_counts: cython.int) -> CountMin:
+        sketch = CountMin(0, self.depth, n_counts)
+        sketch.n_buckets, sketch.row_weight = self.n_buckets, self.row_weight
+        sketch.cells = self.cells.widened(self.n_buckets * self.depth, self.n_counts, n_counts)
+        sketch.totals = self.totals.widened(1, self.n_counts, n_counts)
+        return sketch
 
     def merge(self, other: CountMin, classes: list[Any]) -> cython.int:
         """Add a sketch of any number of buckets: each goes to all those its keys can reach."""
@@ -67,36 +74,34 @@ class CountMin:
         theirs: Py_ssize_t = other.n_buckets
         for level in range(self.depth):
             for b in range(theirs):
-                source = other.cells.data + (level * theirs + b) * other.width
+                source = other.cells.data + (level * theirs + b) * other.n_counts
                 for bucket in range(b * mine // theirs, ((b + 1) * mine - 1) // theirs + 1):
-                    target = self.cells.data + (level * mine + bucket) * self.width
-                    add_mapped(target, source, other.width, classes)
-        add_mapped(self.totals.data, other.totals.data, other.width, classes)
-        self.row_weight = total_of(self.cells.data, mine * self.width)
+                    target = self.cells.data + (level * mine + bucket) * self.n_counts
+                    add_mapped(target, source, other.n_counts, classes)
+        add_mapped(self.totals.data, other.totals.data, other.n_counts, classes)
+        self.row_weight = total_of(self.cells.data, mine * self.n_counts)
         return 0
 
     def fade(self, factor: float) -> None:
         scale(self.cells.data, self.cells.size, factor)
-        scale(self.totals.data, self.width, factor)
+        scale(self.totals.data, self.n_counts, factor)
         self.row_weight *= factor
 
     def nbytes(self) -> Py_ssize_t:
-        return 64 + self.cells.nbytes() + self.totals.nbytes()
+        return block_bytes(cython.sizeof(CountMin)) + self.cells.nbytes() + self.totals.nbytes()
 
-    def dump(self) -> State:
-        return {
-            "n_buckets": self.n_buckets,
-            "cells": self.cells.dump(self.cells.size),
-            "totals": self.totals.dump(self.width),
-            "row_weight": self.row_weight,
-        }
+    def dump(self, archive: Archive) -> None:
+        archive.put("sketch.n_buckets", self.n_buckets)
+        archive.put_many("sketch.cells", self.cells.data, self.cells.size)
+        archive.put_many("sketch.totals", self.totals.data, self.n_counts)
+        archive.put("sketch.row_weight", self.row_weight)
 
 
-def load_count_min(state: State, depth: int, width: int) -> CountMin:
-    n_buckets = read_int(state, "n_buckets", 1, MAX_BUCKETS)
-    cells = doubles_from(read_array(state, "cells", n_buckets * depth * width))
-    sketch = CountMin(n_buckets, depth, width)
-    sketch.cells = cells
-    sketch.totals = doubles_from(read_array(state, "totals", width))
-    sketch.row_weight = read_float(state, "row_weight")
+def load_count_min(archive: Archive, depth: int, n_counts: int, lowest: float) -> CountMin:
+    sketch = CountMin(0, depth, n_counts)
+    sketch.n_buckets = archive.take_int("sketch.n_buckets", 1, MAX_BUCKETS)
+    n_cells = depth * n_counts * sketch.n_buckets
+    sketch.cells = archive.take_many("sketch.cells", n_cells, lowest, LARGEST)
+    sketch.totals = archive.take_many("sketch.totals", n_counts, lowest, LARGEST)
+    sketch.row_weight = archive.take("sketch.row_weight")
     return sketch

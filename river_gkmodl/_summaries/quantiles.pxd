@@ -1,5 +1,5 @@
 cimport cython
-from river_gkmodl._summaries.summary cimport Summary
+from river_gkmodl._summaries.summary cimport Summary, p_outcome
 from river_gkmodl._summaries.table cimport Table
 from river_gkmodl._support.buffers cimport Doubles
 
@@ -21,10 +21,10 @@ cdef class Quantiles(Summary):
     cdef double ticks
     cdef Doubles values
     cpdef int add(self, double value, int label, double w) except -1
-    cdef int add_at(self, Py_ssize_t i, double value, int label, double w) except -1
-    cdef int add_as_tie(self, Py_ssize_t i, double value, int label, double w) except -1
-    cdef int add_each(self, const double* values, const int* labels, const double* weights, int n_values) except -1
-    cdef Table table(self, int width)
+    cdef int add_at(self, Py_ssize_t i, double value, p_outcome outcome) except -1
+    cdef int add_as_tie(self, Py_ssize_t i, double value, p_outcome outcome) except -1
+    cdef int add_each(self, const double* values, p_outcome outcomes, int n_values) except -1
+    cdef Table table(self, int n_counts)
     cpdef int fade(self, double factor) except -1
     cdef int allocate(self, int n_entries) except -1
     cdef double* entry(self, Py_ssize_t i) noexcept
@@ -37,6 +37,6 @@ cdef class Quantiles(Summary):
     cdef void merge_under(self, double limit, double newest) noexcept
     cdef int compress(self) except -1
     cdef double uncertainty(self, Py_ssize_t i) noexcept
-    cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles rows) except -1
+    cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles entries) except -1
     cdef void focus_on(self, const double* cuts, int n_cuts) except *
     cdef double cut_after(self, Py_ssize_t i) noexcept

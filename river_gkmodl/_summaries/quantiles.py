@@ -10,31 +10,31 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import cython
-import numpy as np
-from cython import Py_ssize_t, p_const_double, p_const_int, p_double
+from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import INFINITY, fabs, isfinite
 from cython.cimports.libc.string import memcpy, memmove, memset
-from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped
+from cython.cimports.river_gkmodl._summaries.summary import (
+    Outcome,
+    Summary,
+    add_mapped,
+    class_outcome,
+    count_outcome,
+    p_outcome,
+)
 from cython.cimports.river_gkmodl._summaries.table import Table, new_table
+from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
     add_to,
+    block_bytes,
     count_below,
     count_below_each,
     doubles,
-    doubles_from,
     scale,
+    total_of,
 )
 
 from river_gkmodl._support.arguments import MIN_TUPLES
-from river_gkmodl._support.state import (
-    State,
-    read_array,
-    read_float,
-    read_int,
-    read_sorted,
-    require,
-)
 
 if TYPE_CHECKING:  # the fields of a tuple, declared in quantiles.pxd
     FOCUS: int
@@ -44,9 +44,11 @@ if TYPE_CHECKING:  # the fields of a tuple, declared in quantiles.pxd
     TIE: int
     COUNTS: int
 
-FOCUS_REACH = cython.declare(cython.double, 0.1)  # a share of the weight, split among the cuts
+# Tuples are kept small within this share of the weight around the cuts, by up to this factor.
+# More places the known cuts better, and leaves fewer tuples to find new ones with.
+FOCUS_REACH = cython.declare(cython.double, 0.1)
 SHARPEST_FOCUS = cython.declare(cython.double, 128)
-MODEL_SLACK = 2.5
+MODEL_SLACK = 2.5  # more is faster, with a larger rank error
 
 
 @cython.no_gc
@@ -69,16 +71,17 @@ class Quantiles(Summary):
         self.allocate(0)
 
     def entry(self, i: Py_ssize_t) -> p_double:
-        return self.rows.data + i * self.stride
+        return self.entries.data + i * self.stride
 
     def add(self, value: float, label: cython.int, w: float) -> cython.int:
-        return self.add_at(count_below(self.values.data, self.size, value), value, label, w)
+        outcome: Outcome = class_outcome(label, w)
+        place = count_below(self.values.data, self.size, value)
+        return self.add_at(place, value, cython.address(outcome))
 
     def add_each(
         self,
         values: p_const_double,
-        labels: p_const_int,
-        weights: p_const_double,
+        outcomes: p_outcome,
         n_values: cython.int,
     ) -> cython.int:
         """Add the values that are not NaN. They are sought 16 at a time."""
@@ -94,40 +97,45 @@ class Quantiles(Summary):
             while i < self.size and points[i] < value:
                 i += 1
             if value == value:
-                self.add_at(i, value, labels[r], weights[r])
+                self.add_at(i, value, outcomes + r)
         return 0
 
-    def add_at(self, i: Py_ssize_t, value: float, label: cython.int, w: float) -> cython.int:
+    def add_at(self, i: Py_ssize_t, value: float, outcome: p_outcome) -> cython.int:
         """Add a value that has i tuples below it: mostly to the next tuple, if that has room."""
-        self.total += w
-        self.ticks += 1
-        if i == self.size or label >= self.width:
-            return self.add_as_tie(i, value, label, w)
+        w = outcome.w
+        if i == self.size or outcome.label >= self.n_counts:
+            return self.add_as_tie(i, value, outcome)
         entry = self.entry(i)
         if self.values.data[i] == value:
             entry[TIE] += w
         elif (
             i > 0
-            and self.cost(entry, w) <= self.room * self.total
-            and entry[BORN] <= self.newest_mergeable()
+            and self.cost(entry, w) <= self.room * (self.total + w)
+            and entry[BORN] <= self.newest_mergeable() + 1
         ):
             entry[LOOSE] += w
         else:
-            return self.add_as_tie(i, value, label, w)
-        entry[COUNTS + label] += w
+            return self.add_as_tie(i, value, outcome)
+        self.total += w
+        self.ticks += 1
+        count_outcome(entry + COUNTS, outcome)
         return 0
 
-    def add_as_tie(self, i: Py_ssize_t, value: float, label: cython.int, w: float) -> cython.int:
-        if label >= self.width:
-            self.widen_rows(label + 1)
+    def add_as_tie(self, i: Py_ssize_t, value: float, outcome: p_outcome) -> cython.int:
+        if outcome.label >= self.n_counts:
+            self.widen_entries(outcome.label + 1)
             self.allocate(self.size)
+        if self.size == self.allocated and (i == self.size or self.values.data[i] != value):
+            self.allocate(self.size + 1)
+        self.total += outcome.w
+        self.ticks += 1
         if i == self.size and self.extend_maximum(value):
             i -= 1
         elif i == self.size or self.values.data[i] != value:
             self.insert(i, value)
         entry = self.entry(i)
-        entry[TIE] += w
-        entry[COUNTS + label] += w
+        entry[TIE] += outcome.w
+        count_outcome(entry + COUNTS, outcome)
         return self.compress() if self.size > self.capacity else 0
 
     def cost(self, entry: p_const_double, extra: float) -> float:
@@ -151,8 +159,6 @@ class Quantiles(Summary):
         return True
 
     def insert(self, i: Py_ssize_t, value: float) -> cython.int:
-        if self.size == self.allocated:
-            self.allocate(self.size + 1)
         entry, n_after = self.entry(i), self.size - i
         delta, focus = self.uncertainty(i), entry[FOCUS] if n_after else 1.0
         memmove(entry + self.stride, entry, 8 * self.stride * n_after)
@@ -166,7 +172,7 @@ class Quantiles(Summary):
     def absorb(self, i: Py_ssize_t, successor: Py_ssize_t) -> None:
         source, target = self.entry(i), self.entry(successor)
         target[LOOSE] += source[LOOSE] + source[TIE]
-        add_to(target + COUNTS, source + COUNTS, self.width)
+        add_to(target + COUNTS, source + COUNTS, self.n_counts)
 
     def compress(self) -> cython.int:
         if self.epsilon > 0:
@@ -214,9 +220,12 @@ class Quantiles(Summary):
         self.size = kept
 
     def allocate(self, n_entries: cython.int) -> cython.int:
-        self.allocate_rows(n_entries)
+        # Whichever allocation fails, both arrays hold `allocated` entries.
+        self.values.resize(max(self.entries_for(n_entries), self.allocated))
+        self.allocate_entries(n_entries)
         self.values.resize(self.allocated)
-        self.nbytes = 112 + self.rows.nbytes() + self.values.nbytes()
+        own = block_bytes(cython.sizeof(Quantiles))
+        self.nbytes = own + self.entries.nbytes() + self.values.nbytes()
         return 0
 
     def bytes_per_entry(self) -> float:
@@ -266,12 +275,12 @@ class Quantiles(Summary):
 
     def merge(self, other: Quantiles, classes: list[Any]) -> cython.int:
         """Add a summary whose class j is `classes[j]` here."""
-        if max(classes, default=0) >= self.width:
-            self.widen_rows(max(classes) + 1)
+        if max(classes, default=0) >= self.n_counts:
+            self.widen_entries(max(classes) + 1)
         most = self.size + other.size
-        values, rows = doubles(most), doubles(most * self.stride)
-        self.size = self.interleave(other, classes, values, rows)
-        self.values, self.rows = values, rows
+        values, entries = doubles(most), doubles(most * self.stride)
+        self.size = self.interleave(other, classes, values, entries)
+        self.values, self.entries = values, entries
         self.total += other.total
         self.ticks += other.ticks
         if self.size > self.capacity:
@@ -279,7 +288,7 @@ class Quantiles(Summary):
         return self.allocate(self.size)
 
     def interleave(
-        self, other: Quantiles, classes: list[Any], values: Doubles, rows: Doubles
+        self, other: Quantiles, classes: list[Any], values: Doubles, entries: Doubles
     ) -> cython.int:
         """Write the tuples of both in order. Each inherits the other side's doubt at its value."""
         i, k, size = 0, 0, 0
@@ -287,7 +296,7 @@ class Quantiles(Summary):
             mine = self.values.data[i] if i < self.size else INFINITY
             theirs = other.values.data[k] if k < other.size else INFINITY
             values.data[size] = min(mine, theirs)
-            entry = rows.data + size * self.stride
+            entry = entries.data + size * self.stride
             if i < self.size and mine <= theirs:
                 memcpy(entry, self.entry(i), 8 * self.stride)
                 i += 1
@@ -296,7 +305,7 @@ class Quantiles(Summary):
             if k < other.size and theirs <= mine:
                 source = other.entry(k)
                 add_to(entry + DELTA, source + DELTA, COUNTS - DELTA)
-                add_mapped(entry + COUNTS, source + COUNTS, other.width, classes)
+                add_mapped(entry + COUNTS, source + COUNTS, other.n_counts, classes)
                 k += 1
             else:
                 entry[DELTA] += other.uncertainty(k)
@@ -325,10 +334,10 @@ class Quantiles(Summary):
             is_close = distance * SHARPEST_FOCUS <= reach
             self.entry(i)[FOCUS] = SHARPEST_FOCUS if is_close else max(1.0, reach / distance)
 
-    def table(self, width: cython.int) -> Table:
-        table = new_table(self.size, width)
+    def table(self, n_counts: cython.int) -> Table:
+        table = new_table(self.size, n_counts)
         for i in range(self.size):
-            memcpy(table.row(i), self.entry(i) + COUNTS, 8 * min(width, self.width))
+            memcpy(table.row(i), self.entry(i) + COUNTS, 8 * min(n_counts, self.n_counts))
             table.points.data[i] = self.cut_after(i)
         return table
 
@@ -344,39 +353,53 @@ class Quantiles(Summary):
 
     def tuples(self) -> tuple[Any, Any]:
         """The values, and their class counts."""
-        rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)
-        return self.values.to_array(self.size), rows[:, COUNTS:]
+        entries = self.entries.to_array(self.size * self.stride).reshape(self.size, self.stride)
+        return self.values.to_array(self.size), entries[:, COUNTS:]
 
-    def dump(self) -> State:
-        rows = self.rows.to_array(self.size * self.stride).reshape(self.size, self.stride)
-        fields = {name: rows[:, column] for name, column in _columns().items()}
-        return {
-            "capacity": self.capacity,
-            "width": self.width,
-            "total": self.total,
-            "room": self.room,
-            "ticks": self.ticks,
-            "values": self.values.dump(self.size),
-            **{name: field.astype("<f8").tobytes() for name, field in fields.items()},
-        }
+    def dump(self, archive: Archive) -> None:
+        archive.put("quantiles.size", self.size)
+        archive.put("quantiles.capacity", self.capacity)
+        archive.put("quantiles.n_counts", self.n_counts)
+        archive.put("quantiles.total", self.total)
+        archive.put("quantiles.room", self.room)
+        archive.put("quantiles.ticks", self.ticks)
+        archive.put_many("quantiles.values", self.values.data, self.size)
+        for name, cell in _FIELDS.items():
+            n_cells = self.n_counts if cell == COUNTS else 1
+            first = self.entries.data + cython.cast(Py_ssize_t, cell)
+            archive.put_cells(name, first, self.size, self.stride, n_cells)
 
-    def load(self, state: State) -> None:
-        values = read_sorted(state, "values")
-        self.capacity = read_int(state, "capacity", max(len(values), MIN_TUPLES))
-        self.width = read_int(state, "width", 2, 2048)
-        self.size, self.stride = len(values), COUNTS + self.width
-        rows = np.empty((self.size, self.stride))
-        for name, column in _columns().items():
-            field = rows[:, column]
-            field[:] = read_array(state, name, field.size).reshape(field.shape)
-        self.total, self.room = read_float(state, "total"), read_float(state, "room")
-        self.ticks = read_float(state, "ticks")
-        for weight in rows[:, COUNTS:].sum(), rows[:, LOOSE:COUNTS].sum():
-            require(abs(weight - self.total) <= 1e-6 * self.total + 1e-150, "weight is lost")
-        self.values, self.rows = doubles_from(values), doubles_from(rows)
-        self.allocate(self.size)
+    def load(self, archive: Archive, lowest_count: float = 0.0) -> None:
+        size = archive.take_int("quantiles.size")
+        self.values = archive.take_sorted("quantiles.values", size)
+        self.capacity = archive.take_int("quantiles.capacity", max(size, MIN_TUPLES))
+        self.n_counts = archive.take_int("quantiles.n_counts", 2, 2048)
+        self.stride, self.allocated = COUNTS + self.n_counts, 0
+        self.allocate(size)
+        self.size = size
+        for name, cell in _FIELDS.items():
+            n_cells = self.n_counts if cell == COUNTS else 1
+            low = lowest_count if cell == COUNTS else 0.0
+            first = self.entries.data + cython.cast(Py_ssize_t, cell)
+            archive.take_cells(name, first, size, self.stride, n_cells, low)
+        self.total, self.room = archive.take("quantiles.total"), archive.take("quantiles.room")
+        self.ticks = archive.take("quantiles.ticks")
+        by_class = by_rank = 0.0
+        for i in range(size):
+            by_class += total_of(self.entry(i) + COUNTS, self.n_counts)
+            by_rank += self.entry(i)[LOOSE] + self.entry(i)[TIE]
+        if (
+            max(fabs(by_class - self.total), fabs(by_rank - self.total))
+            > 1e-6 * self.total + 1e-150
+        ):
+            raise ValueError("weight is lost")
 
 
-def _columns() -> dict[str, Any]:
-    fields = {"focus": FOCUS, "born": BORN, "delta": DELTA, "loose": LOOSE, "tie": TIE}
-    return {**fields, "counts": slice(COUNTS, None)}
+_FIELDS = {
+    "quantiles.focus": FOCUS,
+    "quantiles.born": BORN,
+    "quantiles.delta": DELTA,
+    "quantiles.loose": LOOSE,
+    "quantiles.tie": TIE,
+    "quantiles.counts": COUNTS,
+}

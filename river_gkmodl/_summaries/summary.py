@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 from cython.cimports.river_gkmodl._support.buffers import doubles
+
+if TYPE_CHECKING:  # declared in summary.pxd
+    Outcome: Any
 
 
 @cython.no_gc
 @cython.cclass
 class Summary:
-    """Up to `capacity` entries, each a row of `head` fields followed by `width` class counts.
+    """Up to `capacity` entries, each of `head` fields followed by `n_counts` class counts.
 
     `nbytes` depends on the content alone, so that a reloaded model makes the same choices.
     """
@@ -21,35 +24,47 @@ class Summary:
         self.capacity = capacity
         self.head = head
         self.size = self.allocated = self.nbytes = 0
-        self.width = 2
-        self.stride = head + self.width
-        self.rows = doubles(0)
+        self.n_counts = 2
+        self.stride = head + self.n_counts
+        self.entries = doubles(0)
 
     def __sizeof__(self) -> int:
         return self.nbytes
 
-    def widen_rows(self, n_classes: cython.int) -> cython.int:
-        # Spare columns keep the cost of a thousand arriving classes linear.
-        width = n_classes if n_classes <= 16 else n_classes + n_classes // 4
-        self.rows = self.rows.widened(self.allocated, self.stride, self.head + width)
-        self.width = width
-        self.stride = self.head + width
+    def widen_entries(self, n_classes: cython.int) -> cython.int:
+        n_counts = counts_for(n_classes)
+        self.entries = self.entries.widened(self.allocated, self.stride, self.head + n_counts)
+        self.n_counts = n_counts
+        self.stride = self.head + n_counts
         return 0
 
-    def allocate_rows(self, n_entries: cython.int) -> cython.int:
-        """Hold a power of two of entries, and at most one past the capacity."""
+    def entries_for(self, n_entries: cython.int) -> cython.int:
+        """A power of two of entries, and at most one past the capacity."""
         allocated: cython.int = 2
         while allocated < n_entries:
             allocated *= 2
         if allocated >= self.capacity:
             allocated = max(self.capacity + 1, n_entries)
-        self.rows.resize(allocated * self.stride)
+        return allocated
+
+    def allocate_entries(self, n_entries: cython.int) -> cython.int:
+        allocated = self.entries_for(n_entries)
+        self.entries.resize(allocated * self.stride)
         self.allocated = allocated
         return 0
 
 
+def counts_for(n_classes: cython.int) -> cython.int:
+    """Spare cells keep the cost of a thousand arriving classes linear."""
+    return n_classes if n_classes <= 16 else n_classes + n_classes // 4
+
+
+def class_outcome(label: cython.int, w: float) -> Outcome:
+    return Outcome(label=label, w=w, value=0.0, sum=0.0)
+
+
 def add_mapped(
-    target: cython.p_double, counts: cython.p_const_double, width: cython.int, classes: list[Any]
+    target: cython.p_double, counts: cython.p_const_double, n_counts: cython.int, classes: list[Any]
 ) -> None:
-    for j in range(min(width, len(classes))):
+    for j in range(min(n_counts, len(classes))):
         target[cython.cast(cython.int, classes[j])] += counts[j]

@@ -4,7 +4,7 @@ from river_gkmodl._support.buffers cimport Doubles, Ints
 @cython.final
 cdef class Table:
     cdef int n_bins
-    cdef int width
+    cdef int n_counts
     cdef int n_classes
     cdef Doubles counts
     cdef Doubles points
@@ -19,4 +19,4 @@ cdef class Table:
     cdef int reorder(self, Ints order) except -1
     cdef Table by_part(self)
 
-cdef Table new_table(int n_bins, int width)
+cdef Table new_table(int n_bins, int n_counts)

@@ -22,44 +22,44 @@ class Table:
     """Bins x classes counts. A search writes its answer into `parts` and `n_parts`.
 
     For numbers, `points[i]` is the cut after bin i. For categories it is the key of bin i, or -1
-    for the bin of rare values, whose known keys are in `pooled`. Of the `width` columns, MODL's
+    for the bin of rare values, whose known keys are in `pooled`. Of the `n_counts` columns, MODL's
     prior pays for `n_classes`.
     """
 
     n_bins: cython.int
     n_classes: cython.int
     n_parts: cython.int
-    width: cython.int
+    n_counts: cython.int
     parts: Ints
 
     def row(self, i: cython.int) -> cython.p_double:
-        return self.counts.data + cython.cast(cython.Py_ssize_t, i) * self.width
+        return self.counts.data + cython.cast(cython.Py_ssize_t, i) * self.n_counts
 
     def accumulate(self) -> cython.int:
         """Build the running sums behind `before` and `weight_between`."""
-        stride: cython.Py_ssize_t = self.width + 1
+        stride: cython.Py_ssize_t = self.n_counts + 1
         self.running = doubles((self.n_bins + 1) * stride)
         for i in range(self.n_bins):
             counts, previous, sums = self.row(i), self.before(i), self.before(i + 1)
             total = 0.0
-            for j in range(self.width):
+            for j in range(self.n_counts):
                 sums[j] = previous[j] + counts[j]
                 total += sums[j]
-            sums[self.width] = total
+            sums[self.n_counts] = total
         return 0
 
     def before(self, i: cython.int) -> cython.p_double:
         """The class counts of the bins before bin i, followed by their total."""
-        return self.running.data + cython.cast(cython.Py_ssize_t, i) * (self.width + 1)
+        return self.running.data + cython.cast(cython.Py_ssize_t, i) * (self.n_counts + 1)
 
     def weight_between(self, start: cython.int, end: cython.int) -> float:
-        return self.before(end)[self.width] - self.before(start)[self.width]
+        return self.before(end)[self.n_counts] - self.before(start)[self.n_counts]
 
     def reorder(self, order: Ints) -> cython.int:
         counts, points = doubles(self.counts.size), doubles(self.n_bins)
         for i in range(self.n_bins):
             source = order.data[i]
-            memcpy(counts.data + i * self.width, self.row(source), 8 * self.width)
+            memcpy(counts.data + i * self.n_counts, self.row(source), 8 * self.n_counts)
             points.data[i] = self.points.data[source]
         self.counts: Doubles = counts
         self.points: Doubles = points
@@ -67,10 +67,10 @@ class Table:
 
     def by_part(self) -> Table:
         """The table whose bins are this one's parts."""
-        result = new_table(self.n_parts, self.width)
+        result = new_table(self.n_parts, self.n_counts)
         result.n_classes = self.n_classes
         for i in range(self.n_bins):
-            add_to(result.row(self.parts.data[i]), self.row(i), self.width)
+            add_to(result.row(self.parts.data[i]), self.row(i), self.n_counts)
         return result
 
     def parts_by_point(self) -> list[int]:
@@ -81,11 +81,11 @@ class Table:
         return parts
 
 
-def new_table(n_bins: cython.int, width: cython.int) -> Table:
+def new_table(n_bins: cython.int, n_counts: cython.int) -> Table:
     table: Table = Table.__new__(Table)
     table.n_bins = n_bins
-    table.width = table.n_classes = width
-    table.counts = doubles(cython.cast(cython.Py_ssize_t, n_bins) * width)
+    table.n_counts = table.n_classes = n_counts
+    table.counts = doubles(cython.cast(cython.Py_ssize_t, n_bins) * n_counts)
     table.points = doubles(n_bins)
     table.parts = ints(n_bins)
     table.n_parts = 1

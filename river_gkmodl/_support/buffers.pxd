@@ -29,13 +29,35 @@ cdef class Ints:
     cdef Py_ssize_t nbytes(self) noexcept
     cdef list to_list(self, Py_ssize_t size)
 
+cdef Py_ssize_t list_bytes(Py_ssize_t size) noexcept
 cdef void* reallocate(void* block, Py_ssize_t old, Py_ssize_t new) except NULL
 cdef Doubles doubles(Py_ssize_t size)
 cdef Ints ints(Py_ssize_t size)
 cdef Doubles doubles_from(object values)
 cdef Ints ints_from(list values)
-cdef Py_ssize_t count_below(const double* points, Py_ssize_t size, double x) noexcept
 cdef void count_below_each(const double* points, int size, const double* values, int n_values, int* counts) noexcept
 cdef double total_of(const double* values, Py_ssize_t size) noexcept
 cdef void add_to(double* target, const double* values, Py_ssize_t size) noexcept
 cdef void scale(double* values, Py_ssize_t size, double factor) noexcept
+
+# What an allocation takes, as allocators round up to two words.
+cdef inline Py_ssize_t block_bytes(Py_ssize_t size) noexcept:
+    cdef Py_ssize_t grain = 2 * sizeof(void*)
+    return (max(size, 1) + grain - 1) & -grain
+
+# How many of the sorted points are < x. It has no branch on the data, and seven probes at a time,
+# which a processor runs side by side. It is here so that it is compiled into its callers.
+cdef inline Py_ssize_t count_below(const double* points, Py_ssize_t size, double x) noexcept:
+    cdef const double* start = points
+    cdef Py_ssize_t n_below, step, k
+    while size > 12:
+        step = size >> 3
+        n_below = 0
+        for k in range(1, 8):
+            n_below += start[k * step - 1] < x
+        start += n_below * step
+        size -= 7 * step
+    n_below = 0
+    for k in range(size):
+        n_below += start[k] < x
+    return start - points + n_below

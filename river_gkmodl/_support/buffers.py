@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double, p_double, p_int, p_void
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
+from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memcpy, memset
+
+if TYPE_CHECKING:  # defined in buffers.pxd
+    block_bytes: Any
+    count_below: Any
+
+EMPTY_LIST_BYTES = cython.declare(Py_ssize_t, sys.getsizeof([]))
 
 
 class Doubles:
@@ -36,11 +44,12 @@ class Doubles:
         return result
 
     def nbytes(self) -> Py_ssize_t:
-        return 40 + 8 * self.size
+        return block_bytes(cython.sizeof(Doubles)) + block_bytes(8 * self.size)
 
     def dump(self, size: Py_ssize_t) -> bytes:
         """The first cells as little-endian IEEE 754 doubles."""
-        return self.to_array(size).astype("<f8").tobytes()
+        raw = cython.cast(cython.p_char, self.data)[: 8 * size]
+        return raw if sys.byteorder == "little" else np.frombuffer(raw).byteswap().tobytes()
 
     def to_array(self, size: Py_ssize_t) -> Any:
         raw = cython.cast(cython.p_char, self.data)[: 8 * size]
@@ -62,10 +71,15 @@ class Ints:
         return 0
 
     def nbytes(self) -> Py_ssize_t:
-        return 40 + 4 * self.size
+        return block_bytes(cython.sizeof(Ints)) + block_bytes(4 * self.size)
 
     def to_list(self, size: Py_ssize_t) -> list[int]:
         return [self.data[i] for i in range(size)]
+
+
+def list_bytes(size: Py_ssize_t) -> Py_ssize_t:
+    """What a Python list takes, with the eighth that it keeps spare."""
+    return EMPTY_LIST_BYTES + cython.sizeof(p_void) * (size + size // 8)
 
 
 def reallocate(block: p_void, old: Py_ssize_t, new: Py_ssize_t) -> p_void:
@@ -103,26 +117,6 @@ def ints_from(values: list[Any]) -> Ints:
     for i in range(len(values)):
         result.data[i] = values[i]
     return result
-
-
-def count_below(points: p_const_double, size: Py_ssize_t, x: float) -> Py_ssize_t:
-    """How many of the sorted points are < x.
-
-    It has no branch on the data, and seven probes at a time, which a processor runs side by side.
-    """
-    start = points
-    n_below: Py_ssize_t
-    while size > 12:
-        step: Py_ssize_t = size >> 3
-        n_below = 0
-        for k in range(1, 8):
-            n_below += start[k * step - 1] < x
-        start += n_below * step
-        size -= 7 * step
-    n_below = 0
-    for i in range(size):
-        n_below += start[i] < x
-    return start - points + n_below
 
 
 def count_below_each(
@@ -169,4 +163,4 @@ def scale(values: p_double, size: Py_ssize_t, factor: float) -> None:
     """Fade weights. Those that vanish become zero, as subnormal arithmetic is slow."""
     for i in range(size):
         faded = values[i] * factor
-        values[i] = faded if faded > 1e-200 else 0.0
+        values[i] = faded if fabs(faded) > 1e-200 else 0.0

@@ -3,6 +3,8 @@ from river_gkmodl._models.settings cimport Settings
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._tree.node cimport Node
+from river_gkmodl._summaries.summary cimport p_outcome
+from river_gkmodl._tree.backlog cimport Backlog
 
 @cython.final
 cdef class Grower:
@@ -13,9 +15,9 @@ cdef class Grower:
     cdef readonly int max_depth
     cdef bint binary
     cdef int backlog_rows
-    cdef Py_ssize_t backlog_cells
+    cdef Py_ssize_t backlog_bytes
     cpdef Node new_leaf(self, int depth, double now)
     cdef double try_split(self, Node leaf, Node root, double now) except -1
     cdef tuple best_split(self, Node leaf)
-    cdef int replay(self, Node parent, object backlog) except -1
-    cdef int remember(self, Node leaf, Row row, int label, double w) except -1
+    cdef int replay(self, Node parent, Backlog backlog) except -1
+    cdef int remember(self, Node leaf, Row row, p_outcome outcome, double time) except -1

@@ -13,13 +13,15 @@ from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.two_way import information, two_way
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
 from cython.cimports.river_gkmodl._tree.interactions import find_interaction
 from cython.cimports.river_gkmodl._tree.node import Node
 
 from river_gkmodl._partitions.intervals import QUICK
 
-BACKLOG_ROWS = 512
+BACKLOG_ROWS = 512  # more gives children a better start, and takes memory in every leaf
+# The new rows between searches for an interaction. Fewer finds one sooner, and takes time.
 FEWEST_FOR_PAIRS = cython.declare(cython.int, 96)
 
 
@@ -39,7 +41,7 @@ class Grower:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
         self.scratch = Row(schema.kinds)
         method = "refined" if binary else "modl"
-        self.root_settings = Settings(half_life=half_life, method=method, agility=0.5)
+        self.root_settings = Settings(half_life=half_life, method=method, rate_factor=0.5)
         self.node_settings = Settings(
             half_life=half_life,
             max_tuples=24,
@@ -48,17 +50,18 @@ class Grower:
             named=False,
             effort=QUICK,
             refresh_share=0.3,
-            agility=2.0,
+            rate_factor=2.0,
         )
+        self.node_settings.link = self.root_settings.link
         self.backlog_rows = int(min(BACKLOG_ROWS, max(half_life or BACKLOG_ROWS, 1)))
-        self.backlog_cells = int(min(max_bytes / 8 / 256, 2**16))
+        self.backlog_bytes = int(min(max_bytes / 256, 2**19))
 
     def new_leaf(self, depth: cython.int, now: float) -> Node:
         return Node(Model(self.node_settings if depth else self.root_settings, now), depth)
 
-    def remember(self, leaf: Node, row: Row, label: cython.int, w: float) -> cython.int:
+    def remember(self, leaf: Node, row: Row, outcome: p_outcome, time: float) -> cython.int:
         if leaf.depth < self.max_depth:
-            leaf.backlog.push(row, label, w, self.backlog_rows, self.backlog_cells)
+            leaf.backlog.push(row, outcome, time, self.backlog_rows, self.backlog_bytes)
         return 0
 
     def try_split(self, leaf: Node, root: Node, now: float) -> float:
@@ -69,14 +72,14 @@ class Grower:
         backlog = leaf.backlog
         choice = self.best_split(leaf)
         for_interaction = choice is None
-        if for_interaction and backlog.n_fresh >= max(FEWEST_FOR_PAIRS, backlog.n_rows // 2):
+        if for_interaction and backlog.n_fresh >= max(FEWEST_FOR_PAIRS, backlog.rows.size() // 2):
             backlog.n_fresh = 0
             choice = find_interaction(leaf.model, backlog, self.scratch)
         if choice is None:
             return 0.0
         feature, split, gain = choice
-        if split.nominal and feature < len(root.model.columns) and root.model.columns[feature]:
-            split.name_members(root.model.columns[feature].summary)
+        if split.nominal and root.model.bank.column(feature) is not None:
+            split.name_members(root.model.bank.column(feature).summary)
         children = [self.new_leaf(leaf.depth + 1, now) for _ in range(split.n_parts)]
         leaf.divide(feature, split, children, for_interaction)
         self.replay(leaf, backlog)
@@ -87,12 +90,12 @@ class Grower:
 
         Its MODL gain must also pay for the choice of the feature, and of the moment to split.
         """
-        price = log(max(leaf.model.n_columns, 1)) + 1.5 * log(max(leaf.model.rows, 1))
+        price = log(max(leaf.model.bank.n_columns, 1)) + 1.5 * log(max(leaf.model.tally.n_rows, 1))
         best: Any = None
         highest = 0.0
         column: Column
         split: Partition
-        for feature, column in enumerate(leaf.model.columns):
+        for feature, column in enumerate(leaf.model.bank.columns):
             if column is not None and column.partition is not None and column.gain > price:
                 split = two_way(column.partition, 0.0) if self.binary else column.partition.copy()
                 if split is not None:
@@ -101,19 +104,18 @@ class Grower:
                         best, highest = (feature, split, column.gain - price), merit
         return best
 
-    def replay(self, parent: Node, backlog: Any) -> cython.int:
+    def replay(self, parent: Node, backlog: Backlog) -> cython.int:
         """Hand a leaf's latest rows to its new children."""
-        rows: Backlog = backlog
         row = self.scratch
+        outcome = cython.declare(Outcome)
         child: Node
         for child in parent.children:
-            child.model.widen(parent.model.width)
-        at: cython.Py_ssize_t = 0
-        while at < rows.used:
-            at = rows.read(at, row)
+            child.model.widen(parent.model.tally.n_counts)
+        for i in range(backlog.rows.size()):
+            time = backlog.rows.read(i, row, cython.address(outcome))
             child = parent.child_for(row)
-            child.model.count(row, rows.label, rows.w)
-            self.remember(child, row, rows.label, rows.w)
+            child.model.bank.count(row, cython.address(outcome))
+            self.remember(child, row, cython.address(outcome), time)
         for child in parent.children:
-            child.model.refresh()
+            child.model.bank.refresh()
         return 0

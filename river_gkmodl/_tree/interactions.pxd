@@ -17,7 +17,7 @@ cdef class PairSearch:
     cdef Ints bits
     cdef Doubles uppers
     cdef int choose_candidates(self, Model model) except -1
-    cdef int lay_out(self, Backlog backlog, int width) except -1
+    cdef int lay_out(self, Backlog backlog, int n_counts) except -1
     cdef int read_rows(self, Backlog backlog, Row row) except -1
     cdef double pair_cost(self, int a, int b, double* cells) noexcept
 

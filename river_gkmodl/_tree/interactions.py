@@ -13,10 +13,11 @@ from cython.cimports.river_gkmodl._partitions.cost import part_cost
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.two_way import two_way
 from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._summaries.summary import Outcome
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
 
-MOST_CANDIDATES = cython.declare(cython.int, 256)
+MOST_CANDIDATES = cython.declare(cython.int, 256)  # features; the search is quadratic
 REPEAT_PRICE = cython.declare(cython.double, 6.0)  # nats, as a leaf searches again and again
 
 
@@ -28,15 +29,15 @@ def find_interaction(model: Model, backlog: Backlog, row: Row) -> Any:
     """
     search = PairSearch()
     search.choose_candidates(model)
-    search.lay_out(backlog, model.width)
-    n, width = search.n_candidates, search.n_classes
-    if n < 2 or width < 2:
+    search.lay_out(backlog, model.tally.n_counts)
+    n, n_counts = search.n_candidates, search.n_classes
+    if n < 2 or n_counts < 2:
         return None
     search.read_rows(backlog, row)
-    cells = doubles(4 * width)
-    for j in range(width):
+    cells = doubles(4 * n_counts)
+    for j in range(n_counts):
         cells.data[j] = search.row_weight * search.class_sizes.data[j]
-    affordable = part_cost(cells.data, width, width) - log(n * (n - 1) / 2.0) - REPEAT_PRICE
+    affordable = part_cost(cells.data, n_counts, n_counts) - log(n * (n - 1) / 2.0) - REPEAT_PRICE
     best, lowest = -1, affordable
     for a in range(n):
         for b in range(a + 1, n):
@@ -57,14 +58,14 @@ class PairSearch:
         self.features: list[Any] = []
         self.halves: list[Any] = []
         partitioner = model.settings.partitioner
-        partitioner.prepare(model.counts, model.width)
-        n_features = len(model.columns)
+        partitioner.prepare(model.tally.counts, model.tally.n_counts)
+        n_features = len(model.bank.columns)
         # Among too many features, each search starts somewhere else.
-        start = int(model.rows) * 7919 if n_features > MOST_CANDIDATES else 0
+        start = int(model.tally.n_rows) * 7919 if n_features > MOST_CANDIDATES else 0
         for k in range(n_features):
             feature = (start + k) % n_features
-            column: Column = model.columns[feature]
-            if column is not None and 10 * column.rows >= model.rows:
+            column: Column = model.bank.columns[feature]
+            if column is not None and 10 * column.n_rows >= model.tally.n_rows:
                 split = two_way(partitioner.halves(column.summary), 0.1)
                 if split is not None and len(self.features) < MOST_CANDIDATES:
                     self.features.append(feature)
@@ -72,19 +73,19 @@ class PairSearch:
         self.n_candidates = len(self.features)
         return 0
 
-    def lay_out(self, backlog: Backlog, width: cython.int) -> cython.int:
+    def lay_out(self, backlog: Backlog, n_counts: cython.int) -> cython.int:
         """Give each class in the backlog a range of words."""
-        sizes = ints(width)
-        at: cython.Py_ssize_t = 0
+        sizes = ints(n_counts)
+        outcome = cython.declare(Outcome)
         total = 0.0
-        while at < backlog.used:
-            sizes.data[cython.cast(cython.int, backlog.cells.data[at + 2])] += 1
-            total += backlog.cells.data[at + 3]
-            at = backlog.skip(at)
-        self.row_weight = min(total / max(backlog.n_rows, 1), 1.0)
-        self.first_words, self.class_sizes = ints(width), ints(width)
+        for i in range(backlog.rows.size()):
+            backlog.rows.peek(i, cython.address(outcome))
+            sizes.data[outcome.label] += 1
+            total += outcome.w
+        self.row_weight = min(total / max(backlog.rows.size(), 1), 1.0)
+        self.first_words, self.class_sizes = ints(n_counts), ints(n_counts)
         self.n_classes = self.n_words = 0
-        for j in range(width):
+        for j in range(n_counts):
             self.first_words.data[j] = self.n_words
             self.n_words += (sizes.data[j] + 31) // 32
             if sizes.data[j] > 0:
@@ -96,11 +97,11 @@ class PairSearch:
         self.bits = ints(self.n_candidates * self.n_words)
         bits = cython.cast(cython.p_uint, self.bits.data)
         filled = ints(self.first_words.size)
-        at: cython.Py_ssize_t = 0
-        while at < backlog.used:
-            at = backlog.read(at, row)
-            position = 32 * self.first_words.data[backlog.label] + filled.data[backlog.label]
-            filled.data[backlog.label] += 1
+        outcome = cython.declare(Outcome)
+        for i in range(backlog.rows.size()):
+            backlog.rows.read(i, row, cython.address(outcome))
+            position = 32 * self.first_words.data[outcome.label] + filled.data[outcome.label]
+            filled.data[outcome.label] += 1
             for c in range(self.n_candidates):
                 split = cython.cast(Partition, self.halves[c])
                 upper: uint = split.part_of(row.value_of(self.features[c])) == 1
@@ -115,23 +116,23 @@ class PairSearch:
 
     def pair_cost(self, a: cython.int, b: cython.int, cells: cython.p_double) -> float:
         """The cost of the labels in a pair's four cells. The first cell is where both are upper."""
-        width = self.n_classes
+        n_counts = self.n_classes
         first = cython.cast(cython.p_uint, self.bits.data) + a * self.n_words
         second = cython.cast(cython.p_uint, self.bits.data) + b * self.n_words
         word = 0
-        for j in range(width):
+        for j in range(n_counts):
             n_both = 0
             for _ in range((self.class_sizes.data[j] + 31) // 32):
                 n_both += count_bits(first[word] & second[word])
                 word += 1
             both = cells[j] = self.row_weight * n_both
-            only_a = cells[width + j] = self.uppers.data[a * width + j] - both
-            only_b = cells[2 * width + j] = self.uppers.data[b * width + j] - both
+            only_a = cells[n_counts + j] = self.uppers.data[a * n_counts + j] - both
+            only_b = cells[2 * n_counts + j] = self.uppers.data[b * n_counts + j] - both
             size = self.row_weight * self.class_sizes.data[j]
-            cells[3 * width + j] = size - both - only_a - only_b
+            cells[3 * n_counts + j] = size - both - only_a - only_b
         cost = 0.0
         for cell in range(4):
-            cost += part_cost(cells + cell * width, width, width)
+            cost += part_cost(cells + cell * n_counts, n_counts, n_counts)
         return cost
 
 

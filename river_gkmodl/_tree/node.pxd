@@ -15,17 +15,14 @@ cdef class Node:
     cdef readonly int fallback
     cdef readonly bint for_interaction
     cdef readonly bint retired
-    cdef public Node rival
-    cdef public double trust
+    cdef public Node alternate
+    cdef public double blend_logit
     cdef public double benefit
     cdef public double usual_loss
     cdef public double n_losses
     cdef public double excess_loss
-    cdef public double rival_lead
-    cdef public double rival_rows
-    cdef double own_share
-    cdef double own_likelihood
-    cdef double likelihood
+    cdef public double alternate_lead
+    cdef public double alternate_rows
     cpdef int branch(self, double value) noexcept
     cdef Node child_for(self, Row row)
     cpdef int divide(self, int feature, Partition split, list children, bint for_interaction) except -1

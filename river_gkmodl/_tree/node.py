@@ -9,39 +9,42 @@ from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.two_way import heaviest_part
 from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._support.buffers import block_bytes, list_bytes
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
 
-LOSS_MEMORY = cython.declare(cython.double, 4096)  # rows
+# Page-Hinkley's test. A longer memory, in rows, also notices slow drift. A lower tolerance and
+# threshold raise an alarm sooner, and more often in vain, which costs only time.
+LOSS_MEMORY = cython.declare(cython.double, 4096)
 TOLERATED_RISE = cython.declare(cython.double, 0.05)
-ALARMING_EXCESS = cython.declare(cython.double, 6.0)  # low, as a false alarm costs only time
+ALARMING_EXCESS = cython.declare(cython.double, 6.0)
 
 
 @cython.no_gc
 @cython.cclass
 class Node:
-    """`trust` is the log-odds of the node's own model against its subtree in the blend.
+    """`blend_logit` weighs the node's own model against its subtree.
 
-    `benefit` is the log loss that the subtree has saved, with later rows counting more. A `rival`
+    `benefit` is the loss that the subtree has saved, with later rows counting more. An `alternate`
     is a new tree that learns beside the node after its loss rose, and replaces it if it wins.
     """
 
     def __init__(self, model: Model, depth: cython.int) -> None:
         self.model, self.depth = model, depth
-        self.rival: Any = None
+        self.alternate: Any = None
         self.retired = False
         self.usual_loss = self.n_losses = self.excess_loss = 0.0
-        self.rival_lead = self.rival_rows = 0.0
+        self.alternate_lead = self.alternate_rows = 0.0
         self.collapse()
 
     def collapse(self) -> cython.int:
         if self.retired:
-            self.model = Model(self.model.settings, self.model.faded_at)
+            self.model = Model(self.model.settings, self.model.bank.faded_at)
         self.backlog: Any = Backlog()
         self.children: Any = None
         self.split: Any = None
         self.feature = self.fallback = -1
         self.for_interaction = self.retired = False
-        self.trust = self.benefit = 0.0
+        self.blend_logit = self.benefit = 0.0
         return 0
 
     def divide(
@@ -60,7 +63,7 @@ class Node:
     def retire(self) -> None:
         """Keep the split and the class counts, and leave predicting to other nodes."""
         self.retired = True
-        self.model.drop_columns()
+        self.model.bank.drop_columns()
 
     def branch(self, value: float) -> cython.int:
         part = self.split.part_of(value)
@@ -82,17 +85,18 @@ class Node:
         return True
 
     def nbytes(self) -> cython.Py_ssize_t:
+        own = block_bytes(cython.sizeof(Node)) + self.model.nbytes()
         if self.children is None:
-            return 160 + self.model.nbytes + self.backlog.nbytes()
-        return 220 + self.model.nbytes + self.split.nbytes() + 8 * len(self.children)
+            return own + self.backlog.nbytes()
+        return own + self.split.nbytes() + list_bytes(len(self.children))
 
 
-def walk(root: Node, rivals: cython.bint = False) -> list[Any]:
+def walk(root: Node, alternates: cython.bint = False) -> list[Any]:
     """The nodes of a subtree, parents first."""
     nodes = [root]
     node: Node
     for node in nodes:
         nodes += node.children or ()
-        if rivals and node.rival is not None:
-            nodes.append(node.rival)
+        if alternates and node.alternate is not None:
+            nodes.append(node.alternate)
     return nodes

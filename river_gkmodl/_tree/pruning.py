@@ -19,8 +19,8 @@ def retire_parent(path: list[Node]) -> int:
         return 0
     share = 1.0
     for i in range(len(path) - 2, 0, -1):
-        siblings = sum(child.model.rows for child in path[i - 1].children)
-        share *= path[i].model.rows / siblings if siblings else 1.0
+        siblings = sum(child.model.tally.n_rows for child in path[i - 1].children)
+        share *= path[i].model.tally.n_rows / siblings if siblings else 1.0
         if not path[i - 1].retired:
             break
     before = path[-2].nbytes()
@@ -53,17 +53,17 @@ def shrink(root: Node, budget: float) -> None:
         if parent is not None and _is_twig(parent):
             heapq.heappush(twigs, entry(parent))
     if size > budget and root.children is None:
-        # A lone root and its rival must both fit, or the model could never be replaced.
+        # A lone root and its alternate must both fit, or the model could never be replaced.
         survivors = walk(root, True)
         for node in survivors:
-            share_memory(node.model, budget / len(survivors) - node.nbytes() + node.model.nbytes)
+            share_memory(node.model, budget / len(survivors) - node.nbytes() + node.model.nbytes())
         if sum(node.nbytes() for node in survivors) > budget:
-            root.rival = None
+            root.alternate = None
 
 
 def _is_twig(node: Node) -> bool:
     return node.children is not None and all(
-        child.children is None and (child.rival is None or child.rival.children is None)
+        child.children is None and (child.alternate is None or child.alternate.children is None)
         for child in node.children
     )
 

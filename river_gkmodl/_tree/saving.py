@@ -1,52 +1,60 @@
-"""A tree as a flat list of states, so that no depth can overflow a stack."""
+"""A tree as a flat sequence of nodes, so that no depth can overflow a stack."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from river_gkmodl._partitions.partition import load_partition
-from river_gkmodl._support.state import LARGEST, State, read_float, read_int, require
+from river_gkmodl._partitions.partition import dump_partition, load_partition
+from river_gkmodl._rows.row import Kind
+from river_gkmodl._support.state import LARGEST, require
 from river_gkmodl._tree.node import Node, walk
 
-_NUMBERS = ("trust", "benefit", "usual_loss", "n_losses", "excess_loss", "rival_lead", "rival_rows")
+_NUMBERS = (
+    "blend_logit",
+    "benefit",
+    "usual_loss",
+    "n_losses",
+    "excess_loss",
+    "alternate_lead",
+    "alternate_rows",
+)
 
 
-def dump_nodes(root: Node) -> list[State]:
-    """Level by level, with each node's children and then its rival."""
-    states = []
+def dump_nodes(archive: Any, root: Node) -> None:
+    """Level by level, with each node's children and then its alternate."""
     for node in walk(root, True):
-        state = {name: getattr(node, name) for name in _NUMBERS}
-        state |= {"model": node.model.dump(), "has_rival": node.rival is not None}
+        node.model.dump(archive)
+        archive.put("node.feature", node.feature)
         if node.children is None:
-            state["backlog"] = node.backlog.dump()
+            node.backlog.dump(archive)
         else:
-            state["feature"], state["split"] = node.feature, node.split.dump()
-            state["for_interaction"], state["retired"] = node.for_interaction, node.retired
-        states.append(state)
-    return states
+            dump_partition(archive, node.split)
+            archive.put("node.for_interaction", node.for_interaction)
+            archive.put("node.retired", node.retired)
+        archive.put("node.has_alternate", node.alternate is not None)
+        for name in _NUMBERS:
+            archive.put(f"node.{name}", getattr(node, name))
 
 
-def load_nodes(states: list[State], grower: Any, schema: Any) -> Node:
-    kinds, n_classes = schema.nominal_flags(), len(schema.classes.labels)
-    nodes = [grower.new_leaf(0, 0.0)]
-    for position, state in enumerate(states):
-        node = nodes[position]
-        node.model.load(state["model"], kinds, n_classes)
-        if "backlog" in state:
-            node.backlog.load(state["backlog"], kinds, node.model.width)
+def load_nodes(archive: Any, grower: Any, schema: Any, target: Any) -> Node:
+    nodes, n_features = [grower.new_leaf(0, 0.0)], len(schema.names)
+    for node in nodes:
+        node.model.load(archive, schema, target)
+        feature = archive.take_int("node.feature", -1, n_features - 1)
+        if feature < 0:
+            node.backlog.load(archive, n_features, node.model.tally.n_counts)
         else:
-            feature = read_int(state, "feature", 0, len(kinds) - 1)
-            split = load_partition(state["split"], kinds[feature], n_classes)
+            nominal = schema.kind_of(feature) == Kind.CATEGORY
+            split = load_partition(archive, nominal, target.n_counts, target.lowest_count)
             children = [grower.new_leaf(node.depth + 1, 0.0) for _ in range(split.n_parts)]
-            node.divide(feature, split, children, state["for_interaction"])
+            node.divide(feature, split, children, archive.take_int("node.for_interaction", 0, 1))
             nodes += children
-            if state["retired"]:
+            if archive.take_int("node.retired", 0, 1):
                 require(node.depth > 0, "the root has no model")
                 node.retire()
-        if state["has_rival"]:
-            node.rival = grower.new_leaf(node.depth, 0.0)
-            nodes.append(node.rival)
+        if archive.take_int("node.has_alternate", 0, 1):
+            node.alternate = grower.new_leaf(node.depth, 0.0)
+            nodes.append(node.alternate)
         for name in _NUMBERS:
-            setattr(node, name, read_float(state, name, -LARGEST))
-    require(len(nodes) == len(states), "nodes are missing")
+            setattr(node, name, archive.take(f"node.{name}", -LARGEST))
     return nodes[0]

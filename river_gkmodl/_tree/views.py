@@ -15,7 +15,9 @@ from river_gkmodl._tree.node import Node, walk
 
 
 def class_counts(node: Node, labels: list[Any]) -> dict[Any, float]:
-    return {y: count for y, count in zip(labels, node.model.class_counts(), strict=False) if count}
+    return {
+        y: count for y, count in zip(labels, node.model.tally.class_counts(), strict=False) if count
+    }
 
 
 def records(root: Node, names: list[Any], labels: list[Any]) -> list[dict[str, Any]]:
@@ -46,12 +48,12 @@ def records(root: Node, names: list[Any], labels: list[Any]) -> list[dict[str, A
 
 
 def describe_path(core: Any, x: Any) -> str:
-    labels = core.schema.classes.labels
+    labels = core.target.labels
     if not labels:
         core.values_of(x)
         return "No row has been learned yet."
     path = core.shares_of(x)
-    blend = {y: sum(share * own[y] for _, share, own in path) for y in labels}
+    blend = {y: sum(share * own[y] for _, share, own in path if own) for y in labels}
     ranking = sorted(labels, key=lambda y: -blend[y])
     shown = dict(zip(ranking[:3], distinct_names(ranking[:3]), strict=True))
 
@@ -63,7 +65,8 @@ def describe_path(core: Any, x: Any) -> str:
         if parent is not None:
             branch = naming.branch_names(parent.split, parent.fallback)[parent.children.index(node)]
             condition = f"{core.schema.names[parent.feature]}: {branch}"
-        lines.append(f"{one_line(condition)}\n    {share:.1%} of the blend: {spell(own)}")
+        say = spell(own) if own else "it has no model of its own"
+        lines.append(f"{one_line(condition)}\n    {share:.1%} of the blend: {say}")
         parent = node
     return "\n".join([*lines, f"Blend: {spell(blend)}", f"Prediction: {ranking[0]}"])
 
@@ -73,14 +76,14 @@ def importances(root: Node, names: list[Any]) -> dict[Any, float]:
     partners: dict[int, int] = {}
     for node in walk(root):
         if node.children is None:
-            for feature, column in enumerate(node.model.columns):
+            for feature, column in enumerate(node.model.bank.columns):
                 totals[feature] += 0.0 if column is None else column.gain
             continue
         if node.for_interaction:
             partners |= {id(child): node.feature for child in node.children}
-        counts = np.zeros((len(node.children), node.model.width + 1))
+        counts = np.zeros((len(node.children), node.model.tally.n_counts + 1))
         for row, child in zip(counts, node.children, strict=True):
-            row[: child.model.width] = child.model.class_counts()
+            row[: child.model.tally.n_counts] = child.model.tally.class_counts()
         gain = information(from_cuts(np.arange(len(counts) - 1), counts))
         totals[node.feature] += gain / 2
         totals[partners.get(id(node), node.feature)] += gain / 2

@@ -4,7 +4,7 @@ from river_gkmodl._support.buffers cimport Doubles, Ints
 @cython.final
 cdef class Covers:
     cdef Py_ssize_t n_records
-    cdef int width
+    cdef int n_classes
     cdef readonly list labels
     cdef readonly object everything
     cdef readonly double total

@@ -18,7 +18,7 @@ from cython.cimports.river_gkmodl._support.buffers import (
 )
 from cython.cimports.river_gkmodl.patterns._records import Item, Record
 
-from river_gkmodl._rows.labels import number_labels
+from river_gkmodl._targets.labels import number_labels
 
 
 class Covers:
@@ -28,11 +28,11 @@ class Covers:
         self.records = list(records)
         self.n_records = len(self.records)
         self.labels, classes = number_labels([record.label for record in self.records])
-        self.classes, self.width = ints_from(classes), len(self.labels)
+        self.classes, self.n_classes = ints_from(classes), len(self.labels)
         self.weights = doubles_from(weights or [record.weight for record in self.records])
         self.everything = int("0" + "1" * self.n_records, 2)
         self.class_totals = self.tally(self.everything)
-        self.total = total_of(self.class_totals.data, self.width)
+        self.total = total_of(self.class_totals.data, self.n_classes)
         self.by_item: dict[Any, int] = {}
 
     def index(self, values: Iterable[Any], items: dict[Any, Any]) -> None:
@@ -58,7 +58,7 @@ class Covers:
         """The weight of each class."""
         raw: bytes = cover.to_bytes((self.n_records + 7) // 8, "little")
         octets: cython.p_const_uchar = raw
-        counts = doubles(self.width)
+        counts = doubles(self.n_classes)
         for start in range(0, self.n_records, 8):
             bits: cython.uint = octets[start >> 3]
             i: Py_ssize_t = start
@@ -70,19 +70,19 @@ class Covers:
 
     def class_weights(self, cover: Any) -> dict[Any, float]:
         counts = self.tally(cover)
-        return {self.labels[j]: counts.data[j] for j in range(self.width)}
+        return {self.labels[j]: counts.data[j] for j in range(self.n_classes)}
 
     def weight(self, cover: Any) -> float:
         counts = self.tally(cover)
-        return total_of(counts.data, self.width)
+        return total_of(counts.data, self.n_classes)
 
     def describe(self, cover: Any) -> tuple[float, float, int]:
         """A cover's weight, its Fisher score, and the number of the class that it favours most."""
         counts = self.tally(cover)
-        weight = total_of(counts.data, self.width)
+        weight = total_of(counts.data, self.n_classes)
         between = within = highest = 0.0
         favoured = 0
-        for j in range(self.width):
+        for j in range(self.n_classes):
             size = self.class_totals.data[j]
             excess = counts.data[j] / size - weight / self.total
             between += size * excess * excess
@@ -95,7 +95,7 @@ class Covers:
 
     def gain(self, cover: Any, wider: Any) -> float:
         """The nats of MODL cost saved by telling a cover from the rest of a wider one."""
-        inner, outer, width = self.tally(cover), self.tally(wider), self.width
+        inner, outer, width = self.tally(cover), self.tally(wider), self.n_classes
         apart = part_cost(inner.data, width, width)
         apart += joint_cost(outer.data, inner.data, -1.0, width, width)
         return part_cost(outer.data, width, width) - apart

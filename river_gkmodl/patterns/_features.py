@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._learners.estimator import Features, SupervisedTransformer
+from river_gkmodl._learners.estimator import Features
+from river_gkmodl._river.estimators import SupervisedTransformer
 from river_gkmodl._rows.frames import Frame
-from river_gkmodl._rows.labels import check_present
 from river_gkmodl._rows.values import sort_key
 from river_gkmodl._support import arguments
-from river_gkmodl._support.state import Saved, State, dump_rng, load_rng, read_int, read_list
+from river_gkmodl._support.saved import Saved
+from river_gkmodl._support.state import State, dump_rng, load_rng, read_int, read_list
+from river_gkmodl._targets.labels import check_present
 from river_gkmodl.patterns._intervals import Interval
 from river_gkmodl.patterns._itemizer import Itemizer, holds
 from river_gkmodl.patterns._mining import Mining
@@ -59,6 +61,8 @@ class PatternFeatures(Saved, SupervisedTransformer):
     >>> features.transform_one({"a": "y", "b": "n"})
     {'a=y': 1, 'b=n': 1, 'a=y & b=n': 1}
     """
+
+    _adjustable = ("max_patterns", "max_length")
 
     def __init__(
         self,
@@ -128,10 +132,11 @@ class PatternFeatures(Saved, SupervisedTransformer):
         """Learn a pandas, polars or pyarrow frame. If any row is bad, none is learned."""
         core = self._itemizer._core
         frame = Frame(X, core.schema.declared)
-        columns, labels, _, weights = frame.to_learn(y, w)
+        columns, labels, _ = frame.to_learn(y, w)
         for label in labels:
             _check_label(label)
-        core.check_many(columns, labels if self.method == "modl" else [0], len(weights))
+        supervised = self._built_with["method"] == "modl"
+        core.exclusively(core.admit_many, columns, labels if supervised else [0] * len(labels))
         rows = zip(frame.rows(), frame.per_row("y", y), frame.weights(w).tolist(), strict=True)
         for row, label, weight in rows:
             self.learn_one(row, label, w=weight)
@@ -148,7 +153,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         return frame.like(columns)
 
     def _search(self) -> None:
-        self._search_at += max(SHORTEST_GAP, min(self._n_rows // 5, self.window_size // 2))
+        self._search_at += max(SHORTEST_GAP, min(self._n_rows // 5, self._rows.maxlen // 2))
         rows = list(self._rows)
         records = [self._itemizer._items(row) for row, _, _ in rows]
         self._vocabulary.review(records)

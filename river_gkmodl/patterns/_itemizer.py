@@ -12,9 +12,11 @@ from river_gkmodl._learners.estimator import CoreOwner, Features
 from river_gkmodl._models.binning import EXPECTED_SHARE
 from river_gkmodl._models.flat import FlatCore
 from river_gkmodl._models.settings import Settings
-from river_gkmodl._rows.schema import as_dict
+from river_gkmodl._rows.row import Kind
+from river_gkmodl._rows.schema import Schema, as_dict
 from river_gkmodl._rows.values import is_missing, to_number
 from river_gkmodl._support import arguments
+from river_gkmodl._support.archive import dumped
 from river_gkmodl._support.state import State, read_list, require
 from river_gkmodl.patterns._intervals import Interval, intervals_of, is_improvement, shortened
 
@@ -74,16 +76,21 @@ class Itemizer(CoreOwner, base.Base):
         settings = Settings(
             learn_weights=False, half_life=half_life, method=str(method), n_bins=n_bins, named=False
         )
-        self._core = FlatCore(self.nominal_attributes, settings)
+        self._core = FlatCore(Schema(self.nominal_attributes), settings)
+        self._is_supervised = method == "modl"
         self._bins: dict[Any, tuple[list[float], list[Interval]]] = {}
         self._waits: dict[Any, int] = {}  # rows of each feature until its cuts are reviewed
         self._expected: list[Any] = []
 
     def learn_one(self, x: Features, y: Hashable = None, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
-        self._core.learn_one(x, y if self.method == "modl" else 0, w)
+        bank = self._core.model.bank
+        n_refreshes = bank.n_refreshes
+        self._core.learn_one(x, y if self._is_supervised else 0, w)
         if w > 0:
-            self._core.exclusively(self._review, self._core.clean(x))
+            self._core.exclusively(
+                self._review, self._core.clean(x), bank.n_refreshes != n_refreshes
+            )
 
     def items(self, x: Features) -> frozenset[Item]:
         """The items of a row."""
@@ -99,7 +106,9 @@ class Itemizer(CoreOwner, base.Base):
         row, schema = self._core.clean(x), self._core.schema
         for name, value in as_dict(x).items() if len(row) < len(x) else ():
             if name not in row and not is_missing(value):
-                row[name] = value if schema.infer_kind(name, value) else to_number(value)
+                row[name] = (
+                    value if schema.infer_kind(name, value) == Kind.CATEGORY else to_number(value)
+                )
         return row
 
     def _items(self, row: Features) -> list[Item]:
@@ -112,28 +121,28 @@ class Itemizer(CoreOwner, base.Base):
             items.append((name, value))
         return items
 
-    def _review(self, row: Features) -> None:
+    def _review(self, row: Features, refreshed: bool) -> None:
         model, schema = self._core.model, self._core.schema
         for name in row:
             self._waits[name] = self._waits.get(name, FIRST_REVIEW) - 1
             if self._waits[name] <= 0:
-                column = model.columns[schema.find(name)]
-                self._waits[name] = min(int(column.rows / 4) + 1, LONGEST_GAP)
+                column = model.bank.columns[schema.find(name)]
+                self._waits[name] = min(int(column.n_rows / 4) + 1, LONGEST_GAP)
                 if not column.summary.nominal:
                     self._review_cuts(name, column)
-        if model.pending_rows == 0 and model.rows >= min(FIRST_REVIEW, self.half_life or 1e9):
+        if refreshed and model.tally.n_rows >= min(FIRST_REVIEW, model.settings.half_life or 1e9):
             self._expected = [
                 name
-                for name, column in zip(schema.names, model.columns, strict=True)
-                if column.rows >= EXPECTED_SHARE * model.rows
+                for name, column in zip(schema.names, model.bank.columns, strict=True)
+                if column.n_rows >= EXPECTED_SHARE * model.tally.n_rows
             ]
 
     def _review_cuts(self, name: Any, column: Any) -> None:
         model = self._core.model
         cuts = [] if column.partition is None else column.partition.cuts()
-        supervised = self.method == "modl" and bool(cuts)
-        if self.method == "modl" and not cuts:
-            model.settings.partitioner.prepare_for(model.class_counts())
+        supervised = self._is_supervised and bool(cuts)
+        if self._is_supervised and not cuts:
+            model.settings.partitioner.prepare_for(model.tally.class_counts())
             cuts = model.settings.partitioner.halves(column.summary).cuts()
         tuples = column.summary.tuples()
         cuts = shortened(cuts, tuples[0])
@@ -142,7 +151,7 @@ class Itemizer(CoreOwner, base.Base):
 
     def _dump(self) -> State:
         def snapshot() -> State:
-            return self._core.dump() | {
+            return dumped(self._core) | {
                 "cuts": [(name, list(cuts)) for name, (cuts, _) in self._bins.items()],
                 "waits": list(self._waits.items()),
                 "expected": list(self._expected),

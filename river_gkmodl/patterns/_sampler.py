@@ -14,7 +14,8 @@ from river import base
 
 from river_gkmodl._rows.values import is_missing
 from river_gkmodl._support import arguments
-from river_gkmodl._support.state import Saved, State, dump_rng, load_rng, read_float, read_list
+from river_gkmodl._support.saved import Saved
+from river_gkmodl._support.state import State, dump_rng, load_rng, read_float, read_list
 from river_gkmodl._support.text import Report
 from river_gkmodl.patterns._covers import Covers
 from river_gkmodl.patterns._drawing import Drawing
@@ -84,11 +85,11 @@ class PatternSampler(Saved, base.Base):
         arguments.check_int("max_length", max_length, min_length, optional=True)
         if positive_class is not None and measure != "discriminativity":
             raise ValueError("positive_class needs measure='discriminativity'")
-        self.measure = measure
+        self.measure = self._measure = measure
         self.window_size = window_size
         self.min_length = min_length
         self.max_length = max_length
-        self.positive_class = positive_class
+        self.positive_class = self._positive_class = positive_class
         self.item_weights = item_weights
         self.seed = seed
         longest = NO_LIMIT if max_length is None else int(max_length)
@@ -108,7 +109,7 @@ class PatternSampler(Saved, base.Base):
         values = _distinct("record", items)
         hash(label)
         if is_missing(label):
-            if self.measure == "discriminativity":
+            if self._measure == "discriminativity":
                 raise ValueError("the label is missing: discriminativity needs one for each record")
             label = None
         with self._lock:
@@ -121,7 +122,7 @@ class PatternSampler(Saved, base.Base):
         with self._lock:
             self._check_not_empty()
             if self._drawing is None:
-                self._drawing = Drawing(self._window, self.positive_class, self._saved_debt)
+                self._drawing = Drawing(self._window, self._positive_class, self._saved_debt)
             return self._drawing.draw(int(k), self._rng.getrandbits(64))
 
     def support(self, pattern: Items) -> float:
@@ -167,7 +168,7 @@ class PatternSampler(Saved, base.Base):
         arguments.check_int("top", top, 0)
         draws = collections.Counter(_distinct("pattern", pattern) for pattern in patterns)
         covers = self._index(draws)
-        shown = ["support", self.measure, *([] if None in covers.labels else ["fisher_score"])]
+        shown = ["support", self._measure, *([] if None in covers.labels else ["fisher_score"])]
         scores = {pattern: self._measures(covers, pattern) for pattern in in_fixed_order(draws)}
         return Report(
             {"pattern": pattern_name(pattern), "draws": draws[pattern]}
@@ -211,7 +212,7 @@ class PatternSampler(Saved, base.Base):
             measures["discriminativity"] = math.fsum(
                 held * (covers.total - sizes[label] - (support - held))
                 for label, held in covers.class_weights(cover).items()
-                if self.positive_class is None or label == self.positive_class
+                if self._positive_class is None or label == self._positive_class
             )
             measures["fisher_score"] = covers.describe(cover)[1]
         return measures
@@ -221,9 +222,9 @@ class PatternSampler(Saved, base.Base):
             raise ValueError("the window is empty: add records with update first")
 
     def _check_takes_weights(self, what: str) -> None:
-        if self.measure not in SINGLE_RECORD:
+        if self._measure not in SINGLE_RECORD:
             raise ValueError(
-                f"{what} needs the measure 'frequency' or 'area', not {self.measure!r}"
+                f"{what} needs the measure 'frequency' or 'area', not {self._measure!r}"
             )
 
     def _checked_item_weights(self) -> dict[Any, float] | None:

@@ -11,11 +11,13 @@ from river.tree.nodes.efdtc_nodes import BaseEFDTBranch
 from river.tree.nodes.hatc_nodes import AdaBranchClassifier
 
 from river_gkmodl._partitions import naming
-from river_gkmodl._partitions.partition import load_partition
+from river_gkmodl._partitions.partition import dump_partition, load_partition
 from river_gkmodl._partitions.two_way import heaviest_part
-from river_gkmodl._rows.labels import MAX_CLASSES
 from river_gkmodl._splitting.observer import branch_of, descend
-from river_gkmodl._support.state import Saved, State
+from river_gkmodl._support.archive import Archive
+from river_gkmodl._support.saved import Saved
+from river_gkmodl._support.state import State
+from river_gkmodl._targets.labels import MAX_CLASSES
 
 
 class Route(Saved):
@@ -36,10 +38,12 @@ class Route(Saved):
         return " | ".join(self.names())
 
     def _dump(self) -> State:
-        return self.partition.dump()
+        archive = Archive()
+        dump_partition(archive, self.partition)
+        return archive.to_state() | {"nominal": self.partition.nominal}
 
     def _load(self, state: State) -> None:
-        self.follow(load_partition(state, state["nominal"], MAX_CLASSES))
+        self.follow(load_partition(Archive(state), state["nominal"], MAX_CLASSES))
 
 
 class PartitionBranch(DTBranch):

@@ -7,11 +7,13 @@ from typing import Any, Self
 
 from river import base
 
-from river_gkmodl._rows.labels import Labels
 from river_gkmodl._rows.values import is_missing, to_number
 from river_gkmodl._summaries.quantiles import Quantiles
+from river_gkmodl._support.archive import dumped, restore
 from river_gkmodl._support.arguments import check_resolution, check_share, check_weight, is_number
-from river_gkmodl._support.state import Saved, State, read_list, require
+from river_gkmodl._support.saved import Saved
+from river_gkmodl._support.state import State, require
+from river_gkmodl._targets.labels import Labels
 
 
 class GKSummary(Saved, base.Base):
@@ -106,11 +108,10 @@ class GKSummary(Saved, base.Base):
         return self._quantiles.size
 
     def _dump(self) -> State:
-        return {"labels": list(self._labels.labels), "summary": self._quantiles.dump()}
+        return dumped(self._labels, self._quantiles)
 
     def _load(self, state: State) -> None:
-        self._labels = Labels(read_list(state, "labels"))
-        self._quantiles.load(state["summary"])
+        restore(state, self._labels, self._quantiles)
         unlabelled = self._quantiles.tuples()[1][:, len(self._labels.labels) :]
         require(not unlabelled.any(), "a class has no label")
 

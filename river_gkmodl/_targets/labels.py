@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable
 from typing import Any
 
 import cython
 from cython.cimports.river_gkmodl._rows.values import is_missing
+from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.index import enlist, index_bytes
 
 from river_gkmodl._support.state import require
 
@@ -17,11 +18,9 @@ MAX_CLASSES = 1024
 @cython.no_gc
 @cython.cclass
 class Labels:
-    def __init__(self, labels: Iterable[Any] = ()) -> None:
+    def __init__(self) -> None:
         self.labels: list[Any] = []
         self.numbers: dict[Any, int] = {}
-        for number, label in enumerate(labels):
-            require(self.add(label) == number, "a label is repeated")
 
     def find(self, label: Any) -> cython.int:
         """The number of a label, or -1."""
@@ -50,8 +49,7 @@ class Labels:
         if number < 0:
             self.check_room(1)
             number = len(self.labels)
-            self.labels.append(label)
-            self.numbers[label] = number
+            enlist(self.labels, self.numbers, label)
         return number
 
     def add_all(self, labels: list[Any]) -> list[int]:
@@ -60,10 +58,20 @@ class Labels:
         return [self.add(label) for label in labels]
 
     def to_dict(self, values: cython.p_const_double) -> dict[Any, float]:
-        return {self.labels[j]: values[j] for j in range(len(self.labels))}
+        """Probabilities by label. A blend of them can round to above 1."""
+        return {self.labels[j]: min(values[j], 1.0) for j in range(len(self.labels))}
 
     def nbytes(self) -> cython.Py_ssize_t:
-        return 320 + 100 * len(self.labels)
+        return cython.sizeof(Labels) + index_bytes(len(self.labels))
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_object("labels", list(self.labels))
+
+    def load(self, archive: Archive) -> None:
+        labels = archive.take_object("labels")
+        require(type(labels) is list, "labels")
+        for number, label in enumerate(labels):
+            require(self.add(label) == number, "a label is repeated")
 
 
 def number_labels(labels: list[Any]) -> tuple[list[Any], list[int]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from river.tree.utils import BranchFactory
 
-from river_gkmodl._splitting.branches import Route, branch_like
+from river_gkmodl._river.branches import Route, branch_like
 from river_gkmodl._splitting.candidates import Candidate
 
 
@@ -53,3 +53,7 @@ def merit_of(candidate: Candidate, labels: list[Any], criterion: Any) -> float:
         parts = [{y: n / 2 for y, n in totals.items()} for _ in parts]
     merit = criterion.merit_of_split(totals, parts)
     return -math.inf if math.isnan(merit) else merit
+
+
+def no_suggestion() -> BranchFactory:
+    return BranchFactory()

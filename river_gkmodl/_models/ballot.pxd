@@ -1,0 +1,39 @@
+cimport cython
+from river_gkmodl._support.buffers cimport Doubles
+
+cdef struct Weight:
+    double value
+    double squared_gradients  # AdaGrad's sum, which fades
+    double recent_steps  # their fading sum, for the hypergradient
+
+# A source of evidence, where the hottest loops reach it without a reference count.
+cdef struct Voter:
+    Weight weight
+    const double* if_missing  # the evidence of a row that lacks the feature, or NULL
+    int n_scores
+    int feature
+
+cdef struct Vote:
+    Voter* voter
+    const double* evidence
+
+ctypedef Weight* p_weight
+ctypedef Voter* p_voter
+ctypedef Vote* p_vote
+
+@cython.final
+cdef class Ballot:
+    cdef Doubles buffer
+    cdef Vote* votes
+    cdef int n_votes
+    cdef int n_scores
+    cdef double* scores
+    cdef double* prediction
+    cdef double* errors
+    cdef int open(self, int most_votes, int n_scores) except -1
+    cdef void add_votes(self) noexcept
+
+    cdef inline void cast(self, Voter* voter, const double* evidence) noexcept:
+        self.votes[self.n_votes].voter = voter
+        self.votes[self.n_votes].evidence = evidence
+        self.n_votes += 1

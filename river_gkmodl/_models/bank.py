@@ -1,0 +1,247 @@
+"""A model's columns, and the schedule on which they fade and are partitioned anew."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.math import exp2
+from cython.cimports.libc.string import memset
+from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.optimiser import add_absence
+from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._models.tally import Tally
+from cython.cimports.river_gkmodl._partitions.partition import look_up
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._summaries.categories import Categories
+from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
+from cython.cimports.river_gkmodl._summaries.summary import p_outcome
+from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.buffers import (
+    block_bytes,
+    count_below,
+    doubles,
+    list_bytes,
+)
+
+from river_gkmodl._support.state import LARGEST
+
+# Imagined rows of each class in the prior. More is slower to believe that a class is rare.
+PRIOR_ROWS = 0.5
+# The most dense rows between refreshes. Fewer keeps an old model fresher, and takes more time.
+LONGEST_GAP = cython.declare(cython.double, 8192)
+MOST_CACHED = cython.declare(cython.int, 60)  # categories; fetching ahead pays only for more
+
+
+@cython.no_gc
+@cython.cclass
+class Bank:
+    """Columns by feature number (None until seen), and the tally of the target.
+
+    `absences` sums the votes of a row with every feature missing. A present feature swaps its
+    share of that for its own vote, so a row costs time only for the features it has.
+    `n_refreshes` lets others notice a refresh.
+    """
+
+    def __init__(self, settings: Settings, now: float) -> None:
+        self.settings, self.tally = settings, Tally(PRIOR_ROWS)
+        self.columns: list[Any] = []
+        self.n_columns = self.n_refreshes = 0
+        self.measure()
+        self.absences = doubles(0)
+        self.pending_rows = self.pending_entries = self.age = 0.0
+        self.faded_at = now
+
+    def widen(self, n_counts: cython.int) -> cython.int:
+        self.absences.resize(self.settings.link.n_scores(n_counts))
+        return self.tally.widen(n_counts)
+
+    def column(self, feature: cython.int) -> Column:
+        is_known = 0 <= feature < len(self.columns)
+        return cython.cast(Column, self.columns[feature]) if is_known else None
+
+    def collect(self, row: Row, ballot: Ballot) -> None:
+        """Cast the votes of the row's features that have a partition."""
+        n_known = len(self.columns)
+        for k in range(row.size):
+            feature = row.features.data[k]
+            if feature < n_known:
+                column = cython.cast(Column, self.columns[feature])
+                if column is not None and column.partition is not None:
+                    part = look_up(cython.address(column.lookup), row.values.data[k])
+                    ballot.cast(cython.address(column.voter), column.evidence_of(part))
+
+    def fades_at(self, now: float) -> cython.bint:
+        half_life = self.settings.half_life
+        return half_life > 0 and now - self.faded_at >= half_life / 8
+
+    def fade_until(self, now: float) -> None:
+        if self.fades_at(now):
+            age = self.age + min((now - self.faded_at) / self.settings.half_life, 1000.0)
+            self.tally.fade(exp2(self.age - age))
+            self.age, self.faded_at = age, now
+
+    def count_outcome(self, outcome: p_outcome, n_entries: cython.int) -> None:
+        self.tally.add(outcome)
+        self.pending_rows += 1
+        self.pending_entries += max(n_entries, 1)
+
+    def count(self, row: Row, outcome: p_outcome) -> cython.int:
+        """Add a row to the tally and the summaries."""
+        self.find_places(row)
+        self.count_outcome(outcome, row.size)
+        for k in range(row.size):
+            feature = row.features.data[k]
+            column = cython.cast(Column, self.columns[feature])
+            if column.age != self.age:
+                column.catch_up(self.age)
+            summary = column.summary
+            before = summary.nbytes
+            value = row.values.data[k]
+            if summary.nominal:
+                cython.cast(Categories, summary).add(value, outcome, row.originals[feature])
+            else:
+                cython.cast(Quantiles, summary).add_at(column.place, value, outcome)
+            self.column_bytes += summary.nbytes - before
+            column.n_rows += 1
+            # A late or rare feature cannot wait for the schedule of the whole model.
+            if column.n_rows >= column.refit_at and 2 * column.n_rows < self.tally.n_rows:
+                self.settings.partitioner.prepare(self.tally.counts, self.tally.n_counts)
+                self.refit(column)
+        return 0
+
+    def find_places(self, row: Row) -> cython.int:
+        """Search all summaries before any update, whose branches would hold the searches up."""
+        has_large: cython.bint = False
+        for k in range(row.size):
+            feature = row.features.data[k]
+            nominal: cython.bint = row.kinds.data[feature] == CATEGORY
+            if feature >= len(self.columns) or self.columns[feature] is None:
+                self.add_column(feature, nominal)
+            column = cython.cast(Column, self.columns[feature])
+            if not nominal:
+                numbers = cython.cast(Quantiles, column.summary)
+                column.place = count_below(numbers.values.data, numbers.size, row.values.data[k])
+            elif column.summary.size > MOST_CACHED:
+                cython.cast(Categories, column.summary).fetch_slot(row.values.data[k])
+                has_large = True
+        for k in range(row.size if has_large else 0):
+            feature = row.features.data[k]
+            if row.kinds.data[feature] == CATEGORY:
+                column = cython.cast(Column, self.columns[feature])
+                cython.cast(Categories, column.summary).fetch_entry(row.values.data[k])
+        return 0
+
+    def add_column(self, feature: cython.int, nominal: cython.bint) -> Column:
+        if len(self.columns) <= feature:
+            before = list_bytes(len(self.columns))
+            self.columns += [None] * (feature + 1 - len(self.columns))
+            self.column_bytes += list_bytes(len(self.columns)) - before
+        column = self.columns[feature] = Column(self.settings, feature, nominal, self.age)
+        self.n_columns += 1
+        self.column_bytes += column.nbytes()
+        return column
+
+    def drop_columns(self) -> None:
+        self.columns, self.n_columns = [], 0
+        self.measure()
+
+    def is_due(self, label: cython.int) -> cython.bint:
+        """Refresh as the rows grow by a share or a class triples, once the rows pay for it."""
+        tally = self.tally
+        if 2 * self.pending_entries < self.n_columns or 16 * self.pending_rows < tally.n_counts:
+            return False
+        return (
+            self.pending_rows >= self.settings.refresh_share * tally.n_rows
+            or tally.counts[label] >= 3 * tally.fitted_counts[label]
+            or self.pending_entries >= LONGEST_GAP * max(self.n_columns, 1)
+        )
+
+    def refresh(self) -> cython.int:
+        self.pending_rows = self.pending_entries = 0.0
+        self.tally.mark_fitted()
+        self.settings.partitioner.prepare(self.tally.counts, self.tally.n_counts)
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                column.catch_up(self.age)
+                self.refit(column)
+        # Summing afresh keeps rounding from building up.
+        memset(self.absences.data, 0, 8 * self.absences.size)
+        for column in self.columns:
+            if column is not None:
+                add_absence(
+                    self.absences.data, cython.address(column.voter), column.voter.weight.value
+                )
+        self.n_refreshes += 1
+        return 0
+
+    def refit(self, column: Column) -> cython.int:
+        """The partitioner must have been prepared."""
+        voter, before = cython.address(column.voter), column.nbytes()
+        add_absence(self.absences.data, voter, -voter.weight.value)
+        try:
+            column.fit(self.settings)
+        finally:
+            add_absence(self.absences.data, voter, voter.weight.value)
+        self.column_bytes += column.nbytes() - before
+        return 0
+
+    def measure(self) -> cython.int:
+        """Count the columns' bytes anew, after their summaries were resized."""
+        self.column_bytes = list_bytes(len(self.columns))
+        column: Column
+        for column in self.columns:
+            self.column_bytes += 0 if column is None else column.nbytes()
+        return 0
+
+    def own_bytes(self) -> Py_ssize_t:
+        """All but `column_bytes`. It changes only with the number of classes."""
+        return block_bytes(cython.sizeof(Bank)) + self.tally.nbytes() + self.absences.nbytes()
+
+    def merge(self, other: Bank, features: list[int], classes: list[int], share: float) -> None:
+        """Add a bank whose features and classes have these numbers here. `share` is its weight."""
+        self.tally.merge(other.tally, classes)
+        theirs: Column
+        for number, theirs in enumerate(other.columns):
+            if theirs is not None:
+                mine = self.column(features[number])
+                if mine is None:
+                    self.add_column(features[number], theirs.summary.nominal).merge(
+                        theirs, classes, 1.0
+                    )
+                else:
+                    mine.merge(theirs, classes, share)
+        self.measure()
+        self.refresh()
+
+    def dump(self, archive: Archive) -> None:
+        self.tally.dump(archive)
+        archive.put_many("bank.absences", self.absences.data, self.absences.size)
+        archive.put("bank.pending_rows", self.pending_rows)
+        archive.put("bank.pending_entries", self.pending_entries)
+        archive.put("bank.faded_at", self.faded_at)
+        archive.put("bank.age", self.age)
+        archive.put("bank.n_columns", self.n_columns)
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                archive.put("bank.features", column.voter.feature)
+                column.dump(archive)
+
+    def load(self, archive: Archive, schema: Schema, lowest_count: float) -> None:
+        """It must be as wide as the saved one."""
+        self.tally.load(archive, lowest_count)
+        self.absences = archive.take_many("bank.absences", self.absences.size, -LARGEST, LARGEST)
+        self.pending_rows = archive.take("bank.pending_rows")
+        self.pending_entries = archive.take("bank.pending_entries")
+        self.faded_at, self.age = archive.take("bank.faded_at"), archive.take("bank.age")
+        feature = -1
+        for _ in range(archive.take_int("bank.n_columns")):
+            feature = archive.take_int("bank.features", feature + 1, len(schema.names) - 1)
+            column = self.add_column(feature, schema.kinds.data[feature] == CATEGORY)
+            column.load(archive, self.settings.link, self.tally.n_counts, lowest_count)
+        self.measure()

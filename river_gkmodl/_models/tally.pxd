@@ -1,0 +1,20 @@
+cimport cython
+from river_gkmodl._summaries.summary cimport p_outcome
+from river_gkmodl._support.buffers cimport Doubles
+
+@cython.final
+cdef class Tally:
+    cdef readonly int n_counts
+    cdef readonly double n_rows
+    cdef double prior_rows
+    cdef Doubles vectors
+    cdef double* counts
+    cdef double* fitted_counts
+    cdef double* log_priors
+    cdef int widen(self, int n_counts) except -1
+    cdef void add(self, p_outcome outcome) noexcept
+    cdef void update_prior(self, int label) noexcept
+    cdef void fade(self, double factor) noexcept
+    cdef void mark_fitted(self) noexcept
+    cpdef double total(self) noexcept
+    cdef Py_ssize_t nbytes(self) noexcept

@@ -1,0 +1,49 @@
+"""The names by which pickles find this package's classes. Nothing here is for direct use.
+
+A public class goes by the module that exports it, and a class inside a pickled object by this
+one. So files can move. The private paths that format 1 wrote stay as aliases.
+"""
+
+from __future__ import annotations
+
+import sys
+from types import ModuleType
+
+from river_gkmodl._river.branches import (
+    AdaptivePartitionBranch,
+    EFDTPartitionBranch,
+    PartitionBranch,
+    Route,
+)
+from river_gkmodl._river.leaves import AdaptiveLeaf, MajorityLeaf, NaiveBayesLeaf
+from river_gkmodl._support.text import Report
+
+__all__: list[str] = []
+
+_INNER_CLASSES = (
+    AdaptiveLeaf,
+    AdaptivePartitionBranch,
+    EFDTPartitionBranch,
+    MajorityLeaf,
+    NaiveBayesLeaf,
+    PartitionBranch,
+    Report,
+    Route,
+)
+# When a module that format 1 names is moved or removed, add it here.
+_FORMER_PATHS = {
+    "river_gkmodl._splitting.branches": __name__,
+    "river_gkmodl._splitting.leaves": __name__,
+    "river_gkmodl._summaries.gk_summary": "river_gkmodl",
+}
+
+
+def _register(*public_modules: ModuleType) -> None:
+    for module in public_modules:
+        for exported in (getattr(module, name) for name in module.__all__):
+            if isinstance(exported, type):
+                exported.__module__ = module.__name__
+    for cls in _INNER_CLASSES:
+        cls.__module__ = __name__
+    for former, present in _FORMER_PATHS.items():
+        sys.modules[former] = sys.modules[present]
