@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
 
 from river_gkmodl._learners.explanations import AdditiveClassifier
 from river_gkmodl._learners.merging import Mergeable
@@ -33,6 +34,12 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
         The number of rows after which a row counts half. None never forgets.
     max_size
         A cap on memory in MiB. Under it, informative features get the larger summaries.
+    stationary
+        True promises that the stream does not change, as when a file is learned once. The order of
+        the rows then means nothing. It excludes `half_life`.
+    class_weight
+        Multiplies each class's probability: "balanced" by the inverse of its share, or a dict by
+        its entry (1 if it has none). It changes nothing that is learned.
 
     Examples
     --------
@@ -54,12 +61,16 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
         nominal_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         max_size: float | None = None,
+        stationary: bool = False,
+        class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         self.max_tuples = max_tuples
         self.epsilon = epsilon
         self.learn_weights = learn_weights
         self.nominal_attributes = check_names(nominal_attributes)
         self.half_life = half_life
+        self.stationary = stationary
+        self.class_weight = class_weight
         self.max_size = max_size
         settings = Settings(
             max_tuples=max_tuples,
@@ -67,5 +78,6 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
             learn_weights=learn_weights,
             half_life=half_life,
             max_size=max_size,
+            stationary=stationary,
         )
-        self._core = FlatCore(Schema(self.nominal_attributes), settings)
+        self._core = FlatCore(Schema(self.nominal_attributes), settings, class_weight)

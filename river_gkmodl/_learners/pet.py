@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
 
 from river_gkmodl._learners.explanations import AdditiveClassifier
 from river_gkmodl._models.flat import FlatCore
@@ -26,6 +27,12 @@ class AveragedPETClassifier(AdditiveClassifier):
         Features whose values are categories even if they are numbers.
     half_life
         The number of rows after which a row counts half. None never forgets.
+    stationary
+        True promises that the stream does not change, as when a file is learned once. The order of
+        the rows then means nothing. It excludes `half_life`.
+    class_weight
+        Multiplies each class's probability: "balanced" by the inverse of its share, or a dict by
+        its entry (1 if it has none). It changes nothing that is learned.
 
     Examples
     --------
@@ -42,10 +49,13 @@ class AveragedPETClassifier(AdditiveClassifier):
         learn_weights: bool = True,
         nominal_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
+        stationary: bool = False,
+        class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         self.learn_weights = learn_weights
         self.nominal_attributes = check_names(nominal_attributes)
         self.half_life = half_life
-        self._core = FlatCore(
-            Schema(self.nominal_attributes), pet_settings(learn_weights, half_life)
-        )
+        self.stationary = stationary
+        self.class_weight = class_weight
+        settings = pet_settings(learn_weights, half_life, stationary)
+        self._core = FlatCore(Schema(self.nominal_attributes), settings, class_weight)

@@ -31,7 +31,8 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
     Contexts are raw rows. Each arm has its own model, unless the arms come with `arm_features`:
     then one model serves them all, and scores a new arm from its features. The policy favours the
     arm with the best optimistic estimate, and gives every other a chance that shrinks with its gap
-    and with time. Updates may come late and in any order. The 1,000 arms that were updated most
+    and with time. Updates may come late and in any order, or never: an arm with many rewards due is
+    held back for a while. The 1,000 arms that were updated most
     recently are remembered, or as many as were ever offered at once.
 
     Parameters
@@ -96,12 +97,9 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         """Choose an arm. `arm_features` maps each arm to features that are added to the context."""
         arms, odds = self._odds(arm_ids, context, arm_features)
         self._most_arms = max(self._most_arms, len(arms))
-        remaining = self._rng.random()
-        for arm, probability in zip(arms, odds, strict=True):
-            remaining -= probability
-            if remaining < 0:
-                return arm
-        return arms[-1]
+        [arm] = self._rng.choices(arms, odds)
+        self._core.note_pull(arm, _row(context, arm, arm_features), self._most_arms)
+        return arm
 
     def update(
         self,
@@ -127,10 +125,10 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         core = self._core
 
         def snapshot() -> State:
-            if arm_id is not None and arm_id not in core.models:
+            if arm_id is not None and arm_id not in core.arms:
                 raise KeyError(f"arm {arm_id!r} has no model of its own")
             archive = Archive()
-            core.dump_model(archive, core.models.get(arm_id, core.shared))
+            core.dump_arm(archive, core.arms.get(arm_id, core.shared))
             archive.put("core.over_budget", False)
             return archive.to_state()
 
@@ -156,7 +154,9 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
             raise ValueError("arm_ids is empty: there is no arm to pull")
         if arm_features is None:
             return arms, self._core.odds_by_arm(arms, {} if context is None else context)
-        return arms, self._core.odds_by_row([_row(context, arm, arm_features) for arm in arms])
+        return arms, self._core.odds_by_row(
+            arms, [_row(context, arm, arm_features) for arm in arms]
+        )
 
     def _dump(self) -> State:
         own = {"most_arms": self._most_arms, "rng": dump_rng(self._rng)}

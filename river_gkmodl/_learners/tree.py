@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from river_gkmodl._learners.estimator import CoreClassifier, Features
@@ -39,6 +39,12 @@ class GKModlTreeClassifier(CoreClassifier):
         The number of rows after which a row counts half. None never forgets.
     max_size
         A cap on memory in MiB, or None. At the cap, the splits that help least make room.
+    stationary
+        True promises that the stream does not change, as when a file is learned once. The order of
+        the rows then means nothing. It excludes `half_life`.
+    class_weight
+        Multiplies each class's probability: "balanced" by the inverse of its share, or a dict by
+        its entry (1 if it has none). It changes nothing that is learned.
 
     Examples
     --------
@@ -60,6 +66,8 @@ class GKModlTreeClassifier(CoreClassifier):
         nominal_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         max_size: float | None = 100.0,
+        stationary: bool = False,
+        class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         check_int("max_depth", max_depth, 0, optional=True)
         self.max_depth = max_depth
@@ -67,14 +75,23 @@ class GKModlTreeClassifier(CoreClassifier):
         self.blend = blend
         self.nominal_attributes = check_names(nominal_attributes)
         self.half_life = half_life
+        self.stationary = stationary
+        self.class_weight = class_weight
         self.max_size = max_size
         schema = Schema(self.nominal_attributes)
         max_bytes = 2**20 * check_positive("max_size", max_size) or float("inf")
         depth = 2**30 if max_depth is None else max_depth
         grower = Grower(
-            schema, depth, check_flag("binary_split", binary_split), half_life, max_bytes
+            schema,
+            depth,
+            check_flag("binary_split", binary_split),
+            half_life,
+            stationary,
+            max_bytes,
         )
-        self._core = TreeCore(schema, Classes(), grower, check_flag("blend", blend), max_bytes)
+        self._core = TreeCore(
+            schema, Classes(class_weight), grower, check_flag("blend", blend), max_bytes
+        )
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -2,9 +2,11 @@ cimport cython
 from river_gkmodl._support.buffers cimport Doubles
 
 cdef struct Weight:
-    double value
-    double squared_gradients  # AdaGrad's sum, which fades
-    double recent_steps  # their fading sum, for the hypergradient
+    double value  # the steady part plus the quick offset
+    double steady
+    double squared_gradients  # AdaGrad's fading sum for the quick steps
+    double recent_steps  # the fading sum of those steps, for the hypergradient
+    double steady_squared_gradients
 
 # A source of evidence, where the hottest loops reach it without a reference count.
 cdef struct Voter:
@@ -30,8 +32,10 @@ cdef class Ballot:
     cdef double* scores
     cdef double* prediction
     cdef double* errors
-    cdef int open(self, int most_votes, int n_scores) except -1
-    cdef void add_votes(self) noexcept
+    cdef double* spare
+    cdef double* free_cells
+    cdef int open(self, int most_votes, int n_scores, Py_ssize_t n_free) except -1
+    cdef void add_votes(self, double* scores, bint steady) noexcept
 
     cdef inline void cast(self, Voter* voter, const double* evidence) noexcept:
         self.votes[self.n_votes].voter = voter

@@ -24,24 +24,28 @@ class Ballot:
     n_scores: cython.int
 
     def __init__(self) -> None:
-        self.buffer = doubles(0)
+        self.buffer = doubles(1)
 
-    def open(self, most_votes: cython.int, n_scores: cython.int) -> cython.int:
-        size: cython.Py_ssize_t = 3 * n_scores + most_votes * (cython.sizeof(Vote) // 8)
+    def open(
+        self, most_votes: cython.int, n_scores: cython.int, n_free: cython.Py_ssize_t
+    ) -> cython.int:
+        """Start afresh, with `n_free` cells for evidence that no table holds."""
+        size: cython.Py_ssize_t = 4 * n_scores + n_free + most_votes * (cython.sizeof(Vote) // 8)
         if size > self.buffer.size:
             self.buffer.reserve(size)
         self.n_votes, self.n_scores = 0, n_scores
         self.scores = self.buffer.data
         self.prediction, self.errors = self.scores + n_scores, self.scores + 2 * n_scores
-        self.votes = cython.cast(p_vote, self.errors + n_scores)
+        self.spare, self.free_cells = self.scores + 3 * n_scores, self.scores + 4 * n_scores
+        self.votes = cython.cast(p_vote, self.free_cells + n_free)
         return 0
 
-    def add_votes(self) -> None:
+    def add_votes(self, scores: cython.p_double, steady: cython.bint) -> None:
         """Add to the scores each vote, less what its feature would have said if missing."""
-        scores = self.scores
         for k in range(self.n_votes):
             voter, evidence = self.votes[k].voter, self.votes[k].evidence
-            weight, if_missing = voter.weight.value, voter.if_missing
+            weight = voter.weight.steady if steady else voter.weight.value
+            if_missing = voter.if_missing
             if if_missing != cython.NULL:
                 for j in range(voter.n_scores):
                     scores[j] += weight * (evidence[j] - if_missing[j])

@@ -15,6 +15,9 @@ cdef class Bank:
     cdef readonly int n_columns
     cdef Py_ssize_t column_bytes
     cdef Doubles absences
+    cdef Doubles steady_absences
+    cdef double born_at
+    cdef double now
     cdef readonly long long n_refreshes
     cdef double pending_rows
     cdef double pending_entries
@@ -24,13 +27,17 @@ cdef class Bank:
     cpdef Column column(self, int feature)
     cdef void collect(self, Row row, Ballot ballot) noexcept
     cdef bint fades_at(self, double now) noexcept
-    cdef void fade_until(self, double now) noexcept
+    cdef void advance(self, double now) noexcept
     cdef void count_outcome(self, p_outcome outcome, int n_entries) noexcept
     cdef int count(self, Row row, p_outcome outcome) except -1
     cdef int find_places(self, Row row) except -1
     cdef Column add_column(self, int feature, bint nominal)
     cdef bint is_due(self, int label) noexcept
     cpdef int refresh(self) except -1
+    cdef void collect_without(self, Row row, p_outcome outcome, double time, Ballot ballot) noexcept
+    cdef void sum_absences(self) noexcept
+    cdef void count_absence(self, Column column, double sign) noexcept
+    cdef void settle(self, bint keeps_offsets) noexcept
     cdef int refit(self, Column column) except -1
     cpdef int measure(self) except -1
     cdef Py_ssize_t own_bytes(self) noexcept

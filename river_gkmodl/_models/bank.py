@@ -7,10 +7,10 @@ from typing import Any
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import exp2
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.column import Column
-from cython.cimports.river_gkmodl._models.optimiser import add_absence
+from cython.cimports.river_gkmodl._models.optimiser import add_absence, settle_weight
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._partitions.partition import look_up
@@ -18,7 +18,7 @@ from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._summaries.summary import p_outcome
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, set_weight
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
     block_bytes,
@@ -33,6 +33,8 @@ from river_gkmodl._support.state import LARGEST
 PRIOR_ROWS = 0.5
 # The most dense rows between refreshes. Fewer keeps an old model fresher, and takes more time.
 LONGEST_GAP = cython.declare(cython.double, 8192)
+# A row is left out of a count up to this many times its weight. More is truer, and slower.
+MOST_LEFT_OUT = cython.declare(cython.double, 128)
 MOST_CACHED = cython.declare(cython.int, 60)  # categories; fetching ahead pays only for more
 
 
@@ -43,7 +45,8 @@ class Bank:
 
     `absences` sums the votes of a row with every feature missing. A present feature swaps its
     share of that for its own vote, so a row costs time only for the features it has.
-    `n_refreshes` lets others notice a refresh.
+    `steady_absences` is the same without the quick offsets. The bank counts the rows from the time
+    `born_at` to `now`, and `n_refreshes` lets others notice a refresh.
     """
 
     def __init__(self, settings: Settings, now: float) -> None:
@@ -51,12 +54,13 @@ class Bank:
         self.columns: list[Any] = []
         self.n_columns = self.n_refreshes = 0
         self.measure()
-        self.absences = doubles(0)
+        self.absences, self.steady_absences = doubles(0), doubles(0)
         self.pending_rows = self.pending_entries = self.age = 0.0
-        self.faded_at = now
+        self.faded_at = self.now = self.born_at = now
 
     def widen(self, n_counts: cython.int) -> cython.int:
         self.absences.resize(self.settings.link.n_scores(n_counts))
+        self.steady_absences.resize(self.absences.size)
         return self.tally.widen(n_counts)
 
     def column(self, feature: cython.int) -> Column:
@@ -74,11 +78,38 @@ class Bank:
                     part = look_up(cython.address(column.lookup), row.values.data[k])
                     ballot.cast(cython.address(column.voter), column.evidence_of(part))
 
+    def collect_without(self, row: Row, outcome: p_outcome, time: float, ballot: Ballot) -> None:
+        """Like `collect`, for a row learned at that time, as if it had not been counted."""
+        counted: Outcome = outcome[0]
+        if self.settings.half_life > 0:
+            fading = exp2((time - self.now) / self.settings.half_life)
+            set_weight(cython.address(counted), outcome.w * fading)
+        link, label = self.settings.link, outcome.label
+        for k in range(row.size):
+            column = self.column(row.features.data[k])
+            if column is None or column.partition is None:
+                continue
+            part = look_up(cython.address(column.lookup), row.values.data[k])
+            evidence, partition = column.evidence_of(part), column.partition
+            if (
+                part >= 0
+                and self.born_at <= time <= column.fitted_at
+                and label < partition.n_counts
+            ):
+                counts = partition.row(part)
+                if counts[label] < MOST_LEFT_OUT * counted.w:
+                    memcpy(ballot.free_cells, evidence, 8 * column.voter.n_scores)
+                    evidence = ballot.free_cells
+                    ballot.free_cells += column.voter.n_scores
+                    link.leave_out(counts, self.tally, cython.address(counted), evidence)
+            ballot.cast(cython.address(column.voter), evidence)
+
     def fades_at(self, now: float) -> cython.bint:
         half_life = self.settings.half_life
         return half_life > 0 and now - self.faded_at >= half_life / 8
 
-    def fade_until(self, now: float) -> None:
+    def advance(self, now: float) -> None:
+        self.now = now
         if self.fades_at(now):
             age = self.age + min((now - self.faded_at) / self.settings.half_life, 1000.0)
             self.tally.fade(exp2(self.age - age))
@@ -124,7 +155,7 @@ class Bank:
             column = cython.cast(Column, self.columns[feature])
             if not nominal:
                 numbers = cython.cast(Quantiles, column.summary)
-                column.place = count_below(numbers.values.data, numbers.size, row.values.data[k])
+                column.place = count_below(numbers.points, numbers.size, row.values.data[k])
             elif column.summary.size > MOST_CACHED:
                 cython.cast(Categories, column.summary).fetch_slot(row.values.data[k])
                 has_large = True
@@ -169,24 +200,40 @@ class Bank:
             if column is not None:
                 column.catch_up(self.age)
                 self.refit(column)
-        # Summing afresh keeps rounding from building up.
-        memset(self.absences.data, 0, 8 * self.absences.size)
-        for column in self.columns:
-            if column is not None:
-                add_absence(
-                    self.absences.data, cython.address(column.voter), column.voter.weight.value
-                )
+        self.sum_absences()
         self.n_refreshes += 1
         return 0
 
+    def sum_absences(self) -> None:
+        """Summing afresh keeps rounding from building up."""
+        memset(self.absences.data, 0, 8 * self.absences.size)
+        memset(self.steady_absences.data, 0, 8 * self.absences.size)
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                self.count_absence(column, 1.0)
+
+    def count_absence(self, column: Column, sign: float) -> None:
+        voter = cython.address(column.voter)
+        add_absence(self.absences.data, voter, sign * voter.weight.value)
+        add_absence(self.steady_absences.data, voter, sign * voter.weight.steady)
+
+    def settle(self, keeps_offsets: cython.bint) -> None:
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                settle_weight(cython.address(column.voter.weight), keeps_offsets)
+        self.sum_absences()
+
     def refit(self, column: Column) -> cython.int:
         """The partitioner must have been prepared."""
-        voter, before = cython.address(column.voter), column.nbytes()
-        add_absence(self.absences.data, voter, -voter.weight.value)
+        before = column.nbytes()
+        self.count_absence(column, -1.0)
         try:
             column.fit(self.settings)
         finally:
-            add_absence(self.absences.data, voter, voter.weight.value)
+            self.count_absence(column, 1.0)
+        column.fitted_at = self.now
         self.column_bytes += column.nbytes() - before
         return 0
 
@@ -200,7 +247,7 @@ class Bank:
 
     def own_bytes(self) -> Py_ssize_t:
         """All but `column_bytes`. It changes only with the number of classes."""
-        return block_bytes(cython.sizeof(Bank)) + self.tally.nbytes() + self.absences.nbytes()
+        return block_bytes(cython.sizeof(Bank)) + self.tally.nbytes() + 2 * self.absences.nbytes()
 
     def merge(self, other: Bank, features: list[int], classes: list[int], share: float) -> None:
         """Add a bank whose features and classes have these numbers here. `share` is its weight."""
@@ -221,6 +268,9 @@ class Bank:
     def dump(self, archive: Archive) -> None:
         self.tally.dump(archive)
         archive.put_many("bank.absences", self.absences.data, self.absences.size)
+        archive.put_many("bank.steady_absences", self.steady_absences.data, self.absences.size)
+        archive.put("bank.born_at", self.born_at)
+        archive.put("bank.now", self.now)
         archive.put("bank.pending_rows", self.pending_rows)
         archive.put("bank.pending_entries", self.pending_entries)
         archive.put("bank.faded_at", self.faded_at)
@@ -236,6 +286,9 @@ class Bank:
         """It must be as wide as the saved one."""
         self.tally.load(archive, lowest_count)
         self.absences = archive.take_many("bank.absences", self.absences.size, -LARGEST, LARGEST)
+        size = self.absences.size
+        self.steady_absences = archive.take_many("bank.steady_absences", size, -LARGEST, LARGEST)
+        self.born_at, self.now = archive.take("bank.born_at"), archive.take("bank.now")
         self.pending_rows = archive.take("bank.pending_rows")
         self.pending_entries = archive.take("bank.pending_entries")
         self.faded_at, self.age = archive.take("bank.faded_at"), archive.take("bank.age")

@@ -18,6 +18,7 @@ cdef class Column:
     cdef double age
     cdef readonly double n_rows
     cdef double refit_at
+    cdef double fitted_at  # the time of the last row that its partition counts
     cdef Doubles evidence
     cdef readonly double gain
     cdef readonly double level

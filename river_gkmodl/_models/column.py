@@ -42,13 +42,13 @@ class Column:
         if nominal:
             self.summary = Categories(settings.max_values, settings.sketch_depth, settings.named)
         else:
-            self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK)
+            self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True)
         self.partition: Any = None
         self.voter.feature = feature
         start_weight(cython.address(self.voter.weight), settings.first_weight)
         self.age = age  # in half-lives: a sparse feature fades only when it is next used
         self.n_rows, self.refit_at = 0.0, FIRST_FIT
-        self.gain = self.level = 0.0
+        self.gain = self.level = self.fitted_at = 0.0
 
     @property
     def weight(self) -> float:
@@ -107,6 +107,7 @@ class Column:
         archive.put("column.age", self.age)
         archive.put("column.n_rows", self.n_rows)
         archive.put("column.refit_at", self.refit_at)
+        archive.put("column.fitted_at", self.fitted_at)
         archive.put("column.gain", self.gain)
         return archive.put("column.level", self.level)
 
@@ -118,5 +119,6 @@ class Column:
         load_weight(archive, cython.address(self.voter.weight))
         self.age, self.n_rows = archive.take("column.age"), archive.take("column.n_rows")
         self.refit_at, self.gain = archive.take("column.refit_at"), archive.take("column.gain")
+        self.fitted_at = archive.take("column.fitted_at")
         self.level = archive.take("column.level", 0, INFINITY)
         return 0

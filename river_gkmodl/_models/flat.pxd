@@ -5,13 +5,16 @@ from river_gkmodl._rows.batch cimport Batch
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._summaries.summary cimport p_outcome
 from river_gkmodl._models.sweep cimport Sweep
+from river_gkmodl._models.speeds cimport Speeds
 
 cdef class FlatCore(Core):
     cdef readonly Model model
+    cdef readonly Speeds speeds
     cdef Ballot ballot
     cdef long long ballot_serial
     cdef bint over_budget
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
+    cdef int score(self, Row row) except -1
     cdef int train(self, Row row, p_outcome outcome) except -1
     cdef const double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1

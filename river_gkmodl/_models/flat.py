@@ -8,8 +8,10 @@ import cython
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.core import Core
+from cython.cimports.river_gkmodl._models.guard import Guard
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._models.speeds import Speeds
 from cython.cimports.river_gkmodl._models.sweep import Sweep
 from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._rows.row import Row
@@ -21,31 +23,39 @@ from cython.cimports.river_gkmodl._targets.target import Classes
 
 from river_gkmodl._models.budget import ESTIMATOR_BYTES, share_memory, warn_of_small_budget
 
+# Passes over the reservoir. More fits the merged counts better, and then overfits the sample.
+REPLAYS_AFTER_MERGING = 2
+
 
 @cython.no_gc
 @cython.cclass
 class FlatCore(Core):
     """`ballot` holds the row with `ballot_serial`, so learning reuses the prediction before it."""
 
-    def __init__(self, schema: Schema, settings: Settings) -> None:
-        Core.__init__(self, schema, Classes())
-        self.model = Model(settings)
+    def __init__(self, schema: Schema, settings: Settings, class_weight: Any = None) -> None:
+        Core.__init__(self, schema, Classes(class_weight))
+        self.model, self.speeds = Model(settings), Speeds(settings, Guard(), settings.max_bytes)
         self.ballot, self.ballot_serial = Ballot(), 0
         self.over_budget = False
 
-    def predict_row(self, row: Row) -> p_const_double:
+    def score(self, row: Row) -> cython.int:
         if row.serial != self.ballot_serial or self.ballot.n_scores != self.target.n_scores:
             self.ballot_serial = 0
             self.model.score(row, self.target.n_scores, self.ballot)
             self.ballot_serial = row.serial
-        return self.ballot.prediction
+        return 0
+
+    def predict_row(self, row: Row) -> p_const_double:
+        self.score(row)
+        tally = self.model.tally
+        return self.target.finish(self.ballot.prediction, tally.counts, tally.n_counts)
 
     def take_apart(self, x: Any) -> tuple[Any, Any]:
         """The baseline of each score, and what each feature adds. Call it through `exclusively`."""
         row, n_scores = self.schema.read(x, False), self.target.n_scores
         self.predict_row(row)
         baseline, table = doubles(n_scores), doubles(len(self.schema.names) * n_scores)
-        self.model.add_baseline(baseline.data, n_scores)
+        self.model.add_baseline(baseline.data, n_scores, False)
         self.model.link.normalise_baseline(self.model.tally, baseline.data, n_scores)
         self.model.credit(row, self.ballot, table.data)
         shape = len(self.schema.names), n_scores
@@ -59,8 +69,11 @@ class FlatCore(Core):
         """All the learning of a row but its counting."""
         self.model.widen(self.target.n_counts)
         if self.model.settings.learns_weights:
-            self.predict_row(row)
-            self.model.train(self.ballot, outcome)
+            self.score(row)
+            self.ballot_serial = 0
+            self.speeds.train(
+                self.model, self.ballot, row, outcome, self.clock, self.schema.spare_row
+            )
         self.ballot_serial = 0
         return 0
 
@@ -94,6 +107,7 @@ class FlatCore(Core):
             row = sweep.batch.read(start + n_rows, True)
             self.clock += w
             self.train(row, outcome)
+            bank.advance(self.clock)
             bank.count_outcome(outcome, row.size)
             is_due = bank.is_due(outcome.label)
             n_rows += 1
@@ -104,13 +118,15 @@ class FlatCore(Core):
         return n_rows
 
     def nbytes(self) -> Py_ssize_t:
-        return Core.nbytes(self) + self.model.nbytes()
+        return Core.nbytes(self) + self.speeds.nbytes() + self.model.nbytes()
 
     def after_learning(self, refreshed: cython.bint) -> cython.int:
         """Keep to the memory cap."""
         if self.model.settings.max_bytes == 0:
             return 0
-        budget = self.model.settings.max_bytes - Core.nbytes(self) - ESTIMATOR_BYTES
+        budget = (
+            self.model.settings.max_bytes - (self.nbytes() - self.model.nbytes()) - ESTIMATOR_BYTES
+        )
         if refreshed or (self.model.nbytes() > budget and not self.over_budget):
             share_memory(self.model, budget)
             was_over, self.over_budget = self.over_budget, self.model.nbytes() > budget
@@ -128,16 +144,23 @@ class FlatCore(Core):
             self.model.merge(other.model, features, classes, self.target.n_counts)
             self.clock += other.clock
             if other.clock > 0:
+                scratch, reservoir = self.schema.spare_row, self.speeds.reservoir
+                reservoir.merge(other.speeds.reservoir, features, classes, scratch)
+                # Averaged weights do not suit counts that neither side has seen together.
+                for _ in range(REPLAYS_AFTER_MERGING * reservoir.n_rows):
+                    self.speeds.replay(self.model, self.ballot, scratch)
                 self.after_learning(True)
 
     def dump(self, archive: Archive) -> None:
         Core.dump(self, archive)
         self.model.settings.link.dump(archive)
         self.model.dump(archive)
+        self.speeds.dump(archive)
         archive.put("core.over_budget", self.over_budget)
 
     def load(self, archive: Archive) -> None:
         Core.load(self, archive)
         self.model.settings.link.load(archive)
         self.model.load(archive, self.schema, self.target)
+        self.speeds.load(archive, len(self.schema.names), self.model.tally.n_counts)
         self.over_budget = archive.take_int("core.over_budget", 0, 1)

@@ -12,6 +12,8 @@ cdef class Link:
     cdef void add_priors(self, Tally tally, double* scores, int n_scores) noexcept
     cdef void normalise_baseline(self, Tally tally, double* scores, int n_scores) noexcept
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept
+    cdef void leave_out(self, const double* counts, Tally tally, p_outcome outcome, double* evidence) noexcept
+    cdef double imagined_rows(self, Tally tally, int label) noexcept
     cdef void find_errors(self, Tally tally, Ballot ballot, p_outcome outcome) noexcept
     cdef double forecast(self, const double* prediction, p_outcome outcome) noexcept
     cdef double advantage(self, Tally tally, double first, double second, p_outcome outcome) noexcept
@@ -20,6 +22,7 @@ cdef class Link:
 
 cdef class PetLink(Link):
     cdef void weigh_part(self, const double* counts, const double* shares, int n_counts, double* evidence) noexcept
+    cdef double imagined_rows(self, Tally tally, int label) noexcept
     cdef void find_ratios(self, const double* counts, const double* shares, int n_counts, double* ratios) noexcept
 
 cdef class AverageLink(PetLink):

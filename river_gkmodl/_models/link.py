@@ -55,6 +55,21 @@ class Link:
         for j in range(n_counts):
             evidence[j] = log(counts[j] / shares[j] + self.smoothing) - log_weight
 
+    def leave_out(
+        self, counts: p_const_double, tally: Tally, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        """Change a part's evidence to what it would be had it not counted an outcome.
+
+        The other classes would all shift alike, which a softmax does not see.
+        """
+        count, imagined = counts[outcome.label], self.imagined_rows(tally, outcome.label)
+        evidence[outcome.label] += log(
+            (max(count - outcome.w, 0.0) + imagined) / (count + imagined)
+        )
+
+    def imagined_rows(self, tally: Tally, label: cython.int) -> float:
+        return self.smoothing * max(tally.fitted_counts[label] / tally.fitted_total, 1e-100)
+
     def vote_scale(self, tally: Tally, n_columns: cython.int) -> float:
         """What the sum of the votes and the bias is multiplied by."""
         return 1.0
@@ -96,7 +111,7 @@ class Link:
 
     def miss(self, tally: Tally, forecast: float, outcome: p_outcome) -> float:
         """A loss from 0 to 1, for drift tests."""
-        return 1 - forecast
+        return max(1 - forecast, 0.0)
 
     def dump(self, archive: Archive) -> None:
         archive.put("link.smoothing", self.smoothing)
@@ -120,6 +135,9 @@ class PetLink(Link):
         self.find_ratios(counts, shares, n_counts, evidence)
         for j in range(n_counts):
             evidence[j] = log(evidence[j])
+
+    def imagined_rows(self, tally: Tally, label: cython.int) -> float:
+        return self.smoothing
 
     def find_ratios(
         self, counts: p_const_double, shares: p_const_double, n_counts: cython.int, ratios: p_double
@@ -157,9 +175,8 @@ class AverageLink(PetLink):
         return 1.0 / max(n_columns, 1)
 
     def add_priors(self, tally: Tally, scores: p_double, n_scores: cython.int) -> None:
-        total = max(total_of(tally.fitted_counts, tally.n_counts), 1e-300)
         for j in range(min(n_scores, tally.n_counts)):
-            scores[j] += tally.fitted_counts[j] / total
+            scores[j] += tally.fitted_counts[j] / tally.fitted_total
 
     def normalise_baseline(self, tally: Tally, scores: p_double, n_scores: cython.int) -> None:
         """The priors are shares already."""

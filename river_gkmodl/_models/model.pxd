@@ -19,9 +19,14 @@ cdef class Model:
     cdef void measure(self) noexcept
     cdef int widen(self, int n_counts) except -1
     cdef int score(self, Row row, int n_scores, Ballot ballot) except -1
-    cdef void add_baseline(self, double* scores, int n_scores) noexcept
+    cdef void add_baseline(self, double* scores, int n_scores, bint steady) noexcept
     cdef int credit(self, Row row, Ballot ballot, double* table) except -1
-    cdef void train(self, Ballot ballot, p_outcome outcome) noexcept
+    cdef int recall(self, Row row, p_outcome outcome, double time, int n_scores, Ballot ballot) except -1
+    cdef double steady_miss(self, Ballot ballot, p_outcome outcome) noexcept
+    cdef void sum_votes(self, Ballot ballot, double* scores, bint steady) noexcept
+    cdef void train_quick(self, Ballot ballot, p_outcome outcome, bint leaks) noexcept
+    cdef void train_steady(self, Ballot ballot, p_outcome outcome, double w) noexcept
+    cpdef void settle(self, bint keeps_offsets) noexcept
     cdef bint count(self, Row row, p_outcome outcome, double now) except -1
     cpdef double vote_scale(self) noexcept
     cpdef Py_ssize_t nbytes(self) noexcept

@@ -8,7 +8,7 @@ from cython.cimports.libc.math import isnan
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.bank import Bank
 from cython.cimports.river_gkmodl._models.column import Column
-from cython.cimports.river_gkmodl._models.optimiser import Optimiser, add_absence
+from cython.cimports.river_gkmodl._models.optimiser import Optimiser, add_absence, settle_weight
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
@@ -23,7 +23,8 @@ from cython.cimports.river_gkmodl._targets.target import Target
 class Model:
     """A bank of columns that vote, a link that turns votes into a prediction, and an optimiser.
 
-    To learn a row: `widen`, `score`, `train` on that ballot, then `count`.
+    To learn a row: `widen`, `score`, `train_quick` on that ballot, then `count`. To replay
+    one: `recall`, then `train_steady`.
     """
 
     def __init__(self, settings: Settings, now: float = 0.0) -> None:
@@ -42,21 +43,40 @@ class Model:
 
     def score(self, row: Row, n_scores: cython.int, ballot: Ballot) -> cython.int:
         """The one path from a row to its scores and prediction. It writes only to the ballot."""
-        ballot.open(row.size, n_scores)
-        scores, absences = ballot.scores, self.bank.absences
-        for j in range(n_scores):
-            scores[j] = absences.data[j] if j < absences.size else 0.0
+        ballot.open(row.size, n_scores, 0)
         self.bank.collect(row, ballot)
-        ballot.add_votes()
-        self.add_baseline(scores, n_scores)
-        self.link.activate(scores, ballot.prediction, n_scores)
+        self.sum_votes(ballot, ballot.scores, False)
+        self.link.activate(ballot.scores, ballot.prediction, n_scores)
         return 0
 
-    def add_baseline(self, scores: p_double, n_scores: cython.int) -> None:
+    def recall(
+        self, row: Row, outcome: p_outcome, time: float, n_scores: cython.int, ballot: Ballot
+    ) -> cython.int:
+        """Like `score`, with the steady weights, for a row that was learned at that time."""
+        ballot.open(row.size, n_scores, row.size * cython.cast(cython.Py_ssize_t, n_scores))
+        self.bank.collect_without(row, outcome, time, ballot)
+        self.sum_votes(ballot, ballot.scores, True)
+        self.link.activate(ballot.scores, ballot.prediction, n_scores)
+        return 0
+
+    def steady_miss(self, ballot: Ballot, outcome: p_outcome) -> float:
+        """How badly the steady weights alone predict a scored row, from 0 to 1."""
+        self.sum_votes(ballot, ballot.spare, True)
+        self.link.activate(ballot.spare, ballot.spare, ballot.n_scores)
+        return self.link.miss(self.tally, self.link.forecast(ballot.spare, outcome), outcome)
+
+    def sum_votes(self, ballot: Ballot, scores: p_double, steady: cython.bint) -> None:
+        absences = self.bank.steady_absences.data if steady else self.bank.absences.data
+        for j in range(ballot.n_scores):
+            scores[j] = absences[j] if j < self.bank.absences.size else 0.0
+        ballot.add_votes(scores, steady)
+        self.add_baseline(scores, ballot.n_scores, steady)
+
+    def add_baseline(self, scores: p_double, n_scores: cython.int, steady: cython.bint) -> None:
         """Turn sums of votes into scores."""
-        scale = self.vote_scale()
+        scale, biases = self.vote_scale(), self.optimiser.biases
         for j in range(min(n_scores, self.optimiser.n_scores)):
-            scores[j] = scale * (scores[j] + self.optimiser.biases[j].value)
+            scores[j] = scale * (scores[j] + (biases[j].steady if steady else biases[j].value))
         self.link.add_priors(self.tally, scores, n_scores)
 
     def vote_scale(self) -> float:
@@ -78,13 +98,35 @@ class Model:
                 add_absence(table + voter.feature * n_scores, voter, scale * voter.weight.value)
         return 0
 
-    def train(self, ballot: Ballot, outcome: p_outcome) -> None:
+    def train_quick(self, ballot: Ballot, outcome: p_outcome, leaks: cython.bint) -> None:
         self.link.find_errors(self.tally, ballot, outcome)
-        self.optimiser.step(ballot, self.bank.absences.data, min(outcome.w, 1.0))
+        self.optimiser.step_quick(ballot, self.bank.absences.data, min(outcome.w, 1.0), leaks)
+
+    def train_steady(self, ballot: Ballot, outcome: p_outcome, w: float) -> None:
+        self.link.find_errors(self.tally, ballot, outcome)
+        bank = self.bank
+        self.optimiser.step_steady(ballot, bank.absences.data, bank.steady_absences.data, w)
+
+    def settle(self, keeps_offsets: cython.bint) -> None:
+        """Leave no quick offsets: make them steady, or drop them."""
+        for j in range(self.optimiser.n_scores):
+            settle_weight(self.optimiser.biases + j, keeps_offsets)
+        self.bank.settle(keeps_offsets)
+
+    def inherit(self, parent: Model, share: float) -> None:
+        """Start each weight a share of the way to a parent's steady one."""
+        column: Column
+        for column in self.bank.columns:
+            theirs: Column = None if column is None else parent.bank.column(column.voter.feature)
+            if theirs is not None:
+                column.voter.weight.steady += share * (
+                    theirs.voter.weight.steady - column.voter.weight.steady
+                )
+        self.settle(False)
 
     def count(self, row: Row, outcome: p_outcome, now: float) -> cython.bint:
         """Count a row at the time `now`, in rows. True if the partitions were refreshed."""
-        self.bank.fade_until(now)
+        self.bank.advance(now)
         self.bank.count(row, outcome)
         if not self.bank.is_due(outcome.label):
             return False
@@ -105,7 +147,9 @@ class Model:
         if other.tally.total() > 0:
             share = other.tally.total() / (self.tally.total() + other.tally.total())
             self.optimiser.merge(other.optimiser, classes, n_known, share)
+            self.bank.now += other.bank.now
             self.bank.merge(other.bank, features, classes, share)
+            self.settle(False)
 
     def dump(self, archive: Archive) -> None:
         archive.put("model.n_counts", self.tally.n_counts)

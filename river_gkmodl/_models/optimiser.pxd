@@ -13,11 +13,13 @@ cdef class Optimiser:
     cdef readonly double rate_scale
     cdef double squared_hypergradients
     cdef int widen(self, int n_scores) except -1
-    cdef void step(self, Ballot ballot, double* absences, double w) noexcept
+    cdef void step_quick(self, Ballot ballot, double* absences, double w, bint leaks) noexcept
+    cdef void step_steady(self, Ballot ballot, double* absences, double* steady_absences, double w) noexcept
     cdef void adapt_rate(self, double hypergradient, double w) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
 
 cdef void start_weight(p_weight weight, double value) noexcept
+cdef void settle_weight(p_weight weight, bint keeps_offset) noexcept
 cdef void merge_weight(p_weight weight, p_weight other, double share) noexcept
 cdef int dump_weight(Archive archive, p_weight weight) except -1
 cdef int load_weight(Archive archive, p_weight weight) except -1

@@ -1,4 +1,4 @@
-"""AdaGrad on a model's biases and on the weights of its voters."""
+"""AdaGrad, at two speeds, on a model's biases and on the weights of its voters."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import cython
 from cython import p_double
 from cython.cimports.libc.math import sqrt
-from cython.cimports.river_gkmodl._models.ballot import Ballot, Weight, p_weight
+from cython.cimports.river_gkmodl._models.ballot import Ballot, Weight, p_vote, p_weight
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles
+from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._support.state import LARGEST
 
@@ -35,7 +36,10 @@ HIGHEST_RATE_SCALE = cython.declare(cython.double, 2)
 @cython.no_gc
 @cython.cclass
 class Optimiser:
-    """Hypergradient descent scales the rates: down while recent steps add to the loss."""
+    """A weight is a steady part, trained on replayed rows, plus a quick offset from the newest.
+
+    Hypergradient descent scales the quick rates: down while recent steps add to the loss.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -51,41 +55,60 @@ class Optimiser:
         self.n_scores = n_scores
         return 0
 
-    def step(self, ballot: Ballot, absences: p_double, w: float) -> None:
-        """One step against a ballot's errors. `absences` follows the weights."""
+    def step_quick(self, ballot: Ballot, absences: p_double, w: float, leaks: cython.bint) -> None:
+        """Move the quick offsets against a ballot's errors. `absences` follows the weights."""
         settings, errors = self.settings, ballot.errors
         decay, floor = settings.decay, (1 - settings.decay) * ADAGRAD_FLOOR
-        rate = settings.rate * self.rate_scale * w
-        bias_rate = settings.bias_rate * self.rate_scale * w
+        rate = settings.rate * self.rate_scale * w * K[0]
+        bias_rate = settings.bias_rate * self.rate_scale * w * K[1]
+        leak = K[2] * w if leaks else 0.0
         hypergradient = 0.0
         for j in range(self.n_scores):
             bias = self.biases + j
-            bias.squared_gradients = (
-                decay * bias.squared_gradients + w * errors[j] * errors[j] + floor
-            )
-            pull = errors[j] + BIAS_PENALTY * bias.value
-            change = -bias_rate * pull / sqrt(bias.squared_gradients)
-            bias.value += change
+            squares = decay * bias.squared_gradients + w * errors[j] * errors[j] + floor
+            change = -bias_rate * (errors[j] + BIAS_PENALTY * bias.value) / sqrt(squares + K[29])
+            bias.value += change - leak * (bias.value - bias.steady)
             hypergradient += errors[j] * bias.recent_steps
+            bias.squared_gradients = squares
             bias.recent_steps = STEP_DECAY * bias.recent_steps + change
         for k in range(ballot.n_votes):
-            voter, evidence = ballot.votes[k].voter, ballot.votes[k].evidence
-            if voter.n_scores == 2:
-                gradient = errors[0] * evidence[0] + errors[1] * evidence[1]
-            else:
-                gradient = 0.0
-                for j in range(voter.n_scores):
-                    gradient += errors[j] * evidence[j]
+            voter, gradient = ballot.votes[k].voter, gradient_of(ballot.votes + k, errors)
             weight = cython.address(voter.weight)
-            weight.squared_gradients = (
-                decay * weight.squared_gradients + w * gradient * gradient + floor
-            )
-            change = -rate * gradient / sqrt(weight.squared_gradients)
-            weight.value += change
+            squares = decay * weight.squared_gradients + w * gradient * gradient + floor
+            change = -rate * gradient / sqrt(squares + K[29])
             hypergradient += gradient * weight.recent_steps
+            weight.squared_gradients = squares
             weight.recent_steps = STEP_DECAY * weight.recent_steps + change
+            change -= leak * (weight.value - weight.steady)
+            weight.value += change
             add_absence(absences, voter, change)
         self.adapt_rate(hypergradient / self.rate_scale, w)
+
+    def step_steady(
+        self, ballot: Ballot, absences: p_double, steady_absences: p_double, w: float
+    ) -> None:
+        """Move the steady parts, and the weights with them."""
+        settings, errors = self.settings, ballot.errors
+        decay = settings.steady_decay
+        floor = (1 - decay) * ADAGRAD_FLOOR
+        rate, bias_rate = settings.steady_rate * w, settings.steady_rate * w * K[3]
+        for j in range(self.n_scores):
+            bias = self.biases + j
+            squares = decay * bias.steady_squared_gradients + w * errors[j] * errors[j] + floor
+            change = -bias_rate * (errors[j] + K[4] * bias.steady) / sqrt(squares)
+            bias.steady_squared_gradients = squares
+            bias.steady += change
+            bias.value += change
+        for k in range(ballot.n_votes):
+            voter, gradient = ballot.votes[k].voter, gradient_of(ballot.votes + k, errors)
+            weight = cython.address(voter.weight)
+            squares = decay * weight.steady_squared_gradients + w * gradient * gradient + floor
+            change = -rate * gradient / sqrt(squares)
+            weight.steady_squared_gradients = squares
+            weight.steady += change
+            weight.value += change
+            add_absence(absences, voter, change)
+            add_absence(steady_absences, voter, change)
 
     def adapt_rate(self, hypergradient: float, w: float) -> None:
         squares = self.settings.decay * self.squared_hypergradients
@@ -96,9 +119,6 @@ class Optimiser:
 
     def merge(self, other: Optimiser, classes: list[int], n_known: int, share: float) -> None:
         """Move a share of the way to another, or all of it for the classes from `n_known` on."""
-        self.rate_scale += share * (other.rate_scale - self.rate_scale)
-        gap = other.squared_hypergradients - self.squared_hypergradients
-        self.squared_hypergradients += share * gap
         j: cython.int
         for k in range(other.n_scores):
             j = classes[k]
@@ -121,24 +141,49 @@ class Optimiser:
             load_weight(archive, self.biases + j)
 
 
+@cython.inline
+@cython.cfunc
+@cython.exceptval(check=False)
+def gradient_of(vote: p_vote, errors: cython.p_const_double) -> float:
+    if vote.voter.n_scores == 2:
+        return errors[0] * vote.evidence[0] + errors[1] * vote.evidence[1]
+    gradient = 0.0
+    for j in range(vote.voter.n_scores):
+        gradient += errors[j] * vote.evidence[j]
+    return gradient
+
+
+def settle_weight(weight: p_weight, keeps_offset: cython.bint) -> None:
+    """Leave no quick offset: make it steady, or drop it."""
+    weight.value = weight.steady = weight.value if keeps_offset else weight.steady
+    weight.recent_steps = 0.0
+
+
 def start_weight(weight: p_weight, value: float) -> None:
-    weight.value, weight.squared_gradients, weight.recent_steps = value, ADAGRAD_FLOOR, 0.0
+    weight.value = weight.steady = value
+    weight.squared_gradients = weight.steady_squared_gradients = ADAGRAD_FLOOR
+    weight.recent_steps = 0.0
 
 
 def merge_weight(weight: p_weight, other: p_weight, share: float) -> None:
-    weight.value += share * (other.value - weight.value)
-    weight.squared_gradients += share * (other.squared_gradients - weight.squared_gradients)
-    weight.recent_steps += share * (other.recent_steps - weight.recent_steps)
+    """Only the steady parts are merged, as the two have no recent rows in common."""
+    weight.steady += share * (other.steady - weight.steady)
+    gap = other.steady_squared_gradients - weight.steady_squared_gradients
+    weight.steady_squared_gradients += share * gap
 
 
 def dump_weight(archive: Archive, weight: p_weight) -> cython.int:
     archive.put("weight.value", weight.value)
     archive.put("weight.squared_gradients", weight.squared_gradients)
+    archive.put("weight.steady", weight.steady)
+    archive.put("weight.steady_squared_gradients", weight.steady_squared_gradients)
     return archive.put("weight.recent_steps", weight.recent_steps)
 
 
 def load_weight(archive: Archive, weight: p_weight) -> cython.int:
     weight.value = archive.take("weight.value", LOWEST)
     weight.squared_gradients = archive.take("weight.squared_gradients", 1e-300)
+    weight.steady = archive.take("weight.steady", LOWEST)
+    weight.steady_squared_gradients = archive.take("weight.steady_squared_gradients", 1e-300)
     weight.recent_steps = archive.take("weight.recent_steps", LOWEST)
     return 0

@@ -19,3 +19,6 @@ cdef class Settings:
     cdef readonly double rate
     cdef readonly double bias_rate
     cdef readonly double decay
+    cdef readonly double steady_rate
+    cdef readonly double steady_decay
+    cdef readonly bint stationary

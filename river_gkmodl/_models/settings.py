@@ -5,6 +5,7 @@ from __future__ import annotations
 import cython
 from cython.cimports.river_gkmodl._models.link import AverageLink, Link, PetLink
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
+from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._partitions.intervals import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
@@ -27,6 +28,7 @@ class Settings:
         epsilon: object = None,
         learn_weights: object = True,
         half_life: object = None,
+        stationary: object = False,
         max_size: object = None,
         method: str = "modl",
         n_bins: int = 0,
@@ -39,6 +41,11 @@ class Settings:
     ) -> None:
         self.max_tuples, self.epsilon = check_resolution(max_tuples, epsilon)
         self.half_life = check_positive("half_life", half_life)
+        self.stationary = check_flag("stationary", stationary)
+        if self.stationary and self.half_life:
+            raise ValueError(
+                "give stationary=True (nothing changes) or half_life (forget), not both"
+            )
         self.max_bytes = 2**20 * check_positive("max_size", max_size)
         if self.epsilon and self.max_bytes:
             raise ValueError("give max_size (fixed memory) or epsilon (guaranteed error), not both")
@@ -57,9 +64,18 @@ class Settings:
         # What is kept, per row, of the squared gradients that slow the weights down. PETs keep
         # more, as a thousand rows may hold only a click or two.
         self.decay = 0.99995 if method == "pet" else 0.999
+        self.steady_rate = K[5] * (K[7] if rate_factor > 1 else 1.0)
+        self.steady_decay = K[6]
         if self.half_life:
+            self.steady_decay = min(self.steady_decay, 0.5 ** (1 / self.half_life))
             self.decay = min(self.decay, 0.5 ** (1 / self.half_life))
 
 
-def pet_settings(learn_weights: object, half_life: object) -> Settings:
-    return Settings(method="pet", effort=QUICK, learn_weights=learn_weights, half_life=half_life)
+def pet_settings(learn_weights: object, half_life: object, stationary: object = False) -> Settings:
+    return Settings(
+        method="pet",
+        effort=QUICK,
+        learn_weights=learn_weights,
+        half_life=half_life,
+        stationary=stationary,
+    )

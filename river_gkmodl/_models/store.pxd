@@ -9,8 +9,10 @@ cdef class Store:
     cdef Py_ssize_t record_bytes
     cdef int size(self) noexcept
     cdef int write(self, int i, Row row, p_outcome outcome, double time) except -1
+    cdef Doubles record_at(self, int i, Py_ssize_t size)
     cdef double peek(self, int i, Outcome* outcome) noexcept
     cdef double read(self, int i, Row row, Outcome* outcome) except? -1
+    cdef Py_ssize_t drop(self, int i) except -1
     cdef int keep(self, list records) except -1
     cdef Py_ssize_t nbytes(self) noexcept
 

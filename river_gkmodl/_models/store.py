@@ -11,7 +11,13 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, set_weight
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import Doubles, block_bytes, doubles, list_bytes
+from cython.cimports.river_gkmodl._support.buffers import (
+    Doubles,
+    block_bytes,
+    doubles,
+    ints_from,
+    list_bytes,
+)
 
 from river_gkmodl._support.arguments import MAX_WEIGHT
 from river_gkmodl._support.state import LARGEST
@@ -40,20 +46,25 @@ class Store:
     def write(self, i: cython.int, row: Row, outcome: p_outcome, time: float) -> cython.int:
         """Replace a record, or add one if `i` is their number."""
         size, n_numbers = row.size, n_numbers_of(row)
-        record = doubles(HEAD + size + n_numbers)
+        record = self.record_at(i, HEAD + size + n_numbers)
         cells = record.data
         cells[LABEL], cells[WEIGHT], cells[VALUE] = outcome.label, outcome.w, outcome.value
         cells[TIME], cells[SIZE] = time, size
         memcpy(cells + HEAD, row.values.data, 8 * size)
         for k in range(n_numbers):
             cells[HEAD + size + k] = row.features.data[k]
-        if i == len(self.records):
-            self.records.append(record)
-        else:
-            self.record_bytes -= cython.cast(Doubles, self.records[i]).nbytes()
-            self.records[i] = record
-        self.record_bytes += record.nbytes()
         return 0
+
+    def record_at(self, i: cython.int, size: Py_ssize_t) -> Doubles:
+        if i == len(self.records):
+            self.records.append(doubles(size))
+            self.record_bytes += cython.cast(Doubles, self.records[i]).nbytes()
+        record = cython.cast(Doubles, self.records[i])
+        if record.size != size:
+            before = record.nbytes()
+            record.resize(size)
+            self.record_bytes += record.nbytes() - before
+        return record
 
     def peek(self, i: cython.int, outcome: cython.pointer[Outcome]) -> float:
         """Load a record's outcome, and return its time."""
@@ -69,6 +80,27 @@ class Store:
         values = record.data + HEAD
         row.load(values, values + size if record.size > HEAD + size else cython.NULL, size)
         return self.peek(i, outcome)
+
+    def drop(self, i: cython.int) -> Py_ssize_t:
+        """Put the last record in the place of another, and return the bytes freed."""
+        freed = cython.cast(Doubles, self.records[i]).nbytes()
+        self.records[i] = self.records[len(self.records) - 1]
+        self.records.pop()
+        self.record_bytes -= freed
+        return freed
+
+    def renumber(self, features: list[int], row: Row) -> None:
+        """Give feature f the number `features[f]`, or remove it where that is -1."""
+        outcome = cython.declare(Outcome)
+        numbers = ints_from(features)
+        for i in range(len(self.records)):
+            time = self.read(i, row, cython.address(outcome))
+            row.begin()  # which leaves the lists of features and values
+            for k in range(row.size):
+                if numbers.data[row.features.data[k]] >= 0:
+                    row.stage(numbers.data[row.features.data[k]], row.values.data[k])
+            row.seal()
+            self.write(i, row, cython.address(outcome), time)
 
     def keep(self, records: list[Any]) -> cython.int:
         self.records, self.record_bytes = records, 0

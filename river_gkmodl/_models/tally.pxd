@@ -7,6 +7,7 @@ cdef class Tally:
     cdef readonly int n_counts
     cdef readonly double n_rows
     cdef double prior_rows
+    cdef double fitted_total
     cdef Doubles vectors
     cdef double* counts
     cdef double* fitted_counts
@@ -14,6 +15,7 @@ cdef class Tally:
     cdef int widen(self, int n_counts) except -1
     cdef void add(self, p_outcome outcome) noexcept
     cdef void update_prior(self, int label) noexcept
+    cdef void derive(self) noexcept
     cdef void fade(self, double factor) noexcept
     cdef void mark_fitted(self) noexcept
     cpdef double total(self) noexcept

@@ -29,9 +29,13 @@ class Tally:
         self.n_counts = n_counts
         self.counts = self.vectors.data
         self.fitted_counts, self.log_priors = self.counts + n_counts, self.counts + 2 * n_counts
-        for j in range(n_counts):
-            self.update_prior(j)
+        self.derive()
         return 0
+
+    def derive(self) -> None:
+        self.fitted_total = max(total_of(self.fitted_counts, self.n_counts), 1e-300)
+        for j in range(self.n_counts):
+            self.update_prior(j)
 
     def add(self, outcome: p_outcome) -> None:
         self.counts[outcome.label] += outcome.w
@@ -45,11 +49,11 @@ class Tally:
         self.n_rows *= factor
         scale(self.counts, self.n_counts, factor)
         scale(self.fitted_counts, self.n_counts, factor)
-        for j in range(self.n_counts):
-            self.update_prior(j)
+        self.derive()
 
     def mark_fitted(self) -> None:
         memcpy(self.fitted_counts, self.counts, 8 * self.n_counts)
+        self.derive()
 
     def total(self) -> float:
         return total_of(self.counts, self.n_counts)
@@ -81,5 +85,4 @@ class Tally:
         n = self.n_counts
         archive.take_cells("tally.counts", self.counts, n, 1, 1, lowest_count)
         archive.take_cells("tally.fitted_counts", self.fitted_counts, n, 1, 1, lowest_count)
-        for j in range(n):
-            self.update_prior(j)
+        self.derive()

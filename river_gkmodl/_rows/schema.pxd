@@ -11,6 +11,7 @@ cdef class Schema:
     cdef dict numbers
     cdef Ints kinds
     cdef Row row
+    cdef Row spare_row
     cdef list recent_names
     cdef Ints recent_numbers
     cdef Py_ssize_t n_recalled

@@ -33,7 +33,10 @@ KEY_HASH = "XXH3, top 53 bits"  # saved, as the keys in a state mean nothing und
 @cython.no_gc
 @cython.cclass
 class Schema:
-    """The features seen so far. A read that raises leaves it as it was."""
+    """The features seen so far. A read that raises leaves it as it was.
+
+    `row` holds the row last read, and `spare_row` is scratch for rows that a model has kept.
+    """
 
     def __init__(self, nominal_attributes: Iterable[Hashable] | None) -> None:
         self.declared = frozenset(nominal_attributes or ())
@@ -42,7 +45,7 @@ class Schema:
         self.numbers: dict[Any, int] = {}
         self.kinds = ints(0)
         self.warned = False
-        self.row = Row(self.kinds)
+        self.row, self.spare_row = Row(self.kinds), Row(self.kinds)
         self.recent_names: list[Any] = []
         self.recent_numbers = ints(0)
         self.n_recalled = 0  # how many keys of the last row are among the recent ones
@@ -174,6 +177,7 @@ class Schema:
         self.kinds.reserve(feature + 1)
         self.kinds.data[feature] = kind
         self.row.make_room(feature + 1)
+        self.spare_row.make_room(feature + 1)
         n_bytes = size_of_name(name)
         enlist(self.names, self.numbers, name)
         self.name_bytes += n_bytes
@@ -201,7 +205,7 @@ class Schema:
         own = cython.sizeof(Schema) + index_bytes(n_features) + self.name_bytes
         return (
             own
-            + row_bytes(n_features)
+            + 2 * row_bytes(n_features)
             + n_features * (cython.sizeof(cython.p_void) + 2 * cython.sizeof(cython.int))
         )
 

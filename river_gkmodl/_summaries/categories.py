@@ -65,7 +65,7 @@ class Categories(Summary):
         self.allocate(0)
 
     def entry(self, i: Py_ssize_t) -> cython.p_double:
-        return self.entries.data + i * self.stride
+        return self.cells + i * self.stride
 
     def slot_of(self, key: float) -> cython.p_int:
         """The slot of the open-addressed index that holds 1 + the key's entry, or else 0."""
@@ -241,7 +241,8 @@ class Categories(Summary):
                 self.names, self.name_bytes = names, sum([size_of_name(name) for name in names])
             for i in range(capacity, self.size):
                 self.spill(order.data[i])
-            self.entries, self.size = entries, capacity
+            self.hold(entries)
+            self.size = capacity
             self.cursor = self.victim = 0
             self.index(slots)
         self.capacity = capacity

@@ -17,3 +17,5 @@ cdef class CountMin:
     cdef int merge(self, CountMin other, list classes) except -1
     cdef void fade(self, double factor) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
+
+cdef unsigned long long scramble(unsigned long long key, int level) noexcept

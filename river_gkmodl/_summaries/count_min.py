@@ -38,8 +38,7 @@ class CountMin:
         self.row_weight = 0.0
 
     def cell(self, key: float, level: cython.int) -> cython.p_double:
-        bits: ulonglong = (cython.cast(ulonglong, key) + level * STEP) * MIXER
-        bits = ((bits ^ (bits >> 29)) * STEP) >> 32
+        bits = scramble(cython.cast(ulonglong, key), level)
         bucket: Py_ssize_t = (bits * self.n_buckets) >> 32
         return self.cells.data + (level * self.n_buckets + bucket) * self.n_counts
 
@@ -95,6 +94,12 @@ class CountMin:
         archive.put_many("sketch.cells", self.cells.data, self.cells.size)
         archive.put_many("sketch.totals", self.totals.data, self.n_counts)
         archive.put("sketch.row_weight", self.row_weight)
+
+
+def scramble(key: ulonglong, level: cython.int) -> ulonglong:
+    """32 bits that look random, and differ for each level."""
+    bits: ulonglong = (key + level * STEP) * MIXER
+    return ((bits ^ (bits >> 29)) * STEP) >> 32
 
 
 def load_count_min(archive: Archive, depth: int, n_counts: int, lowest: float) -> CountMin:

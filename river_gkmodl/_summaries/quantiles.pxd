@@ -17,8 +17,10 @@ cdef class Quantiles(Summary):
     cdef readonly double total
     cdef double delta_weight
     cdef double slack
+    cdef bint interpolates
     cdef double room
     cdef double ticks
+    cdef double* points  # the data of `values`
     cdef Doubles values
     cpdef int add(self, double value, int label, double w) except -1
     cdef int add_at(self, Py_ssize_t i, double value, p_outcome outcome) except -1
@@ -32,11 +34,12 @@ cdef class Quantiles(Summary):
     cdef double newest_mergeable(self) noexcept
     cdef bint extend_maximum(self, double value) noexcept
     cdef int insert(self, Py_ssize_t i, double value) except -1
+    cdef void share_down(self, Py_ssize_t i, Py_ssize_t lower) noexcept
     cdef void absorb(self, Py_ssize_t i, Py_ssize_t successor) noexcept
     cdef void merge_cheapest(self) noexcept
     cdef void merge_under(self, double limit, double newest) noexcept
     cdef int compress(self) except -1
     cdef double uncertainty(self, Py_ssize_t i) noexcept
-    cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles entries) except -1
+    cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles entries, int* firsts) except -1
     cdef void focus_on(self, const double* cuts, int n_cuts) except *
     cdef double cut_after(self, Py_ssize_t i) noexcept

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
-from cython.cimports.libc.math import INFINITY, fabs, isfinite
+from cython.cimports.libc.math import INFINITY, fabs, floor, isfinite
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.river_gkmodl._summaries.summary import (
     Outcome,
@@ -30,6 +30,7 @@ from cython.cimports.river_gkmodl._support.buffers import (
     count_below,
     count_below_each,
     doubles,
+    ints,
     scale,
     total_of,
 )
@@ -57,12 +58,19 @@ class Quantiles(Summary):
     """At most `capacity` tuples, or with `epsilon` above 0 as many as that error needs.
 
     A `slack` above 1 gives up some worst-case error for tuples that move less. That is faster, and
-    keeps class counts nearer to the values they came with.
+    keeps class counts nearer to the values they came with. If it `interpolates`, a new tuple takes
+    its share of the class counts of the one that it splits.
     """
 
-    def __init__(self, capacity: cython.int, epsilon: float, slack: float = 1.0) -> None:
+    def __init__(
+        self,
+        capacity: cython.int,
+        epsilon: float,
+        slack: float = 1.0,
+        interpolates: cython.bint = False,
+    ) -> None:
         Summary.__init__(self, False, capacity, COUNTS)
-        self.epsilon, self.slack = epsilon, slack
+        self.epsilon, self.slack, self.interpolates = epsilon, slack, interpolates
         # DELTA shrinks beside a growing total, so it counts less unless the error is guaranteed.
         self.delta_weight = 1.0 if epsilon > 0 else 0.75
         self.total = self.ticks = 0.0
@@ -71,11 +79,11 @@ class Quantiles(Summary):
         self.allocate(0)
 
     def entry(self, i: Py_ssize_t) -> p_double:
-        return self.entries.data + i * self.stride
+        return self.cells + i * self.stride
 
     def add(self, value: float, label: cython.int, w: float) -> cython.int:
         outcome: Outcome = class_outcome(label, w)
-        place = count_below(self.values.data, self.size, value)
+        place = count_below(self.points, self.size, value)
         return self.add_at(place, value, cython.address(outcome))
 
     def add_each(
@@ -89,8 +97,8 @@ class Quantiles(Summary):
         for r in range(n_values):
             if r & 15 == 0:
                 n_sought = min(16, n_values - r)
-                count_below_each(self.values.data, self.size, values + r, n_sought, places)
-            value, points = values[r], self.values.data
+                count_below_each(self.points, self.size, values + r, n_sought, places)
+            value, points = values[r], self.points
             i: Py_ssize_t = min(places[r & 15], self.size)
             while i > 0 and points[i - 1] >= value:  # tuples came or went since the search
                 i -= 1
@@ -106,7 +114,7 @@ class Quantiles(Summary):
         if i == self.size or outcome.label >= self.n_counts:
             return self.add_as_tie(i, value, outcome)
         entry = self.entry(i)
-        if self.values.data[i] == value:
+        if self.points[i] == value:
             entry[TIE] += w
         elif (
             i > 0
@@ -125,14 +133,16 @@ class Quantiles(Summary):
         if outcome.label >= self.n_counts:
             self.widen_entries(outcome.label + 1)
             self.allocate(self.size)
-        if self.size == self.allocated and (i == self.size or self.values.data[i] != value):
+        if self.size == self.allocated and (i == self.size or self.points[i] != value):
             self.allocate(self.size + 1)
         self.total += outcome.w
         self.ticks += 1
         if i == self.size and self.extend_maximum(value):
             i -= 1
-        elif i == self.size or self.values.data[i] != value:
+        elif i == self.size or self.points[i] != value:
             self.insert(i, value)
+            if self.interpolates and 0 < i < self.size - 1:
+                self.share_down(i + 1, i)
         entry = self.entry(i)
         entry[TIE] += outcome.w
         count_outcome(entry + COUNTS, outcome)
@@ -155,19 +165,41 @@ class Quantiles(Summary):
             return False
         last[LOOSE] += last[TIE]
         last[TIE] = 0.0
-        self.values.data[self.size - 1] = value
+        self.points[self.size - 1] = value
         return True
 
     def insert(self, i: Py_ssize_t, value: float) -> cython.int:
         entry, n_after = self.entry(i), self.size - i
         delta, focus = self.uncertainty(i), entry[FOCUS] if n_after else 1.0
         memmove(entry + self.stride, entry, 8 * self.stride * n_after)
-        memmove(self.values.data + i + 1, self.values.data + i, 8 * n_after)
+        memmove(self.points + i + 1, self.points + i, 8 * n_after)
         memset(entry, 0, 8 * self.stride)
         entry[DELTA], entry[FOCUS], entry[BORN] = delta, focus, self.ticks
-        self.values.data[i] = value
+        self.points[i] = value
         self.size += 1
         return 0
+
+    def share_down(self, i: Py_ssize_t, lower: Py_ssize_t) -> None:
+        """Give a tuple within the range of tuple i its share of that one's loose class counts.
+
+        Where classes come one after the other, old tuples would else hold the old classes and new
+        ones the new, and MODL would cut between them. Whole counts stay whole, which is faster.
+        """
+        source, target = self.entry(i) + COUNTS, self.entry(lower) + COUNTS
+        total = total_of(source, self.n_counts)
+        loose = max(total - self.entry(i)[TIE], 0.0)
+        below = self.points[lower - 1]
+        share = (self.points[lower] - below) / (self.points[i] - below)
+        share = (share if 0 <= share <= 1 else 0.5) * loose / max(total, 1e-300)
+        owed = 0.5 + 1e-9
+        for j in range(self.n_counts):
+            moved = share * source[j]
+            if source[j] == floor(source[j]):
+                owed += moved
+                moved = min(floor(owed), source[j])
+                owed -= moved
+            source[j] -= moved
+            target[j] += moved
 
     def absorb(self, i: Py_ssize_t, successor: Py_ssize_t) -> None:
         source, target = self.entry(i), self.entry(successor)
@@ -199,7 +231,7 @@ class Quantiles(Summary):
         self.size -= 1
         n_after = self.size - best
         memmove(self.entry(best), self.entry(best + 1), 8 * self.stride * n_after)
-        memmove(self.values.data + best, self.values.data + best + 1, 8 * n_after)
+        memmove(self.points + best, self.points + best + 1, 8 * n_after)
         if lowest < INFINITY and self.total > 0:
             self.room = self.slack * lowest / self.total
 
@@ -215,15 +247,17 @@ class Quantiles(Summary):
                     self.absorb(i, i + 1)
                     continue
             memmove(self.entry(kept), entry, 8 * self.stride)
-            self.values.data[kept] = self.values.data[i]
+            self.points[kept] = self.points[i]
             kept += 1
         self.size = kept
 
     def allocate(self, n_entries: cython.int) -> cython.int:
         # Whichever allocation fails, both arrays hold `allocated` entries.
         self.values.resize(max(self.entries_for(n_entries), self.allocated))
+        self.points = self.values.data
         self.allocate_entries(n_entries)
         self.values.resize(self.allocated)
+        self.points = self.values.data
         own = block_bytes(cython.sizeof(Quantiles))
         self.nbytes = own + self.entries.nbytes() + self.values.nbytes()
         return 0
@@ -256,11 +290,11 @@ class Quantiles(Summary):
 
     def rank(self, value: float) -> float:
         """The middle of the bounds on the weight at or below a value."""
-        position = count_below(self.values.data, self.size, value)
+        position = count_below(self.points, self.size, value)
         below = 0.0
         for i in range(position):
             below += self.entry(i)[LOOSE] + self.entry(i)[TIE]
-        if position < self.size and self.values.data[position] == value:
+        if position < self.size and self.points[position] == value:
             entry = self.entry(position)
             return below + entry[LOOSE] + entry[TIE] + entry[DELTA] / 2
         return below + self.uncertainty(position) / 2
@@ -270,8 +304,8 @@ class Quantiles(Summary):
         for i in range(self.size - 1 if q < 1 else 0):
             below += self.entry(i)[LOOSE] + self.entry(i)[TIE]
             if q * self.total <= below + self.uncertainty(i + 1) / 2:
-                return self.values.data[i]
-        return self.values.data[self.size - 1]
+                return self.points[i]
+        return self.points[self.size - 1]
 
     def merge(self, other: Quantiles, classes: list[Any]) -> cython.int:
         """Add a summary whose class j is `classes[j]` here."""
@@ -279,8 +313,14 @@ class Quantiles(Summary):
             self.widen_entries(max(classes) + 1)
         most = self.size + other.size
         values, entries = doubles(most), doubles(most * self.stride)
-        self.size = self.interleave(other, classes, values, entries)
-        self.values, self.entries = values, entries
+        firsts = ints(most)
+        self.size = self.interleave(other, classes, values, entries, firsts.data)
+        self.values, self.points = values, values.data
+        self.hold(entries)
+        self.allocated = most
+        for i in range(self.size if self.interpolates else 0):
+            for lower in range(max(firsts.data[i], 1), i):
+                self.share_down(i, lower)
         self.total += other.total
         self.ticks += other.ticks
         if self.size > self.capacity:
@@ -288,21 +328,32 @@ class Quantiles(Summary):
         return self.allocate(self.size)
 
     def interleave(
-        self, other: Quantiles, classes: list[Any], values: Doubles, entries: Doubles
+        self,
+        other: Quantiles,
+        classes: list[Any],
+        values: Doubles,
+        entries: Doubles,
+        firsts: cython.p_int,
     ) -> cython.int:
-        """Write the tuples of both in order. Each inherits the other side's doubt at its value."""
+        """Write the tuples of both in order. Each inherits the other side's doubt at its value.
+
+        `firsts` gets, for each, the first tuple within the range that it had before.
+        """
         i, k, size = 0, 0, 0
+        my_first = their_first = 0
         while i < self.size or k < other.size:
-            mine = self.values.data[i] if i < self.size else INFINITY
+            mine = self.points[i] if i < self.size else INFINITY
             theirs = other.values.data[k] if k < other.size else INFINITY
             values.data[size] = min(mine, theirs)
             entry = entries.data + size * self.stride
             if i < self.size and mine <= theirs:
+                firsts[size], my_first = my_first, size + 1
                 memcpy(entry, self.entry(i), 8 * self.stride)
                 i += 1
             else:
                 entry[DELTA] = self.uncertainty(i)
             if k < other.size and theirs <= mine:
+                firsts[size], their_first = max(firsts[size], their_first), size + 1
                 source = other.entry(k)
                 add_to(entry + DELTA, source + DELTA, COUNTS - DELTA)
                 add_mapped(entry + COUNTS, source + COUNTS, other.n_counts, classes)
@@ -320,8 +371,8 @@ class Quantiles(Summary):
         for i in range(self.size):
             ranks.data[i + 1] = ranks.data[i] + self.entry(i)[LOOSE] + self.entry(i)[TIE]
         for c in range(n_cuts):
-            after = count_below(self.values.data, self.size, cuts[c])
-            after += after < self.size and self.values.data[after] == cuts[c]
+            after = count_below(self.points, self.size, cuts[c])
+            after += after < self.size and self.points[after] == cuts[c]
             cut_ranks.data[c] = ranks.data[after]
         for i in range(self.size):
             # From its middle, or a wide tuple beside a cut would starve all the others.
@@ -343,10 +394,10 @@ class Quantiles(Summary):
 
     def cut_after(self, i: Py_ssize_t) -> float:
         """Halfway to the next tuple if nothing lies between them, else the tuple's own value."""
-        low = self.values.data[i]
+        low = self.points[i]
         if i + 1 == self.size or self.uncertainty(i + 1) > 0:
             return low
-        high = self.values.data[i + 1]
+        high = self.points[i + 1]
         # A hair above the middle, so that a value on it falls the same way in any unit.
         middle = low / 2 + high / 2 + 1e-15 * max(fabs(low), fabs(high))
         return middle if isfinite(middle) and low < middle < high else low
@@ -363,7 +414,7 @@ class Quantiles(Summary):
         archive.put("quantiles.total", self.total)
         archive.put("quantiles.room", self.room)
         archive.put("quantiles.ticks", self.ticks)
-        archive.put_many("quantiles.values", self.values.data, self.size)
+        archive.put_many("quantiles.values", self.points, self.size)
         for name, cell in _FIELDS.items():
             n_cells = self.n_counts if cell == COUNTS else 1
             first = self.entries.data + cython.cast(Py_ssize_t, cell)

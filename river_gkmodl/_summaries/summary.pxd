@@ -27,7 +27,9 @@ cdef class Summary:
     cdef readonly int allocated
     cdef int head
     cdef Py_ssize_t stride
+    cdef double* cells  # the data of `entries`, one load nearer
     cdef Doubles entries
+    cdef void hold(self, Doubles entries) noexcept
     cdef int widen_entries(self, int n_classes) except -1
     cdef int entries_for(self, int n_entries) noexcept
     cdef int allocate_entries(self, int n_entries) except -1

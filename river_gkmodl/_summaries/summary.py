@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import cython
-from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles
 
 if TYPE_CHECKING:  # declared in summary.pxd
     Outcome: Any
@@ -26,14 +26,17 @@ class Summary:
         self.size = self.allocated = self.nbytes = 0
         self.n_counts = 2
         self.stride = head + self.n_counts
-        self.entries = doubles(0)
+        self.hold(doubles(0))
 
     def __sizeof__(self) -> int:
         return self.nbytes
 
+    def hold(self, entries: Doubles) -> None:
+        self.entries, self.cells = entries, entries.data
+
     def widen_entries(self, n_classes: cython.int) -> cython.int:
         n_counts = counts_for(n_classes)
-        self.entries = self.entries.widened(self.allocated, self.stride, self.head + n_counts)
+        self.hold(self.entries.widened(self.allocated, self.stride, self.head + n_counts))
         self.n_counts = n_counts
         self.stride = self.head + n_counts
         return 0
@@ -50,6 +53,7 @@ class Summary:
     def allocate_entries(self, n_entries: cython.int) -> cython.int:
         allocated = self.entries_for(n_entries)
         self.entries.resize(allocated * self.stride)
+        self.hold(self.entries)
         self.allocated = allocated
         return 0
 

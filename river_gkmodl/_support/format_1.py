@@ -116,9 +116,15 @@ class _Fields:
             self.objects["arms.names"].append([arm for arm, _ in old["models"]])
             for model in [old["shared"], *(model for _, model in old["models"])]:
                 self.model(model)
+                self.speeds()
+            self.objects["pending.pulls"].append([])
+            self.objects["pending.last_arm"].append(None)
+            self.put("pending", last_context=-1, age=0, promptness=1)
             return
         self.put("core", old, "over_budget")
+        self.speeds()
         if class_name == "GKModlTreeClassifier":
+            self.put("tree", is_cramped=0)
             self.nodes(old["nodes"], old["clock"])
         else:
             self.model(old["model"])
@@ -127,6 +133,14 @@ class _Fields:
 
     def weights(self, values: Any, squares: Any, moves: Any) -> None:
         self.put("weight", value=values, squared_gradients=squares, recent_steps=moves)
+        self.put("weight", steady=values, steady_squared_gradients=squares)
+
+    def speeds(self) -> None:
+        """Format 1 had one speed, and kept no rows to replay."""
+        self.put("speeds", credit=0)
+        self.put("guard", sees_sorting=0, n_classes=0, last_lengths=[], label=-1, run_length=0)
+        self.put("guard", run_misses=0, previous_misses=0, suspicion=0, n_runs=0, n_to_wait=0)
+        self.put("reservoir", n_strata=0, n_draws=0, n_replays=0)
 
     def model(self, old: State, depth: int = _SKETCH_DEPTH) -> None:
         self.put("model", n_counts=len(old["counts"]) // 8)
@@ -134,13 +148,16 @@ class _Fields:
         self.weights(old["biases"], old["bias_squares"], old["bias_moves"])
         self.put("tally", old, "counts fitted_counts", n_rows=old["rows"], prior_rows=_PRIOR_ROWS)
         self.put("bank", old, "absences pending_rows pending_entries faded_at age")
+        self.put("bank", steady_absences=old["absences"], born_at=0, now=0)
         columns = {feature: c for feature, c in enumerate(old["columns"]) if c is not None}
         self.put("bank", n_columns=len(columns), features=list(columns))
         for column in columns.values():
             self.summary(column["summary"], depth)
             self.partition(column["partition"])
             self.weights(column["weight"], column["squares"], column["move"])
-            self.put("column", column, "age refit_at gain level", n_rows=column["rows"])
+            self.put(
+                "column", column, "age refit_at gain level", n_rows=column["rows"], fitted_at=0
+            )
 
     def nodes(self, nodes: list[State], clock: float) -> None:
         are_roots = [True]  # an alternate of the root is a root too
@@ -149,6 +166,7 @@ class _Fields:
             self.model(old["model"], _SKETCH_DEPTH if is_root else _SKETCH_DEPTH_BELOW_THE_ROOT)
             self.put("node", feature=old.get("feature", -1), has_alternate=old["has_rival"])
             self.put("node", **{new: old[name] for name, new in _NODE_NUMBERS.items()})
+            self.put("node", steady_logit=old["trust"], alternate_runs=0)
             if "backlog" in old:
                 self.backlog(old["backlog"], clock)
             else:
@@ -169,4 +187,4 @@ class _Fields:
             self.put("store", values=values, features=features)
             at, n_rows = at + 4 + size + n_numbers, n_rows + 1
         self.put("store", size=n_rows)
-        self.put("backlog", n_fresh=old["fresh"])
+        self.put("backlog", n_fresh=old["fresh"], oldest=0, n_seen=n_rows)

@@ -11,6 +11,7 @@ from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._targets.labels import Labels
 
 from river_gkmodl._targets.labels import number_labels
+from river_gkmodl._targets.tilt import tilt_for
 
 
 @cython.no_gc
@@ -32,6 +33,12 @@ class Target:
         """Complete a checked outcome, now that its row will be learned."""
         raise NotImplementedError
 
+    def finish(
+        self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
+    ) -> p_const_double:
+        """A model's prediction as the user gets it, given that model's tally."""
+        raise NotImplementedError
+
     def describe(self, prediction: p_const_double) -> Any:
         raise NotImplementedError
 
@@ -49,7 +56,8 @@ class Target:
 @cython.no_gc
 @cython.cclass
 class Classes(Target):
-    def __init__(self) -> None:
+    def __init__(self, class_weight: Any = None) -> None:
+        self.tilt = tilt_for(class_weight)
         self.classes = Labels()
         self.n_counts = self.n_scores = 0
 
@@ -74,6 +82,13 @@ class Classes(Target):
         numbers = self.classes.add_all(labels)
         self.n_counts = self.n_scores = len(self.classes.labels)
         return numbers
+
+    def finish(
+        self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
+    ) -> p_const_double:
+        if self.tilt is None:
+            return prediction
+        return self.tilt.apply(prediction, self.classes.labels, counts, n_counts)
 
     def describe(self, prediction: p_const_double) -> Any:
         return self.classes.to_dict(prediction)

@@ -6,6 +6,8 @@ from river_gkmodl._summaries.summary cimport p_outcome
 @cython.final
 cdef class Backlog:
     cdef Store rows
+    cdef int oldest
+    cdef double n_seen
     cdef int n_fresh
-    cdef int push(self, Row row, p_outcome outcome, double time, int most_rows, Py_ssize_t most_bytes) except -1
+    cdef int push(self, Row row, p_outcome outcome, double time, int most_rows, Py_ssize_t most_bytes, bint favours_latest) except -1
     cdef Py_ssize_t nbytes(self) noexcept

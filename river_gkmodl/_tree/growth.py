@@ -14,9 +14,13 @@ from cython.cimports.river_gkmodl._partitions.two_way import information, two_wa
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
+from cython.cimports.river_gkmodl._support.buffers import doubles, ints
+from cython.cimports.river_gkmodl._support.knobs import K
+from cython.cimports.river_gkmodl._support.sorting import argsort
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
 from cython.cimports.river_gkmodl._tree.interactions import find_interaction
 from cython.cimports.river_gkmodl._tree.node import Node
+from cython.cimports.river_gkmodl._tree.path import Path
 
 from river_gkmodl._partitions.intervals import QUICK
 
@@ -36,12 +40,14 @@ class Grower:
         max_depth: cython.int,
         binary: cython.bint,
         half_life: Any,
+        stationary: Any,
         max_bytes: float,
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
-        self.scratch = Row(schema.kinds)
         method = "refined" if binary else "modl"
-        self.root_settings = Settings(half_life=half_life, method=method, rate_factor=0.5)
+        self.root_settings = Settings(
+            half_life=half_life, stationary=stationary, method=method, rate_factor=0.5
+        )
         self.node_settings = Settings(
             half_life=half_life,
             max_tuples=24,
@@ -53,29 +59,34 @@ class Grower:
             rate_factor=2.0,
         )
         self.node_settings.link = self.root_settings.link
-        self.backlog_rows = int(min(BACKLOG_ROWS, max(half_life or BACKLOG_ROWS, 1)))
-        self.backlog_bytes = int(min(max_bytes / 256, 2**19))
+        size = K[34] if self.root_settings.stationary else 1
+        self.backlog_rows = int(min(size * BACKLOG_ROWS, max(half_life or 1e9, 1)))
+        self.backlog_bytes = int(min(max_bytes / 256, size * 2**19))
 
     def new_leaf(self, depth: cython.int, now: float) -> Node:
         return Node(Model(self.node_settings if depth else self.root_settings, now), depth)
 
-    def remember(self, leaf: Node, row: Row, outcome: p_outcome, time: float) -> cython.int:
+    def remember(
+        self, leaf: Node, row: Row, outcome: p_outcome, time: float, favours_latest: cython.bint
+    ) -> cython.int:
         if leaf.depth < self.max_depth:
-            leaf.backlog.push(row, outcome, time, self.backlog_rows, self.backlog_bytes)
+            leaf.backlog.push(
+                row, outcome, time, self.backlog_rows, self.backlog_bytes, favours_latest
+            )
         return 0
 
-    def try_split(self, leaf: Node, root: Node, now: float) -> float:
+    def try_split(self, path: Path, root: Node, now: float) -> float:
         """Split a leaf whose partitions are fresh, if MODL gains by it. Returns the gain or 0."""
+        leaf = path.node(path.length - 1)
         if leaf.depth >= self.max_depth:
             return 0.0
-        self.scratch.make_room(len(self.schema.names))
         backlog = leaf.backlog
-        choice = self.best_split(leaf)
+        choice = self.best_split(leaf, path)
         for_interaction = choice is None
         if for_interaction and backlog.n_fresh >= max(FEWEST_FOR_PAIRS, backlog.rows.size() // 2):
             backlog.n_fresh = 0
-            choice = find_interaction(leaf.model, backlog, self.scratch)
-        if choice is None:
+            choice = find_interaction(leaf.model, backlog, self.schema.spare_row)
+        if choice is None or self.extends_chain(path, choice[0], choice[1]):
             return 0.0
         feature, split, gain = choice
         if split.nominal and root.model.bank.column(feature) is not None:
@@ -85,7 +96,7 @@ class Grower:
         self.replay(leaf, backlog)
         return gain
 
-    def best_split(self, leaf: Node) -> Any:
+    def best_split(self, leaf: Node, path: Path) -> Any:
         """(feature, split, gain) of the best feature, or None.
 
         Its MODL gain must also pay for the choice of the feature, and of the moment to split.
@@ -100,13 +111,38 @@ class Grower:
                 split = two_way(column.partition, 0.0) if self.binary else column.partition.copy()
                 if split is not None:
                     merit = information(split) if self.binary else column.gain
-                    if merit > highest:
+                    if merit > highest and not self.extends_chain(path, feature, split):
                         best, highest = (feature, split, column.gain - price), merit
         return best
 
+    def extends_chain(self, path: Path, feature: cython.int, split: Partition) -> cython.bint:
+        """Whether a split only parts earlier rows from later ones, as those above it have done.
+
+        All rows to come would take one branch, so a timestamp would grow the tree for ever.
+        """
+        n_uses = 0
+        for i in range(path.length - 1):
+            n_uses += path.node(i).feature == feature
+        rows, row = path.node(path.length - 1).backlog.rows, self.schema.spare_row
+        if n_uses < K[23] or rows.size() == 0:
+            return False
+        outcome = cython.declare(Outcome)
+        times, sides = doubles(rows.size()), ints(rows.size())
+        for i in range(rows.size()):
+            times.data[i] = rows.read(i, row, cython.address(outcome))
+            sides.data[i] = split.part_of(row.value_of(feature))
+        order = argsort(times.data, rows.size())
+        # In time order, the rows of a sound split change sides about 2p(1 - p) times a row.
+        n_crossings = n_same = 0
+        for k in range(rows.size()):
+            side = sides.data[order.data[k]]
+            n_crossings += k > 0 and side != sides.data[order.data[k - 1]]
+            n_same += side == sides.data[0]
+        return n_crossings <= 1 + K[24] * 2.0 * n_same * (rows.size() - n_same) / rows.size()
+
     def replay(self, parent: Node, backlog: Backlog) -> cython.int:
         """Hand a leaf's latest rows to its new children."""
-        row = self.scratch
+        row = self.schema.spare_row
         outcome = cython.declare(Outcome)
         child: Node
         for child in parent.children:
@@ -115,7 +151,9 @@ class Grower:
             time = backlog.rows.read(i, row, cython.address(outcome))
             child = parent.child_for(row)
             child.model.bank.count(row, cython.address(outcome))
-            self.remember(child, row, cython.address(outcome), time)
+            self.remember(child, row, cython.address(outcome), time, True)
+            child.model.bank.born_at = min(child.model.bank.born_at, time)
         for child in parent.children:
             child.model.bank.refresh()
+            child.model.inherit(parent.model, K[25])
         return 0

@@ -17,15 +17,18 @@ cdef class Node:
     cdef readonly bint retired
     cdef public Node alternate
     cdef public double blend_logit
+    cdef public double steady_logit
     cdef public double benefit
     cdef public double usual_loss
     cdef public double n_losses
     cdef public double excess_loss
     cdef public double alternate_lead
     cdef public double alternate_rows
+    cdef public double alternate_runs
     cpdef int branch(self, double value) noexcept
     cdef Node child_for(self, Row row)
     cpdef int divide(self, int feature, Partition split, list children, bint for_interaction) except -1
     cpdef int collapse(self) except -1
+    cpdef void settle(self, bint keeps_offsets) noexcept
     cdef bint is_alarmed(self, double loss, double w) noexcept
     cpdef Py_ssize_t nbytes(self) except -1

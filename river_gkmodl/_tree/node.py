@@ -22,7 +22,8 @@ ALARMING_EXCESS = cython.declare(cython.double, 6.0)
 @cython.no_gc
 @cython.cclass
 class Node:
-    """`blend_logit` weighs the node's own model against its subtree.
+    """`blend_logit` weighs the node's own model against its subtree. It is
+    `steady_logit` plus a quick offset.
 
     `benefit` is the loss that the subtree has saved, with later rows counting more. An `alternate`
     is a new tree that learns beside the node after its loss rose, and replaces it if it wins.
@@ -33,7 +34,7 @@ class Node:
         self.alternate: Any = None
         self.retired = False
         self.usual_loss = self.n_losses = self.excess_loss = 0.0
-        self.alternate_lead = self.alternate_rows = 0.0
+        self.alternate_lead = self.alternate_rows = self.alternate_runs = 0.0
         self.collapse()
 
     def collapse(self) -> cython.int:
@@ -44,7 +45,7 @@ class Node:
         self.split: Any = None
         self.feature = self.fallback = -1
         self.for_interaction = self.retired = False
-        self.blend_logit = self.benefit = 0.0
+        self.blend_logit = self.steady_logit = self.benefit = 0.0
         return 0
 
     def divide(
@@ -71,6 +72,12 @@ class Node:
 
     def child_for(self, row: Row) -> Node:
         return cython.cast(Node, self.children[self.branch(row.value_of(self.feature))])
+
+    def settle(self, keeps_offsets: cython.bint) -> None:
+        """Leave no quick offsets: make them steady, or drop them."""
+        self.model.settle(keeps_offsets)
+        logit = self.blend_logit if keeps_offsets else self.steady_logit
+        self.blend_logit = self.steady_logit = logit
 
     def is_alarmed(self, loss: float, w: float) -> cython.bint:
         """A Page-Hinkley test on a loss in [0, 1], against its mean over the last few thousand."""

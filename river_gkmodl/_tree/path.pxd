@@ -23,7 +23,9 @@ cdef class Path:
     cdef int n_scores
     cdef long long serial
     cdef int follow(self, Node node, Row row, int n_scores) except -1
-    cdef double own_share(self, Node node, Node child) noexcept
+    cdef double own_share(self, Node node, Node child, bint steady) noexcept
+    cdef int recall(self, Node node, Row row, p_outcome outcome, double time, int n_scores) except -1
+    cdef int descend(self, Node node, Row row, int n_scores, bint steady) except -1
     cdef const double* blend(self) except NULL
     cdef void judge(self, p_outcome outcome) noexcept
     cdef int release(self) except -1

@@ -30,6 +30,26 @@ class Path:
 
     def follow(self, node: Node, row: Row, n_scores: cython.int) -> cython.int:
         """Go down to a leaf, and score the row at each node that has a model."""
+        self.descend(node, row, n_scores, False)
+        for i in range(self.length):
+            if not self.node(i).retired:
+                self.node(i).model.score(row, n_scores, self.ballot(i))
+        self.serial = row.serial
+        return 0
+
+    def recall(
+        self, node: Node, row: Row, outcome: p_outcome, time: float, n_scores: cython.int
+    ) -> cython.int:
+        """Like `follow`, with the steady weights, for a row that was learned at that time."""
+        self.descend(node, row, n_scores, True)
+        for i in range(self.length):
+            if not self.node(i).retired:
+                self.node(i).model.recall(row, outcome, time, n_scores, self.ballot(i))
+        return 0
+
+    def descend(
+        self, node: Node, row: Row, n_scores: cython.int, steady: cython.bint
+    ) -> cython.int:
         self.length, self.n_scores, self.serial = 0, n_scores, 0
         remaining = 1.0
         while node is not None:
@@ -42,22 +62,20 @@ class Path:
             self.nodes[i] = node
             child: Node = None if node.children is None else node.child_for(row)
             step = self.steps + i
-            step.own_share = 1.0 if child is None else self.own_share(node, child)
+            step.own_share = 1.0 if child is None else self.own_share(node, child, steady)
             step.share = remaining * step.own_share
             remaining -= step.share
-            if not node.retired:
-                node.model.score(row, n_scores, self.ballot(i))
             self.length += 1
             node = child
-        self.serial = row.serial
         return 0
 
-    def own_share(self, node: Node, child: Node) -> float:
+    def own_share(self, node: Node, child: Node, steady: cython.bint) -> float:
         if node.retired:
             return 0.0
         if child.model.tally.n_rows == 0:
             return 1.0
-        return 1 / (1 + exp(-node.blend_logit)) if self.blends else 0.0
+        logit = node.steady_logit if steady else node.blend_logit
+        return 1 / (1 + exp(-logit)) if self.blends else 0.0
 
     def blend(self) -> cython.p_const_double:
         """The models' predictions, weighed by their shares."""

@@ -11,12 +11,14 @@ from river_gkmodl._tree.node import Node, walk
 
 _NUMBERS = (
     "blend_logit",
+    "steady_logit",
     "benefit",
     "usual_loss",
     "n_losses",
     "excess_loss",
     "alternate_lead",
     "alternate_rows",
+    "alternate_runs",
 )
 
 

@@ -7,10 +7,13 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.river_gkmodl._models.core import Core
-from cython.cimports.river_gkmodl._rows.row import Row, row_bytes
+from cython.cimports.river_gkmodl._models.guard import Guard
+from cython.cimports.river_gkmodl._models.speeds import Speeds
+from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
-from cython.cimports.river_gkmodl._summaries.summary import p_outcome
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._targets.target import Target
 from cython.cimports.river_gkmodl._tree.growth import Grower
 from cython.cimports.river_gkmodl._tree.path import Path
@@ -27,6 +30,8 @@ LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
 WINNING_LEAD = cython.declare(cython.double, 20.0)
 # The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
 ALTERNATE_TRIAL = cython.declare(cython.double, 1500.0)
+# A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
+CRAMPED_NODES = 16
 
 
 @cython.no_gc
@@ -42,7 +47,8 @@ class TreeCore(Core):
         self.link = grower.root_settings.link
         self.root = grower.new_leaf(0, 0.0)
         self.path, self.alternate_path = Path(blends), Path(blends)
-        self.over_budget = False
+        self.speeds = Speeds(grower.root_settings, Guard(), max_bytes)
+        self.over_budget = self.is_cramped = False
         self.recount()
 
     def follow(self, row: Row) -> cython.int:
@@ -53,7 +59,8 @@ class TreeCore(Core):
 
     def predict_row(self, row: Row) -> p_const_double:
         self.follow(row)
-        return self.path.blend()
+        tally = self.root.model.tally
+        return self.target.finish(self.path.blend(), tally.counts, tally.n_counts)
 
     def shares_of(self, x: Any) -> list[tuple[Any, float, Any]]:
         """(node, its share of the prediction, its own or None) along a row's path."""
@@ -66,16 +73,53 @@ class TreeCore(Core):
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.follow(row)
-        refreshed = self.teach(self.path, row, outcome)
-        self.watch(row, outcome)
+        if self.speeds.stands_down(self.root.model, self.path.ballot(0), outcome):
+            self.stand_down()
+            self.follow(row)
+        refreshed = self.teach(self.path, row, outcome, True)
+        if self.speeds.is_quick():
+            self.watch(row, outcome)
+        self.speeds.keep(row, outcome, self.root.model.tally, self.clock)
+        while self.speeds.owes_replay():
+            self.replay()
         # A lone root that cannot fit has nothing to give up between its refreshes.
         is_stuck = self.over_budget and self.root.children is None and not refreshed
         if self.nbytes() + ESTIMATOR_BYTES > self.max_bytes and not is_stuck:
             self.keep_budget()
         return 0
 
-    def teach(self, path: Path, row: Row, outcome: p_outcome) -> cython.bint:
-        """Train a path, and grow its leaf. True if the leaf's partitions were refreshed."""
+    def stand_down(self) -> cython.int:
+        """Drop all that follows recent rows."""
+        for node in walk(self.root):
+            node.settle(False)
+            node.alternate, node.excess_loss = None, 0.0
+        return self.recount()
+
+    def replay(self) -> cython.int:
+        """Train the steady weights and blends on a row from the reservoir."""
+        outcome = cython.declare(Outcome)
+        drawn, row = cython.address(outcome), self.schema.spare_row
+        reservoir, path = self.speeds.reservoir, self.path
+        if not reservoir.draw(self.root.model.tally, row, drawn):
+            return 0
+        path.recall(self.root, row, drawn, reservoir.time, self.target.n_scores)
+        path.judge(drawn)
+        for i in range(path.length):
+            node = path.node(i)
+            if not node.retired:
+                node.model.train_steady(path.ballot(i), drawn, reservoir.importance)
+            if i + 1 < path.length:
+                change = K[20] * reservoir.importance * self.blend_gradient(path, i, drawn)
+                logit = bounded(node.steady_logit + change)
+                node.blend_logit = bounded(node.blend_logit + logit - node.steady_logit)
+                node.steady_logit = logit
+        return 0
+
+    def teach(self, path: Path, row: Row, outcome: p_outcome, leaks: cython.bint) -> cython.bint:
+        """Train a path, and grow its leaf. True if the leaf's partitions were refreshed.
+
+        An alternate replays no rows, so its quick offsets do not leak away.
+        """
         path.serial = 0
         path.judge(outcome)
         refreshed: cython.bint = False
@@ -85,31 +129,39 @@ class TreeCore(Core):
             before = model.nbytes()
             model.widen(self.target.n_counts)
             if node.retired:
-                model.bank.fade_until(self.clock)
+                model.bank.advance(self.clock)
                 model.tally.add(outcome)
             else:
-                model.train(path.ballot(i), outcome)
+                if self.speeds.is_quick():
+                    model.train_quick(path.ballot(i), outcome, leaks)
                 refreshed = model.count(row, outcome, self.clock)
             self.node_bytes += model.nbytes() - before
         leaf = path.node(path.length - 1)
         before = leaf.backlog.nbytes()
-        self.grower.remember(leaf, row, outcome, self.clock)
+        self.grower.remember(leaf, row, outcome, self.clock, self.speeds.is_quick())
         self.node_bytes += leaf.backlog.nbytes() - before
-        self.adjust_blend(path, outcome)
+        self.adjust_blend(path, outcome, leaks)
         if refreshed:
             self.grow(path)
         return refreshed
 
-    def adjust_blend(self, path: Path, outcome: p_outcome) -> None:
-        """A gradient step on the loss of each node's blend with its subtree."""
+    def adjust_blend(self, path: Path, outcome: p_outcome, leaks: cython.bint) -> None:
+        """A quick step on the loss of each node's blend with its subtree."""
         w, recency = min(outcome.w, 1.0), self.recency()
         for i in range(path.length - 1):
             node, step = path.node(i), path.steps + i
-            tally, own, share = node.model.tally, step.own_forecast, step.own_share
-            node.benefit += w * recency * self.link.advantage(tally, step.forecast, own, outcome)
-            lift = share * (1 - share) * (own - path.steps[i + 1].forecast)
-            logit = node.blend_logit + w * lift * self.link.slope(tally, step.forecast, outcome)
-            node.blend_logit = min(max(logit, -LARGEST_BLEND_LOGIT), LARGEST_BLEND_LOGIT)
+            saved = self.link.advantage(node.model.tally, step.forecast, step.own_forecast, outcome)
+            node.benefit += w * recency * saved
+            if self.speeds.is_quick() and not node.retired:
+                leak = K[21] * (node.blend_logit - node.steady_logit) if leaks else 0.0
+                change = w * (K[22] * self.blend_gradient(path, i, outcome) - leak)
+                node.blend_logit = bounded(node.blend_logit + change)
+
+    def blend_gradient(self, path: Path, i: cython.int, outcome: p_outcome) -> float:
+        """The nats that a node's blend would have saved, per unit of its logit."""
+        step = path.steps + i
+        lift = step.own_share * (1 - step.own_share) * (step.own_forecast - step[1].forecast)
+        return lift * self.link.slope(path.node(i).model.tally, step.forecast, outcome)
 
     def recency(self) -> float:
         """Weighing rows by time to the 8th power favours the last ninth of any stream."""
@@ -119,7 +171,7 @@ class TreeCore(Core):
     def grow(self, path: Path) -> cython.int:
         leaf = path.node(path.length - 1)
         before = leaf.nbytes()
-        leaf.benefit = self.recency() * self.grower.try_split(leaf, self.root, self.clock)
+        leaf.benefit = self.recency() * self.grower.try_split(path, self.root, self.clock)
         if leaf.children is not None:
             self.node_bytes += sum([node.nbytes() for node in walk(leaf)]) - before
             self.node_bytes -= retire_parent(path.nodes[: path.length])
@@ -132,9 +184,10 @@ class TreeCore(Core):
             if node.alternate is not None:
                 return self.race(i, row, outcome)
             loss = self.link.miss(node.model.tally, self.path.steps[i].forecast, outcome)
-            if node.is_alarmed(loss, min(outcome.w, 1.0)):
+            # A cramped tree may be guessing already, and then no change raises its loss.
+            if node.is_alarmed(loss, min(outcome.w, 1.0)) or (i == 0 and self.is_cramped):
                 node.alternate = self.grower.new_leaf(node.depth, self.clock)
-                node.alternate_lead = node.alternate_rows = 0.0
+                node.alternate_lead = node.alternate_rows = node.alternate_runs = 0.0
                 self.node_bytes += node.alternate.nbytes()
                 return 0
         return 0
@@ -143,15 +196,19 @@ class TreeCore(Core):
         node, path, w = self.path.node(position), self.alternate_path, min(outcome.w, 1.0)
         alternate = node.alternate
         path.follow(alternate, row, self.target.n_scores)
-        self.teach(path, row, outcome)
+        self.teach(path, row, outcome, False)
         theirs, mine = path.steps[0].forecast, self.path.steps[position].forecast
         lead = w * self.link.advantage(node.model.tally, theirs, mine, outcome)
         # The alternate is forgiven its first mistakes, but must then lead by more than luck.
         node.alternate_lead = max(node.alternate_lead + lead, 0.0)
         node.alternate_rows += w
-        if node.alternate_lead > WINNING_LEAD:
+        node.alternate_runs += self.speeds.guard.run_length == 1
+        if node.alternate_lead > WINNING_LEAD and node.alternate_runs >= K[33]:
+            for newcomer in walk(alternate):
+                newcomer.settle(True)
             if position == 0:
                 self.root = alternate
+                self.speeds.reservoir.forget_before(alternate.model.bank.born_at)
             else:
                 siblings = self.path.node(position - 1).children
                 siblings[siblings.index(node)] = alternate
@@ -169,11 +226,13 @@ class TreeCore(Core):
         return 0
 
     def nbytes(self) -> Py_ssize_t:
-        own = cython.sizeof(TreeCore) + cython.sizeof(Grower) + row_bytes(len(self.schema.names))
+        own = cython.sizeof(TreeCore) + cython.sizeof(Grower) + self.speeds.nbytes()
         return Core.nbytes(self) + own + self.node_bytes
 
     def keep_budget(self) -> cython.int:
+        n_nodes = len(walk(self.root))
         shrink(self.root, self.max_bytes - ESTIMATOR_BYTES - (self.nbytes() - self.node_bytes))
+        self.is_cramped |= len(walk(self.root)) < min(n_nodes, CRAMPED_NODES)
         self.recount()
         was_over = self.over_budget
         self.over_budget = self.nbytes() + ESTIMATOR_BYTES > self.max_bytes
@@ -185,11 +244,19 @@ class TreeCore(Core):
         Core.dump(self, archive)
         self.link.dump(archive)
         dump_nodes(archive, self.root)
+        self.speeds.dump(archive)
+        archive.put("tree.is_cramped", self.is_cramped)
         archive.put("core.over_budget", self.over_budget)
 
     def load(self, archive: Archive) -> None:
         Core.load(self, archive)
         self.link.load(archive)
         self.root = load_nodes(archive, self.grower, self.schema, self.target)
+        self.speeds.load(archive, len(self.schema.names), self.target.n_counts)
+        self.is_cramped = archive.take_int("tree.is_cramped", 0, 1)
         self.over_budget = archive.take_int("core.over_budget", 0, 1)
         self.recount()
+
+
+def bounded(logit: float) -> float:
+    return min(max(logit, -LARGEST_BLEND_LOGIT), LARGEST_BLEND_LOGIT)

@@ -1,0 +1,17 @@
+from river_gkmodl._summaries.summary cimport p_outcome
+from river_gkmodl._support.buffers cimport Doubles
+
+cdef class Guard:
+    cdef readonly bint sees_sorting
+    cdef int label
+    cdef double run_length
+    cdef double run_misses
+    cdef double previous_misses
+    cdef Doubles last_lengths
+    cdef double suspicion
+    cdef double n_runs
+    cdef double n_to_wait
+    cdef bint continues(self, p_outcome outcome) noexcept
+    cdef int extend(self, p_outcome outcome, double miss) except -1
+    cdef int start_run(self, p_outcome outcome) except -1
+    cdef void decide(self, double suspicion) noexcept

@@ -1,0 +1,96 @@
+"""When the quick offsets follow the newest row, and when the steady weights replay an old one."""
+
+from __future__ import annotations
+
+import math
+
+import cython
+from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.guard import Guard
+from cython.cimports.river_gkmodl._models.model import Model
+from cython.cimports.river_gkmodl._models.reservoir import Reservoir
+from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._models.tally import Tally
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
+from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.knobs import K
+
+
+@cython.no_gc
+@cython.cclass
+class Speeds:
+    """`credit` is the number of replays that are owed. An owner that knows the labels are out of
+    order sets `is_held`, which stands the quick offsets down.
+    """
+
+    def __init__(
+        self, settings: Settings, guard: Guard, max_bytes: float, size: float = 1.0
+    ) -> None:
+        self.stationary, self.guard, self.credit = settings.stationary, guard, 0.0
+        self.is_held = False
+        horizon = 1e300 if self.stationary else min(K[12], settings.half_life or math.inf)
+        size *= K[16] if self.stationary else 1
+        most_bytes = min(size * 2**20, (max_bytes or math.inf) / 8)
+        self.reservoir = Reservoir(int(size * K[13]), most_bytes, horizon)
+
+    def is_quick(self) -> cython.bint:
+        return not (self.stationary or self.is_held or self.guard.sees_sorting)
+
+    def stands_down(self, model: Model, ballot: Ballot, outcome: p_outcome) -> cython.bint:
+        """Show the guard a scored row. True if the quick offsets must now be dropped."""
+        was_quick = self.is_quick()
+        if self.guard.continues(outcome):
+            self.guard.extend(outcome, model.steady_miss(ballot, outcome))
+        else:
+            self.guard.start_run(outcome)
+        return was_quick and not self.is_quick()
+
+    def keep(self, row: Row, outcome: p_outcome, tally: Tally, now: float) -> cython.int:
+        """Offer the reservoir a row that the tally has not counted yet."""
+        share = (tally.counts[outcome.label] + outcome.w) / (tally.total() + outcome.w)
+        self.reservoir.offer(row, outcome, share, now)
+        rate = K[17]
+        if self.is_quick():
+            rate = min(max(K[14] / (tally.n_rows + 1), K[15]), 1.0)
+        self.credit += rate * min(outcome.w, 1.0)
+        return 0
+
+    def owes_replay(self) -> cython.bint:
+        if self.credit < 1:
+            return False
+        self.credit -= 1
+        return True
+
+    def train(
+        self, model: Model, ballot: Ballot, row: Row, outcome: p_outcome, now: float, scratch: Row
+    ) -> cython.int:
+        """Train a lone model's weights on a scored row, before it is counted."""
+        if self.stands_down(model, ballot, outcome):
+            model.settle(False)
+        if self.is_quick():
+            model.train_quick(ballot, outcome, True)
+        while self.owes_replay():
+            self.replay(model, ballot, scratch)
+        return self.keep(row, outcome, model.tally, now)
+
+    def replay(self, model: Model, ballot: Ballot, scratch: Row) -> cython.int:
+        outcome = cython.declare(Outcome)
+        drawn, reservoir = cython.address(outcome), self.reservoir
+        if reservoir.draw(model.tally, scratch, drawn):
+            model.recall(scratch, drawn, reservoir.time, model.optimiser.n_scores, ballot)
+            model.train_steady(ballot, drawn, reservoir.importance)
+        return 0
+
+    def nbytes(self) -> cython.Py_ssize_t:
+        return cython.sizeof(Speeds) + cython.sizeof(Guard) + self.reservoir.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        archive.put("speeds.credit", self.credit)
+        self.guard.dump(archive)
+        self.reservoir.dump(archive)
+
+    def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
+        self.credit = archive.take("speeds.credit", 0, 100)
+        self.guard.load(archive)
+        self.reservoir.load(archive, n_features, n_counts)
