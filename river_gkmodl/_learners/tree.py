@@ -81,17 +81,9 @@ class GKModlTreeClassifier(CoreClassifier):
         schema = Schema(self.nominal_attributes)
         max_bytes = 2**20 * check_positive("max_size", max_size) or float("inf")
         depth = 2**30 if max_depth is None else max_depth
-        grower = Grower(
-            schema,
-            depth,
-            check_flag("binary_split", binary_split),
-            half_life,
-            stationary,
-            max_bytes,
-        )
-        self._core = TreeCore(
-            schema, Classes(class_weight), grower, check_flag("blend", blend), max_bytes
-        )
+        binary, blends = check_flag("binary_split", binary_split), check_flag("blend", blend)
+        grower = Grower(schema, depth, binary, half_life, stationary, max_bytes, binary or blends)
+        self._core = TreeCore(schema, Classes(class_weight), grower, blends, max_bytes)
 
     @property
     def summary(self) -> dict[str, Any]:

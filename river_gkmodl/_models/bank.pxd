@@ -31,7 +31,7 @@ cdef class Bank:
     cdef void count_outcome(self, p_outcome outcome, int n_entries) noexcept
     cdef int count(self, Row row, p_outcome outcome) except -1
     cdef int find_places(self, Row row) except -1
-    cdef Column add_column(self, int feature, bint nominal)
+    cdef Column add_column(self, int feature, int kind)
     cdef bint is_due(self, int label) noexcept
     cpdef int refresh(self) except -1
     cdef void collect_without(self, Row row, p_outcome outcome, double time, Ballot ballot) noexcept

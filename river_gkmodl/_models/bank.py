@@ -151,7 +151,7 @@ class Bank:
             feature = row.features.data[k]
             nominal: cython.bint = row.kinds.data[feature] == CATEGORY
             if feature >= len(self.columns) or self.columns[feature] is None:
-                self.add_column(feature, nominal)
+                self.add_column(feature, row.kinds.data[feature])
             column = cython.cast(Column, self.columns[feature])
             if not nominal:
                 numbers = cython.cast(Quantiles, column.summary)
@@ -166,12 +166,12 @@ class Bank:
                 cython.cast(Categories, column.summary).fetch_entry(row.values.data[k])
         return 0
 
-    def add_column(self, feature: cython.int, nominal: cython.bint) -> Column:
+    def add_column(self, feature: cython.int, kind: cython.int) -> Column:
         if len(self.columns) <= feature:
             before = list_bytes(len(self.columns))
             self.columns += [None] * (feature + 1 - len(self.columns))
             self.column_bytes += list_bytes(len(self.columns)) - before
-        column = self.columns[feature] = Column(self.settings, feature, nominal, self.age)
+        column = self.columns[feature] = Column(self.settings, feature, kind, self.age)
         self.n_columns += 1
         self.column_bytes += column.nbytes()
         return column
@@ -257,9 +257,7 @@ class Bank:
             if theirs is not None:
                 mine = self.column(features[number])
                 if mine is None:
-                    self.add_column(features[number], theirs.summary.nominal).merge(
-                        theirs, classes, 1.0
-                    )
+                    self.add_column(features[number], theirs.kind).merge(theirs, classes, 1.0)
                 else:
                     mine.merge(theirs, classes, share)
         self.measure()
@@ -295,6 +293,6 @@ class Bank:
         feature = -1
         for _ in range(archive.take_int("bank.n_columns")):
             feature = archive.take_int("bank.features", feature + 1, len(schema.names) - 1)
-            column = self.add_column(feature, schema.kinds.data[feature] == CATEGORY)
+            column = self.add_column(feature, schema.kinds.data[feature])
             column.load(archive, self.settings.link, self.tally.n_counts, lowest_count)
         self.measure()

@@ -14,6 +14,7 @@ cdef class Column:
     cdef Lookup lookup
     cdef double* first_evidence  # that of part 0
     cdef Voter voter
+    cdef readonly int kind
     cdef int place  # of the current row's value in the summary
     cdef double age
     cdef readonly double n_rows

@@ -15,10 +15,12 @@ from cython.cimports.river_gkmodl._models.optimiser import (
 )
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._partitions.partition import Partition
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import Doubles, block_bytes, doubles
+from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._partitions.partition import dump_partition, load_partition
 from river_gkmodl._summaries.quantiles import MODEL_SLACK
@@ -36,13 +38,14 @@ class Column:
     lookup: Any
 
     def __init__(
-        self, settings: Settings, feature: cython.int, nominal: cython.bint, age: float
+        self, settings: Settings, feature: cython.int, kind: cython.int, age: float
     ) -> None:
         self.summary: Any
-        if nominal:
+        self.kind = kind
+        if kind == CATEGORY:
             self.summary = Categories(settings.max_values, settings.sketch_depth, settings.named)
         else:
-            self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True)
+            self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, K[32] > 0)
         self.partition: Any = None
         self.voter.feature = feature
         start_weight(cython.address(self.voter.weight), settings.first_weight)
@@ -70,6 +73,8 @@ class Column:
 
     def fit(self, settings: Settings) -> cython.int:
         """Partition the summary anew. The partitioner must have been prepared."""
+        # A direction was missing only before it existed, which says nothing of a row.
+        settings.partitioner.ignores_missing = self.kind == DIRECTION
         self.use(settings.partitioner.run(self.summary), settings.link)
         self.gain, self.level = settings.partitioner.gain, settings.partitioner.level
         self.refit_at = max(2 * self.n_rows, FIRST_FIT)

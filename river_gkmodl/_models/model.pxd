@@ -7,6 +7,7 @@ from river_gkmodl._models.settings cimport Settings
 from river_gkmodl._models.tally cimport Tally
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._summaries.summary cimport p_outcome
+from river_gkmodl._models.joint cimport Joint
 
 @cython.final
 cdef class Model:
@@ -16,7 +17,12 @@ cdef class Model:
     cdef Link link
     cdef readonly Optimiser optimiser
     cdef Py_ssize_t own_bytes
-    cdef void measure(self) noexcept
+    cdef readonly Joint joint
+    cpdef void measure(self) noexcept
+    cdef bint has_joint_votes(self) noexcept
+    cdef int count_point(self, Row row, p_outcome outcome) except -1
+    cdef int refresh(self) except -1
+    cdef int solve(self) except -1
     cdef int widen(self, int n_counts) except -1
     cdef int score(self, Row row, int n_scores, Ballot ballot) except -1
     cdef void add_baseline(self, double* scores, int n_scores, bint steady) noexcept

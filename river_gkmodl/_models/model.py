@@ -8,6 +8,7 @@ from cython.cimports.libc.math import isnan
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.bank import Bank
 from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.joint import Joint
 from cython.cimports.river_gkmodl._models.optimiser import Optimiser, add_absence, settle_weight
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
@@ -15,6 +16,7 @@ from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import block_bytes
+from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._targets.target import Target
 
 
@@ -22,6 +24,8 @@ from cython.cimports.river_gkmodl._targets.target import Target
 @cython.cclass
 class Model:
     """A bank of columns that vote, a link that turns votes into a prediction, and an optimiser.
+
+    In a tree, a `joint` model of the numeric features may vote too.
 
     To learn a row: `widen`, `score`, `train_quick` on that ballot, then `count`. To replay
     one: `recall`, then `train_steady`.
@@ -31,6 +35,7 @@ class Model:
         self.settings, self.link = settings, settings.link
         self.bank, self.optimiser = Bank(settings, now), Optimiser(settings)
         self.tally = self.bank.tally
+        self.joint: Joint = None
         self.measure()
 
     def widen(self, n_counts: cython.int) -> cython.int:
@@ -43,8 +48,12 @@ class Model:
 
     def score(self, row: Row, n_scores: cython.int, ballot: Ballot) -> cython.int:
         """The one path from a row to its scores and prediction. It writes only to the ballot."""
-        ballot.open(row.size, n_scores, 0)
+        ballot.open(
+            row.size + 2, n_scores, self.joint.scratch_size() if self.has_joint_votes() else 0
+        )
         self.bank.collect(row, ballot)
+        if self.has_joint_votes():
+            self.joint.vote(row.point.data, cython.NULL, ballot)
         self.sum_votes(ballot, ballot.scores, False)
         self.link.activate(ballot.scores, ballot.prediction, n_scores)
         return 0
@@ -53,11 +62,20 @@ class Model:
         self, row: Row, outcome: p_outcome, time: float, n_scores: cython.int, ballot: Ballot
     ) -> cython.int:
         """Like `score`, with the steady weights, for a row that was learned at that time."""
-        ballot.open(row.size, n_scores, row.size * cython.cast(cython.Py_ssize_t, n_scores))
+        n_free: cython.Py_ssize_t = self.joint.scratch_size() if self.has_joint_votes() else 0
+        ballot.open(
+            row.size + 2, n_scores, n_free + row.size * cython.cast(cython.Py_ssize_t, n_scores)
+        )
         self.bank.collect_without(row, outcome, time, ballot)
+        if self.has_joint_votes():
+            was_counted = self.bank.born_at <= time <= self.joint.solved_at
+            self.joint.vote(row.point.data, outcome if was_counted else cython.NULL, ballot)
         self.sum_votes(ballot, ballot.scores, True)
         self.link.activate(ballot.scores, ballot.prediction, n_scores)
         return 0
+
+    def has_joint_votes(self) -> cython.bint:
+        return self.joint is not None and self.joint.n_voters > 0
 
     def steady_miss(self, ballot: Ballot, outcome: p_outcome) -> float:
         """How badly the steady weights alone predict a scored row, from 0 to 1."""
@@ -111,6 +129,8 @@ class Model:
         """Leave no quick offsets: make them steady, or drop them."""
         for j in range(self.optimiser.n_scores):
             settle_weight(self.optimiser.biases + j, keeps_offsets)
+        for v in range(0 if self.joint is None else 2):
+            settle_weight(cython.address(self.joint.voters[v].weight), keeps_offsets)
         self.bank.settle(keeps_offsets)
 
     def inherit(self, parent: Model, share: float) -> None:
@@ -122,16 +142,48 @@ class Model:
                 column.voter.weight.steady += share * (
                     theirs.voter.weight.steady - column.voter.weight.steady
                 )
+        if self.joint is not None and parent.joint is not None and K[49] < 0:
+            self.joint.take_weights(parent.joint)
         self.settle(False)
 
     def count(self, row: Row, outcome: p_outcome, now: float) -> cython.bint:
         """Count a row at the time `now`, in rows. True if the partitions were refreshed."""
         self.bank.advance(now)
         self.bank.count(row, outcome)
+        self.count_point(row, outcome)
         if not self.bank.is_due(outcome.label):
             return False
-        self.bank.refresh()
+        self.refresh()
         return True
+
+    def count_point(self, row: Row, outcome: p_outcome) -> cython.int:
+        if self.joint is not None:
+            n_groups = self.joint.moments.n_groups
+            self.joint.catch_up(self.bank.age)
+            self.joint.add(row.point.data, outcome)
+            if self.joint.moments.n_groups != n_groups:
+                self.measure()
+        return 0
+
+    def refresh(self) -> cython.int:
+        self.bank.refresh()
+        return self.solve()
+
+    def solve(self) -> cython.int:
+        if self.joint is not None:
+            self.joint.solve(self.tally)
+            self.joint.solved_at = self.bank.now
+        self.measure()
+        return 0
+
+    def use_joint(self, joint: Joint | None) -> None:
+        """Take a new joint model, or none. It starts with the weights of the one before."""
+        if joint is not None:
+            joint.age = self.bank.age
+            if self.joint is not None:
+                joint.take_weights(self.joint)
+        self.joint = joint
+        self.measure()
 
     def nbytes(self) -> cython.Py_ssize_t:
         return self.own_bytes + self.bank.column_bytes
@@ -139,6 +191,7 @@ class Model:
     def measure(self) -> None:
         own = block_bytes(cython.sizeof(Model))
         self.own_bytes = own + self.bank.own_bytes() + self.optimiser.nbytes()
+        self.own_bytes += 0 if self.joint is None else self.joint.nbytes()
 
     def merge(self, other: Model, features: list[int], classes: list[int], n_counts: int) -> None:
         """Add a model whose features and classes have these numbers here."""

@@ -9,6 +9,7 @@ cdef class Partitioner:
     cdef readonly str method
     cdef int n_bins
     cdef int effort
+    cdef bint ignores_missing
     cdef int n_counts
     cdef int n_classes
     cdef Doubles population

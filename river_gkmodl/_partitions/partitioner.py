@@ -36,12 +36,14 @@ SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # of the weight: less f
 class Partitioner:
     """Partitions summaries by one method, and leaves MODL's `gain` and `level` of the last one.
 
-    `prepare` takes the class counts of all rows. Those that a summary lacks were missing.
+    `prepare` takes the class counts of all rows. Those that a summary lacks were missing,
+    unless the caller then sets `ignores_missing`.
     """
 
     def __init__(self, method: str, effort: cython.int, n_bins: cython.int = 0) -> None:
         self.method, self.effort, self.n_bins = method, effort, n_bins
         self.gain = self.level = 0.0
+        self.ignores_missing = False
         self.population, self.absent = doubles(0), doubles(0)
 
     def prepare(self, population: cython.p_const_double, n_counts: cython.int) -> cython.int:
@@ -49,7 +51,7 @@ class Partitioner:
         self.absent.reserve(n_counts)
         memcpy(self.population.data, population, 8 * n_counts)
         self.n_counts = n_counts
-        self.n_classes = 0
+        self.n_classes, self.ignores_missing = 0, False
         for j in range(n_counts):
             self.n_classes += population[j] > 1e-3  # a class that has faded away is free
         self.n_classes = max(self.n_classes, 1)
@@ -163,7 +165,7 @@ class Partitioner:
         return self.labels_cost - apart - MISSING_PRICE
 
     def has_missing(self) -> cython.bint:
-        return total_of(self.absent.data, self.n_counts) > 0
+        return total_of(self.absent.data, self.n_counts) > 0 and not self.ignores_missing
 
     def probability_tree(self, summary: Summary, table: Table) -> Table:
         """A small Gini tree, which cuts long before MODL is sure."""

@@ -5,6 +5,7 @@ from river_gkmodl._support.buffers cimport Doubles, Ints
 cpdef enum Kind:
     NUMBER
     CATEGORY
+    DIRECTION  # a number that a tree derives from the others
 
 cdef long long last_serial
 
@@ -21,9 +22,14 @@ cdef class Row:
     cdef Ints staged
     cdef int n_staged
     cdef int n_features
+    cdef int n_extra
+    cdef bint has_point
+    cdef Doubles point
     cdef int make_room(self, int n_features) except -1
     cdef void begin(self) noexcept
     cdef int load(self, const double* values, const double* features, int size) except -1
+    cdef void extend(self, int feature, double value) noexcept
+    cdef void retract(self) noexcept
     cdef int seal(self) except -1
     cdef int sort_staged(self) except -1
 

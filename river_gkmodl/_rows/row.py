@@ -23,6 +23,8 @@ class Row:
     A value is a number or a category's key, as `kinds` says. `originals` has
     the values as given. Both are indexed by feature. `serial` changes whenever the content
     does, which lets `learn_one` reuse the scores of the `predict_one` before it.
+
+    A tree derives from it a `point` of standardised numbers, and `n_extra` more features.
     """
 
     def __init__(self, kinds: Ints) -> None:
@@ -31,7 +33,8 @@ class Row:
         self.serial = 0
         self.source_size = -1  # the length of the dict it was read from, if that can be recognised
         self.features, self.staged = ints(0), ints(0)
-        self.values, self.cells = doubles(0), doubles(0)
+        self.values, self.cells, self.point = doubles(0), doubles(0), doubles(0)
+        self.n_extra, self.has_point = 0, False
         self.originals: list[Any] = []
 
     def make_room(self, n_features: cython.int) -> cython.int:
@@ -46,10 +49,25 @@ class Row:
         return 0
 
     def begin(self) -> None:
+        self.retract()
         self.source_size = -1
         for k in range(self.n_staged):
             self.cells.data[self.staged.data[k]] = NAN
         self.n_staged = 0
+
+    def extend(self, feature: cython.int, value: float) -> None:
+        """Add a derived value at the end of a sealed row."""
+        self.features.data[self.size] = feature
+        self.values.data[self.size] = self.cells.data[feature] = value
+        self.size += 1
+        self.n_extra += 1
+
+    def retract(self) -> None:
+        """Remove all that was derived."""
+        for k in range(self.size - self.n_extra, self.size):
+            self.cells.data[self.features.data[k]] = NAN
+        self.size -= self.n_extra
+        self.n_extra, self.has_point = 0, False
 
     def load(
         self, values: cython.p_const_double, features: cython.p_const_double, size: cython.int

@@ -10,7 +10,7 @@ from cython.cimports.cpython.dict import PyDict_Next
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.math import NAN
-from cython.cimports.river_gkmodl._rows.row import CATEGORY, NUMBER, Row, row_bytes
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, NUMBER, Row, row_bytes
 from cython.cimports.river_gkmodl._rows.values import (
     category_key,
     is_missing,
@@ -22,6 +22,7 @@ from cython.cimports.river_gkmodl._support.buffers import ints
 from cython.cimports.river_gkmodl._support.index import enlist, index_bytes
 
 from river_gkmodl._rows import complaints
+from river_gkmodl._rows.derived import Derived
 from river_gkmodl._rows.values import is_category, sort_key
 from river_gkmodl._support.arguments import is_number
 from river_gkmodl._support.state import require
@@ -160,8 +161,11 @@ class Schema:
         self.convert(name, kind, value)
         return kind
 
+    def has_room(self, n_new: int) -> bool:
+        return len(self.names) + n_new <= MAX_FEATURES
+
     def check_room(self, n_new: int) -> None:
-        if len(self.names) + n_new > MAX_FEATURES:
+        if not self.has_room(n_new):
             raise complaints.too_many_features(MAX_FEATURES)
 
     def admit(self, newcomers: list[Any]) -> None:
@@ -182,6 +186,10 @@ class Schema:
         enlist(self.names, self.numbers, name)
         self.name_bytes += n_bytes
         return feature
+
+    def find_or_add(self, name: Any, kind: cython.int) -> int:
+        feature = self.find(name)
+        return feature if feature >= 0 else self.add(name, kind)
 
     def newcomers_of(self, other: Schema) -> list[Any]:
         """(name, kind) of the features that only another schema has, if it can be united."""
@@ -211,17 +219,21 @@ class Schema:
 
     def dump(self, archive: Archive) -> None:
         archive.put_object("schema.key_hash", KEY_HASH)
-        archive.put_object("schema.names", list(self.names))
+        plain = [(n.source, n.aspect, n.detail) if type(n) is Derived else n for n in self.names]
+        archive.put_object("schema.names", plain)
         for feature in range(len(self.names)):
+            archive.put("schema.is_derived", type(self.names[feature]) is Derived)
             archive.put("schema.kinds", self.kinds.data[feature])
         archive.put("schema.warned", self.warned)
 
     def load(self, archive: Archive) -> None:
         require(archive.take_object("schema.key_hash") == KEY_HASH, "categories have other keys")
         names = archive.take_object("schema.names")
-        require(type(names) is list and len(set(names)) == len(names), "a feature is repeated")
+        require(type(names) is list, "features")
         for name in names:
-            self.add(name, archive.take_int("schema.kinds", NUMBER, CATEGORY))
+            name = Derived(*name) if archive.take_int("schema.is_derived", 0, 1) else name
+            require(self.find(name) < 0, "a feature is repeated")
+            self.add(name, archive.take_int("schema.kinds", NUMBER, DIRECTION))
         self.warned = archive.take_int("schema.warned", 0, 1)
 
 

@@ -42,4 +42,5 @@ cdef class Quantiles(Summary):
     cdef double uncertainty(self, Py_ssize_t i) noexcept
     cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles entries, int* firsts) except -1
     cdef void focus_on(self, const double* cuts, int n_cuts) except *
+    cdef double inner_value(self, double weight, bint from_top) noexcept
     cdef double cut_after(self, Py_ssize_t i) noexcept

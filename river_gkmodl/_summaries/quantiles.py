@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
-from cython.cimports.libc.math import INFINITY, fabs, floor, isfinite
+from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, isfinite
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.river_gkmodl._summaries.summary import (
     Outcome,
@@ -306,6 +306,17 @@ class Quantiles(Summary):
             if q * self.total <= below + self.uncertainty(i + 1) / 2:
                 return self.points[i]
         return self.points[self.size - 1]
+
+    def inner_value(self, weight: float, from_top: cython.bint) -> float:
+        """The first value with at least that much weight at or beyond it, for certain."""
+        beyond = 0.0
+        for k in range(self.size):
+            i = self.size - 1 - k if from_top else k
+            beyond += self.entry(i)[TIE] + (0.0 if from_top else self.entry(i)[LOOSE])
+            if beyond >= weight:
+                return self.points[i]
+            beyond += self.entry(i)[LOOSE] if from_top else 0.0
+        return NAN
 
     def merge(self, other: Quantiles, classes: list[Any]) -> cython.int:
         """Add a summary whose class j is `classes[j]` here."""

@@ -107,6 +107,7 @@ class _Fields:
         self.objects["schema.key_hash"].append("XXH3, top 53 bits")
         self.objects["schema.names"].append(schema["features"])
         self.put("schema", schema, "warned", kinds=schema["nominal"])
+        self.put("schema", is_derived=[0] * len(schema["features"]))
         self.objects["labels"].append(schema["classes"])
         self.put("core", old, "clock")
         if class_name == "SketchedHoeffdingTreeClassifier":
@@ -125,6 +126,7 @@ class _Fields:
         self.speeds()
         if class_name == "GKModlTreeClassifier":
             self.put("tree", is_cramped=0)
+            self.put("basis", size=0, n_directions=0, chosen_at=0, has_holes=0)
             self.nodes(old["nodes"], old["clock"])
         else:
             self.model(old["model"])
@@ -166,7 +168,7 @@ class _Fields:
             self.model(old["model"], _SKETCH_DEPTH if is_root else _SKETCH_DEPTH_BELOW_THE_ROOT)
             self.put("node", feature=old.get("feature", -1), has_alternate=old["has_rival"])
             self.put("node", **{new: old[name] for name, new in _NODE_NUMBERS.items()})
-            self.put("node", steady_logit=old["trust"], alternate_runs=0)
+            self.put("node", has_joint=0, steady_logit=old["trust"], alternate_runs=0)
             if "backlog" in old:
                 self.backlog(old["backlog"], clock)
             else:
@@ -187,4 +189,4 @@ class _Fields:
             self.put("store", values=values, features=features)
             at, n_rows = at + 4 + size + n_numbers, n_rows + 1
         self.put("store", size=n_rows)
-        self.put("backlog", n_fresh=old["fresh"], oldest=0, n_seen=n_rows)
+        self.put("backlog", n_fresh=old["fresh"], oldest=0, is_untried=0, n_seen=n_rows)

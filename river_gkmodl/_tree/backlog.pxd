@@ -7,6 +7,7 @@ from river_gkmodl._summaries.summary cimport p_outcome
 cdef class Backlog:
     cdef Store rows
     cdef int oldest
+    cdef bint is_untried
     cdef double n_seen
     cdef int n_fresh
     cdef int push(self, Row row, p_outcome outcome, double time, int most_rows, Py_ssize_t most_bytes, bint favours_latest) except -1

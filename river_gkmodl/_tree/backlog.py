@@ -19,7 +19,7 @@ class Backlog:
 
     def __init__(self) -> None:
         self.rows = Store()
-        self.oldest = 0
+        self.oldest, self.is_untried = 0, False
         self.n_seen = 0.0
         self.n_fresh = 0  # rows that no search for interactions has seen
 
@@ -58,11 +58,13 @@ class Backlog:
     def dump(self, archive: Archive) -> None:
         self.rows.dump(archive)
         archive.put("backlog.n_fresh", self.n_fresh)
+        archive.put("backlog.is_untried", self.is_untried)
         archive.put("backlog.oldest", self.oldest)
         archive.put("backlog.n_seen", self.n_seen)
 
     def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
         self.rows.load(archive, n_features, n_counts)
         self.n_fresh = archive.take_int("backlog.n_fresh")
+        self.is_untried = archive.take_int("backlog.is_untried", 0, 1)
         self.oldest = archive.take_int("backlog.oldest")
         self.n_seen = archive.take("backlog.n_seen", 0, 2.0**53)

@@ -18,6 +18,7 @@ from cython.cimports.river_gkmodl._support.buffers import doubles, ints
 from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._support.sorting import argsort
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
+from cython.cimports.river_gkmodl._tree.directions import Directions
 from cython.cimports.river_gkmodl._tree.interactions import find_interaction
 from cython.cimports.river_gkmodl._tree.node import Node
 from cython.cimports.river_gkmodl._tree.path import Path
@@ -42,8 +43,10 @@ class Grower:
         half_life: Any,
         stationary: Any,
         max_bytes: float,
+        has_directions: cython.bint,
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
+        self.directions = Directions(schema, max_bytes if has_directions and K[35] else 0.0, False)
         method = "refined" if binary else "modl"
         self.root_settings = Settings(
             half_life=half_life, stationary=stationary, method=method, rate_factor=0.5
@@ -63,8 +66,10 @@ class Grower:
         self.backlog_rows = int(min(size * BACKLOG_ROWS, max(half_life or 1e9, 1)))
         self.backlog_bytes = int(min(max_bytes / 256, size * 2**19))
 
-    def new_leaf(self, depth: cython.int, now: float) -> Node:
-        return Node(Model(self.node_settings if depth else self.root_settings, now), depth)
+    def new_leaf(self, depth: cython.int, now: float, n_counts: cython.int = 0) -> Node:
+        model = Model(self.node_settings if depth else self.root_settings, now)
+        model.use_joint(self.directions.new_joint(depth, n_counts))
+        return Node(model, depth)
 
     def remember(
         self, leaf: Node, row: Row, outcome: p_outcome, time: float, favours_latest: cython.bint
@@ -81,6 +86,7 @@ class Grower:
         if leaf.depth >= self.max_depth:
             return 0.0
         backlog = leaf.backlog
+        backlog.is_untried = False
         choice = self.best_split(leaf, path)
         for_interaction = choice is None
         if for_interaction and backlog.n_fresh >= max(FEWEST_FOR_PAIRS, backlog.rows.size() // 2):
@@ -91,7 +97,10 @@ class Grower:
         feature, split, gain = choice
         if split.nominal and root.model.bank.column(feature) is not None:
             split.name_members(root.model.bank.column(feature).summary)
-        children = [self.new_leaf(leaf.depth + 1, now) for _ in range(split.n_parts)]
+        children = [
+            self.new_leaf(leaf.depth + 1, now, leaf.model.tally.n_counts)
+            for _ in range(split.n_parts)
+        ]
         leaf.divide(feature, split, children, for_interaction)
         self.replay(leaf, backlog)
         return gain
@@ -149,11 +158,14 @@ class Grower:
             child.model.widen(parent.model.tally.n_counts)
         for i in range(backlog.rows.size()):
             time = backlog.rows.read(i, row, cython.address(outcome))
+            self.directions.project(row)
             child = parent.child_for(row)
+            child.model.count_point(row, cython.address(outcome))
             child.model.bank.count(row, cython.address(outcome))
             self.remember(child, row, cython.address(outcome), time, True)
             child.model.bank.born_at = min(child.model.bank.born_at, time)
         for child in parent.children:
-            child.model.bank.refresh()
+            child.model.refresh()
+            child.backlog.is_untried = K[46] > 1
             child.model.inherit(parent.model, K[25])
         return 0

@@ -65,6 +65,7 @@ class Node:
         """Keep the split and the class counts, and leave predicting to other nodes."""
         self.retired = True
         self.model.bank.drop_columns()
+        self.model.use_joint(None)
 
     def branch(self, value: float) -> cython.int:
         part = self.split.part_of(value)

@@ -26,6 +26,9 @@ def dump_nodes(archive: Any, root: Node) -> None:
     """Level by level, with each node's children and then its alternate."""
     for node in walk(root, True):
         node.model.dump(archive)
+        archive.put("node.has_joint", node.model.joint is not None)
+        if node.model.joint is not None:
+            node.model.joint.dump(archive)
         archive.put("node.feature", node.feature)
         if node.children is None:
             node.backlog.dump(archive)
@@ -42,6 +45,11 @@ def load_nodes(archive: Any, grower: Any, schema: Any, target: Any) -> Node:
     nodes, n_features = [grower.new_leaf(0, 0.0)], len(schema.names)
     for node in nodes:
         node.model.load(archive, schema, target)
+        has_joint = archive.take_int("node.has_joint", 0, 1)
+        node.model.use_joint(grower.directions.new_joint(0, 0) if has_joint else None)
+        if has_joint:
+            node.model.joint.load(archive, node.model.tally.n_counts)
+            node.model.measure()
         feature = archive.take_int("node.feature", -1, n_features - 1)
         if feature < 0:
             node.backlog.load(archive, n_features, node.model.tally.n_counts)

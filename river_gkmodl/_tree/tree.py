@@ -53,7 +53,10 @@ class TreeCore(Core):
 
     def follow(self, row: Row) -> cython.int:
         """Fill `path`, unless it still holds this row, as when the row was just predicted."""
-        if row.serial != self.path.serial or self.target.n_scores != self.path.n_scores:
+        is_stale = row.serial != self.path.serial or self.target.n_scores != self.path.n_scores
+        if is_stale or not row.has_point:
+            self.grower.directions.project(row)
+        if is_stale:
             self.path.follow(self.root, row, self.target.n_scores)
         return 0
 
@@ -76,10 +79,17 @@ class TreeCore(Core):
         if self.speeds.stands_down(self.root.model, self.path.ballot(0), outcome):
             self.stand_down()
             self.follow(row)
+        root, directions = self.root, self.grower.directions
+        n_refreshes = root.model.bank.n_refreshes
         refreshed = self.teach(self.path, row, outcome, True)
         if self.speeds.is_quick():
             self.watch(row, outcome)
+        directions.basis.has_holes |= directions.basis.lacks_any(row)
+        row.retract()
         self.speeds.keep(row, outcome, self.root.model.tally, self.clock)
+        if self.root is not root or root.model.bank.n_refreshes != n_refreshes:
+            if directions.review(self.root, self.speeds.reservoir, self.clock):
+                self.recount()
         while self.speeds.owes_replay():
             self.replay()
         # A lone root that cannot fit has nothing to give up between its refreshes.
@@ -102,6 +112,7 @@ class TreeCore(Core):
         reservoir, path = self.speeds.reservoir, self.path
         if not reservoir.draw(self.root.model.tally, row, drawn):
             return 0
+        self.grower.directions.project(row)
         path.recall(self.root, row, drawn, reservoir.time, self.target.n_scores)
         path.judge(drawn)
         for i in range(path.length):
@@ -141,7 +152,7 @@ class TreeCore(Core):
         self.grower.remember(leaf, row, outcome, self.clock, self.speeds.is_quick())
         self.node_bytes += leaf.backlog.nbytes() - before
         self.adjust_blend(path, outcome, leaks)
-        if refreshed:
+        if refreshed or leaf.backlog.is_untried:
             self.grow(path)
         return refreshed
 
@@ -186,7 +197,7 @@ class TreeCore(Core):
             loss = self.link.miss(node.model.tally, self.path.steps[i].forecast, outcome)
             # A cramped tree may be guessing already, and then no change raises its loss.
             if node.is_alarmed(loss, min(outcome.w, 1.0)) or (i == 0 and self.is_cramped):
-                node.alternate = self.grower.new_leaf(node.depth, self.clock)
+                node.alternate = self.grower.new_leaf(node.depth, self.clock, self.target.n_counts)
                 node.alternate_lead = node.alternate_rows = node.alternate_runs = 0.0
                 self.node_bytes += node.alternate.nbytes()
                 return 0
@@ -227,6 +238,7 @@ class TreeCore(Core):
 
     def nbytes(self) -> Py_ssize_t:
         own = cython.sizeof(TreeCore) + cython.sizeof(Grower) + self.speeds.nbytes()
+        own += self.grower.directions.nbytes()
         return Core.nbytes(self) + own + self.node_bytes
 
     def keep_budget(self) -> cython.int:
@@ -243,6 +255,7 @@ class TreeCore(Core):
     def dump(self, archive: Archive) -> None:
         Core.dump(self, archive)
         self.link.dump(archive)
+        self.grower.directions.dump(archive)
         dump_nodes(archive, self.root)
         self.speeds.dump(archive)
         archive.put("tree.is_cramped", self.is_cramped)
@@ -251,6 +264,7 @@ class TreeCore(Core):
     def load(self, archive: Archive) -> None:
         Core.load(self, archive)
         self.link.load(archive)
+        self.grower.directions.load(archive)
         self.root = load_nodes(archive, self.grower, self.schema, self.target)
         self.speeds.load(archive, len(self.schema.names), self.target.n_counts)
         self.is_cramped = archive.take_int("tree.is_cramped", 0, 1)

@@ -1,0 +1,198 @@
+"""Linear and quadratic discriminant analysis, as two votes on the classes."""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.libc.math import log
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.joint import Joint, regularise
+from cython.cimports.river_gkmodl._models.tally import Tally
+from cython.cimports.river_gkmodl._summaries.moments import WITHIN_GROUPS, Moments
+from cython.cimports.river_gkmodl._summaries.summary import p_outcome
+from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._support.knobs import K
+from cython.cimports.river_gkmodl._support.matrices import add_multiple, dot, solve, whiten
+
+
+@cython.no_gc
+@cython.cclass
+class Discriminant(Joint):
+    """A vote is each class's Gaussian log-likelihood, less the best one's.
+
+    The first `most_quadratic` classes have a slot with their own covariance. Any others share a
+    last slot, with the pooled one. The slots' matrices are interleaved, so that one pass over a
+    point whitens it for all of them in long vector loops.
+    """
+
+    def __init__(self, size: cython.int, most_quadratic: cython.int, first_weight: float) -> None:
+        Joint.__init__(self, size, Moments(size, most_quadratic), first_weight)
+
+    def add(self, point: p_const_double, outcome: p_outcome) -> cython.int:
+        return self.moments.add(point, outcome.label, outcome.w)
+
+    def n_slots(self) -> cython.int:
+        return min(self.voters[0].n_scores, self.moments.most_apart + 1) * (self.n_voters - 1)
+
+    # The arrays of `solution`, in order. The first three are by class, and the others by slot.
+
+    def weights(self) -> p_double:
+        return self.solution.data
+
+    def intercepts(self) -> p_double:
+        return self.weights() + self.voters[0].n_scores
+
+    def slopes(self) -> p_double:
+        return self.intercepts() + self.voters[0].n_scores
+
+    def log_determinants(self) -> p_double:
+        return self.slopes() + self.size * self.voters[0].n_scores
+
+    def offsets(self) -> p_double:
+        return self.log_determinants() + self.n_slots()
+
+    def whitenings(self) -> p_double:
+        return self.offsets() + self.size * self.n_slots()
+
+    def solution_size(self) -> Py_ssize_t:
+        per_slot = 1 + self.size + self.moments.n_products()
+        return (2 + self.size) * self.voters[0].n_scores + per_slot * self.n_slots()
+
+    def scratch_size(self) -> Py_ssize_t:
+        return 2 * self.voters[0].n_scores + self.size * self.n_slots()
+
+    def solve(self, tally: Tally) -> cython.int:
+        moments, size, n_classes = self.moments, self.size, self.moments.n_groups
+        if n_classes < 2:
+            return 0
+        square = size * (size + 1)
+        scratch = doubles(2 * square + 3 * size)
+        pooled, matrix, overall = scratch.data, scratch.data + square, scratch.data + 2 * square
+        mean, slope = overall + size, overall + 2 * size
+        self.n_voters = 1 + (moments.most_apart > 0)
+        self.voters[0].n_scores = self.voters[1].n_scores = n_classes
+        try:
+            self.solution.resize(self.solution_size())
+        except MemoryError:
+            self.n_voters = 0
+            self.solution.resize(0)
+            raise
+        moments.find_mean(overall)
+        moments.find_scatter(WITHIN_GROUPS, pooled)
+        regularise(pooled, size, size, max(moments.total() - n_classes, moments.total() / 4))
+        memcpy(matrix, pooled, 8 * square)
+        whiten(matrix, size)
+        for j in range(n_classes):
+            self.find_class_mean(j, overall, mean)
+            memcpy(slope, mean, 8 * size)
+            solve(matrix, slope, size)
+            self.weights()[j], self.intercepts()[j] = (
+                moments.weights.data[j],
+                -dot(mean, slope, size) / 2,
+            )
+            for k in range(size):
+                self.slopes()[k * n_classes + j] = slope[k]
+        for slot in range(self.n_slots()):
+            memcpy(matrix, pooled, 8 * square)
+            memset(mean, 0, 8 * size)
+            if slot < moments.most_apart:
+                self.find_class_mean(slot, overall, mean)
+                moments.find_scatter(slot, matrix)
+                borrowed = K[38] * size
+                for cell in range(size * size):
+                    matrix[cell] += borrowed * pooled[cell]
+                    matrix[cell] /= max(moments.weights.data[slot] - 1, 0.0) + borrowed
+            self.set_slot(slot, matrix, mean)
+        return 0
+
+    def find_class_mean(self, label: cython.int, overall: p_const_double, mean: p_double) -> None:
+        """With half an imagined row at the overall mean, for a class that has hardly been seen."""
+        sums, weight = self.moments.sums.data + label * self.size, self.moments.weights.data[label]
+        for k in range(self.size):
+            mean[k] = (sums[k] + 0.5 * overall[k]) / (weight + 0.5)
+
+    def set_slot(self, slot: cython.int, covariance: p_double, mean: p_const_double) -> None:
+        size, n_slots = self.size, self.n_slots()
+        self.log_determinants()[slot] = whiten(covariance, size)
+        cell = self.whitenings() + slot
+        for k in range(size):
+            self.offsets()[k * n_slots + slot] = -dot(covariance + k * size, mean, k + 1)
+            for i in range(k, size):
+                cell[0] = covariance[i * size + k]
+                cell += n_slots
+
+    def find_linear(self, point: p_const_double, scores: p_double) -> None:
+        n_classes, slopes = self.voters[0].n_scores, self.slopes()
+        memcpy(scores, self.intercepts(), 8 * n_classes)
+        for k in range(self.size):
+            add_multiple(scores, slopes + k * n_classes, point[k], n_classes)
+
+    def find_whitened(self, point: p_const_double, whitened: p_double) -> None:
+        size, n_slots, column = self.size, self.n_slots(), self.whitenings()
+        memcpy(whitened, self.offsets(), 8 * size * n_slots)
+        for k in range(size):
+            add_multiple(whitened + k * n_slots, column, point[k], (size - k) * n_slots)
+            column += (size - k) * n_slots
+
+    def vote(self, point: p_const_double, left_out: p_outcome, ballot: Ballot) -> None:
+        n_classes, size, n_slots = self.voters[0].n_scores, self.size, self.n_slots()
+        linear = ballot.free_cells
+        quadratic, whitened = linear + n_classes, linear + 2 * n_classes
+        ballot.free_cells += 2 * n_classes
+        label = left_out.label if left_out != cython.NULL and left_out.label < n_classes else -1
+        n_others = max(self.weights()[label] / left_out.w - 1, 0.5) if label >= 0 else 0.0
+        self.find_linear(point, linear)
+        if label >= 0:  # without the point, its class's mean is further from it
+            linear[label] -= size / n_others
+        if n_slots > 0:
+            self.find_whitened(point, whitened)
+            memset(quadratic, 0, 8 * n_slots)
+            for i in range(size):
+                for slot in range(n_slots):
+                    quadratic[slot] += whitened[i * n_slots + slot] * whitened[i * n_slots + slot]
+            if 0 <= label < self.moments.most_apart:
+                kept = max(1 - quadratic[label] / (n_others + K[38] * size), 0.1)
+                quadratic[label] = quadratic[label] * (1 + 2 / n_others) / kept + log(kept)
+            for j in range(n_classes - 1, -1, -1):
+                slot = min(j, n_slots - 1)
+                quadratic[j] = -(quadratic[slot] + self.log_determinants()[slot]) / 2
+                quadratic[j] += linear[j] if j >= self.moments.most_apart else 0.0
+            bound(quadratic, n_classes)
+            ballot.cast(self.voters + 1, quadratic)
+        bound(linear, n_classes)
+        ballot.cast(self.voters, linear)
+
+    def split_vote(
+        self, voter: cython.int, point: p_const_double, terms: p_double, scratch: p_double
+    ) -> None:
+        """A product of two features in a quadratic form is shared equally between them."""
+        n_classes, size, n_slots = self.voters[0].n_scores, self.size, self.n_slots()
+        n_own = min(n_classes, self.moments.most_apart) if voter else 0
+        for k in range(size):
+            for j in range(n_classes):
+                slope = self.slopes()[k * n_classes + j] if j >= n_own else 0.0
+                terms[k * n_classes + j] = slope * point[k]
+        if voter == 0:
+            return
+        # With W the whitening and b the offsets, |Wz + b|^2 - |b|^2 is z . W'(Wz + 2b).
+        self.find_whitened(point, scratch)
+        add_multiple(scratch, self.offsets(), 1.0, size * n_slots)
+        column, sums = self.whitenings(), scratch + size * n_slots
+        for k in range(size):
+            memset(sums, 0, 8 * n_slots)
+            for i in range(k, size):
+                for slot in range(n_slots):
+                    sums[slot] += column[slot] * scratch[i * n_slots + slot]
+                column += n_slots
+            for j in range(n_classes):
+                terms[k * n_classes + j] -= sums[min(j, n_slots - 1)] * point[k] / 2
+
+
+def bound(evidence: p_double, n_scores: cython.int) -> None:
+    best = evidence[0]
+    for j in range(1, n_scores):
+        best = max(best, evidence[j])
+    for j in range(n_scores):
+        gap = evidence[j] - best
+        evidence[j] = gap if gap > -K[40] else -K[40]

@@ -1,0 +1,24 @@
+from river_gkmodl._models.ballot cimport Ballot, Voter
+from river_gkmodl._models.tally cimport Tally
+from river_gkmodl._summaries.moments cimport Moments
+from river_gkmodl._summaries.summary cimport p_outcome
+from river_gkmodl._support.buffers cimport Doubles
+
+cdef class Joint:
+    cdef readonly int size
+    cdef readonly Moments moments
+    cdef Voter[2] voters
+    cdef int n_voters
+    cdef Doubles solution
+    cdef double age
+    cdef double solved_at
+    cdef int add(self, const double* point, p_outcome outcome) except -1
+    cdef int solve(self, Tally tally) except -1
+    cdef Py_ssize_t solution_size(self) noexcept
+    cdef Py_ssize_t scratch_size(self) noexcept
+    cdef void vote(self, const double* point, p_outcome left_out, Ballot ballot) noexcept
+    cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
+    cdef void catch_up(self, double age) noexcept
+    cdef Py_ssize_t nbytes(self) noexcept
+
+cdef void regularise(double* scatter, int size, int stride, double weight) noexcept

@@ -1,0 +1,171 @@
+"""A tree's use of numeric features together: its nodes' joint models, and directions to cut."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.math import isnan, sqrt
+from cython.cimports.river_gkmodl._models.discriminant import Discriminant
+from cython.cimports.river_gkmodl._models.reservoir import Reservoir, Stratum
+from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._summaries.summary import Outcome
+from cython.cimports.river_gkmodl._support.archive import Archive
+from cython.cimports.river_gkmodl._support.buffers import doubles, ints, ints_from
+from cython.cimports.river_gkmodl._support.knobs import K
+from cython.cimports.river_gkmodl._support.matrices import dot
+from cython.cimports.river_gkmodl._tree.basis import Basis
+from cython.cimports.river_gkmodl._tree.node import Node
+
+from river_gkmodl._rows.derived import Derived
+from river_gkmodl._support.state import LARGEST, require
+from river_gkmodl._tree.node import walk
+
+# The cells of the root's covariances. More serves more classes quadratically, and takes time.
+MOST_CELLS = 32_768
+
+
+@cython.no_gc
+@cython.cclass
+class Directions:
+    """A direction is the root's linear discriminant of a class from the rest, as one more feature.
+
+    `coefficients` has, for each, one per feature of the basis and then an intercept. They are
+    solved again as the root learns, so each has a spread of 1 within the classes, and a mean of 0.
+    That keeps old counts and old splits about right.
+    """
+
+    def __init__(self, schema: Schema, max_bytes: float, is_numeric: cython.bint) -> None:
+        """With no bytes to spend, it does nothing."""
+        self.schema, self.is_numeric = schema, is_numeric
+        self.most_cells = int(min(MOST_CELLS, max_bytes / 64))
+        self.basis = Basis(int(min(K[42], sqrt(self.most_cells / 3.0))))
+        self.n_directions, self.features, self.coefficients = 0, ints(0), doubles(0)
+
+    def coefficients_of(self, direction: cython.int) -> cython.p_double:
+        return self.coefficients.data + direction * (self.basis.size + 1)
+
+    def project(self, row: Row) -> cython.int:
+        """Give a row its point and its directions."""
+        row.retract()
+        self.basis.locate(row)
+        size = self.basis.size
+        for direction in range(self.n_directions):
+            feature, coefficients = self.features.data[direction], self.coefficients_of(direction)
+            if isnan(row.value_of(feature)):  # a kept row has those of its own time
+                row.extend(feature, coefficients[size] + dot(coefficients, row.point.data, size))
+        return 0
+
+    def new_joint(self, depth: cython.int, n_classes: cython.int) -> Any:
+        """Below the root, only the models that are cheap."""
+        size = self.basis.size
+        if size < 2 or (depth > 0 and size > K[43]):
+            return None
+        if depth == 0:
+            return Discriminant(size, min(self.most_cells // (size * size), 32), K[45])
+        most = int(K[44]) // (size * size)
+        return Discriminant(size, most if most >= max(n_classes, 2) else 0, K[48])
+
+    def review(self, root: Node, reservoir: Reservoir, now: float) -> cython.int:
+        """Follow a refresh of the root. 1 if the nodes' joint models were replaced."""
+        newcomers = self.basis.review(root.model, reservoir, self.schema.spare_row, now)
+        if newcomers is not None:
+            self.restart(root, reservoir, newcomers)
+        self.basis.find_fillers(root.model)
+        if root.model.has_joint_votes() and not self.is_numeric:
+            self.aim(root.model.joint)
+        return newcomers is not None
+
+    def restart(self, root: Node, reservoir: Reservoir, newcomers: list[Any]) -> cython.int:
+        """Start all moments again from the reservoir's rows that have the new features."""
+        self.n_directions = 0
+        node: Node
+        nodes, row = walk(root, True), self.schema.spare_row
+        for node in nodes:
+            if not node.retired:
+                node.model.use_joint(self.new_joint(node.depth, root.model.tally.n_counts))
+        outcome = cython.declare(Outcome)
+        stratum: Stratum
+        for stratum in reservoir.strata:
+            for i in range(stratum.rows.size()):
+                stratum.rows.read(i, row, cython.address(outcome))
+                if not any([isnan(row.value_of(feature)) for feature in newcomers]):
+                    self.basis.locate(row)
+                    node = root
+                    while node is not None:
+                        if outcome.label < node.model.tally.n_counts:
+                            node.model.count_point(row, cython.address(outcome))
+                        is_routed = (
+                            node.children is not None and row.kinds.data[node.feature] != DIRECTION
+                        )
+                        node = node.child_for(row) if is_routed else None
+        for node in nodes:
+            node.model.solve()
+        return 0
+
+    def aim(self, discriminant: Discriminant) -> cython.int:
+        size, n_classes = self.basis.size, discriminant.voters[0].n_scores
+        n_directions: cython.int = min(1 if n_classes == 2 else n_classes, int(K[41]))
+        names = [Derived(None, "direction", j) for j in range(n_directions)]
+        if not self.schema.has_room(n_directions):
+            return 0
+        features = ints_from([self.schema.find_or_add(name, DIRECTION) for name in names])
+        coefficients, overall, mean = (
+            doubles(n_directions * (size + 1)),
+            doubles(size),
+            doubles(size),
+        )
+        discriminant.moments.find_mean(overall.data)
+        slopes, weights = discriminant.slopes(), discriminant.weights()
+        total = discriminant.moments.total()
+        for j in range(n_directions):
+            row = coefficients.data + j * (size + 1)
+            discriminant.find_class_mean(j, overall.data, mean.data)
+            for k in range(size):
+                row[k] = slopes[k * n_classes + j] - dot(
+                    slopes + k * n_classes, weights, n_classes
+                ) / max(total, 1e-100)
+            spread = sqrt(max(dot(row, mean.data, size) - dot(row, overall.data, size), 1e-12))
+            for k in range(size):
+                row[k] /= spread
+            row[size] = -dot(row, overall.data, size)
+        self.n_directions, self.features, self.coefficients = n_directions, features, coefficients
+        return 0
+
+    def terms(self, feature: cython.int) -> tuple[list[tuple[int, float, float, float]], float]:
+        """A direction's (feature, strength, slope, centre) in the user's units, and its intercept."""
+        for direction in range(self.n_directions):
+            if self.features.data[direction] == feature:
+                row, scales, terms = self.coefficients_of(direction), self.basis.scales(), []
+                for k in range(self.basis.size):
+                    centre, unit = scales[k]
+                    terms.append((self.basis.features.data[k], abs(row[k]), row[k] / unit, centre))
+                return terms, row[self.basis.size]
+        return [], 0.0
+
+    def nbytes(self) -> Py_ssize_t:
+        return cython.sizeof(Directions) + self.basis.nbytes() + self.coefficients.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        self.basis.dump(archive)
+        archive.put("basis.n_directions", self.n_directions)
+        for direction in range(self.n_directions):
+            archive.put("directions.features", self.features.data[direction])
+            archive.put_many(
+                "directions.coefficients", self.coefficients_of(direction), self.basis.size + 1
+            )
+
+    def load(self, archive: Archive) -> None:
+        n_features = len(self.schema.names)
+        self.basis.load(archive, n_features)
+        n_directions = archive.take_int("basis.n_directions", 0, n_features)
+        if n_directions:
+            features = [archive.take_int("directions.features") for _ in range(n_directions)]
+            require(all([self.schema.kind_of(f) == DIRECTION for f in features]), "no direction")
+            n_cells = n_directions * (self.basis.size + 1)
+            self.coefficients = archive.take_many(
+                "directions.coefficients", n_cells, -LARGEST, LARGEST
+            )
+            self.n_directions, self.features = n_directions, ints_from(features)
