@@ -9,6 +9,7 @@ from river_gkmodl._learners.gk_summary import GKSummary
 from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
 from river_gkmodl._learners.pet import AveragedPETClassifier
 from river_gkmodl._learners.policy import AveragedPETPolicy
+from river_gkmodl._learners.regressor import GKModlTreeRegressor
 from river_gkmodl._learners.sketched_tree import SketchedHoeffdingTreeClassifier
 from river_gkmodl._learners.splitters import CountMinSplitter, GKModlSplitter
 from river_gkmodl._learners.tree import GKModlTreeClassifier
@@ -23,6 +24,7 @@ __all__ = [
     "GKModlNaiveBayes",
     "GKModlSplitter",
     "GKModlTreeClassifier",
+    "GKModlTreeRegressor",
     "GKSummary",
     "SketchedHoeffdingTreeClassifier",
     "modl",

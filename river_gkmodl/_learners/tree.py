@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-from river_gkmodl._learners.estimator import CoreClassifier, Features
+from river_gkmodl._learners.estimator import CoreClassifier
+from river_gkmodl._learners.trees import TreeLearner, check_limits
+from river_gkmodl._models.link import Link
 from river_gkmodl._rows.schema import Schema
-from river_gkmodl._support.arguments import check_flag, check_int, check_names, check_positive
+from river_gkmodl._support.arguments import check_flag, check_names
 from river_gkmodl._targets.target import Classes
-from river_gkmodl._tree import views
-from river_gkmodl._tree.drawing import drawing
 from river_gkmodl._tree.growth import Grower
-from river_gkmodl._tree.node import walk
 from river_gkmodl._tree.tree import TreeCore
 
 
-class GKModlTreeClassifier(CoreClassifier):
+class GKModlTreeClassifier(TreeLearner, CoreClassifier):
     """A decision tree that splits when MODL gains by it, so it has no delta, tau or grace period.
 
     Every node learns a weighted naive Bayes, and a prediction blends those along the row's path by
@@ -69,7 +68,7 @@ class GKModlTreeClassifier(CoreClassifier):
         stationary: bool = False,
         class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
-        check_int("max_depth", max_depth, 0, optional=True)
+        depth, max_bytes = check_limits(max_depth, max_size)
         self.max_depth = max_depth
         self.binary_split = binary_split
         self.blend = blend
@@ -79,67 +78,8 @@ class GKModlTreeClassifier(CoreClassifier):
         self.class_weight = class_weight
         self.max_size = max_size
         schema = Schema(self.nominal_attributes)
-        max_bytes = 2**20 * check_positive("max_size", max_size) or float("inf")
-        depth = 2**30 if max_depth is None else max_depth
         binary, blends = check_flag("binary_split", binary_split), check_flag("blend", blend)
-        grower = Grower(schema, depth, binary, half_life, stationary, max_bytes, binary or blends)
+        grower = Grower(
+            schema, Link(), depth, binary, half_life, stationary, max_bytes, binary or blends
+        )
         self._core = TreeCore(schema, Classes(class_weight), grower, blends, max_bytes)
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        """The tree's counts, under the keys of river's trees. Every leaf is active."""
-        nodes = self._core.exclusively(lambda: walk(self._core.root))
-        n_leaves = sum(node.children is None for node in nodes)
-        return {
-            "n_nodes": len(nodes),
-            "n_branches": len(nodes) - n_leaves,
-            "n_leaves": n_leaves,
-            "n_active_leaves": n_leaves,
-            "n_inactive_leaves": 0,
-            "height": nodes[-1].depth + 1,
-            "total_observed_weight": self._core.clock,
-        }
-
-    @property
-    def n_nodes(self) -> int:
-        """The number of branches and leaves."""
-        return self.summary["n_nodes"]
-
-    @property
-    def n_branches(self) -> int:
-        """The number of splits."""
-        return self.summary["n_branches"]
-
-    @property
-    def n_leaves(self) -> int:
-        """The number of leaves."""
-        return self.summary["n_leaves"]
-
-    @property
-    def height(self) -> int:
-        """The number of nodes on the longest path: 1 for a single leaf."""
-        return self.summary["height"]
-
-    @property
-    def feature_importances(self) -> dict[Hashable, float]:
-        """Each feature's share of the information in the splits and the leaves, highest first."""
-        core = self._core
-        return core.exclusively(lambda: views.importances(core.root, core.schema.names))
-
-    def debug_one(self, x: Features) -> str:
-        """The row's path, with each node's probabilities and its share of the prediction."""
-        return self._core.exclusively(views.describe_path, self._core, x)
-
-    def to_dataframe(self) -> Any:
-        """A pandas frame with a row per node. `branch` is the condition that leads to the node."""
-        import pandas as pd
-
-        return pd.DataFrame(self._records()).astype({"parent": "Int64"}).set_index("node")
-
-    def draw(self, max_depth: int | None = None) -> Any:
-        """A `graphviz.Digraph` of the tree down to `max_depth`. Needs the `plot` extra."""
-        return drawing(self._records(), max_depth)
-
-    def _records(self) -> list[dict[str, Any]]:
-        core, schema = self._core, self._core.schema
-        return core.exclusively(lambda: views.records(core.root, schema.names, core.target.labels))

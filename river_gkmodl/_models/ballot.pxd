@@ -32,6 +32,8 @@ cdef class Ballot:
     cdef double* scores
     cdef double* prediction
     cdef double* errors
+    cdef double bias_unit  # these two come with the errors
+    cdef double rate_factor
     cdef double* spare
     cdef double* free_cells
     cdef int open(self, int most_votes, int n_scores, Py_ssize_t n_free) except -1

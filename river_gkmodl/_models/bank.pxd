@@ -38,6 +38,7 @@ cdef class Bank:
     cdef void sum_absences(self) noexcept
     cdef void count_absence(self, Column column, double sign) noexcept
     cdef void settle(self, bint keeps_offsets) noexcept
+    cpdef int prepare(self) except -1
     cdef int refit(self, Column column) except -1
     cpdef int measure(self) except -1
     cdef Py_ssize_t own_bytes(self) noexcept

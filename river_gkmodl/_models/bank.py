@@ -50,7 +50,7 @@ class Bank:
     """
 
     def __init__(self, settings: Settings, now: float) -> None:
-        self.settings, self.tally = settings, Tally(PRIOR_ROWS)
+        self.settings, self.tally = settings, Tally(PRIOR_ROWS, settings.link.is_numeric)
         self.columns: list[Any] = []
         self.n_columns = self.n_refreshes = 0
         self.measure()
@@ -140,7 +140,7 @@ class Bank:
             column.n_rows += 1
             # A late or rare feature cannot wait for the schedule of the whole model.
             if column.n_rows >= column.refit_at and 2 * column.n_rows < self.tally.n_rows:
-                self.settings.partitioner.prepare(self.tally.counts, self.tally.n_counts)
+                self.prepare()
                 self.refit(column)
         return 0
 
@@ -194,7 +194,7 @@ class Bank:
     def refresh(self) -> cython.int:
         self.pending_rows = self.pending_entries = 0.0
         self.tally.mark_fitted()
-        self.settings.partitioner.prepare(self.tally.counts, self.tally.n_counts)
+        self.prepare()
         column: Column
         for column in self.columns:
             if column is not None:
@@ -224,6 +224,10 @@ class Bank:
             if column is not None:
                 settle_weight(cython.address(column.voter.weight), keeps_offsets)
         self.sum_absences()
+
+    def prepare(self) -> cython.int:
+        tally = self.tally
+        return self.settings.partitioner.prepare(tally.counts, tally.n_counts, tally.precision())
 
     def refit(self, column: Column) -> cython.int:
         """The partitioner must have been prepared."""

@@ -20,7 +20,6 @@ from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import Doubles, block_bytes, doubles
-from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._partitions.partition import dump_partition, load_partition
 from river_gkmodl._summaries.quantiles import MODEL_SLACK
@@ -45,7 +44,8 @@ class Column:
         if kind == CATEGORY:
             self.summary = Categories(settings.max_values, settings.sketch_depth, settings.named)
         else:
-            self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, K[32] > 0)
+            self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True)
+            cython.cast(Quantiles, self.summary).holds_sums = settings.link.is_numeric
         self.partition: Any = None
         self.voter.feature = feature
         start_weight(cython.address(self.voter.weight), settings.first_weight)

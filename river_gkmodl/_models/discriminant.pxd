@@ -9,6 +9,8 @@ cdef class Discriminant(Joint):
     cdef Py_ssize_t solution_size(self) noexcept
     cdef Py_ssize_t scratch_size(self) noexcept
     cdef void vote(self, const double* point, p_outcome left_out, Ballot ballot) noexcept
+    cdef int n_directions(self) noexcept
+    cdef int aim(self, int direction, double* coefficients) except -1
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
     cdef int n_slots(self) noexcept
     cdef double* weights(self) noexcept

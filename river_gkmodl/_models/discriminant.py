@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
-from cython.cimports.libc.math import log
+from cython.cimports.libc.math import log, sqrt
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.joint import Joint, regularise
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._summaries.moments import WITHIN_GROUPS, Moments
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
-from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._support.buffers import doubles, total_of
 from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._support.matrices import add_multiple, dot, solve, whiten
 
@@ -162,6 +162,26 @@ class Discriminant(Joint):
             ballot.cast(self.voters + 1, quadratic)
         bound(linear, n_classes)
         ballot.cast(self.voters, linear)
+
+    def n_directions(self) -> cython.int:
+        n_classes = self.voters[0].n_scores if self.n_voters else 0
+        return 1 if n_classes == 2 else n_classes
+
+    def aim(self, direction: cython.int, coefficients: p_double) -> cython.int:
+        """The discriminant of a class from the mean of all. Its spread is that within a class."""
+        size, n_classes, slopes = self.size, self.voters[0].n_scores, self.slopes()
+        overall, mean = doubles(size), doubles(size)
+        self.moments.find_mean(overall.data)
+        self.find_class_mean(direction, overall.data, mean.data)
+        total = max(total_of(self.weights(), n_classes), 1e-100)
+        for k in range(size):
+            average = dot(slopes + k * n_classes, self.weights(), n_classes) / total
+            coefficients[k] = slopes[k * n_classes + direction] - average
+        coefficients[size] = -dot(coefficients, overall.data, size)
+        spread = sqrt(max(dot(coefficients, mean.data, size) + coefficients[size], 1e-12))
+        for k in range(size + 1):
+            coefficients[k] /= spread
+        return 0
 
     def split_vote(
         self, voter: cython.int, point: p_const_double, terms: p_double, scratch: p_double

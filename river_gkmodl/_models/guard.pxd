@@ -15,3 +15,9 @@ cdef class Guard:
     cdef int extend(self, p_outcome outcome, double miss) except -1
     cdef int start_run(self, p_outcome outcome) except -1
     cdef void decide(self, double suspicion) noexcept
+
+cdef class OrderGuard(Guard):
+    cdef double first
+    cdef double last
+    cdef bint continues(self, p_outcome outcome) noexcept
+    cdef int start_run(self, p_outcome outcome) except -1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.libc.math import fabs
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import doubles
@@ -81,3 +82,46 @@ class Guard:
         self.suspicion = archive.take("guard.suspicion")
         self.n_runs = archive.take("guard.n_runs", 1.0 if self.label >= 0 else 0.0)
         self.n_to_wait = archive.take("guard.n_to_wait")
+
+
+@cython.no_gc
+@cython.cclass
+class OrderGuard(Guard):
+    """For numbers, a run only rises or only falls, and costs a miss for each step that it takes.
+
+    It is suspect if it ends in a jump back over most of its span. A trend or a wave does not.
+    """
+
+    def __init__(self) -> None:
+        Guard.__init__(self)
+        self.first = self.last = 0.0
+
+    def continues(self, outcome: p_outcome) -> cython.bint:
+        return False  # it needs no model to tell
+
+    def start_run(self, outcome: p_outcome) -> cython.int:
+        step, span = outcome.value - self.last, self.last - self.first
+        self.last = outcome.value
+        if step == 0 or span == 0 or (step > 0) == (span > 0):
+            self.run_length += 1
+            self.run_misses += step != 0
+            return 0
+        misses = self.run_misses if fabs(step) > fabs(span) / 2 else 0.0
+        self.n_runs = min(self.n_runs + 1, K[9])
+        self.suspicion += (min(misses, K[18]) - self.suspicion) / self.n_runs
+        self.n_to_wait = K[26] if misses > K[27] else max(self.n_to_wait - 1, 0.0)
+        self.first, self.run_length, self.run_misses = outcome.value, 1.0, 0.0
+        self.decide(self.suspicion)
+        return 0
+
+    def dump(self, archive: Archive) -> None:
+        Guard.dump(self, archive)
+        archive.put("guard.first", self.first)
+        archive.put("guard.last", self.last)
+
+    def load(self, archive: Archive) -> None:
+        Guard.load(self, archive)
+        self.first, self.last = (
+            archive.take("guard.first", -1e300),
+            archive.take("guard.last", -1e300),
+        )

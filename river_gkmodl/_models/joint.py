@@ -56,6 +56,13 @@ class Joint:
     ) -> None:
         """Write each feature's term in each score of a vote, before that is bounded."""
 
+    def n_directions(self) -> cython.int:
+        return 0
+
+    def aim(self, direction: cython.int, coefficients: p_double) -> cython.int:
+        """Write a slope per feature and an intercept, which give a mean of 0 and a spread of 1."""
+        raise NotImplementedError
+
     def catch_up(self, age: float) -> None:
         if age != self.age:
             self.moments.fade(exp2(min(self.age - age, 0.0)))

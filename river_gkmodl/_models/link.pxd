@@ -5,6 +5,9 @@ from river_gkmodl._summaries.summary cimport p_outcome
 
 cdef class Link:
     cdef double smoothing
+    cdef readonly bint is_numeric
+    cdef double bias_unit(self, Tally tally) noexcept
+    cdef void note_error(self, Tally tally, double forecast, p_outcome outcome) noexcept
     cdef int n_scores(self, int n_counts) noexcept
     cdef int weigh(self, Partition partition, double* evidence) except -1
     cdef void weigh_part(self, const double* counts, const double* shares, int n_counts, double* evidence) noexcept

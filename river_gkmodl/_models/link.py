@@ -26,7 +26,7 @@ class Link:
     """
 
     def __init__(self) -> None:
-        self.smoothing = SMOOTHING_ROWS
+        self.smoothing, self.is_numeric = SMOOTHING_ROWS, False
 
     def n_scores(self, n_counts: cython.int) -> cython.int:
         return n_counts
@@ -97,6 +97,7 @@ class Link:
         for j in range(ballot.n_scores):
             ballot.errors[j] = ballot.prediction[j]
         ballot.errors[outcome.label] -= 1
+        ballot.bias_unit = ballot.rate_factor = 1.0
 
     def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
         return prediction[outcome.label] + 1e-9
@@ -112,6 +113,12 @@ class Link:
     def miss(self, tally: Tally, forecast: float, outcome: p_outcome) -> float:
         """A loss from 0 to 1, for drift tests."""
         return max(1 - forecast, 0.0)
+
+    def bias_unit(self, tally: Tally) -> float:
+        return 1.0
+
+    def note_error(self, tally: Tally, forecast: float, outcome: p_outcome) -> None:
+        """Called before a model learns a row, with its own forecast of it."""
 
     def dump(self, archive: Archive) -> None:
         archive.put("link.smoothing", self.smoothing)

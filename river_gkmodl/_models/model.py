@@ -92,9 +92,15 @@ class Model:
 
     def add_baseline(self, scores: p_double, n_scores: cython.int, steady: cython.bint) -> None:
         """Turn sums of votes into scores."""
-        scale, biases = self.vote_scale(), self.optimiser.biases
+        scale, unit, biases = (
+            self.vote_scale(),
+            self.link.bias_unit(self.tally),
+            self.optimiser.biases,
+        )
         for j in range(min(n_scores, self.optimiser.n_scores)):
-            scores[j] = scale * (scores[j] + (biases[j].steady if steady else biases[j].value))
+            scores[j] = scale * (
+                scores[j] + unit * (biases[j].steady if steady else biases[j].value)
+            )
         self.link.add_priors(self.tally, scores, n_scores)
 
     def vote_scale(self) -> float:

@@ -59,16 +59,20 @@ class Optimiser:
         """Move the quick offsets against a ballot's errors. `absences` follows the weights."""
         settings, errors = self.settings, ballot.errors
         decay, floor = settings.decay, (1 - settings.decay) * ADAGRAD_FLOOR
-        rate = settings.rate * self.rate_scale * w * K[0]
-        bias_rate = settings.bias_rate * self.rate_scale * w * K[1]
+        rate = settings.rate * self.rate_scale * w * K[0] * ballot.rate_factor
+        bias_rate = settings.bias_rate * self.rate_scale * w * K[1] * ballot.rate_factor
         leak = K[2] * w if leaks else 0.0
         hypergradient = 0.0
         for j in range(self.n_scores):
-            bias = self.biases + j
-            squares = decay * bias.squared_gradients + w * errors[j] * errors[j] + floor
-            change = -bias_rate * (errors[j] + BIAS_PENALTY * bias.value) / sqrt(squares + K[29])
+            bias, gradient = self.biases + j, errors[j] * ballot.bias_unit
+            squares = decay * bias.squared_gradients + w * gradient * gradient + floor
+            change = (
+                -bias_rate
+                * (gradient + BIAS_PENALTY * ballot.rate_factor * bias.value)
+                / sqrt(squares + K[29])
+            )
             bias.value += change - leak * (bias.value - bias.steady)
-            hypergradient += errors[j] * bias.recent_steps
+            hypergradient += gradient * bias.recent_steps
             bias.squared_gradients = squares
             bias.recent_steps = STEP_DECAY * bias.recent_steps + change
         for k in range(ballot.n_votes):
@@ -91,11 +95,12 @@ class Optimiser:
         settings, errors = self.settings, ballot.errors
         decay = settings.steady_decay
         floor = (1 - decay) * ADAGRAD_FLOOR
-        rate, bias_rate = settings.steady_rate * w, settings.steady_rate * w * K[3]
+        rate = settings.steady_rate * w * ballot.rate_factor
+        bias_rate = rate * K[3]
         for j in range(self.n_scores):
-            bias = self.biases + j
-            squares = decay * bias.steady_squared_gradients + w * errors[j] * errors[j] + floor
-            change = -bias_rate * (errors[j] + K[4] * bias.steady) / sqrt(squares)
+            bias, gradient = self.biases + j, errors[j] * ballot.bias_unit
+            squares = decay * bias.steady_squared_gradients + w * gradient * gradient + floor
+            change = -bias_rate * (gradient + K[4] * bias.steady) / sqrt(squares)
             bias.steady_squared_gradients = squares
             bias.steady += change
             bias.value += change

@@ -38,6 +38,7 @@ class Settings:
         named: bool = True,
         refresh_share: float = 0.15,
         rate_factor: float = 1.0,
+        link: Link | None = None,
     ) -> None:
         self.max_tuples, self.epsilon = check_resolution(max_tuples, epsilon)
         self.half_life = check_positive("half_life", half_life)
@@ -52,19 +53,21 @@ class Settings:
         self.learns_weights = check_flag("learn_weights", learn_weights)
         self.partitioner = Partitioner(method, effort, n_bins)
         self.max_values, self.sketch_depth, self.named = max_values, sketch_depth, named
-        self.link: Link = Link()
+        self.link: Link = link or Link()
         if method == "pet":
             self.link = PetLink() if self.learns_weights else AverageLink()
         self.refresh_share = refresh_share
         # Half a vote suits features that overlap, and costs little where they do not.
-        self.first_weight = 0.5 if self.learns_weights else 1.0
+        self.first_weight = (
+            (K[71] if link is not None and link.is_numeric else 0.5) if self.learns_weights else 1.0
+        )
         # Higher rates follow a change sooner, and leave more noise in a settled model.
         self.rate = 0.2 * rate_factor
         self.bias_rate = 0.45 * rate_factor
         # What is kept, per row, of the squared gradients that slow the weights down. PETs keep
         # more, as a thousand rows may hold only a click or two.
         self.decay = 0.99995 if method == "pet" else 0.999
-        self.steady_rate = K[5] * (K[7] if rate_factor > 1 else 1.0)
+        self.steady_rate = K[5] * (K[63] if rate_factor != 1 else 1.0)
         self.steady_decay = K[6]
         if self.half_life:
             self.steady_decay = min(self.steady_decay, 0.5 ** (1 / self.half_life))
@@ -78,4 +81,19 @@ def pet_settings(learn_weights: object, half_life: object, stationary: object = 
         learn_weights=learn_weights,
         half_life=half_life,
         stationary=stationary,
+    )
+
+
+def small_settings(link: Link, half_life: object, rate_factor: float) -> Settings:
+    """For models that come by the hundred. Each number here buys speed with a little accuracy."""
+    return Settings(
+        link=link,
+        half_life=half_life,
+        max_tuples=24,
+        max_values=256,
+        sketch_depth=2,
+        named=False,
+        effort=QUICK,
+        refresh_share=0.3,
+        rate_factor=rate_factor,
     )

@@ -6,6 +6,10 @@ from river_gkmodl._support.buffers cimport Doubles
 cdef class Tally:
     cdef readonly int n_counts
     cdef readonly double n_rows
+    cdef readonly bint is_numeric
+    cdef double squares
+    cdef readonly double deviation
+    cdef double noise
     cdef double prior_rows
     cdef double fitted_total
     cdef Doubles vectors
@@ -16,6 +20,8 @@ cdef class Tally:
     cdef void add(self, p_outcome outcome) noexcept
     cdef void update_prior(self, int label) noexcept
     cdef void derive(self) noexcept
+    cpdef double mean(self) noexcept
+    cpdef double precision(self) noexcept
     cdef void fade(self, double factor) noexcept
     cdef void mark_fitted(self) noexcept
     cpdef double total(self) noexcept

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import cython
 from cython import p_const_double
 from cython.cimports.libc.math import INFINITY, exp, lgamma, log, log1p
+from cython.cimports.river_gkmodl._summaries.table import p_code
+from cython.cimports.river_gkmodl._support.knobs import K
 
 if TYPE_CHECKING:  # declared in cost.pxd
     N_TABULATED: int
@@ -43,33 +45,33 @@ def spread_cost(total: float, n_classes: cython.int) -> float:
     return log_factorial(total + n_classes - 1) - log_factorial(n_classes - 1)
 
 
-def part_cost(counts: p_const_double, n_counts: cython.int, n_classes: cython.int) -> float:
-    """The cost of the labels in one part."""
-    return joint_cost(counts, counts, 0.0, n_counts, n_classes)
+def part_cost(counts: p_const_double, code: p_code) -> float:
+    """The cost of the targets in one part."""
+    return joint_cost(counts, counts, 0.0, code)
 
 
-def span_cost(
-    low: p_const_double, high: p_const_double, n_counts: cython.int, n_classes: cython.int
-) -> float:
+def span_cost(low: p_const_double, high: p_const_double, code: p_code) -> float:
     """The cost of the part between two rows of running sums."""
-    return joint_cost(high, low, -1.0, n_counts, n_classes)
+    return joint_cost(high, low, -1.0, code)
 
 
-def joint_cost(
-    first: p_const_double,
-    second: p_const_double,
-    sign: float,
-    n_counts: cython.int,
-    n_classes: cython.int,
-) -> float:
+def joint_cost(first: p_const_double, second: p_const_double, sign: float, code: p_code) -> float:
     """The cost of the part whose counts are first + sign * second."""
+    if code.precision > 0:
+        return gaussian_cost(first[0] + sign * second[0], first[1] + sign * second[1], code)
     total = 0.0
     orderings = 0.0
-    for j in range(n_counts):
+    for j in range(code.n_counts):
         count = first[j] + sign * second[j]
         total += count
         orderings += log_factorial(count)
-    return spread_cost(total, n_classes) - orderings
+    return spread_cost(total, code.n_classes) - orderings
+
+
+def gaussian_cost(weight: float, total: float, code: p_code) -> float:
+    """What numbers cost with a mean of their own, less what they cost with the overall one."""
+    excess, rows = total - weight * code.mean, max(weight, 0.0) + K[50]
+    return (K[51] * log(rows / K[50]) - excess * code.precision * excess / rows) / 2
 
 
 def prior_cost(size: float, n_parts: cython.int, grouped: cython.bint) -> float:

@@ -12,7 +12,7 @@ from cython.cimports.river_gkmodl._partitions.cost import (
     part_cost,
     prior_cost,
 )
-from cython.cimports.river_gkmodl._partitions.intervals import search_intervals
+from cython.cimports.river_gkmodl._partitions.intervals import prior_size, search_intervals
 from cython.cimports.river_gkmodl._partitions.top_down import sort_by_share
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, ints
@@ -25,7 +25,7 @@ MOST_PASSES = cython.declare(cython.int, 8)
 
 def search_groups(table: Table, effort: cython.int) -> float:
     """Group the bins of an accumulated table, which may be reordered, and return the cost."""
-    if table.n_bins > 1 and table.n_classes > 1 and table.weight_between(0, table.n_bins) >= 2:
+    if table.n_bins > 1 and table.code.n_classes > 1 and table.weight_between(0, table.n_bins) >= 2:
         if table.n_counts == 2:
             sort_by_share(table, 1, 0.0)
             search_intervals(table, True, effort)
@@ -45,8 +45,8 @@ def search_groups(table: Table, effort: cython.int) -> float:
 
 
 def null_cost(table: Table, grouped: cython.bint) -> float:
-    size = table.n_bins if grouped else table.weight_between(0, table.n_bins)
-    labels = part_cost(table.before(table.n_bins), table.n_counts, table.n_classes)
+    size = prior_size(table, grouped)
+    labels = part_cost(table.before(table.n_bins), cython.address(table.code))
     return prior_cost(size, 1, grouped) + labels
 
 
@@ -54,14 +54,14 @@ def grouping_cost(table: Table) -> float:
     groups = table.by_part()
     cost = prior_cost(table.n_bins, table.n_parts, True)
     for g in range(groups.n_bins):
-        cost += part_cost(groups.row(g), table.n_counts, table.n_classes)
+        cost += part_cost(groups.row(g), cython.address(table.code))
     return cost
 
 
 def cluster(table: Table) -> cython.int:
     """Start from single values or, if many, from values alike in their most striking class."""
     totals = table.before(table.n_bins)
-    n_levels = max(1, MOST_CLUSTERS // table.n_classes)
+    n_levels = max(1, MOST_CLUSTERS // table.code.n_classes)
     for i in range(table.n_bins):
         table.parts.data[i] = i
         weight = table.weight_between(i, i + 1)
@@ -95,15 +95,15 @@ def merge_groups(table: Table) -> cython.int:
     """Merge the closest two groups until one is left, and keep the best grouping on the way."""
     groups = table.by_part()
     n: Py_ssize_t = groups.n_bins
-    n_counts, n_classes = table.n_counts, table.n_classes
+    n_counts, code = table.n_counts, cython.address(table.code)
     sums, links = doubles(n * n + 2 * n + 1), ints(2 * n)
     deltas, costs, likelihoods = sums.data, sums.data + n * n, sums.data + n * n + n
     merged_into, merged_at = links.data, links.data + n
     for a in range(n):
-        costs[a] = part_cost(groups.row(a), n_counts, n_classes)
+        costs[a] = part_cost(groups.row(a), code)
         likelihoods[n] += costs[a]
         for b in range(a):
-            joined = joint_cost(groups.row(a), groups.row(b), 1.0, n_counts, n_classes)
+            joined = joint_cost(groups.row(a), groups.row(b), 1.0, code)
             deltas[a * n + b] = joined - costs[a] - costs[b]
     for n_groups in range(n - 1, 0, -1):
         gone, kept, lowest = 0, 0, INFINITY
@@ -118,7 +118,7 @@ def merge_groups(table: Table) -> cython.int:
         for b in range(n):
             deltas[b * n + gone] = INFINITY
             if b != kept and merged_at[b] == 0:
-                joined = joint_cost(groups.row(kept), groups.row(b), 1.0, n_counts, n_classes)
+                joined = joint_cost(groups.row(kept), groups.row(b), 1.0, code)
                 deltas[max(b, kept) * n + min(b, kept)] = joined - costs[kept] - costs[b]
     best = cheapest_size(likelihoods, n, table.n_bins, True)
     for a in range(n):  # a group only merges into an earlier one
@@ -131,18 +131,18 @@ def merge_groups(table: Table) -> cython.int:
 def move_values(table: Table) -> cython.bint:
     """Move each value to the group where it costs least. True if any moved."""
     groups = table.by_part()
-    n_counts, n_classes = table.n_counts, table.n_classes
+    n_counts, code = table.n_counts, cython.address(table.code)
     costs = doubles(groups.n_bins)
     for g in range(groups.n_bins):
-        costs.data[g] = part_cost(groups.row(g), n_counts, n_classes)
+        costs.data[g] = part_cost(groups.row(g), code)
     moved = False
     for i in range(table.n_bins):
         counts, home = table.row(i), table.parts.data[i]
-        without = joint_cost(groups.row(home), counts, -1.0, n_counts, n_classes)
+        without = joint_cost(groups.row(home), counts, -1.0, code)
         best, lowest = home, costs.data[home] - without - 1e-9
         for g in range(groups.n_bins):
             if g != home:
-                extra = joint_cost(groups.row(g), counts, 1.0, n_counts, n_classes) - costs.data[g]
+                extra = joint_cost(groups.row(g), counts, 1.0, code) - costs.data[g]
                 if extra < lowest:
                     best, lowest = g, extra
         if best != home:

@@ -31,3 +31,5 @@ cdef class IntervalSearch:
 cdef double chi_square(Table table, int start, int end) noexcept
 cdef bint are_alike(Table table, int start, int i) noexcept
 cpdef double search_intervals(Table table, bint grouped, int effort) except? -1
+cdef double squares_between(Table table, int start, int end) noexcept
+cdef double prior_size(Table table, bint grouped) noexcept

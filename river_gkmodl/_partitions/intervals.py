@@ -8,6 +8,7 @@ from cython.cimports.libc.string import memmove
 from cython.cimports.river_gkmodl._partitions.cost import cheapest_size, prior_cost, span_cost
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
+from cython.cimports.river_gkmodl._support.knobs import K
 
 # The efforts of a search: add cuts while they pay; merge and polish if that leaves uneven parts;
 # always merge and polish; also look for bumps.
@@ -18,7 +19,7 @@ MOST_CARVED = cython.declare(cython.int, 256)  # trying every pair of cuts is qu
 def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> float:
     """Partition an accumulated table and return the cost. `grouped` takes the prior of groups."""
     search = IntervalSearch(table, grouped)
-    if table.weight_between(0, table.n_bins) >= 2 and table.n_classes > 1:
+    if table.weight_between(0, table.n_bins) >= 2 and table.code.n_classes > 1:
         if effort < POLISHED:
             search.split_greedily()
         if effort >= POLISHED or (effort == CAREFUL and search.may_hide_cuts()):
@@ -39,7 +40,7 @@ class IntervalSearch:
 
     def __init__(self, table: Table, grouped: cython.bint) -> None:
         self.table, self.grouped = table, grouped
-        self.size = table.n_bins if grouped else table.weight_between(0, table.n_bins)
+        self.size = prior_size(table, grouped)
         self.edges = ints(table.n_bins + 2)
         self.join_alike()
         self.bounds = ints(self.n_atoms + 2)
@@ -50,7 +51,7 @@ class IntervalSearch:
         stride: cython.Py_ssize_t = self.table.n_counts + 1
         low = self.table.running.data + stride * self.edges.data[start]
         high = self.table.running.data + stride * self.edges.data[end]
-        return span_cost(low, high, self.table.n_counts, self.table.n_classes)
+        return span_cost(low, high, cython.address(self.table.code))
 
     def total_cost(self) -> float:
         total = prior_cost(self.size, self.n_parts, self.grouped)
@@ -108,12 +109,12 @@ class IntervalSearch:
         total = table.weight_between(0, table.n_bins)
         if total < 4.0 * table.n_bins:  # too thin to tell
             return not is_cut
-        freedom: float = (table.n_bins - self.n_parts) * (table.n_classes - 1.0)
+        freedom: float = (table.n_bins - self.n_parts) * (table.code.n_classes - 1.0)
         excess = -freedom - sqrt(2 * freedom)
         for p in range(self.n_parts):
             excess += chi_square(table, edges[bounds[p]], edges[bounds[p + 1]])
         # Twice a cut's price. Each part may hold that much of a slope, and a stripe needs two cuts.
-        allowance = (table.n_classes + 1) * log(total)
+        allowance = (table.code.n_classes + 1) * log(total)
         return excess > ((self.n_parts + 2) * allowance if is_cut else 0.0)
 
     def merge_greedily(self) -> cython.int:
@@ -232,9 +233,20 @@ class IntervalSearch:
         self.table.n_parts = self.n_parts
 
 
+def prior_size(table: Table, grouped: cython.bint) -> float:
+    """The number of things that a partition's prior chooses among."""
+    return (
+        table.n_bins
+        if grouped or (table.code.precision > 0 and K[52])
+        else table.weight_between(0, table.n_bins)
+    )
+
+
 def chi_square(table: Table, start: cython.int, end: cython.int) -> float:
     """Pearson's statistic for the independence of some bins and the class."""
     low, high, total = table.before(start), table.before(end), table.weight_between(start, end)
+    if table.code.precision > 0:
+        return squares_between(table, start, end) * table.code.precision
     statistic = -total
     for j in range(table.n_counts):
         squares = 0.0
@@ -245,8 +257,21 @@ def chi_square(table: Table, start: cython.int, end: cython.int) -> float:
     return statistic
 
 
+def squares_between(table: Table, start: cython.int, end: cython.int) -> float:
+    mean = (table.before(end)[1] - table.before(start)[1]) / max(
+        table.weight_between(start, end), 1e-300
+    )
+    squares = 0.0
+    for i in range(start, end):
+        excess = table.row(i)[1] - table.row(i)[0] * mean
+        squares += excess * excess / max(table.row(i)[0], 1e-300)
+    return squares
+
+
 def are_alike(table: Table, start: cython.int, i: cython.int) -> cython.bint:
     """Whether bin i has the class shares of the bins from `start` up to it."""
+    if table.code.precision > 0:
+        return False
     low, high, counts = table.before(start), table.before(i), table.row(i)
     left, right = table.weight_between(start, i), table.weight_between(i, i + 1)
     for j in range(table.n_counts):

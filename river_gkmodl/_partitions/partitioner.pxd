@@ -1,7 +1,7 @@
 cimport cython
 from river_gkmodl._partitions.partition cimport Partition
 from river_gkmodl._summaries.summary cimport Summary
-from river_gkmodl._summaries.table cimport Table
+from river_gkmodl._summaries.table cimport Code, Table
 from river_gkmodl._support.buffers cimport Doubles
 
 @cython.final
@@ -11,13 +11,13 @@ cdef class Partitioner:
     cdef int effort
     cdef bint ignores_missing
     cdef int n_counts
-    cdef int n_classes
+    cdef Code code
     cdef Doubles population
     cdef Doubles absent
     cdef double labels_cost
     cdef readonly double gain
     cdef readonly double level
-    cdef int prepare(self, const double* population, int n_counts) except -1
+    cdef int prepare(self, const double* population, int n_counts, double precision=*) except -1
     cpdef Partition run(self, Summary summary)
     cdef Partition refined(self, Summary summary, Table table, double n_bins)
     cpdef Partition halves(self, Summary summary)

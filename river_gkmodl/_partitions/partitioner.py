@@ -19,8 +19,9 @@ from cython.cimports.river_gkmodl._partitions.top_down import (
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Summary
-from cython.cimports.river_gkmodl._summaries.table import Table
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, ints, total_of
+from cython.cimports.river_gkmodl._summaries.table import Table, class_code
+from cython.cimports.river_gkmodl._support.buffers import doubles, ints, total_of
+from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._partitions.equal_width import equal_width
 
@@ -46,21 +47,23 @@ class Partitioner:
         self.ignores_missing = False
         self.population, self.absent = doubles(0), doubles(0)
 
-    def prepare(self, population: cython.p_const_double, n_counts: cython.int) -> cython.int:
+    def prepare(
+        self, population: cython.p_const_double, n_counts: cython.int, precision: float = 0.0
+    ) -> cython.int:
+        """With a `precision`, the population is the weight and the sum of numbers."""
         self.population.reserve(n_counts)
         self.absent.reserve(n_counts)
         memcpy(self.population.data, population, 8 * n_counts)
-        self.n_counts = n_counts
-        self.n_classes, self.ignores_missing = 0, False
+        self.n_counts, self.ignores_missing = n_counts, False
+        n_classes = 0
         for j in range(n_counts):
-            self.n_classes += population[j] > 1e-3  # a class that has faded away is free
-        self.n_classes = max(self.n_classes, 1)
-        self.labels_cost = part_cost(population, n_counts, self.n_classes)
+            n_classes += population[j] > 1e-3  # a class that has faded away is free
+        self.code = class_code(n_counts, max(n_classes, 1))
+        if precision > 0:  # a mean is one parameter, as the shares of two classes are
+            self.code.n_classes, self.code.precision = 2, precision
+            self.code.mean = population[1] / population[0]
+        self.labels_cost = part_cost(population, cython.address(self.code))
         return 0
-
-    def prepare_for(self, population: list[float]) -> None:
-        counts = doubles_from(population)
-        self.prepare(counts.data, counts.size)
 
     def run(self, summary: Summary) -> Partition:
         """The partition, or None if the method sees a single part."""
@@ -72,7 +75,12 @@ class Partitioner:
                 table = None
         elif self.method == "refined":
             # Steps along a slope lose gain / k^2 nats to bias, and k / 2 per class to variance.
-            n_bins = cbrt(4 * self.gain / max(self.n_classes - 1, 1))
+            n_bins = cbrt(
+                (K[61] if self.code.precision > 0 else 1)
+                * 4
+                * self.gain
+                / max(self.code.n_classes - 1, 1)
+            )
             return self.finish(self.refined(summary, table, n_bins) if self.gain else None, summary)
         elif self.method == "mdlp":
             cut_by_mdlp(table)
@@ -122,7 +130,7 @@ class Partitioner:
             table = cython.cast(Categories, summary).table(self.n_counts, min_weight)
         else:
             table = cython.cast(Quantiles, summary).table(self.n_counts)
-        table.n_classes = self.n_classes
+        table.code = self.code
         table.accumulate()
         return table
 
@@ -150,7 +158,9 @@ class Partitioner:
         if self.gain < 1e-9 or total_of(self.population.data, self.n_counts) < 2:
             self.gain = 0.0
         size = table.n_bins if summary.nominal else total_of(self.population.data, self.n_counts)
-        self.level = self.gain / (self.labels_cost + log(size)) if self.gain > 0 else 0.0
+        # Numbers cost half a nat each, beyond what their variance does.
+        whole = self.population.data[0] / 2 if self.code.precision > 0 else self.labels_cost
+        self.level = self.gain / (whole + log(size)) if self.gain > 0 else 0.0
         return table
 
     def missing_gain(self, table: Table) -> float:
@@ -158,10 +168,14 @@ class Partitioner:
         for j in range(self.n_counts):
             absent = self.population.data[j] - present[j]
             self.absent.data[j] = absent if absent > 1e-9 * self.population.data[j] else 0.0
+        if self.code.precision > 0:
+            self.absent.data[1] = (
+                self.population.data[1] - present[1] if self.absent.data[0] else 0.0
+            )
         if not self.has_missing():
             return 0.0
-        apart = part_cost(present, self.n_counts, self.n_classes)
-        apart += part_cost(self.absent.data, self.n_counts, self.n_classes)
+        apart = part_cost(present, cython.address(self.code))
+        apart += part_cost(self.absent.data, cython.address(self.code))
         return self.labels_cost - apart - MISSING_PRICE
 
     def has_missing(self) -> cython.bint:
@@ -169,11 +183,11 @@ class Partitioner:
 
     def probability_tree(self, summary: Summary, table: Table) -> Table:
         """A small Gini tree, which cuts long before MODL is sure."""
-        if self.n_classes < 2:
+        if self.code.n_classes < 2:
             return None
         if summary.nominal:
             sort_for_cutting(table, True, 1.0)
-        depth = 1 + cython.cast(cython.int, ceil(log2(self.n_classes)))  # two leaves per class
+        depth = 1 + cython.cast(cython.int, ceil(log2(self.code.n_classes)))  # two leaves per class
         cut_as_tree(table, depth, SMALLEST_PET_LEAF * table.weight_between(0, table.n_bins))
         return table
 

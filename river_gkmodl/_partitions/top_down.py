@@ -14,11 +14,17 @@ from cython.cimports.river_gkmodl._support.sorting import argsort
 
 
 def impurity(table: Table, start: cython.int, end: cython.int, gini: cython.bint) -> float:
-    """The weight of some bins times their Gini index, or their entropy in nats."""
+    """The weight of some bins times their Gini index, or their entropy in nats.
+
+    For numbers it is their Gaussian code length, less a term that every partition shares.
+    """
     low, high = table.before(start), table.before(end)
     total = table.weight_between(start, end)
     if total <= 0:
         return 0.0
+    if table.code.precision > 0:
+        excess = high[1] - low[1] - total * table.code.mean
+        return -excess * table.code.precision * excess / total / 2
     result = 0.0
     for j in range(table.n_counts):
         count = high[j] - low[j]
@@ -35,7 +41,7 @@ def best_cut(
     for cut in range(start + 1, end):
         if min(table.weight_between(start, cut), table.weight_between(cut, end)) > min_weight:
             cost = impurity(table, start, cut, gini) + impurity(table, cut, end, gini)
-            if cost < lowest * (1 - 1e-12):
+            if cost + 1e-12 * fabs(cost) < lowest:
                 best, lowest = cut, cost
     return best
 

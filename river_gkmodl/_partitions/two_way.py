@@ -10,9 +10,10 @@ from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import Ints, ints, total_of
 
 
-def two_way(partition: Partition, min_share: float) -> Partition:
+def two_way(partition: Partition, min_share: float, precision: float = 0.0) -> Partition:
     """Join the parts into the purest two that each have more than `min_share`, or return None."""
     table = partition.to_table()
+    table.code.precision = precision
     table.accumulate()
     n_parts = partition.n_parts
     min_weight = min_share * table.weight_between(0, n_parts)
@@ -46,9 +47,10 @@ def try_order(table: Table, min_weight: float, lowest: float, sides: Ints) -> fl
     return min(cost, lowest)
 
 
-def information(partition: Partition) -> float:
+def information(partition: Partition, precision: float = 0.0) -> float:
     """The entropy that the parts remove from the labels, in nats, summed over the rows."""
     table = partition.to_table()
+    table.code.precision = precision
     table.accumulate()
     gain = impurity(table, 0, table.n_bins, False)
     for i in range(table.n_bins):

@@ -65,9 +65,9 @@ class Frame:
         named = dict(zip(distinct_names(columns), columns.values(), strict=True))
         return nw.from_dict(named, backend=self.frame.implementation).to_native()
 
-    def series_like(self, values: list[Any]) -> Any:
+    def series_like(self, values: Any) -> Any:
         if self.frame.implementation.is_pandas_like():
-            mixed = len(set(map(type, values))) > 1
+            mixed = isinstance(values, list) and len(set(map(type, values))) > 1
             return nw.get_native_namespace(self.frame).Series(
                 values, index=nw.maybe_get_index(self.frame), dtype=object if mixed else None
             )

@@ -18,6 +18,7 @@ cdef class Quantiles(Summary):
     cdef double delta_weight
     cdef double slack
     cdef bint interpolates
+    cdef bint holds_sums
     cdef double room
     cdef double ticks
     cdef double* points  # the data of `values`
@@ -43,4 +44,5 @@ cdef class Quantiles(Summary):
     cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles entries, int* firsts) except -1
     cdef void focus_on(self, const double* cuts, int n_cuts) except *
     cdef double inner_value(self, double weight, bint from_top) noexcept
+    cdef double interpolated(self, double q) noexcept
     cdef double cut_after(self, Py_ssize_t i) noexcept

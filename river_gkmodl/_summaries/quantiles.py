@@ -70,6 +70,7 @@ class Quantiles(Summary):
         interpolates: cython.bint = False,
     ) -> None:
         Summary.__init__(self, False, capacity, COUNTS)
+        self.holds_sums = False
         self.epsilon, self.slack, self.interpolates = epsilon, slack, interpolates
         # DELTA shrinks beside a growing total, so it counts less unless the error is guaranteed.
         self.delta_weight = 1.0 if epsilon > 0 else 0.75
@@ -194,7 +195,7 @@ class Quantiles(Summary):
         owed = 0.5 + 1e-9
         for j in range(self.n_counts):
             moved = share * source[j]
-            if source[j] == floor(source[j]):
+            if source[j] == floor(source[j]) and not self.holds_sums:
                 owed += moved
                 moved = min(floor(owed), source[j])
                 owed -= moved
@@ -306,6 +307,24 @@ class Quantiles(Summary):
             if q * self.total <= below + self.uncertainty(i + 1) / 2:
                 return self.points[i]
         return self.points[self.size - 1]
+
+    def interpolated(self, q: float) -> float:
+        """A quantile on the line between the tuples, each at the middle of its possible ranks."""
+        wanted, below, previous = q * self.total, 0.0, 0.0
+        for i in range(self.size):
+            entry = self.entry(i)
+            start = max(below + entry[LOOSE] + entry[DELTA] / 2, previous)
+            if wanted < start and i > 0:
+                share = (wanted - previous) / (start - previous)
+                return min(
+                    self.points[i - 1] + share * (self.points[i] - self.points[i - 1]),
+                    self.points[i],
+                )
+            below += entry[LOOSE] + entry[TIE]
+            previous = start + entry[TIE]
+            if wanted <= previous:
+                return self.points[i]
+        return self.points[self.size - 1] if self.size else 0.0
 
     def inner_value(self, weight: float, from_top: cython.bint) -> float:
         """The first value with at least that much weight at or beyond it, for certain."""

@@ -1,11 +1,18 @@
 cimport cython
 from river_gkmodl._support.buffers cimport Doubles, Ints
 
+# How a part's targets are coded. Of the `n_counts` cells, MODL's prior pays for `n_classes`.
+cdef struct Code:
+    int n_counts
+    int n_classes
+    double precision  # 0 for classes. For numbers, a Gaussian's, in the unit of the sums
+    double mean
+
 @cython.final
 cdef class Table:
     cdef int n_bins
     cdef int n_counts
-    cdef int n_classes
+    cdef Code code
     cdef Doubles counts
     cdef Doubles points
     cdef Doubles pooled
@@ -20,3 +27,8 @@ cdef class Table:
     cdef Table by_part(self)
 
 cdef Table new_table(int n_bins, int n_counts)
+
+cdef inline Code class_code(int n_counts, int n_classes) noexcept:
+    return Code(n_counts, n_classes, 0.0, 0.0)
+
+ctypedef const Code* p_code

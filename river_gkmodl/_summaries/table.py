@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 from cython.cimports.libc.string import memcpy
@@ -15,6 +15,9 @@ from cython.cimports.river_gkmodl._support.buffers import (
     ints,
 )
 
+if TYPE_CHECKING:  # defined in table.pxd
+    class_code: Any
+
 
 @cython.no_gc
 @cython.cclass
@@ -22,12 +25,11 @@ class Table:
     """Bins x classes counts. A search writes its answer into `parts` and `n_parts`.
 
     For numbers, `points[i]` is the cut after bin i. For categories it is the key of bin i, or -1
-    for the bin of rare values, whose known keys are in `pooled`. Of the `n_counts` columns, MODL's
-    prior pays for `n_classes`.
+    for the bin of rare values, whose known keys are in `pooled`.
     """
 
     n_bins: cython.int
-    n_classes: cython.int
+    code: Any
     n_parts: cython.int
     n_counts: cython.int
     parts: Ints
@@ -46,6 +48,8 @@ class Table:
                 sums[j] = previous[j] + counts[j]
                 total += sums[j]
             sums[self.n_counts] = total
+        if self.code.precision > 0:
+            self.code.mean = self.before(self.n_bins)[1] / max(self.before(self.n_bins)[0], 1e-300)
         return 0
 
     def before(self, i: cython.int) -> cython.p_double:
@@ -68,7 +72,7 @@ class Table:
     def by_part(self) -> Table:
         """The table whose bins are this one's parts."""
         result = new_table(self.n_parts, self.n_counts)
-        result.n_classes = self.n_classes
+        result.code = self.code
         for i in range(self.n_bins):
             add_to(result.row(self.parts.data[i]), self.row(i), self.n_counts)
         return result
@@ -84,7 +88,7 @@ class Table:
 def new_table(n_bins: cython.int, n_counts: cython.int) -> Table:
     table: Table = Table.__new__(Table)
     table.n_bins = n_bins
-    table.n_counts = table.n_classes = n_counts
+    table.n_counts, table.code = n_counts, class_code(n_counts, n_counts)
     table.counts = doubles(cython.cast(cython.Py_ssize_t, n_bins) * n_counts)
     table.points = doubles(n_bins)
     table.parts = ints(n_bins)

@@ -149,6 +149,7 @@ class _Fields:
         self.put("optimiser", rate_scale=old["pace"], squared_hypergradients=old["harm_squares"])
         self.weights(old["biases"], old["bias_squares"], old["bias_moves"])
         self.put("tally", old, "counts fitted_counts", n_rows=old["rows"], prior_rows=_PRIOR_ROWS)
+        self.put("tally", squares=0, deviation=0, noise=0)
         self.put("bank", old, "absences pending_rows pending_entries faded_at age")
         self.put("bank", steady_absences=old["absences"], born_at=0, now=0)
         columns = {feature: c for feature, c in enumerate(old["columns"]) if c is not None}

@@ -1,5 +1,5 @@
 cimport cython
-from river_gkmodl._models.discriminant cimport Discriminant
+from river_gkmodl._models.joint cimport Joint
 from river_gkmodl._models.model cimport Model
 from river_gkmodl._models.reservoir cimport Reservoir
 from river_gkmodl._rows.row cimport Row
@@ -13,6 +13,7 @@ cdef class Directions:
     cdef Schema schema
     cdef readonly Basis basis
     cdef bint is_numeric
+    cdef int most_directions
     cdef Py_ssize_t most_cells
     cdef readonly int n_directions
     cdef Ints features
@@ -21,5 +22,5 @@ cdef class Directions:
     cdef double* coefficients_of(self, int direction) noexcept
     cdef int review(self, Node root, Reservoir reservoir, double now) except -1
     cdef int restart(self, Node root, Reservoir reservoir, list newcomers) except -1
-    cdef int aim(self, Discriminant discriminant) except -1
+    cdef int aim(self, Joint joint) except -1
     cdef Py_ssize_t nbytes(self) noexcept

@@ -8,7 +8,9 @@ import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import isnan, sqrt
 from cython.cimports.river_gkmodl._models.discriminant import Discriminant
+from cython.cimports.river_gkmodl._models.joint import Joint
 from cython.cimports.river_gkmodl._models.reservoir import Reservoir, Stratum
+from cython.cimports.river_gkmodl._models.ridge import Ridge
 from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import Outcome
@@ -30,15 +32,18 @@ MOST_CELLS = 32_768
 @cython.no_gc
 @cython.cclass
 class Directions:
-    """A direction is the root's linear discriminant of a class from the rest, as one more feature.
+    """A direction is the root's linear discriminant of a class, or its ridge regression, as a feature.
 
     `coefficients` has, for each, one per feature of the basis and then an intercept. They are
-    solved again as the root learns, so each has a spread of 1 within the classes, and a mean of 0.
+    solved again as the root learns, so each has a fixed spread and a mean of 0.
     That keeps old counts and old splits about right.
     """
 
-    def __init__(self, schema: Schema, max_bytes: float, is_numeric: cython.bint) -> None:
-        """With no bytes to spend, it does nothing."""
+    def __init__(
+        self, schema: Schema, max_bytes: float, is_numeric: cython.bint, cuts: cython.bint
+    ) -> None:
+        """With no bytes to spend, it does nothing. Unless it `cuts`, there are only votes."""
+        self.most_directions = int(K[41]) if cuts else 0
         self.schema, self.is_numeric = schema, is_numeric
         self.most_cells = int(min(MOST_CELLS, max_bytes / 64))
         self.basis = Basis(int(min(K[42], sqrt(self.most_cells / 3.0))))
@@ -61,6 +66,8 @@ class Directions:
     def new_joint(self, depth: cython.int, n_classes: cython.int) -> Any:
         """Below the root, only the models that are cheap."""
         size = self.basis.size
+        if self.is_numeric:
+            return Ridge(size, K[56] if depth else K[55]) if size else None
         if size < 2 or (depth > 0 and size > K[43]):
             return None
         if depth == 0:
@@ -74,7 +81,7 @@ class Directions:
         if newcomers is not None:
             self.restart(root, reservoir, newcomers)
         self.basis.find_fillers(root.model)
-        if root.model.has_joint_votes() and not self.is_numeric:
+        if root.model.has_joint_votes():
             self.aim(root.model.joint)
         return newcomers is not None
 
@@ -105,33 +112,19 @@ class Directions:
             node.model.solve()
         return 0
 
-    def aim(self, discriminant: Discriminant) -> cython.int:
-        size, n_classes = self.basis.size, discriminant.voters[0].n_scores
-        n_directions: cython.int = min(1 if n_classes == 2 else n_classes, int(K[41]))
-        names = [Derived(None, "direction", j) for j in range(n_directions)]
-        if not self.schema.has_room(n_directions):
-            return 0
-        features = ints_from([self.schema.find_or_add(name, DIRECTION) for name in names])
-        coefficients, overall, mean = (
-            doubles(n_directions * (size + 1)),
-            doubles(size),
-            doubles(size),
-        )
-        discriminant.moments.find_mean(overall.data)
-        slopes, weights = discriminant.slopes(), discriminant.weights()
-        total = discriminant.moments.total()
-        for j in range(n_directions):
-            row = coefficients.data + j * (size + 1)
-            discriminant.find_class_mean(j, overall.data, mean.data)
-            for k in range(size):
-                row[k] = slopes[k * n_classes + j] - dot(
-                    slopes + k * n_classes, weights, n_classes
-                ) / max(total, 1e-100)
-            spread = sqrt(max(dot(row, mean.data, size) - dot(row, overall.data, size), 1e-12))
-            for k in range(size):
-                row[k] /= spread
-            row[size] = -dot(row, overall.data, size)
-        self.n_directions, self.features, self.coefficients = n_directions, features, coefficients
+    def aim(self, joint: Joint) -> cython.int:
+        n_directions: cython.int = min(joint.n_directions(), self.most_directions)
+        if self.schema.has_room(n_directions):
+            names = [Derived(None, "direction", j) for j in range(n_directions)]
+            features = ints_from([self.schema.find_or_add(name, DIRECTION) for name in names])
+            coefficients = doubles(n_directions * (joint.size + 1))
+            for j in range(n_directions):
+                joint.aim(j, coefficients.data + j * (joint.size + 1))
+            self.n_directions, self.features, self.coefficients = (
+                n_directions,
+                features,
+                coefficients,
+            )
         return 0
 
     def terms(self, feature: cython.int) -> tuple[list[tuple[int, float, float, float]], float]:

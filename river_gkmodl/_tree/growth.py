@@ -7,6 +7,7 @@ from typing import Any
 import cython
 from cython.cimports.libc.math import log
 from cython.cimports.river_gkmodl._models.column import Column
+from cython.cimports.river_gkmodl._models.link import Link
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._partitions.partition import Partition
@@ -23,7 +24,7 @@ from cython.cimports.river_gkmodl._tree.interactions import find_interaction
 from cython.cimports.river_gkmodl._tree.node import Node
 from cython.cimports.river_gkmodl._tree.path import Path
 
-from river_gkmodl._partitions.intervals import QUICK
+from river_gkmodl._models.settings import small_settings
 
 BACKLOG_ROWS = 512  # more gives children a better start, and takes memory in every leaf
 # The new rows between searches for an interaction. Fewer finds one sooner, and takes time.
@@ -38,6 +39,7 @@ class Grower:
     def __init__(
         self,
         schema: Schema,
+        link: Link,
         max_depth: cython.int,
         binary: cython.bint,
         half_life: Any,
@@ -46,22 +48,16 @@ class Grower:
         has_directions: cython.bint,
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
-        self.directions = Directions(schema, max_bytes if has_directions and K[35] else 0.0, False)
+        spare_bytes = max_bytes if has_directions else 0.0
+        # A regressor that may not split stays additive.
+        self.directions = Directions(
+            schema, spare_bytes, link.is_numeric, max_depth > 0 or not link.is_numeric
+        )
         method = "refined" if binary else "modl"
         self.root_settings = Settings(
-            half_life=half_life, stationary=stationary, method=method, rate_factor=0.5
+            half_life=half_life, stationary=stationary, method=method, rate_factor=0.5, link=link
         )
-        self.node_settings = Settings(
-            half_life=half_life,
-            max_tuples=24,
-            max_values=256,
-            sketch_depth=2,
-            named=False,
-            effort=QUICK,
-            refresh_share=0.3,
-            rate_factor=2.0,
-        )
-        self.node_settings.link = self.root_settings.link
+        self.node_settings = small_settings(link, half_life, 2.0)
         size = K[34] if self.root_settings.stationary else 1
         self.backlog_rows = int(min(size * BACKLOG_ROWS, max(half_life or 1e9, 1)))
         self.backlog_bytes = int(min(max_bytes / 256, size * 2**19))
@@ -111,15 +107,26 @@ class Grower:
         Its MODL gain must also pay for the choice of the feature, and of the moment to split.
         """
         price = log(max(leaf.model.bank.n_columns, 1)) + 1.5 * log(max(leaf.model.tally.n_rows, 1))
+        precision = leaf.model.tally.precision()
+        if precision > 0:
+            price = (
+                log(max(leaf.model.bank.n_columns, 1))
+                + K[64]
+                + K[65] * log(max(leaf.model.tally.n_rows, 1))
+            )
         best: Any = None
         highest = 0.0
         column: Column
         split: Partition
         for feature, column in enumerate(leaf.model.bank.columns):
             if column is not None and column.partition is not None and column.gain > price:
-                split = two_way(column.partition, 0.0) if self.binary else column.partition.copy()
+                split = (
+                    two_way(column.partition, 0.0, precision)
+                    if self.binary
+                    else column.partition.copy()
+                )
                 if split is not None:
-                    merit = information(split) if self.binary else column.gain
+                    merit = information(split, precision) if self.binary else column.gain
                     if merit > highest and not self.extends_chain(path, feature, split):
                         best, highest = (feature, split, column.gain - price), merit
         return best
@@ -167,5 +174,6 @@ class Grower:
         for child in parent.children:
             child.model.refresh()
             child.backlog.is_untried = K[46] > 1
+            child.model.tally.noise = parent.model.tally.noise
             child.model.inherit(parent.model, K[25])
         return 0

@@ -6,14 +6,15 @@ from typing import Any
 
 import cython
 from cython import uint
-from cython.cimports.libc.math import log
+from cython.cimports.libc.math import INFINITY, log
 from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._partitions.cost import part_cost
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.two_way import two_way
-from cython.cimports.river_gkmodl._rows.row import Row
-from cython.cimports.river_gkmodl._summaries.summary import Outcome
+from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
+from cython.cimports.river_gkmodl._summaries.table import class_code
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
 
@@ -28,6 +29,7 @@ def find_interaction(model: Model, backlog: Backlog, row: Row) -> Any:
     for being chosen. `row` is scratch space.
     """
     search = PairSearch()
+    search.middle = model.tally.mean() if model.tally.is_numeric else INFINITY
     search.choose_candidates(model)
     search.lay_out(backlog, model.tally.n_counts)
     n, n_counts = search.n_candidates, search.n_classes
@@ -37,7 +39,9 @@ def find_interaction(model: Model, backlog: Backlog, row: Row) -> Any:
     cells = doubles(4 * n_counts)
     for j in range(n_counts):
         cells.data[j] = search.row_weight * search.class_sizes.data[j]
-    affordable = part_cost(cells.data, n_counts, n_counts) - log(n * (n - 1) / 2.0) - REPEAT_PRICE
+    affordable = (
+        part_cost(cells.data, cython.address(search.code)) - log(n * (n - 1) / 2.0) - REPEAT_PRICE
+    )
     best, lowest = -1, affordable
     for a in range(n):
         for b in range(a + 1, n):
@@ -54,19 +58,27 @@ class PairSearch:
     a pair come from counting the bits of an AND.
     """
 
+    def class_of(self, outcome: p_outcome) -> cython.int:
+        """A number counts as one of two classes, by its side of `middle`."""
+        return outcome.label + (outcome.value > self.middle)
+
     def choose_candidates(self, model: Model) -> cython.int:
         self.features: list[Any] = []
         self.halves: list[Any] = []
         partitioner = model.settings.partitioner
-        partitioner.prepare(model.tally.counts, model.tally.n_counts)
+        model.bank.prepare()
         n_features = len(model.bank.columns)
         # Among too many features, each search starts somewhere else.
         start = int(model.tally.n_rows) * 7919 if n_features > MOST_CANDIDATES else 0
         for k in range(n_features):
             feature = (start + k) % n_features
             column: Column = model.bank.columns[feature]
-            if column is not None and 10 * column.n_rows >= model.tally.n_rows:
-                split = two_way(partitioner.halves(column.summary), 0.1)
+            if (
+                column is not None
+                and column.kind != DIRECTION
+                and 10 * column.n_rows >= model.tally.n_rows
+            ):
+                split = two_way(partitioner.halves(column.summary), 0.1, model.tally.precision())
                 if split is not None and len(self.features) < MOST_CANDIDATES:
                     self.features.append(feature)
                     self.halves.append(split)
@@ -80,7 +92,7 @@ class PairSearch:
         total = 0.0
         for i in range(backlog.rows.size()):
             backlog.rows.peek(i, cython.address(outcome))
-            sizes.data[outcome.label] += 1
+            sizes.data[self.class_of(cython.address(outcome))] += 1
             total += outcome.w
         self.row_weight = min(total / max(backlog.rows.size(), 1), 1.0)
         self.first_words, self.class_sizes = ints(n_counts), ints(n_counts)
@@ -91,6 +103,7 @@ class PairSearch:
             if sizes.data[j] > 0:
                 self.class_sizes.data[self.n_classes] = sizes.data[j]
                 self.n_classes += 1
+        self.code = class_code(self.n_classes, self.n_classes)
         return 0
 
     def read_rows(self, backlog: Backlog, row: Row) -> cython.int:
@@ -100,8 +113,11 @@ class PairSearch:
         outcome = cython.declare(Outcome)
         for i in range(backlog.rows.size()):
             backlog.rows.read(i, row, cython.address(outcome))
-            position = 32 * self.first_words.data[outcome.label] + filled.data[outcome.label]
-            filled.data[outcome.label] += 1
+            position = (
+                32 * self.first_words.data[self.class_of(cython.address(outcome))]
+                + filled.data[self.class_of(cython.address(outcome))]
+            )
+            filled.data[self.class_of(cython.address(outcome))] += 1
             for c in range(self.n_candidates):
                 split = cython.cast(Partition, self.halves[c])
                 upper: uint = split.part_of(row.value_of(self.features[c])) == 1
@@ -132,7 +148,7 @@ class PairSearch:
             cells[3 * n_counts + j] = size - both - only_a - only_b
         cost = 0.0
         for cell in range(4):
-            cost += part_cost(cells + cell * n_counts, n_counts, n_counts)
+            cost += part_cost(cells + cell * n_counts, cython.address(self.code))
         return cost
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.river_gkmodl._models.core import Core
-from cython.cimports.river_gkmodl._models.guard import Guard
+from cython.cimports.river_gkmodl._models.guard import Guard, OrderGuard
 from cython.cimports.river_gkmodl._models.speeds import Speeds
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
@@ -45,11 +45,21 @@ class TreeCore(Core):
         Core.__init__(self, schema, target)
         self.grower, self.max_bytes = grower, max_bytes
         self.link = grower.root_settings.link
-        self.root = grower.new_leaf(0, 0.0)
         self.path, self.alternate_path = Path(blends), Path(blends)
-        self.speeds = Speeds(grower.root_settings, Guard(), max_bytes)
+        self.start()
+
+    def start(self) -> None:
+        grower, max_bytes = self.grower, self.max_bytes
+        self.root = grower.new_leaf(0, self.clock)
+        self.speeds = Speeds(
+            grower.root_settings, OrderGuard() if self.link.is_numeric else Guard(), max_bytes
+        )
         self.over_budget = self.is_cramped = False
         self.recount()
+
+    @property
+    def model(self) -> Any:
+        return self.root.model
 
     def follow(self, row: Row) -> cython.int:
         """Fill `path`, unless it still holds this row, as when the row was just predicted."""
@@ -139,6 +149,7 @@ class TreeCore(Core):
             model = node.model
             before = model.nbytes()
             model.widen(self.target.n_counts)
+            self.link.note_error(model.tally, path.steps[i].own_forecast, outcome)
             if node.retired:
                 model.bank.advance(self.clock)
                 model.tally.add(outcome)
@@ -172,7 +183,8 @@ class TreeCore(Core):
         """The nats that a node's blend would have saved, per unit of its logit."""
         step = path.steps + i
         lift = step.own_share * (1 - step.own_share) * (step.own_forecast - step[1].forecast)
-        return lift * self.link.slope(path.node(i).model.tally, step.forecast, outcome)
+        gradient = lift * self.link.slope(path.node(i).model.tally, step.forecast, outcome)
+        return min(max(gradient, -1.0), 1.0)
 
     def recency(self) -> float:
         """Weighing rows by time to the 8th power favours the last ninth of any stream."""
@@ -210,6 +222,8 @@ class TreeCore(Core):
         self.teach(path, row, outcome, False)
         theirs, mine = path.steps[0].forecast, self.path.steps[position].forecast
         lead = w * self.link.advantage(node.model.tally, theirs, mine, outcome)
+        if self.link.is_numeric:
+            lead = min(max(lead, -K[73]), K[73]) * WINNING_LEAD / K[72]
         # The alternate is forgiven its first mistakes, but must then lead by more than luck.
         node.alternate_lead = max(node.alternate_lead + lead, 0.0)
         node.alternate_rows += w

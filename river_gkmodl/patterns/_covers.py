@@ -9,6 +9,7 @@ import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.river_gkmodl._partitions.cost import joint_cost, part_cost
+from cython.cimports.river_gkmodl._summaries.table import Code, class_code
 from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
     doubles,
@@ -95,7 +96,8 @@ class Covers:
 
     def gain(self, cover: Any, wider: Any) -> float:
         """The nats of MODL cost saved by telling a cover from the rest of a wider one."""
-        inner, outer, width = self.tally(cover), self.tally(wider), self.n_classes
-        apart = part_cost(inner.data, width, width)
-        apart += joint_cost(outer.data, inner.data, -1.0, width, width)
-        return part_cost(outer.data, width, width) - apart
+        inner, outer = self.tally(cover), self.tally(wider)
+        code: Code = class_code(self.n_classes, self.n_classes)
+        apart = part_cost(inner.data, cython.address(code))
+        apart += joint_cost(outer.data, inner.data, -1.0, cython.address(code))
+        return part_cost(outer.data, cython.address(code)) - apart

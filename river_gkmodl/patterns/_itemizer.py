@@ -142,7 +142,7 @@ class Itemizer(CoreOwner, base.Base):
         cuts = [] if column.partition is None else column.partition.cuts()
         supervised = self._is_supervised and bool(cuts)
         if self._is_supervised and not cuts:
-            model.settings.partitioner.prepare_for(model.tally.class_counts())
+            model.bank.prepare()
             cuts = model.settings.partitioner.halves(column.summary).cuts()
         tuples = column.summary.tuples()
         cuts = shortened(cuts, tuples[0])

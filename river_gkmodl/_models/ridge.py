@@ -1,0 +1,100 @@
+"""Ridge regression on the numeric features, as one more vote on a number."""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.libc.math import sqrt
+from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.joint import Joint, regularise
+from cython.cimports.river_gkmodl._models.tally import Tally
+from cython.cimports.river_gkmodl._summaries.moments import OVERALL, Moments
+from cython.cimports.river_gkmodl._summaries.summary import p_outcome
+from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._support.knobs import K
+from cython.cimports.river_gkmodl._support.matrices import dot, solve, whiten
+
+# The cells of `solution` that follow the slopes.
+INTERCEPT = cython.declare(cython.int, 0)
+SPREAD = cython.declare(cython.int, 1)  # the deviation of the fitted values
+MEAN = cython.declare(cython.int, 2)
+LEVERAGE = cython.declare(cython.int, 3)  # of an average row
+
+
+@cython.no_gc
+@cython.cclass
+class Ridge(Joint):
+    """The target is the last coordinate of the moments. The vote is the distance from its mean."""
+
+    def __init__(self, size: cython.int, first_weight: float) -> None:
+        Joint.__init__(self, size, Moments(size + 1, 0), first_weight)
+
+    def add(self, point: p_const_double, outcome: p_outcome) -> cython.int:
+        cython.cast(p_double, point)[self.size] = outcome.value  # the point's spare cell
+        return self.moments.add(point, 0, outcome.w)
+
+    def solution_size(self) -> Py_ssize_t:
+        return self.size + LEVERAGE + 1
+
+    def scratch_size(self) -> Py_ssize_t:
+        return 1
+
+    def solve(self, tally: Tally) -> cython.int:
+        size, stride, weight = self.size, self.size + 1, self.moments.total()
+        if not weight > 2:
+            return 0
+        scatter, matrix, mean = (
+            doubles(stride * (stride + 1)),
+            doubles(size * size),
+            doubles(stride),
+        )
+        self.solution.resize(self.solution_size())
+        self.moments.find_mean(mean.data)
+        self.moments.find_scatter(OVERALL, scatter.data)
+        regularise(scatter.data, size, stride, weight)
+        slopes, cells, products = (
+            self.solution.data,
+            self.solution.data + size,
+            scatter.data + size * stride,
+        )
+        for i in range(size):
+            for k in range(i + 1):
+                matrix.data[i * size + k] = scatter.data[i * stride + k]
+            matrix.data[i * size + i] *= 1 + K[59] / weight
+            slopes[i] = products[i] / weight
+        whiten(matrix.data, size)
+        solve(matrix.data, slopes, size)
+        cells[INTERCEPT], cells[MEAN] = -dot(slopes, mean.data, size), mean.data[size]
+        cells[SPREAD] = sqrt(max(dot(slopes, products, size) / weight, 0.0))
+        cells[LEVERAGE] = size / (weight + size)
+        self.n_voters = self.voters[0].n_scores = 1
+        return 0
+
+    def vote(self, point: p_const_double, left_out: p_outcome, ballot: Ballot) -> None:
+        cells = self.solution.data + self.size
+        fitted = cells[INTERCEPT] + dot(self.solution.data, point, self.size)
+        if left_out != cython.NULL:
+            fitted += (
+                (fitted - left_out.value + cells[MEAN])
+                * cells[LEVERAGE]
+                / max(1 - cells[LEVERAGE], 0.1)
+            )
+        reach = K[60] * cells[SPREAD]
+        ballot.free_cells[0] = min(max(fitted, -reach), reach)
+        ballot.cast(self.voters, ballot.free_cells)
+        ballot.free_cells += 1
+
+    def split_vote(
+        self, voter: cython.int, point: p_const_double, terms: p_double, scratch: p_double
+    ) -> None:
+        for k in range(self.size):
+            terms[k] = self.solution.data[k] * point[k]
+
+    def n_directions(self) -> cython.int:
+        return self.n_voters > 0 and self.size > 1
+
+    def aim(self, direction: cython.int, coefficients: p_double) -> cython.int:
+        spread = self.solution.data[self.size + SPREAD]
+        for k in range(self.size + 1):
+            coefficients[k] = self.solution.data[k] / spread if spread > 1e-100 else 0.0
+        return 0
