@@ -11,6 +11,8 @@ import dask
 
 from river_gkmodl._learners.discretizer import GKModlDiscretizer
 from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
+from river_gkmodl._rows.complaints import look_of
+from river_gkmodl._support.warning import warn_caller
 
 __all__ = ["fit"]
 
@@ -29,8 +31,7 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     model
         A `GKModlNaiveBayes` or `GKModlDiscretizer` without a `half_life`. It keeps what it knows.
     dask_dataframe
-        The features and the labels. Feature weights are learned within each partition, so shuffle a
-        frame that is sorted by class.
+        The features and the labels. In any order, even sorted by class.
     target
         The name of the column of labels.
 
@@ -58,11 +59,32 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     blank = model.clone()
     model._check_mergeable(blank)
     learn = dask.delayed(functools.partial(_learned, blank, target))
-    shards = [learn(partition) for partition in dask_dataframe.to_delayed()]
+    partitions = dask_dataframe.to_delayed()
+    shards = [learn(partition) for partition in partitions]
     while len(shards) > 1:
         starts = range(0, len(shards), _MERGED_AT_ONCE)
         shards = [dask.delayed(_merged)(*shards[i : i + _MERGED_AT_ONCE]) for i in starts]
-    return model.merge(shards[0].compute())
+    merged, suspects = dask.compute(shards[0], dask.delayed(_stringified)(partitions[0]))
+    suspects = [name for name in suspects if name not in (model.nominal_attributes or ())]
+    if suspects and dask.config.get("dataframe.convert-string", None) is not False:
+        warn_caller(
+            f"columns {', '.join(map(repr, suspects))} hold booleans, numbers or dates as strings. "
+            "Dask turns object columns into strings, and rows with the real values will not match. "
+            "Build the frame under dask.config.set({'dataframe.convert-string': False})",
+            UserWarning,
+        )
+    return model.merge(merged)
+
+
+def _stringified(partition: Any) -> list[Hashable]:
+    suspects = []
+    for name, column in partition.select_dtypes("string").items():
+        texts = column.dropna().head(100).tolist()
+        if texts and all(
+            t in ("True", "False") or look_of(t) in ("dates", "numbers") for t in texts
+        ):
+            suspects.append(name)
+    return suspects
 
 
 def _learned(blank: Any, target: Hashable, partition: Any) -> Any:

@@ -16,6 +16,7 @@ from river_gkmodl._river.branches import (
     Route,
 )
 from river_gkmodl._river.leaves import AdaptiveLeaf, MajorityLeaf, NaiveBayesLeaf
+from river_gkmodl._rows.derived import Derived
 from river_gkmodl._support.text import Report
 
 __all__: list[str] = []
@@ -23,6 +24,7 @@ __all__: list[str] = []
 _INNER_CLASSES = (
     AdaptiveLeaf,
     AdaptivePartitionBranch,
+    Derived,
     EFDTPartitionBranch,
     MajorityLeaf,
     NaiveBayesLeaf,

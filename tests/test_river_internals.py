@@ -23,7 +23,7 @@ IMPORTED = [
 ]
 HOEFFDING_NAMES = """_root _new_leaf _VALID_SPLIT_CRITERIA _n_active_leaves _n_inactive_leaves
     _inactive_leaf_size_estimate _active_leaf_size_estimate _size_estimate_overhead_fraction
-    _growth_allowed _train_weight_seen_by_model"""
+    _growth_allowed _estimate_model_size _train_weight_seen_by_model"""
 ATTRIBUTES = {
     **dict.fromkeys(HOEFFDING_NAMES.split(), tree.HoeffdingTreeClassifier(max_size=99)),
     **dict.fromkeys(["_rewards", "_counts", "_n", "_pull"], bandit.LinUCBDisjoint()),

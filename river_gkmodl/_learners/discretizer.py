@@ -14,9 +14,19 @@ from river_gkmodl._models.settings import Settings
 from river_gkmodl._partitions.intervals import POLISHED
 from river_gkmodl._river.estimators import SupervisedTransformer
 from river_gkmodl._rows.schema import Schema
-from river_gkmodl._support.arguments import MAX_BINS, check_choice, check_int, check_names
+from river_gkmodl._rows.values import is_missing
+from river_gkmodl._support.arguments import (
+    MAX_BINS,
+    check_choice,
+    check_int,
+    check_names,
+    is_number,
+)
+from river_gkmodl._targets.labels import MAX_CLASSES
 
 METHODS = ("modl", "mdlp", "equal_frequency", "equal_width")
+NO_LABEL = "(no label)"
+MOST_NUMBERED_CLASSES = 32  # past these, whole numbers are a regressor's target
 
 
 class GKModlDiscretizer(  # type: ignore[misc]
@@ -25,7 +35,8 @@ class GKModlDiscretizer(  # type: ignore[misc]
     """Replaces each number with its interval, and each category with its group.
 
     A feature that is not cut has a single part. A missing value is left out, unless missing values
-    have a part of their own and the feature is in at least one row of 16.
+    have a part of their own and the feature is in at least one row of 16. A cut lies on a short
+    decimal, and stays there until the data have really moved it.
 
     Parameters
     ----------
@@ -34,16 +45,18 @@ class GKModlDiscretizer(  # type: ignore[misc]
     epsilon
         A guaranteed rank error for the summaries, in place of a fixed size.
     method
-        How numbers are cut: "modl", "mdlp", "equal_frequency" or "equal_width". Categories are
-        always grouped by MODL.
+        How numbers are cut: "modl", "mdlp", "equal_frequency" or "equal_width". The last two
+        need no labels. Categories are always grouped by MODL.
     n_bins
         The number of intervals of "equal_frequency" and "equal_width". Ties can leave fewer.
     output
         "interval" gives the part's name, and "index" its number (-1 for an unseen category).
         "log_odds" gives its weight of evidence, which keeps its meaning when cuts move: for the
-        greater of two labels, or for each of more under the key "feature|label".
+        greater of the first two labels and, if there are more, for each under "feature|label".
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     half_life
         The number of rows after which a row counts half. None never forgets.
     max_size
@@ -68,6 +81,7 @@ class GKModlDiscretizer(  # type: ignore[misc]
         n_bins: int = 10,
         output: str = "interval",
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         max_size: float | None = None,
     ) -> None:
@@ -80,6 +94,7 @@ class GKModlDiscretizer(  # type: ignore[misc]
         self.n_bins = n_bins
         self.output = output
         self.nominal_attributes = check_names(nominal_attributes)
+        self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         self.max_size = max_size
         settings = Settings(
@@ -91,8 +106,35 @@ class GKModlDiscretizer(  # type: ignore[misc]
             method=str(method),
             n_bins=n_bins,
             effort=POLISHED,
+            keeps_cuts=True,
         )
-        self._core = BinningCore(Schema(self.nominal_attributes), settings, str(output))
+        self._core = BinningCore(
+            Schema(self.nominal_attributes, self.numeric_attributes), settings, str(output)
+        )
+
+    def learn_one(self, x: Features, y: Any = None, w: float = 1.0) -> None:
+        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        self._core.learn_one(x, self._labels_for([y])[0], w)
+
+    def learn_many(self, X: Any, y: Any = None, w: Any = 1.0) -> None:
+        """Learn a pandas, polars or pyarrow frame. If any row is bad, none is learned."""
+        columns, ys, weights = self._frame(X).to_learn(y, w)
+        self._core.learn_many(columns, self._labels_for(ys), weights)
+
+    def _labels_for(self, ys: list[Any]) -> list[Any]:
+        """Unsupervised bins take any target, so what is no class counts as `NO_LABEL`."""
+        if not self._built_with["method"].startswith("equal"):
+            return ys
+        known, labels = set(self._core.target.labels), []
+        most = (
+            MAX_CLASSES - 1 if self._built_with["output"] == "log_odds" else MOST_NUMBERED_CLASSES
+        )
+        for y in ys:
+            is_new_number = is_number(y) and y not in known
+            is_class = not (is_missing(y) or (is_new_number and (y % 1 or len(known) >= most)))
+            labels.append(y if is_class else NO_LABEL)
+            known.add(labels[-1])
+        return labels
 
     def transform_one(self, x: Features) -> Features:
         """The part of each feature."""

@@ -1,12 +1,14 @@
-"""Why an additive model predicts what it does."""
+"""Why a model predicts what it does."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from river_gkmodl._learners.estimator import CoreClassifier, Features
+import numpy as np
+
+from river_gkmodl._learners.estimator import CoreClassifier, CoreLearner, Features
 from river_gkmodl._learners.reports import Reporting
 from river_gkmodl._partitions import naming
 from river_gkmodl._support.text import Report, distinct_names
@@ -18,7 +20,8 @@ class Explanation(NamedTuple):
     """One prediction, taken apart. For each class, score = baseline + sum of the contributions.
 
     The probabilities are the softmax of the scores. In a plain average of trees
-    (`AveragedPETClassifier(learn_weights=False)`) they are the scores themselves.
+    (`AveragedPETClassifier(learn_weights=False)`) they are the scores themselves. A regressor has
+    one score, its prediction, so its explanation holds plain numbers in place of dicts by class.
 
     Attributes
     ----------
@@ -29,7 +32,8 @@ class Explanation(NamedTuple):
     scores
         The total for each class.
     parts
-        For each feature, the name of the interval or group that the row fell in.
+        For each feature, the name of the interval or group that the row fell in (for a tree,
+        at its root).
 
     Examples
     --------
@@ -44,68 +48,112 @@ class Explanation(NamedTuple):
     True
     """
 
-    baseline: dict[Any, float]
-    contributions: dict[Any, dict[Any, float]]
-    scores: dict[Any, float]
+    baseline: Any
+    contributions: dict[Any, Any]
+    scores: Any
     parts: dict[Any, str]
 
 
-class AdditiveClassifier(Reporting, CoreClassifier):
-    def explain_one(self, x: Features) -> Explanation:
-        """Each feature's contribution to each class's score."""
-        return self._core.exclusively(self._explain, x)
+class Explanations(Sequence[Explanation]):
+    """The `Explanation` of each row of a frame, made when it is asked for.
 
+    The arrays `baseline` and `scores` are by row and class, and `contributions` by row, feature
+    and class, in the order of `features` and `labels`. A regressor has one column, and no labels.
+    """
+
+    def __init__(self, core: Any, rows: Any, n_rows: int) -> None:
+        numbers, self._values, self.baseline, self.contributions = core.explain(rows, n_rows)
+        self.features = [core.schema.names[feature] for feature in numbers]
+        self.labels = None if core.model.tally.is_numeric else list(core.target.labels)
+        columns = map(core.model.bank.column, numbers)
+        self._partitions = [column and column.partition for column in columns]
+        self._kinds = [core.schema.kind_of(feature) for feature in numbers]
+
+    @property
+    def scores(self) -> Any:
+        return self.baseline + self.contributions.sum(axis=1)
+
+    def __len__(self) -> int:
+        return len(self.baseline)
+
+    def __getitem__(self, i: Any) -> Any:
+        if isinstance(i, slice):
+            return [self[k] for k in range(len(self))[i]]
+
+        def by_class(cells: list[float]) -> Any:
+            return cells[0] if self.labels is None else dict(zip(self.labels, cells, strict=True))
+
+        baseline, lines = self.baseline[i].tolist(), self.contributions[i].tolist()
+        scores = [math.fsum(cells) for cells in zip(baseline, *lines, strict=True)]
+        parts = map(naming.part_name, self._partitions, self._kinds, self._values[i].tolist())
+        return Explanation(
+            by_class(baseline),
+            dict(zip(self.features, map(by_class, lines), strict=True)),
+            by_class(scores),
+            dict(zip(self.features, parts, strict=True)),
+        )
+
+
+class Explaining(CoreLearner):
+    def explain_one(self, x: Features) -> Explanation:
+        """What each feature contributes to the prediction."""
+        return self._core.exclusively(Explanations, self._core, x, -1)[0]
+
+    def explain_many(self, X: Any) -> Explanations:
+        """A sequence with each row's `Explanation`, which also holds them all as arrays.
+
+        `baseline` and `scores` are by row and class, and `contributions` by row, feature and class,
+        in the order of `features` and `labels`.
+        """
+        frame = self._frame(X)
+        return self._core.exclusively(Explanations, self._core, frame.columns, frame.n_rows)
+
+
+class AdditiveClassifier(Explaining, Reporting, CoreClassifier):
     def debug_one(self, x: Features) -> str:
         """The contributions to the most probable classes as a table, strongest first."""
         why, probabilities = self.explain_one(x), self.predict_proba_one(x)
         if not why.scores:
             return "No row has been learned yet."
-        labels = sorted(why.scores, key=lambda label: -why.scores[label])[:MOST_CLASSES_SHOWN]
-        headers = [f"class {name}" for name in distinct_names(labels)]
-
-        def line(name: Hashable, value: Any, part: str, by_class: dict[Any, float]) -> Any:
-            cells = {header: by_class[label] for header, label in zip(headers, labels, strict=True)}
-            return {"feature": name, "value": value, "part": part} | cells
-
-        report = Report([line("(baseline)", "", "", why.baseline)])
-        for name in strongest_first(why, labels):
-            value = "" if why.parts[name] == naming.MISSING else x.get(name, "")
-            report.append(line(name, value, why.parts[name], why.contributions[name]))
-        report += [
-            line("(score)", "", "", why.scores),
-            line("(probability)", "", "", probabilities),
-        ]
+        labels = likeliest(why)[:MOST_CLASSES_SHOWN]
+        report = reasons(why, x, labels)
+        report.append(
+            dict(
+                zip(
+                    report[0],
+                    ["(probability)", "", "", *map(probabilities.get, labels)],
+                    strict=True,
+                )
+            )
+        )
         return f"{report!r}\nPrediction: {labels[0]}"
 
-    def _explain(self, x: Features) -> Explanation:
-        labels, values = self._core.target.labels, self._core.values_of(x)
-        first, table = self._core.take_apart(x)
-        baseline = dict(zip(labels, first.tolist(), strict=True))
-        contributions, parts = {}, {}
-        for name, column in self._columns():
-            feature = self._core.schema.find(name)
-            parts[name] = _part_name(column, values.get(feature, math.nan))
-            contributions[name] = dict(zip(labels, table[feature].tolist(), strict=True))
-        scores = {
-            label: math.fsum([baseline[label], *(row[label] for row in contributions.values())])
-            for label in labels
-        }
-        return Explanation(baseline, contributions, scores, parts)
+
+def likeliest(why: Explanation) -> list[Any]:
+    return sorted(why.scores, key=lambda label: -why.scores[label])
 
 
-def strongest_first(why: Explanation, labels: list[Any]) -> list[Any]:
-    """The features that move the score of any of these classes."""
-    strengths = {
-        name: max(abs(by_class[label]) for label in labels)
-        for name, by_class in why.contributions.items()
-    }
-    return sorted(filter(strengths.get, strengths), key=lambda name: -strengths[name])
+def reasons(
+    why: Explanation, x: Features, labels: list[Any] | None, most: int | None = None
+) -> Report:
+    """A table of the contributions to these classes, or to a number, strongest first."""
+    headers = ["adds"] if labels is None else [f"class {name}" for name in distinct_names(labels)]
 
+    def cells(scores: Any) -> list[float]:
+        return [scores] if labels is None else [scores[label] for label in labels]
 
-def _part_name(column: Any, value: float) -> str:
-    partition = column.partition
-    if partition is None:
-        everything = naming.EVERY_CATEGORY if column.summary.nominal else naming.EVERY_NUMBER
-        return naming.MISSING if math.isnan(value) else everything
-    names = [*naming.part_names(partition), naming.MISSING if math.isnan(value) else naming.UNSEEN]
-    return names[partition.part_of(value)]
+    def line(name: Hashable, value: Any, part: str, numbers: Any) -> Any:
+        return {"feature": name, "value": value, "part": part} | dict(
+            zip(headers, numbers, strict=True)
+        )
+
+    lines = {name: cells(scores) for name, scores in why.contributions.items()}
+    names = sorted((n for n in lines if any(lines[n])), key=lambda n: -max(map(abs, lines[n])))
+    report = Report([line("(baseline)", "", "", cells(why.baseline))])
+    for name in names[:most]:
+        value = "" if why.parts[name] == naming.MISSING else x.get(name, "")
+        report.append(line(name, value, why.parts[name], lines[name]))
+    if others := [lines[name] for name in names[len(report) - 1 :]]:
+        report.append(line(f"({len(others):,} more)", "", "", np.sum(others, axis=0).tolist()))
+    report.append(line("(score)", "", "", cells(why.scores)))
+    return report

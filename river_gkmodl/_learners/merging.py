@@ -41,6 +41,7 @@ class Mergeable(CoreOwner):
             | settings
             | {
                 "max_tuples": settings["max_tuples"] or DEFAULT_TUPLES,
-                "nominal_attributes": self._core.schema.declared,
+                "nominal_attributes": set(settings["nominal_attributes"] or ()),
+                "numeric_attributes": set(settings["numeric_attributes"] or ()),
             }
         )

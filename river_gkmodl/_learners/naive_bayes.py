@@ -10,14 +10,16 @@ from river_gkmodl._learners.merging import Mergeable
 from river_gkmodl._models.flat import FlatCore
 from river_gkmodl._models.settings import Settings
 from river_gkmodl._rows.schema import Schema
-from river_gkmodl._support.arguments import check_names
+from river_gkmodl._support.arguments import check_monotonic, check_names
+from river_gkmodl._targets.target import Classes
 
 
 class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
     """Naive Bayes over MODL's intervals and groups, with a learned weight per feature.
 
     It takes numbers of any scale, categories of any cardinality and missing values as they come.
-    A feature that MODL finds uninformative has no say in the prediction.
+    A feature that MODL finds uninformative has no say in the prediction, except that rare words
+    and IDs get a shrunk vote, whose weight is learned from 0.
 
     Parameters
     ----------
@@ -30,6 +32,8 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
         False gives the plain naive Bayes of Salperwyck and Lemaire.
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     half_life
         The number of rows after which a row counts half. None never forgets.
     max_size
@@ -40,6 +44,9 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
     class_weight
         Multiplies each class's probability: "balanced" by the inverse of its share, or a dict by
         its entry (1 if it has none). It changes nothing that is learned.
+    monotonic
+        For two classes, a dict from features to 1 or -1. With 1, a larger value never lowers the
+        probability of the greater label (True over False), and with -1 it never raises it.
 
     Examples
     --------
@@ -59,18 +66,22 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
         epsilon: float | None = None,
         learn_weights: bool = True,
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         max_size: float | None = None,
         stationary: bool = False,
         class_weight: str | Mapping[Any, float] | None = None,
+        monotonic: Mapping[Any, int] | None = None,
     ) -> None:
         self.max_tuples = max_tuples
         self.epsilon = epsilon
         self.learn_weights = learn_weights
         self.nominal_attributes = check_names(nominal_attributes)
+        self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         self.stationary = stationary
         self.class_weight = class_weight
+        self.monotonic = monotonic
         self.max_size = max_size
         settings = Settings(
             max_tuples=max_tuples,
@@ -80,4 +91,6 @@ class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
             max_size=max_size,
             stationary=stationary,
         )
-        self._core = FlatCore(Schema(self.nominal_attributes), settings, class_weight)
+        schema = Schema(self.nominal_attributes, self.numeric_attributes)
+        schema.monotonic = check_monotonic(monotonic, self.nominal_attributes)
+        self._core = FlatCore(schema, settings, Classes(class_weight, True, bool(monotonic)))

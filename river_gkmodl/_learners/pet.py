@@ -10,6 +10,7 @@ from river_gkmodl._models.flat import FlatCore
 from river_gkmodl._models.settings import pet_settings
 from river_gkmodl._rows.schema import Schema
 from river_gkmodl._support.arguments import check_names
+from river_gkmodl._targets.target import Classes
 
 
 class AveragedPETClassifier(AdditiveClassifier):
@@ -25,6 +26,8 @@ class AveragedPETClassifier(AdditiveClassifier):
         probabilities, as Salperwyck and Lemaire do: it ranks rows, but stays close to the prior.
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     half_life
         The number of rows after which a row counts half. None never forgets.
     stationary
@@ -48,14 +51,20 @@ class AveragedPETClassifier(AdditiveClassifier):
         *,
         learn_weights: bool = True,
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         stationary: bool = False,
         class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         self.learn_weights = learn_weights
         self.nominal_attributes = check_names(nominal_attributes)
+        self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         self.stationary = stationary
         self.class_weight = class_weight
         settings = pet_settings(learn_weights, half_life, stationary)
-        self._core = FlatCore(Schema(self.nominal_attributes), settings, class_weight)
+        self._core = FlatCore(
+            Schema(self.nominal_attributes, self.numeric_attributes),
+            settings,
+            Classes(class_weight, True),
+        )

@@ -41,6 +41,8 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         Learn how to combine the trees. False takes their plain average.
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     half_life
         The number of updates after which a reward counts half. None never forgets.
     seed
@@ -63,18 +65,21 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         *,
         learn_weights: bool = True,
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         seed: int | None = None,
     ) -> None:
         super().__init__()
         self.learn_weights = learn_weights
         self.nominal_attributes = check_names(nominal_attributes)
+        self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         self.seed = seed
         self._rng = random.Random(check_seed(seed))
         self._most_arms = MAX_ARMS
         self._core = ArmsCore(
-            Schema(self.nominal_attributes), pet_settings(learn_weights, half_life)
+            Schema(self.nominal_attributes, self.numeric_attributes),
+            pet_settings(learn_weights, half_life),
         )
 
     def propensities(

@@ -31,6 +31,8 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):  # t
         The most splits on a path. None sets no limit, and 0 gives an additive model.
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     stationary
         True promises that the stream does not change, as when a file is learned once. The order of
         the rows then means nothing. It excludes `half_life`.
@@ -59,6 +61,7 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):  # t
         *,
         max_depth: int | None = None,
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         stationary: bool = False,
         half_life: float | None = None,
         max_size: float | None = 100.0,
@@ -66,10 +69,11 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):  # t
         depth, max_bytes = check_limits(max_depth, max_size)
         self.max_depth = max_depth
         self.nominal_attributes = check_names(nominal_attributes)
+        self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.stationary = stationary
         self.half_life = half_life
         self.max_size = max_size
-        schema = Schema(self.nominal_attributes)
+        schema = Schema(self.nominal_attributes, self.numeric_attributes)
         grower = Grower(schema, IdentityLink(), depth, True, half_life, stationary, max_bytes, True)
         self._core = NumericTree(schema, grower, max_bytes)
 

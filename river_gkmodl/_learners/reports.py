@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -11,6 +10,8 @@ import numpy as np
 from river_gkmodl._learners.estimator import CoreOwner
 from river_gkmodl._partitions import naming
 from river_gkmodl._partitions.odds import log_odds, pad
+from river_gkmodl._rows.derived import is_direction
+from river_gkmodl._summaries.summary import sums_of
 from river_gkmodl._support.text import Report
 
 
@@ -42,7 +43,8 @@ class Reporting(CoreOwner):
         """A row per interval or group of a feature. The list prints as a table.
 
         The keys are `part` (its name) and `count`, then `counts`, `shares` and `log_odds`, each a
-        dict by class. A nominal feature also has `values`: its known categories, heaviest first.
+        dict by class, or a regressor's `mean`. `contribution` is what the part now adds to the
+        scores; a regressor's linear term comes on top. A discretizer has none. A nominal feature also has `values`: its known categories, heaviest first.
         """
         return self._core.exclusively(self._partition_table, feature)
 
@@ -52,7 +54,7 @@ class Reporting(CoreOwner):
         def snapshot() -> tuple[Report, list[Any]]:
             column, table = self._column(feature), self._partition_table(feature)
             points, counts = column.summary.tuples()
-            counts = pad(counts, len(self._core.target.labels))
+            counts = pad(counts, self._core.target.n_counts)
             partition = column.partition
             parts = np.array([partition.part_of(point) if partition else 0 for point in points])
             return table, [counts[parts == part] for part in range(len(table))]
@@ -60,14 +62,18 @@ class Reporting(CoreOwner):
         return self._core.exclusively(snapshot)
 
     def _column(self, feature: Hashable) -> Any:
-        column = self._core.model.bank.column(self._core.schema.find(feature))
+        column = self._core.model.bank.column(self._core.schema.find_label(feature))
         if column is None:
             raise KeyError(f"feature {feature!r} has not been seen")
         return column
 
     def _columns(self) -> list[tuple[Hashable, Any]]:
-        pairs = zip(self._core.schema.names, self._core.model.bank.columns, strict=False)
-        return [(name, column) for name, column in pairs if column is not None]
+        schema = self._core.schema
+        return [
+            (schema.label_of(feature), column)
+            for feature, column in enumerate(self._core.model.bank.columns)
+            if column is not None and not is_direction(schema.names[feature])
+        ]
 
     def _weight(self, column: Any) -> float:
         return self._core.model.vote_scale() * column.weight
@@ -88,28 +94,35 @@ class Reporting(CoreOwner):
         return Report(sorted(rows, key=lambda row: -row["level"]))
 
     def _partition_table(self, feature: Hashable) -> Report:
-        column, labels = self._column(feature), self._core.target.labels
+        column, tally = self._column(feature), self._core.model.tally
         nominal, partition = column.summary.nominal, column.partition
+        n_counts, n_scores = self._core.target.n_counts, self._core.target.n_scores
         if partition is None:
             names = [naming.EVERY_CATEGORY if nominal else naming.EVERY_NUMBER]
-            counts = np.array([self._core.model.tally.class_counts()])
+            counts, evidence = np.array([tally.class_counts()]), np.zeros((1, n_scores))
             members = [[value for _, value in column.summary.known_values()]] if nominal else []
         else:
-            names, counts = naming.part_names(partition), partition.class_counts()
+            names = naming.part_names(partition, column.kind, self._core.model.settings.keeps_cuts)
+            counts, evidence = partition.class_counts(), column.evidence_table()
             members = naming.members_by_part(partition)
-        counts = pad(counts, len(labels))
-        odds = log_odds(counts)
-        report = Report()
-        for part, name in enumerate(names):
-            total = math.fsum(counts[part])
-            by_class = {"counts": counts[part], "shares": counts[part] / (total or 1)}
-            by_class["log_odds"] = odds[part]
-            report.append(
-                {"part": name, "count": total}
-                | {
-                    key: dict(zip(labels, row.tolist(), strict=True))
-                    for key, row in by_class.items()
-                }
-                | ({"values": members[part]} if nominal else {})
-            )
-        return report
+        counts, adds = pad(counts, n_counts), self._weight(column) * pad(evidence, n_scores) + 0.0
+        totals = counts.sum(axis=1)
+        cells: dict[str, Any] = {"part": names, "count": totals.tolist()}
+        divisors = np.where(totals > 0, totals, 1)
+        if tally.is_numeric:
+            cells["mean"] = (self._core.target.origin + sums_of(counts) / divisors).tolist()
+            cells["contribution"] = adds[:, 0].tolist()
+        else:
+            tables = {
+                "counts": counts,
+                "shares": counts / divisors[:, None],
+                "log_odds": log_odds(counts),
+            }
+            tables |= {"contribution": adds} if hasattr(self, "explain_one") else {}
+            labels = self._core.target.labels
+            for key, table in tables.items():
+                cells[key] = [dict(zip(labels, row, strict=True)) for row in table.tolist()]
+        cells |= {"values": members} if nominal else {}
+        return Report(
+            dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)
+        )

@@ -31,6 +31,8 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, HoeffdingTree):
         The observer of numeric features. None means `GKModlSplitter()`.
     nominal_splitter
         The observer of nominal features. None means `CountMinSplitter()`.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     grace_period, max_depth, split_criterion, delta, tau, leaf_prediction, nb_threshold
         As in `river.tree.HoeffdingTreeClassifier`.
     nominal_attributes, binary_split, min_branch_fraction, max_share_to_split, max_size
@@ -69,6 +71,7 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, HoeffdingTree):
         leaf_prediction: str = "nba",
         nb_threshold: int = 0,
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         binary_split: bool = False,
         min_branch_fraction: float = 0.01,
         max_share_to_split: float = 0.99,
@@ -107,12 +110,16 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, HoeffdingTree):
             remove_poor_attrs=remove_poor_attrs,
             merit_preprune=merit_preprune,
         )
-        self._core = Core(Schema(self.nominal_attributes), Classes())
+        self.numeric_attributes = arguments.check_names(numeric_attributes, "numeric_attributes")
+        self._core = Core(
+            Schema(self.nominal_attributes, self.numeric_attributes), Classes(None, True)
+        )
 
     def learn_one(self, x: Features, y: Any, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
         if (w := arguments.check_weight(w)) > 0:
             super().learn_one(_for_river(self._core.admit(x, y)), y, w=w)
+            self._watch_size(w, len(self._core.schema.names))
 
     def predict_proba_one(self, x: Features, **kwargs: Any) -> dict[Any, float]:
         """The probability of each class seen so far."""

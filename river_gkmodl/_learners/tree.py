@@ -34,6 +34,8 @@ class GKModlTreeClassifier(TreeLearner, CoreClassifier):
         `binary_split` False, the tree is the one of Salperwyck and Lemaire.
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     half_life
         The number of rows after which a row counts half. None never forgets.
     max_size
@@ -63,6 +65,7 @@ class GKModlTreeClassifier(TreeLearner, CoreClassifier):
         binary_split: bool = True,
         blend: bool = True,
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         max_size: float | None = 100.0,
         stationary: bool = False,
@@ -73,13 +76,14 @@ class GKModlTreeClassifier(TreeLearner, CoreClassifier):
         self.binary_split = binary_split
         self.blend = blend
         self.nominal_attributes = check_names(nominal_attributes)
+        self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         self.stationary = stationary
         self.class_weight = class_weight
         self.max_size = max_size
-        schema = Schema(self.nominal_attributes)
+        schema = Schema(self.nominal_attributes, self.numeric_attributes)
         binary, blends = check_flag("binary_split", binary_split), check_flag("blend", blend)
         grower = Grower(
             schema, Link(), depth, binary, half_life, stationary, max_bytes, binary or blends
         )
-        self._core = TreeCore(schema, Classes(class_weight), grower, blends, max_bytes)
+        self._core = TreeCore(schema, Classes(class_weight, True), grower, blends, max_bytes)

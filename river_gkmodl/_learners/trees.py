@@ -6,11 +6,14 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
-from river_gkmodl._learners.estimator import CoreLearner, Features
+from river_gkmodl._learners.estimator import Features
+from river_gkmodl._learners.explanations import Explaining, likeliest, reasons
 from river_gkmodl._support.arguments import check_int, check_positive
 from river_gkmodl._tree import views
 from river_gkmodl._tree.drawing import drawing
 from river_gkmodl._tree.node import walk
+
+MOST_REASONS = 5
 
 
 def check_limits(max_depth: Any, max_size: Any) -> tuple[int, float]:
@@ -20,7 +23,7 @@ def check_limits(max_depth: Any, max_size: Any) -> tuple[int, float]:
     return 2**30 if max_depth is None else max_depth, max_bytes
 
 
-class TreeLearner(CoreLearner):
+class TreeLearner(Explaining):
     @property
     def summary(self) -> dict[str, Any]:
         """The tree's counts, under the keys of river's trees. Every leaf is active."""
@@ -58,12 +61,18 @@ class TreeLearner(CoreLearner):
 
     @property
     def feature_importances(self) -> dict[Hashable, float]:
-        """Each feature's share of the information in the splits and the leaves, highest first."""
+        """Each feature's share of the contributions to a sample of the rows, highest first."""
         return self._core.exclusively(views.importances, self._core)
 
     def debug_one(self, x: Features) -> str:
-        """The row's path, with each node's probabilities and its share of the prediction."""
-        return self._core.exclusively(views.describe_path, self._core, x)
+        """The strongest reasons, then the row's path with each node's prediction and its share."""
+        why = self.explain_one(x)
+        if self._core.clock == 0:
+            return "No row has been learned yet."
+        labels = likeliest(why)[:3] if isinstance(why.scores, dict) else None
+        path = self._core.exclusively(views.describe_path, self._core, x, labels)
+        prediction = f"{why.scores:.6g}" if labels is None else labels[0]
+        return f"{reasons(why, x, labels, MOST_REASONS)!r}\n\n{path}\nPrediction: {prediction}"
 
     def to_dataframe(self) -> Any:
         """A pandas frame with a row per node. `branch` is the condition that leads to the node."""
@@ -73,7 +82,7 @@ class TreeLearner(CoreLearner):
 
     def draw(self, max_depth: int | None = None) -> Any:
         """A `graphviz.Digraph` of the tree down to `max_depth`. Needs the `plot` extra."""
-        return drawing(self._records(), max_depth)
+        return drawing(self._records(), max_depth, self._core.model.tally.is_numeric)
 
     def _records(self) -> list[dict[str, Any]]:
         return self._core.exclusively(views.records, self._core)

@@ -22,7 +22,6 @@ from cython.cimports.river_gkmodl._summaries.summary import Outcome, class_outco
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles, total_of
 from cython.cimports.river_gkmodl._support.index import index_bytes
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._targets.target import Classes
 
 from river_gkmodl._support.state import require
@@ -142,7 +141,7 @@ class ArmsCore(Core):
             # Clicks are often reported first, so a pull that is due counts as a failure so far.
             n_rows = 1 / doubt - 1 if arm is self.shared else n_rows
             doubt *= (n_rows + 1) / (n_rows + 1 + n_pending)
-            p *= (p * n_rows + K[31]) / (p * (n_rows + n_pending) + K[31])
+            p *= (p * n_rows + ADVANCE_CLICKS) / (p * (n_rows + n_pending) + ADVANCE_CLICKS)
         return p + sqrt(doubt * p * (1 - p)) + doubt
 
     def explore(self, hopes: Doubles) -> list[float]:

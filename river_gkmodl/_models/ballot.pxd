@@ -1,6 +1,11 @@
 cimport cython
 from river_gkmodl._support.buffers cimport Doubles
 
+# In place of the feature of a voter that has several.
+cdef enum:
+    JOINT_FEATURES = -1
+    RARE_FEATURES = -2
+
 cdef struct Weight:
     double value  # the steady part plus the quick offset
     double steady
@@ -14,6 +19,7 @@ cdef struct Voter:
     const double* if_missing  # the evidence of a row that lacks the feature, or NULL
     int n_scores
     int feature
+    bint is_monotonic  # its weight never falls below 0
 
 cdef struct Vote:
     Voter* voter

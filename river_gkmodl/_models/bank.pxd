@@ -1,5 +1,5 @@
 cimport cython
-from river_gkmodl._models.ballot cimport Ballot
+from river_gkmodl._models.ballot cimport Ballot, Voter
 from river_gkmodl._models.column cimport Column
 from river_gkmodl._models.settings cimport Settings
 from river_gkmodl._models.tally cimport Tally
@@ -18,6 +18,9 @@ cdef class Bank:
     cdef Doubles steady_absences
     cdef double born_at
     cdef double now
+    cdef int cursor  # the next column of a refresh that is under way, or 0
+    cdef Voter rare_voter
+    cdef bint has_weak
     cdef readonly long long n_refreshes
     cdef double pending_rows
     cdef double pending_entries
@@ -39,6 +42,10 @@ cdef class Bank:
     cdef void count_absence(self, Column column, double sign) noexcept
     cdef void settle(self, bint keeps_offsets) noexcept
     cpdef int prepare(self) except -1
+    cdef bint refresh_some(self) except -1
+    cdef void mark_weakness(self, Column column) noexcept
+    cdef void collect_weak(self, Row row, p_outcome left_out, Ballot ballot) noexcept
+    cdef void size_weak_voters(self) noexcept
     cdef int refit(self, Column column) except -1
     cpdef int measure(self) except -1
     cdef Py_ssize_t own_bytes(self) noexcept

@@ -6,21 +6,29 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t
-from cython.cimports.libc.math import exp2
+from cython.cimports.libc.math import INFINITY, exp2
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.ballot import RARE_FEATURES, Ballot
 from cython.cimports.river_gkmodl._models.column import Column
-from cython.cimports.river_gkmodl._models.optimiser import add_absence, settle_weight
+from cython.cimports.river_gkmodl._models.optimiser import (
+    add_absence,
+    dump_weight,
+    load_weight,
+    merge_weight,
+    settle_weight,
+    start_weight,
+)
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._partitions.partition import look_up
-from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, set_weight
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
+    add_to,
     block_bytes,
     count_below,
     doubles,
@@ -35,6 +43,12 @@ PRIOR_ROWS = 0.5
 LONGEST_GAP = cython.declare(cython.double, 8192)
 # A row is left out of a count up to this many times its weight. More is truer, and slower.
 MOST_LEFT_OUT = cython.declare(cython.double, 128)
+# The cells that one row may partition. Fewer shortens the slowest row, and leaves cuts staler.
+MOST_WORK = cython.declare(Py_ssize_t, 100_000)
+# A feature in under this share of the rows is rare: it votes by its presence, and may be forgotten.
+RARE_SHARE = cython.declare(cython.double, 0.25)
+# A feature with more categories is an ID, whose values vote before they have earned a group.
+FEWEST_IDS = cython.declare(cython.int, 48)
 MOST_CACHED = cython.declare(cython.int, 60)  # categories; fetching ahead pays only for more
 
 
@@ -52,16 +66,20 @@ class Bank:
     def __init__(self, settings: Settings, now: float) -> None:
         self.settings, self.tally = settings, Tally(PRIOR_ROWS, settings.link.is_numeric)
         self.columns: list[Any] = []
-        self.n_columns = self.n_refreshes = 0
+        self.n_columns = self.n_refreshes = self.cursor = 0
+        start_weight(cython.address(self.rare_voter.weight), 0.0)
+        self.rare_voter.feature = RARE_FEATURES
         self.measure()
         self.absences, self.steady_absences = doubles(0), doubles(0)
         self.pending_rows = self.pending_entries = self.age = 0.0
         self.faded_at = self.now = self.born_at = now
 
     def widen(self, n_counts: cython.int) -> cython.int:
-        self.absences.resize(self.settings.link.n_scores(n_counts))
-        self.steady_absences.resize(self.absences.size)
-        return self.tally.widen(n_counts)
+        self.steady_absences.resize(self.settings.link.n_scores(n_counts))
+        self.absences.resize(self.steady_absences.size)
+        self.tally.widen(n_counts)
+        self.size_weak_voters()
+        return 0
 
     def column(self, feature: cython.int) -> Column:
         is_known = 0 <= feature < len(self.columns)
@@ -69,13 +87,13 @@ class Bank:
 
     def collect(self, row: Row, ballot: Ballot) -> None:
         """Cast the votes of the row's features that have a partition."""
-        n_known = len(self.columns)
+        n_known, features, values = len(self.columns), row.features.data, row.values.data
         for k in range(row.size):
-            feature = row.features.data[k]
+            feature = features[k]
             if feature < n_known:
                 column = cython.cast(Column, self.columns[feature])
                 if column is not None and column.partition is not None:
-                    part = look_up(cython.address(column.lookup), row.values.data[k])
+                    part = look_up(cython.address(column.lookup), values[k])
                     ballot.cast(cython.address(column.voter), column.evidence_of(part))
 
     def collect_without(self, row: Row, outcome: p_outcome, time: float, ballot: Ballot) -> None:
@@ -147,17 +165,17 @@ class Bank:
     def find_places(self, row: Row) -> cython.int:
         """Search all summaries before any update, whose branches would hold the searches up."""
         has_large: cython.bint = False
+        features, values = row.features.data, row.values.data
         for k in range(row.size):
-            feature = row.features.data[k]
-            nominal: cython.bint = row.kinds.data[feature] == CATEGORY
+            feature = features[k]
             if feature >= len(self.columns) or self.columns[feature] is None:
                 self.add_column(feature, row.kinds.data[feature])
             column = cython.cast(Column, self.columns[feature])
-            if not nominal:
-                numbers = cython.cast(Quantiles, column.summary)
-                column.place = count_below(numbers.points, numbers.size, row.values.data[k])
+            if column.kind != CATEGORY:
+                points = cython.cast(Quantiles, column.summary).points
+                column.place = count_below(points, column.summary.size, values[k])
             elif column.summary.size > MOST_CACHED:
-                cython.cast(Categories, column.summary).fetch_slot(row.values.data[k])
+                cython.cast(Categories, column.summary).fetch_slot(values[k])
                 has_large = True
         for k in range(row.size if has_large else 0):
             feature = row.features.data[k]
@@ -172,17 +190,106 @@ class Bank:
             self.columns += [None] * (feature + 1 - len(self.columns))
             self.column_bytes += list_bytes(len(self.columns)) - before
         column = self.columns[feature] = Column(self.settings, feature, kind, self.age)
+        column.weak_voter.n_scores = self.tally.n_counts
+        self.mark_weakness(column)
         self.n_columns += 1
         self.column_bytes += column.nbytes()
         return column
 
+    def mark_weakness(self, column: Column) -> None:
+        if column.kind == CATEGORY:
+            is_weak = column.summary.size > FEWEST_IDS
+        else:
+            is_weak = (
+                column.kind != DIRECTION and column.n_rows + 1 < RARE_SHARE * self.tally.n_rows
+            )
+        column.is_weak = is_weak and column.partition is None and self.settings.has_weak_votes
+        self.has_weak |= column.is_weak
+
+    def collect_weak(self, row: Row, left_out: p_outcome, ballot: Ballot) -> None:
+        """Cast the shrunk votes of IDs, and one for all the rare features that have no cut."""
+        n_scores, pooled = self.tally.n_counts, ballot.free_cells
+        memset(pooled, 0, 8 * n_scores)
+        ballot.free_cells += n_scores
+        n_pooled = 0
+        for k in range(row.size):
+            column, evidence = self.column(row.features.data[k]), ballot.free_cells
+            if column is None or not column.is_weak:
+                continue
+            if not column.weak_evidence(row.values.data[k], self.tally, left_out, evidence):
+                continue
+            if column.kind == CATEGORY:
+                ballot.cast(cython.address(column.weak_voter), evidence)
+                ballot.free_cells += n_scores
+            else:
+                add_to(pooled, evidence, n_scores)
+                n_pooled += 1
+        if n_pooled:
+            ballot.cast(cython.address(self.rare_voter), pooled)
+
+    def size_weak_voters(self) -> None:
+        self.rare_voter.n_scores = self.tally.n_counts
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                column.weak_voter.n_scores = self.tally.n_counts
+
+    @property
+    def rare_weight(self) -> float:
+        return self.rare_voter.weight.value
+
+    def columns_from(self, size: cython.int) -> list[Any]:
+        """The columns whose summaries have at least that many entries."""
+        column: Column
+        return [
+            column for column in self.columns if column is not None and column.summary.size >= size
+        ]
+
+    def has_many_rare(self) -> bool:
+        """Whether rare features take so much of the memory that forgetting some is the cure."""
+        rare_bytes: Py_ssize_t = 0
+        column: Column
+        for column in self.columns:
+            if column is not None and column.n_rows < RARE_SHARE * self.tally.n_rows:
+                rare_bytes += column.nbytes()
+        return 4 * rare_bytes > self.column_bytes and self.n_columns > FEWEST_IDS
+
+    def usefulness(self, n_features: cython.int) -> Any:
+        """A rare feature's gain, and a little for each of its rows. Infinite for a common one."""
+        result = doubles(n_features)
+        for feature in range(n_features):
+            column = self.column(feature)
+            if column is not None:
+                is_rare = column.n_rows < RARE_SHARE * self.tally.n_rows
+                result.data[feature] = column.gain + column.n_rows if is_rare else INFINITY
+        return result.to_array(n_features)
+
+    def renumber(self, numbers: list[int]) -> None:
+        columns: list[Any] = []
+        column: Column
+        for feature in range(len(self.columns)):
+            if numbers[feature] >= 0:
+                columns.append(self.columns[feature])
+        while columns and columns[len(columns) - 1] is None:
+            columns.pop()
+        self.cursor = sum([number >= 0 for number in numbers[: self.cursor]])
+        self.columns, self.n_columns = columns, 0
+        for feature, column in enumerate(columns):
+            if column is not None:
+                column.voter.feature = column.weak_voter.feature = feature
+                self.n_columns += 1
+        self.sum_absences()
+        self.measure()
+
     def drop_columns(self) -> None:
-        self.columns, self.n_columns = [], 0
+        self.columns, self.n_columns, self.cursor = [], 0, 0
         self.measure()
 
     def is_due(self, label: cython.int) -> cython.bint:
         """Refresh as the rows grow by a share or a class triples, once the rows pay for it."""
         tally = self.tally
+        if self.cursor > 0:
+            return True
         if 2 * self.pending_entries < self.n_columns or 16 * self.pending_rows < tally.n_counts:
             return False
         return (
@@ -192,17 +299,37 @@ class Bank:
         )
 
     def refresh(self) -> cython.int:
-        self.pending_rows = self.pending_entries = 0.0
-        self.tally.mark_fitted()
+        """Partition every column anew, now."""
+        self.cursor = 0
+        while not self.refresh_some():
+            pass
+        return 0
+
+    def refresh_some(self) -> cython.bint:
+        """Begin a refresh or go on with it, for as long as one row can wait. True when it is done."""
+        if self.cursor == 0:
+            self.pending_rows = self.pending_entries = 0.0
+            self.tally.mark_fitted()
         self.prepare()
-        column: Column
-        for column in self.columns:
+        work: Py_ssize_t = 0
+        while self.cursor < len(self.columns):
+            if work > MOST_WORK:
+                return False
+            column = self.column(self.cursor)
             if column is not None:
                 column.catch_up(self.age)
-                self.refit(column)
+                if (
+                    column.n_rows > 2
+                    or column.partition is not None
+                    or 2 * column.n_rows >= self.tally.n_rows
+                ):
+                    self.refit(column)
+                    work += (column.summary.size + 8) * (self.tally.n_counts + 2)
+            self.cursor += 1
+        self.cursor = 0
         self.sum_absences()
         self.n_refreshes += 1
-        return 0
+        return True
 
     def sum_absences(self) -> None:
         """Summing afresh keeps rounding from building up."""
@@ -223,6 +350,8 @@ class Bank:
         for column in self.columns:
             if column is not None:
                 settle_weight(cython.address(column.voter.weight), keeps_offsets)
+                settle_weight(cython.address(column.weak_voter.weight), keeps_offsets)
+        settle_weight(cython.address(self.rare_voter.weight), keeps_offsets)
         self.sum_absences()
 
     def prepare(self) -> cython.int:
@@ -238,6 +367,7 @@ class Bank:
         finally:
             self.count_absence(column, 1.0)
         column.fitted_at = self.now
+        self.mark_weakness(column)
         self.column_bytes += column.nbytes() - before
         return 0
 
@@ -256,6 +386,9 @@ class Bank:
     def merge(self, other: Bank, features: list[int], classes: list[int], share: float) -> None:
         """Add a bank whose features and classes have these numbers here. `share` is its weight."""
         self.tally.merge(other.tally, classes)
+        merge_weight(
+            cython.address(self.rare_voter.weight), cython.address(other.rare_voter.weight), share
+        )
         theirs: Column
         for number, theirs in enumerate(other.columns):
             if theirs is not None:
@@ -269,14 +402,17 @@ class Bank:
 
     def dump(self, archive: Archive) -> None:
         self.tally.dump(archive)
-        archive.put_many("bank.absences", self.absences.data, self.absences.size)
-        archive.put_many("bank.steady_absences", self.steady_absences.data, self.absences.size)
+        n_scores = self.settings.link.n_scores(self.tally.n_counts)
+        archive.put_many("bank.absences", self.absences.data, n_scores)
+        archive.put_many("bank.steady_absences", self.steady_absences.data, n_scores)
         archive.put("bank.born_at", self.born_at)
         archive.put("bank.now", self.now)
         archive.put("bank.pending_rows", self.pending_rows)
         archive.put("bank.pending_entries", self.pending_entries)
         archive.put("bank.faded_at", self.faded_at)
         archive.put("bank.age", self.age)
+        archive.put("bank.cursor", self.cursor)
+        dump_weight(archive, cython.address(self.rare_voter.weight))
         archive.put("bank.n_columns", self.n_columns)
         column: Column
         for column in self.columns:
@@ -294,9 +430,12 @@ class Bank:
         self.pending_rows = archive.take("bank.pending_rows")
         self.pending_entries = archive.take("bank.pending_entries")
         self.faded_at, self.age = archive.take("bank.faded_at"), archive.take("bank.age")
+        self.cursor = archive.take_int("bank.cursor")
+        load_weight(archive, cython.address(self.rare_voter.weight))
         feature = -1
         for _ in range(archive.take_int("bank.n_columns")):
             feature = archive.take_int("bank.features", feature + 1, len(schema.names) - 1)
             column = self.add_column(feature, schema.kinds.data[feature])
             column.load(archive, self.settings.link, self.tally.n_counts, lowest_count)
+            self.has_weak |= column.is_weak
         self.measure()

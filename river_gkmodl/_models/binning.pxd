@@ -5,6 +5,7 @@ cdef class BinningCore(FlatCore):
     cdef str output
     cdef readonly list expected
     cdef dict cache
+    cdef bint keeps_plain_key
     cdef int after_learning(self, bint refreshed) except -1
     cdef Partition partition_of(self, int feature)
     cdef list outputs_of(self, int feature)

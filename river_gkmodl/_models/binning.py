@@ -12,12 +12,12 @@ from cython.cimports.river_gkmodl._models.flat import FlatCore
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._rows.batch import Batch
-from cython.cimports.river_gkmodl._rows.row import CATEGORY
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._rows.values import is_missing
 from cython.cimports.river_gkmodl._support.archive import Archive
 
 from river_gkmodl._models.outputs import outputs_by_key
+from river_gkmodl._rows.derived import Derived
 from river_gkmodl._support.state import require
 
 # Only features in this share of the rows are reported missing, so that sparse rows stay sparse.
@@ -32,6 +32,7 @@ class BinningCore(FlatCore):
     def __init__(self, schema: Schema, settings: Settings, output: str) -> None:
         FlatCore.__init__(self, schema, settings)
         self.output = output
+        self.keeps_plain_key = True  # False only in models of format 1 that had lost it
         self.expected: list[Any] = []
         self.cache: dict[Any, Any] = {}
 
@@ -63,14 +64,20 @@ class BinningCore(FlatCore):
         partition, labels = self.partition_of(feature), self.target.labels
         cached = self.cache.get(feature)
         if cached is None or cached[0] is not partition or cached[1] != len(labels):
-            name, nominal = self.schema.names[feature], self.schema.kind_of(feature) == CATEGORY
-            outputs = outputs_by_key(self.output, name, nominal, partition, labels)
+            outputs = self.outputs_for(
+                self.schema.label_of(feature), self.schema.kind_of(feature), partition
+            )
             cached = self.cache[feature] = partition, len(labels), outputs
         return cached[2]
 
-    def outputs_of_new(self, name: Any, value: Any) -> list[Any]:
-        nominal = self.schema.infer_kind(name, value) == CATEGORY
-        return outputs_by_key(self.output, name, nominal, None, self.target.labels)
+    def outputs_for(self, name: Any, kind: int, partition: Any) -> list[Any]:
+        return outputs_by_key(
+            self.output, name, kind, partition, self.target.labels, self.keeps_plain_key
+        )
+
+    def renumber(self, numbers: list[int]) -> None:
+        FlatCore.renumber(self, numbers)
+        self.after_refresh()
 
     def emit(self, result: dict[Any, Any], feature: cython.int, value: float) -> cython.int:
         partition = self.partition_of(feature)
@@ -92,8 +99,13 @@ class BinningCore(FlatCore):
                     if not isnan(row.value_of(feature)):
                         self.emit(result, feature, row.value_of(feature))
                 elif not is_missing(value):
-                    for key, values in self.outputs_of_new(name, value):
+                    for key, values in self.outputs_for(
+                        name, self.schema.infer_kind(name, value), None
+                    ):
                         result[key] = values[0]
+            for k in range(row.size):
+                if type(self.schema.names[row.features.data[k]]) is Derived:
+                    self.emit(result, row.features.data[k], row.values.data[k])
             for feature in self.expected:
                 if isnan(row.value_of(feature)):
                     self.emit(result, feature, NAN)
@@ -102,31 +114,37 @@ class BinningCore(FlatCore):
     def transform_many(self, columns: dict[Any, Any], n_rows: cython.Py_ssize_t) -> dict[Any, Any]:
         """Columns that hold None, or log-odds of 0, where `transform_one` leaves a key out."""
         with self.lock:
-            absent = {self.schema.names[feature]: np.full(n_rows, NAN) for feature in self.expected}
-            columns = columns | {name: absent[name] for name in absent if name not in columns}
             batch = Batch(self.schema, columns, n_rows)
-            typed = dict(zip(batch.names, batch.typed_values(), strict=True))
-            first_values = {name: value for name, _, value in batch.newcomers}
+            typed = batch.by_feature()
+            new_kinds = {name: kind for name, kind, _ in batch.newcomers}
             result = {}
             for name in columns:
-                feature = self.schema.find(name)
-                if feature >= 0:
-                    outputs, partition = self.outputs_of(feature), self.partition_of(feature)
+                if self.schema.find(name) < 0:
+                    is_absent = ~batch.presence(batch.names.index(name))
+                    for key, values in self.outputs_for(name, new_kinds.get(name, 0), None):
+                        result[key] = take(values, np.zeros(n_rows, int), is_absent)
                 else:
-                    outputs, partition = self.outputs_of_new(name, first_values.get(name)), None
-                parts = parts_of(partition, typed[name])
-                left_out = np.isnan(typed[name]) & ((parts < 0) | (name not in absent))
-                for key, values in outputs:
-                    result[key] = take(values, parts, left_out)
+                    result |= self.columns_of(self.schema.find(name), typed, n_rows)
+            given = {self.schema.find(name) for name in columns}
+            for feature in sorted({*typed, *self.expected} - given):
+                result |= self.columns_of(feature, typed, n_rows)
             return result
+
+    def columns_of(self, feature: int, typed: dict[int, Any], n_rows: int) -> dict[Any, Any]:
+        values = typed[feature] if feature in typed else np.full(n_rows, NAN)
+        parts = parts_of(self.partition_of(feature), values)
+        left_out = np.isnan(values) & ((parts < 0) | (feature not in self.expected))
+        return {key: take(outputs, parts, left_out) for key, outputs in self.outputs_of(feature)}
 
     def dump(self, archive: Archive) -> None:
         FlatCore.dump(self, archive)
+        archive.put("binning.keeps_plain_key", self.keeps_plain_key)
         archive.put_object("binning.expected", list(self.expected))
 
     def load(self, archive: Archive) -> None:
         FlatCore.load(self, archive)
         self.expected = list(archive.take_object("binning.expected"))
+        self.keeps_plain_key = archive.take_int("binning.keeps_plain_key", 0, 1)
         known = range(len(self.schema.names))
         require(all([type(f) is int and f in known for f in self.expected]), "no such feature")
 

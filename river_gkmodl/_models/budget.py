@@ -6,30 +6,33 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._models.model import Model
 from river_gkmodl._support.warning import warn_caller
 
 # Enough for MODL to notice a starved feature that starts to matter.
 FEWEST_ENTRIES = 8
 # Headroom, so that summaries that are still filling do not call for a new plan at every row.
 FILL = 0.94
+# Of the rare features, at a time. More forgets less often, and more that might have mattered.
+FORGOTTEN_SHARE = 0.2
+# A capped model keeps room for this many new features under their limit.
+MOST_NEW_FEATURES = 10_000
 # The Python object around a core, and its parameters.
 ESTIMATOR_BYTES = 1500
 
 
-def share_memory(model: Model, budget: float) -> None:
+def share_memory(model: Any, budget: float) -> None:
     """Resize the summaries so that the model fits in `budget` bytes, if any sizes can."""
-    columns = [column for column in model.bank.columns if column is not None]
+    columns = model.bank.columns_from(FEWEST_ENTRIES)
     for _ in range(4 if columns else 0):  # costs are estimates, so a plan can overshoot
         for column, capacity in zip(columns, _plan(model, columns, FILL * budget), strict=True):
             column.summary.resize(capacity)
         model.bank.measure()
-        if model.nbytes() <= budget:
+        if model.nbytes() <= budget or model.bank.n_columns > 2 * len(columns):
             return
         model.bank.refresh()  # partitions of categories shrink with their summaries
 
 
-def _plan(model: Model, columns: list[Any], budget: float) -> list[int]:
+def _plan(model: Any, columns: list[Any], budget: float) -> list[int]:
     """Capacities in proportion to each feature's priority, as large as the budget allows."""
     settings, summaries = model.settings, [column.summary for column in columns]
     nominal = np.array([summary.nominal for summary in summaries])
@@ -57,6 +60,14 @@ def _plan(model: Model, columns: list[Any], budget: float) -> list[int]:
         middle = (low + high) / 2
         low, high = (middle, high) if fits(middle) else (low, middle)
     return capacities(low).tolist()
+
+
+def least_useful(schema: Any, usefulness: Any) -> set[int]:
+    """The features to forget: among too many tags if there are any, or else among all."""
+    candidates = np.array(schema.take_crowded_tags() or range(len(usefulness)), int)
+    candidates = candidates[np.isfinite(usefulness[candidates])]
+    order = np.argsort(usefulness[candidates], kind="stable")  # the oldest first among equals
+    return set(candidates[order[: int(np.ceil(FORGOTTEN_SHARE * len(order)))]].tolist())
 
 
 def warn_of_small_budget(n_bytes: int, n_features: int) -> None:

@@ -6,6 +6,8 @@ from river_gkmodl._partitions.partition cimport Lookup, Partition
 from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._support.archive cimport Archive
 from river_gkmodl._support.buffers cimport Doubles
+from river_gkmodl._models.tally cimport Tally
+from river_gkmodl._summaries.summary cimport p_outcome
 
 @cython.final
 cdef class Column:
@@ -16,6 +18,7 @@ cdef class Column:
     cdef Voter voter
     cdef readonly int kind
     cdef int place  # of the current row's value in the summary
+    cdef readonly bint is_weak  # it votes from its summary, as it has no partition
     cdef double age
     cdef readonly double n_rows
     cdef double refit_at
@@ -23,6 +26,8 @@ cdef class Column:
     cdef Doubles evidence
     cdef readonly double gain
     cdef readonly double level
+    cdef Voter weak_voter
+    cdef bint weak_evidence(self, double value, Tally tally, p_outcome left_out, double* evidence) noexcept
     cdef int catch_up(self, double age) except -1
     cdef bint is_settled(self, double age, double model_rows, int n_more) noexcept
     cdef int fit(self, Settings settings) except -1

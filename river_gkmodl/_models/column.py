@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import INFINITY, exp2
+from cython.cimports.libc.math import INFINITY, exp2, log
+from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._models.link import Link
 from cython.cimports.river_gkmodl._models.optimiser import (
     dump_weight,
@@ -14,18 +15,30 @@ from cython.cimports.river_gkmodl._models.optimiser import (
     start_weight,
 )
 from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
+from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import Doubles, block_bytes, doubles
+from cython.cimports.river_gkmodl._support.buffers import (
+    Doubles,
+    add_to,
+    block_bytes,
+    doubles,
+    total_of,
+)
 
+from river_gkmodl._partitions.monotonic import made_monotonic
 from river_gkmodl._partitions.partition import dump_partition, load_partition
+from river_gkmodl._partitions.steady import steadied
 from river_gkmodl._summaries.quantiles import MODEL_SLACK
 
 # The rows of a rare feature before its first fit. Fewer would cost time, as MODL cuts no sooner.
 FIRST_FIT = cython.declare(cython.double, 8)
+# Imagined rows per class in a weak vote. More makes one sighting count for less.
+WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
 
 
 @cython.no_gc
@@ -34,7 +47,9 @@ class Column:
     """`evidence` starts with zeros for the values in no part, which part -1 finds."""
 
     voter: Any
+    weak_voter: Any
     lookup: Any
+    is_weak: cython.bint
 
     def __init__(
         self, settings: Settings, feature: cython.int, kind: cython.int, age: float
@@ -47,7 +62,9 @@ class Column:
             self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True)
             cython.cast(Quantiles, self.summary).holds_sums = settings.link.is_numeric
         self.partition: Any = None
-        self.voter.feature = feature
+        self.voter.feature = self.weak_voter.feature = feature
+        self.voter.is_monotonic = feature in settings.monotonic
+        start_weight(cython.address(self.weak_voter.weight), 0.0)
         start_weight(cython.address(self.voter.weight), settings.first_weight)
         self.age = age  # in half-lives: a sparse feature fades only when it is next used
         self.n_rows, self.refit_at = 0.0, FIRST_FIT
@@ -69,13 +86,25 @@ class Column:
     def is_settled(self, age: float, model_rows: float, n_more: cython.int) -> cython.bint:
         """Whether that many more rows will neither fade it nor refit it ahead of the model."""
         keeps_up = 2 * self.n_rows >= model_rows + n_more + 1
-        return self.age == age and (keeps_up or self.n_rows + n_more + 1 < self.refit_at)
+        return (
+            self.age == age
+            and not self.is_weak
+            and (keeps_up or self.n_rows + n_more + 1 < self.refit_at)
+        )
 
     def fit(self, settings: Settings) -> cython.int:
         """Partition the summary anew. The partitioner must have been prepared."""
         # A direction was missing only before it existed, which says nothing of a row.
         settings.partitioner.ignores_missing = self.kind == DIRECTION
-        self.use(settings.partitioner.run(self.summary), settings.link)
+        partition = settings.partitioner.run(self.summary)
+        if partition is not None and self.voter.is_monotonic:
+            sign = settings.monotonic[self.voter.feature]
+            partition = made_monotonic(partition, sign, settings.link.smoothing)
+        if partition is not None and settings.keeps_cuts and not partition.nominal:
+            partition = steadied(
+                partition, self.partition, self.summary, settings.partitioner.method
+            )
+        self.use(partition, settings.link)
         self.gain, self.level = settings.partitioner.gain, settings.partitioner.level
         self.refit_at = max(2 * self.n_rows, FIRST_FIT)
         return 0
@@ -94,6 +123,56 @@ class Column:
             self.voter.if_missing = self.evidence_of(partition.missing)
         return 0
 
+    def weak_evidence(
+        self, value: float, tally: Tally, left_out: p_outcome, evidence: cython.p_double
+    ) -> cython.bint:
+        """Write the evidence of a category, or of a number's presence, from the summary's counts.
+
+        False if there are none.
+        """
+        summary, n_classes = self.summary, tally.n_counts
+        first, end = 0, summary.size
+        if summary.nominal:
+            first = cython.cast(Categories, summary).find(value)
+            end = first + 1
+        if first < 0:
+            return False
+        memset(evidence, 0, 8 * n_classes)
+        for i in range(first, end):
+            add_to(
+                evidence,
+                summary.cells + i * summary.stride + summary.head,
+                min(n_classes, summary.n_counts),
+            )
+        if left_out != cython.NULL and left_out.label < n_classes:
+            evidence[left_out.label] = max(evidence[left_out.label] - left_out.w, 0.0)
+        weight, total = total_of(evidence, n_classes), tally.total()
+        if weight == 0:
+            return False
+        imagined = WEAK_SMOOTHING * n_classes
+        dilution = log(1 + weight / imagined)
+        for j in range(n_classes):
+            ratio = evidence[j] * total / (imagined * (tally.counts[j] + 0.5))
+            evidence[j] = (log(1 + ratio) if ratio > 0 else 0.0) - dilution
+        return True
+
+    def weak_votes(self, tally: Tally) -> list[tuple[Any, list[float]]]:
+        """(category, evidence) of each value with a weak vote. A number's category is None."""
+        votes, evidence = [], doubles(tally.n_counts)
+        known = self.summary.known_values() if self.summary.nominal else [(0.0, None)]
+        for key, name in known if self.is_weak else ():
+            if self.weak_evidence(key, tally, cython.NULL, evidence.data):
+                votes.append((name, evidence.to_array(tally.n_counts).tolist()))
+        return votes
+
+    def evidence_table(self) -> Any:
+        """A row per part."""
+        return self.evidence.to_array(self.evidence.size).reshape(-1, self.voter.n_scores)[1:]
+
+    @property
+    def weak_weight(self) -> float:
+        return self.weak_voter.weight.value
+
     def nbytes(self) -> cython.Py_ssize_t:
         size = block_bytes(cython.sizeof(Column)) + self.summary.nbytes
         if self.partition is not None:
@@ -102,6 +181,9 @@ class Column:
 
     def merge(self, other: Column, classes: list[int], share: float) -> None:
         merge_weight(cython.address(self.voter.weight), cython.address(other.voter.weight), share)
+        merge_weight(
+            cython.address(self.weak_voter.weight), cython.address(other.weak_voter.weight), share
+        )
         self.n_rows += other.n_rows
         self.summary.merge(other.summary, classes)
 
@@ -109,6 +191,9 @@ class Column:
         self.summary.dump(archive)
         dump_partition(archive, self.partition)
         dump_weight(archive, cython.address(self.voter.weight))
+        archive.put("column.is_weak", self.is_weak)
+        if self.kind == CATEGORY:
+            dump_weight(archive, cython.address(self.weak_voter.weight))
         archive.put("column.age", self.age)
         archive.put("column.n_rows", self.n_rows)
         archive.put("column.refit_at", self.refit_at)
@@ -122,6 +207,9 @@ class Column:
         self.summary.load(archive, lowest_count)
         self.use(load_partition(archive, self.summary.nominal, n_counts, lowest_count), link)
         load_weight(archive, cython.address(self.voter.weight))
+        self.is_weak = archive.take_int("column.is_weak", 0, 1)
+        if self.kind == CATEGORY:
+            load_weight(archive, cython.address(self.weak_voter.weight))
         self.age, self.n_rows = archive.take("column.age"), archive.take("column.n_rows")
         self.refit_at, self.gain = archive.take("column.refit_at"), archive.take("column.gain")
         self.fitted_at = archive.take("column.fitted_at")

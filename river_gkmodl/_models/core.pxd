@@ -4,12 +4,16 @@ from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._summaries.summary cimport Outcome, p_outcome
 from river_gkmodl._support.lock cimport Lock
 from river_gkmodl._targets.target cimport Target
+from river_gkmodl._models.ledger cimport Ledger
 
 cdef class Core:
     cdef readonly Schema schema
     cdef readonly Target target
     cdef readonly double clock
     cdef Lock lock
+    cdef int explain_row(self, Row row, Ledger ledger) except -1
+    cdef bint is_crowded
+    cdef int forget_if_crowded(self) except -1
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef const double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1

@@ -6,18 +6,22 @@ from collections.abc import Callable
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.libc.math import ceil
 from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._models.ledger import Ledger
 from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, set_weight
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from
+from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, doubles_from, ints_from
 from cython.cimports.river_gkmodl._support.lock import Lock
 from cython.cimports.river_gkmodl._targets.target import Target
 
+from river_gkmodl._models.budget import least_useful
+from river_gkmodl._rows.derived import Derived, is_direction, source_of
 from river_gkmodl._support.arguments import check_weight
 
 # A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
@@ -35,7 +39,7 @@ class Core:
 
     def __init__(self, schema: Schema, target: Target) -> None:
         self.schema, self.target = schema, target
-        self.clock = 0.0
+        self.clock, self.is_crowded = 0.0, False
         self.lock = Lock()
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
@@ -55,7 +59,26 @@ class Core:
         for _ in range(cython.cast(cython.int, repeats)):
             self.clock += outcome.w
             self.learn_row(row, outcome)
-        return 0
+        return self.forget_if_crowded()
+
+    def forget_if_crowded(self) -> cython.int:
+        """Forget the least useful of the rare features, or of too many tags. 1 if it did."""
+        if not (self.is_crowded or self.schema.crowded_tags >= 0):
+            return 0
+        self.is_crowded = False
+        doomed = least_useful(self.schema, self.usefulness())
+        if doomed:
+            numbers = self.schema.forget(doomed)
+            self.renumber(numbers)
+            self.schema.fit_scratch()
+        return len(doomed) > 0
+
+    def usefulness(self) -> Any:
+        """A number for each feature, which is infinite for those that must stay."""
+        return np.full(len(self.schema.names), np.inf)
+
+    def renumber(self, numbers: list[int]) -> None:
+        """Give feature f the number `numbers[f]`, or drop it where that is -1."""
 
     def learn_one(self, x: Any, y: Any, w: Any) -> None:
         weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
@@ -94,7 +117,8 @@ class Core:
         """Raise whatever learning these rows would. Call it through `exclusively`."""
         batch = Batch(self.schema, columns, len(ys))
         self.target.check_many(ys)
-        self.schema.admit(batch.newcomers)
+        self.schema.admit([new for new in batch.newcomers if new[0] not in batch.categoricals])
+        self.schema.declare(batch.categoricals)
         return batch
 
     def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
@@ -113,7 +137,8 @@ class Core:
             self.target.check(ys[i], cython.address(outcome))
             row = batch.read(i, True)
             self.target.admit(ys[i], cython.address(outcome))
-            self.learn_weighted(row, cython.address(outcome), weights[i])
+            if self.learn_weighted(row, cython.address(outcome), weights[i]):
+                batch.find_features()
         return 0
 
     def predict_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t) -> Any:
@@ -131,10 +156,42 @@ class Core:
         with self.lock:
             return action(*arguments)
 
-    def values_of(self, x: Any) -> dict[int, float]:
-        """The typed values of a row's known features. Call it through `exclusively`."""
-        row = self.schema.read(x, False)
-        return {row.features.data[k]: row.values.data[k] for k in range(row.size)}
+    def explain_row(self, row: Row, ledger: Ledger) -> cython.int:
+        """Enter a row in a cleared ledger, so that it adds up to the scores of the prediction."""
+        raise NotImplementedError
+
+    def explain(self, rows: Any, n_rows: Py_ssize_t) -> tuple[Any, ...]:
+        """Explain one row, or the columns of `n_rows` if that is not -1. Call it `exclusively`.
+
+        Returns the numbers of the user's features, and by row: their values, the baseline, and
+        their contributions with those of the features derived from them.
+        """
+        names, n_scores = self.schema.names, self.target.n_scores
+        features = [f for f, name in enumerate(names) if type(name) is not Derived]
+        places = {names[feature]: place for place, feature in enumerate(features)}
+        owners = ints_from(
+            [-1 if is_direction(name) else places[source_of(name)] for name in names]
+        )
+        own, n_own = ints_from(features), cython.cast(Py_ssize_t, len(features))
+        batch: Batch = None if n_rows < 0 else Batch(self.schema, rows, n_rows)
+        n_rows, ledger = abs(n_rows), Ledger(len(names), n_scores)
+        values, baselines = np.empty((n_rows, n_own)), np.zeros((n_rows, n_scores))
+        contributions = np.zeros((n_rows, n_own, n_scores))
+        value_cells = cython.declare(cython.double[:, ::1], values)
+        baseline_cells = cython.declare(cython.double[:, ::1], baselines)
+        cells = cython.declare(cython.double[:, :, ::1], contributions)
+        for i in range(n_rows):
+            row = self.schema.read(rows, False) if batch is None else batch.read(i, False)
+            for place in range(n_own):
+                value_cells[i, place] = row.value_of(own.data[place])
+            if n_scores > 0:
+                ledger.clear()
+                self.explain_row(row, ledger)
+                add_to(cython.address(baseline_cells[i, 0]), ledger.baseline, n_scores)
+                for feature in range(ledger.n_features):
+                    for j in range(n_scores if owners.data[feature] >= 0 else 0):
+                        cells[i, owners.data[feature], j] += ledger.lines[feature * n_scores + j]
+        return features, values, baselines, contributions
 
     def clean(self, x: Any) -> dict[Any, Any]:
         """The known features that a row has, with numbers as floats, for learners in Python."""

@@ -12,8 +12,11 @@ from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._summaries.moments import WITHIN_GROUPS, Moments
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.buffers import doubles, total_of
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._support.matrices import add_multiple, dot, solve, whiten
+
+# The most nats that a vote holds against a class. More trusts the Gaussian tails, which data seldom
+# have.
+LARGEST_GAP = cython.declare(cython.double, 7)
 
 
 @cython.no_gc
@@ -60,7 +63,7 @@ class Discriminant(Joint):
         return (2 + self.size) * self.voters[0].n_scores + per_slot * self.n_slots()
 
     def scratch_size(self) -> Py_ssize_t:
-        return 2 * self.voters[0].n_scores + self.size * self.n_slots()
+        return 2 * self.voters[0].n_scores + (self.size + 1) * self.n_slots()
 
     def solve(self, tally: Tally) -> cython.int:
         moments, size, n_classes = self.moments, self.size, self.moments.n_groups
@@ -99,7 +102,7 @@ class Discriminant(Joint):
             if slot < moments.most_apart:
                 self.find_class_mean(slot, overall, mean)
                 moments.find_scatter(slot, matrix)
-                borrowed = K[38] * size
+                borrowed: float = size  # imagined rows with the pooled covariance
                 for cell in range(size * size):
                     matrix[cell] += borrowed * pooled[cell]
                     matrix[cell] /= max(moments.weights.data[slot] - 1, 0.0) + borrowed
@@ -152,7 +155,7 @@ class Discriminant(Joint):
                 for slot in range(n_slots):
                     quadratic[slot] += whitened[i * n_slots + slot] * whitened[i * n_slots + slot]
             if 0 <= label < self.moments.most_apart:
-                kept = max(1 - quadratic[label] / (n_others + K[38] * size), 0.1)
+                kept = max(1 - quadratic[label] / (n_others + size), 0.1)
                 quadratic[label] = quadratic[label] * (1 + 2 / n_others) / kept + log(kept)
             for j in range(n_classes - 1, -1, -1):
                 slot = min(j, n_slots - 1)
@@ -193,6 +196,15 @@ class Discriminant(Joint):
             for j in range(n_classes):
                 slope = self.slopes()[k * n_classes + j] if j >= n_own else 0.0
                 terms[k * n_classes + j] = slope * point[k]
+        constant = terms + size * n_classes
+        for j in range(n_classes):
+            constant[j], slot = self.intercepts()[j] if j >= n_own else 0.0, min(j, n_slots - 1)
+            for i in range(size if voter else 0):
+                constant[j] -= (
+                    self.offsets()[i * n_slots + slot] * self.offsets()[i * n_slots + slot] / 2
+                )
+            constant[j] -= self.log_determinants()[slot] / 2 if voter else 0.0
+        bound(constant, n_classes)
         if voter == 0:
             return
         # With W the whitening and b the offsets, |Wz + b|^2 - |b|^2 is z . W'(Wz + 2b).
@@ -215,4 +227,4 @@ def bound(evidence: p_double, n_scores: cython.int) -> None:
         best = max(best, evidence[j])
     for j in range(n_scores):
         gap = evidence[j] - best
-        evidence[j] = gap if gap > -K[40] else -K[40]
+        evidence[j] = gap if gap > -LARGEST_GAP else -LARGEST_GAP

@@ -9,6 +9,8 @@ from cython import Py_ssize_t, p_const_double
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.core import Core
 from cython.cimports.river_gkmodl._models.guard import Guard
+from cython.cimports.river_gkmodl._models.ledger import Ledger
+from cython.cimports.river_gkmodl._models.link import AverageLink
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._models.speeds import Speeds
@@ -18,10 +20,15 @@ from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome, set_weight
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import doubles
 from cython.cimports.river_gkmodl._targets.target import Classes
 
-from river_gkmodl._models.budget import ESTIMATOR_BYTES, share_memory, warn_of_small_budget
+from river_gkmodl._models.budget import (
+    ESTIMATOR_BYTES,
+    MOST_NEW_FEATURES,
+    share_memory,
+    warn_of_small_budget,
+)
+from river_gkmodl._targets.labels import positive_class
 
 # Passes over the reservoir. More fits the merged counts better, and then overfits the sample.
 REPLAYS_AFTER_MERGING = 2
@@ -32,8 +39,9 @@ REPLAYS_AFTER_MERGING = 2
 class FlatCore(Core):
     """`ballot` holds the row with `ballot_serial`, so learning reuses the prediction before it."""
 
-    def __init__(self, schema: Schema, settings: Settings, class_weight: Any = None) -> None:
-        Core.__init__(self, schema, Classes(class_weight))
+    def __init__(self, schema: Schema, settings: Settings, classes: Classes | None = None) -> None:
+        self.classes = classes or Classes()
+        Core.__init__(self, schema, self.classes)
         self.model, self.speeds = Model(settings), Speeds(settings, Guard(), settings.max_bytes)
         self.ballot, self.ballot_serial = Ballot(), 0
         self.over_budget = False
@@ -50,16 +58,47 @@ class FlatCore(Core):
         tally = self.model.tally
         return self.target.finish(self.ballot.prediction, tally.counts, tally.n_counts)
 
-    def take_apart(self, x: Any) -> tuple[Any, Any]:
-        """The baseline of each score, and what each feature adds. Call it through `exclusively`."""
-        row, n_scores = self.schema.read(x, False), self.target.n_scores
-        self.predict_row(row)
-        baseline, table = doubles(n_scores), doubles(len(self.schema.names) * n_scores)
-        self.model.add_baseline(baseline.data, n_scores, False)
-        self.model.link.normalise_baseline(self.model.tally, baseline.data, n_scores)
-        self.model.credit(row, self.ballot, table.data)
-        shape = len(self.schema.names), n_scores
-        return baseline.to_array(n_scores), table.to_array(table.size).reshape(shape)
+    def explain_row(self, row: Row, ledger: Ledger) -> cython.int:
+        self.score(row)
+        ledger.credit(self.model, row, self.ballot, 1.0)
+        self.find_baseline(ledger)
+        if self.classes.tilt is not None and isinstance(self.model.link, AverageLink):
+            tilted = self.predict_row(row)  # here the scores are the probabilities themselves
+            for j in range(ledger.n_scores):
+                factor = tilted[j] / self.ballot.prediction[j]
+                ledger.baseline[j] *= factor
+                for feature in range(ledger.n_features):
+                    ledger.line(feature)[j] *= factor
+        return 0
+
+    def find_baseline(self, ledger: Ledger) -> cython.int:
+        tally = self.model.tally
+        ledger.find_baseline(self.model, ledger.baseline)
+        self.model.link.normalise_baseline(tally, ledger.baseline, ledger.n_scores)
+        if not isinstance(self.model.link, AverageLink):
+            self.classes.tilt_scores(ledger.baseline, tally.counts, tally.n_counts)
+        return 0
+
+    def baseline(self) -> list[float]:
+        ledger = Ledger(0, self.target.n_scores)
+        self.find_baseline(ledger)
+        return [ledger.baseline[j] for j in range(ledger.n_scores)]
+
+    def find_monotonic(self) -> None:
+        """Give the settings the constraints by feature number, and for the order of the classes."""
+        towards_one = 1 if positive_class(self.classes.labels) == 1 else -1
+        signs = self.schema.monotonic.items()
+        self.model.settings.monotonic = {
+            self.schema.find(n): sign * towards_one for n, sign in signs
+        }
+
+    def usefulness(self) -> Any:
+        return self.model.bank.usefulness(len(self.schema.names))
+
+    def renumber(self, numbers: list[int]) -> None:
+        self.ballot_serial = 0
+        self.model.bank.renumber(numbers)
+        self.speeds.reservoir.renumber(numbers, self.schema.spare_row)
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.train(row, outcome)
@@ -68,6 +107,8 @@ class FlatCore(Core):
     def train(self, row: Row, outcome: p_outcome) -> cython.int:
         """All the learning of a row but its counting."""
         self.model.widen(self.target.n_counts)
+        if self.schema.monotonic:
+            self.find_monotonic()
         if self.model.settings.learns_weights:
             self.score(row)
             self.ballot_serial = 0
@@ -78,7 +119,7 @@ class FlatCore(Core):
         return 0
 
     def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
-        if self.model.settings.max_bytes > 0:  # the cap is checked after every row
+        if self.model.settings.max_bytes > 0 or not batch.is_plain:  # a cap is checked at every row
             return self.learn_rows(batch, ys, weights, 0, batch.n_rows)
         sweep = Sweep(self.model.bank, batch)
         start: Py_ssize_t = 0
@@ -98,23 +139,23 @@ class FlatCore(Core):
         """Learn rows up to a refresh, or to one that is unusual. Returns how many."""
         bank, n_rows, is_due = self.model.bank, 0, False
         most = sweep.open(start)
-        while n_rows < most and not is_due:
-            outcome, w = sweep.outcomes + n_rows, weights[start + n_rows]
-            self.target.check(ys[start + n_rows], outcome)
-            if outcome.label < 0 or w > 1 or bank.fades_at(self.clock + w):
-                break
-            set_weight(outcome, w)
-            row = sweep.batch.read(start + n_rows, True)
-            self.clock += w
-            self.train(row, outcome)
-            bank.advance(self.clock)
-            bank.count_outcome(outcome, row.size)
-            is_due = bank.is_due(outcome.label)
-            n_rows += 1
-        sweep.fill_summaries(n_rows)
-        if is_due:
-            bank.refresh()
-        self.after_learning(is_due)
+        try:
+            while n_rows < most and not is_due:
+                outcome, w = sweep.outcomes + n_rows, weights[start + n_rows]
+                self.target.check(ys[start + n_rows], outcome)
+                if outcome.label < 0 or w > 1 or bank.fades_at(self.clock + w):
+                    break
+                set_weight(outcome, w)
+                row = sweep.batch.read(start + n_rows, True)
+                self.clock += w
+                self.train(row, outcome)
+                bank.advance(self.clock)
+                bank.count_outcome(outcome, row.size)
+                is_due = bank.is_due(outcome.label)
+                n_rows += 1
+        finally:  # also at Ctrl-C, so that the rows learned are whole
+            sweep.fill_summaries(n_rows)
+        self.after_learning(is_due and bank.refresh_some())
         return n_rows
 
     def nbytes(self) -> Py_ssize_t:
@@ -127,7 +168,11 @@ class FlatCore(Core):
         budget = (
             self.model.settings.max_bytes - (self.nbytes() - self.model.nbytes()) - ESTIMATOR_BYTES
         )
-        if refreshed or (self.model.nbytes() > budget and not self.over_budget):
+        is_full = self.model.nbytes() > budget or not self.schema.has_room(MOST_NEW_FEATURES)
+        if refreshed or (is_full and not self.over_budget):
+            if is_full and self.model.bank.has_many_rare():
+                self.is_crowded = True
+                return 0
             share_memory(self.model, budget)
             was_over, self.over_budget = self.over_budget, self.model.nbytes() > budget
             if self.over_budget and not was_over:
@@ -141,6 +186,7 @@ class FlatCore(Core):
             classes = self.target.add_all(other.target.labels)
             features = self.schema.unite(other.schema)
             self.ballot_serial = 0
+            self.find_monotonic()
             self.model.merge(other.model, features, classes, self.target.n_counts)
             self.clock += other.clock
             if other.clock > 0:
@@ -160,6 +206,7 @@ class FlatCore(Core):
 
     def load(self, archive: Archive) -> None:
         Core.load(self, archive)
+        self.find_monotonic()
         self.model.settings.link.load(archive)
         self.model.load(archive, self.schema, self.target)
         self.speeds.load(archive, len(self.schema.names), self.model.tally.n_counts)

@@ -7,7 +7,20 @@ from cython.cimports.libc.math import fabs
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import doubles
-from cython.cimports.river_gkmodl._support.knobs import K
+
+# The mean misses per run that mean sorting. Fewer catches shorter files, and more real runs.
+SUSPICIOUS_COST = cython.declare(cython.double, 7)
+# A run counts for at most this many, so that a few long ones do not decide.
+DEAREST_RUN = cython.declare(cython.double, 20)
+# The runs in the mean. More is steadier, and slower to notice a new way of reporting.
+RUN_MEMORY = cython.declare(cython.double, 48)
+# How far the lengths of regular runs may differ. More suits files of uneven size, and real runs.
+REGULAR_RATIO = cython.declare(cython.double, 1.7)
+# One run this costly, or two in a row over the second limit, count as sorting at once, for the next
+# few runs. Lower limits catch a single sorted file sooner, and give up on real bursts.
+LONE_RUN_LIMIT = cython.declare(cython.double, 1000)
+RUN_PAIR_LIMIT = cython.declare(cython.double, 80)
+RUNS_TO_WAIT = cython.declare(cython.double, 3)
 
 
 @cython.no_gc
@@ -29,12 +42,14 @@ class Guard:
         return outcome.label == self.label
 
     def extend(self, outcome: p_outcome, miss: float) -> cython.int:
-        self.run_length += 1
         self.run_misses += min(outcome.w, 1.0) * miss
-        if self.run_misses > K[19] or min(self.run_misses, self.previous_misses) > K[27]:
-            self.n_to_wait = K[26]
+        if (
+            self.run_misses > LONE_RUN_LIMIT
+            or min(self.run_misses, self.previous_misses) > RUN_PAIR_LIMIT
+        ):
+            self.n_to_wait = RUNS_TO_WAIT
         is_first = self.last_lengths.data[self.label] == 0
-        rise = min(self.run_misses, K[18]) - self.suspicion if is_first else 0.0
+        rise = min(self.run_misses, DEAREST_RUN) - self.suspicion if is_first else 0.0
         self.decide(self.suspicion + max(rise, 0.0) / self.n_runs)
         return 0
 
@@ -43,11 +58,11 @@ class Guard:
             self.last_lengths.resize(outcome.label + 1)
         if self.label >= 0:
             length, last = self.run_length, self.last_lengths.data[self.label]
-            is_regular = last == 0 or max(length, last) <= K[28] * min(length, last)
-            cost = min(self.run_misses, K[18]) if is_regular else 0.0
+            is_regular = last == 0 or max(length, last) <= REGULAR_RATIO * min(length, last)
+            cost = min(self.run_misses, DEAREST_RUN) if is_regular else 0.0
             self.suspicion += (cost - self.suspicion) / self.n_runs
             self.last_lengths.data[self.label] = length
-        self.n_runs = min(self.n_runs + 1, K[9])
+        self.n_runs = min(self.n_runs + 1, RUN_MEMORY)
         self.n_to_wait = max(self.n_to_wait - 1, 0.0)
         self.label, self.previous_misses = outcome.label, self.run_misses
         self.run_length, self.run_misses = 1.0, 0.0
@@ -56,7 +71,7 @@ class Guard:
 
     def decide(self, suspicion: float) -> None:
         # The way back is a little further, so that it does not flicker.
-        limit = K[8] * K[10] if self.sees_sorting else K[8]
+        limit = 0.8 * SUSPICIOUS_COST if self.sees_sorting else SUSPICIOUS_COST
         self.sees_sorting = self.n_to_wait > 0 or suspicion > limit
 
     def dump(self, archive: Archive) -> None:
@@ -76,7 +91,7 @@ class Guard:
         n_classes = archive.take_int("guard.n_classes")
         self.last_lengths = archive.take_many("guard.last_lengths", n_classes, 0, 1e300)
         self.label = archive.take_int("guard.label", -1, n_classes - 1)
-        self.run_length = archive.take("guard.run_length")
+        self.run_length = archive.take("guard.run_length", 0, 2.0**53)
         self.run_misses = archive.take("guard.run_misses")
         self.previous_misses = archive.take("guard.previous_misses")
         self.suspicion = archive.take("guard.suspicion")
@@ -107,9 +122,9 @@ class OrderGuard(Guard):
             self.run_misses += step != 0
             return 0
         misses = self.run_misses if fabs(step) > fabs(span) / 2 else 0.0
-        self.n_runs = min(self.n_runs + 1, K[9])
-        self.suspicion += (min(misses, K[18]) - self.suspicion) / self.n_runs
-        self.n_to_wait = K[26] if misses > K[27] else max(self.n_to_wait - 1, 0.0)
+        self.n_runs = min(self.n_runs + 1, RUN_MEMORY)
+        self.suspicion += (min(misses, DEAREST_RUN) - self.suspicion) / self.n_runs
+        self.n_to_wait = RUNS_TO_WAIT if misses > RUN_PAIR_LIMIT else max(self.n_to_wait - 1, 0.0)
         self.first, self.run_length, self.run_misses = outcome.value, 1.0, 0.0
         self.decide(self.suspicion)
         return 0

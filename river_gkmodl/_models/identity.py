@@ -10,10 +10,16 @@ from cython.cimports.river_gkmodl._models.link import Link
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome, sum_unit
-from cython.cimports.river_gkmodl._support.knobs import K
 
 # The rows over which the noise is measured. More is steadier, and slower to follow a change.
 NOISE_MEMORY = cython.declare(cython.double, 256)
+# Imagined rows at the overall mean in each part. More tames small parts, and blunts sharp effects.
+SMOOTHING_ROWS = cython.declare(cython.double, 3)
+# Blends of numbers learn this much faster. More follows the best model sooner, and jitters.
+BLEND_FACTOR = cython.declare(cython.double, 2)
+# Larger errors count as this many deviations. Fewer resists outliers, and is biased on skewed
+# targets.
+HUBER_DEVIATIONS = cython.declare(cython.double, 4)
 
 
 @cython.no_gc
@@ -26,7 +32,7 @@ class IdentityLink(Link):
 
     def __init__(self) -> None:
         Link.__init__(self)
-        self.is_numeric, self.smoothing = True, K[70]
+        self.is_numeric, self.smoothing = True, SMOOTHING_ROWS
 
     def n_scores(self, n_counts: cython.int) -> cython.int:
         return min(n_counts, 1)
@@ -76,9 +82,9 @@ class IdentityLink(Link):
         ballot.errors[0] = ballot.rate_factor = 0.0
         ballot.bias_unit = deviation
         if deviation > 1e-85:
-            ballot.errors[0] = K[62] * error / sqrt(variance_for(tally, error)) / deviation
+            ballot.errors[0] = error / sqrt(variance_for(tally, error)) / deviation
             # A model that is nearly right needs small steps to stay so.
-            ballot.rate_factor = K[53] * min(sqrt(tally.noise) / deviation, 1.0)
+            ballot.rate_factor = min(sqrt(tally.noise) / deviation, 1.0)
 
     def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
         return prediction[0]
@@ -89,13 +95,17 @@ class IdentityLink(Link):
         return (theirs * theirs - mine * mine) / (2 * variance)
 
     def slope(self, tally: Tally, forecast: float, outcome: p_outcome) -> float:
-        return K[57] * (outcome.value - forecast) / variance_for(tally, outcome.value - forecast)
+        return (
+            BLEND_FACTOR
+            * (outcome.value - forecast)
+            / variance_for(tally, outcome.value - forecast)
+        )
 
     def miss(self, tally: Tally, forecast: float, outcome: p_outcome) -> float:
         square = (forecast - outcome.value) * (forecast - outcome.value)
-        return square / (square + K[58] * tally.noise + 1e-200)
+        return square / (square + tally.noise + 1e-200)
 
 
 def variance_for(tally: Tally, error: float) -> float:
     """The noise, or as much more as keeps an error within a few deviations, as Huber's loss does."""
-    return max(tally.noise, error * error / (K[54] * K[54]), 1e-200)
+    return max(tally.noise, error * error / (HUBER_DEVIATIONS * HUBER_DEVIATIONS), 1e-200)

@@ -5,18 +5,15 @@ from __future__ import annotations
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import exp2
-from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.ballot import JOINT_FEATURES, Ballot
 from cython.cimports.river_gkmodl._models.optimiser import dump_weight, load_weight, start_weight
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._summaries.moments import Moments
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles
-from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._support.state import LARGEST
-
-JOINT_FEATURE = -1  # in place of a voter's feature
 
 
 @cython.no_gc
@@ -32,7 +29,7 @@ class Joint:
         self.n_voters, self.solution = 0, doubles(0)
         self.age = self.solved_at = 0.0
         for v in range(2):
-            self.voters[v].feature = JOINT_FEATURE
+            self.voters[v].feature = JOINT_FEATURES
             start_weight(cython.address(self.voters[v].weight), first_weight)
 
     def add(self, point: p_const_double, outcome: p_outcome) -> cython.int:
@@ -54,7 +51,9 @@ class Joint:
     def split_vote(
         self, voter: cython.int, point: p_const_double, terms: p_double, scratch: p_double
     ) -> None:
-        """Write each feature's term in each score of a vote, before that is bounded."""
+        """Write each feature's term in each score of a vote, before that is bounded, and then
+        the vote on the point 0.
+        """
 
     def n_directions(self) -> cython.int:
         return 0
@@ -103,5 +102,5 @@ def regularise(scatter: p_double, size: cython.int, stride: cython.int, weight: 
     for i in range(size):
         row = scatter + i * stride
         for k in range(i):
-            row[k] /= weight + K[39]
+            row[k] /= weight + 1
         row[i] = max(row[i], 0.0) / weight * (1 + 1e-6) + 1e-4 / (weight + 1) + 1e-9

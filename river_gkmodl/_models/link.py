@@ -51,9 +51,11 @@ class Link:
         n_counts: cython.int,
         evidence: p_double,
     ) -> None:
-        log_weight = log(total_of(counts, n_counts) + self.smoothing)
+        log_weight, empty = log(total_of(counts, n_counts) + self.smoothing), log(self.smoothing)
         for j in range(n_counts):
-            evidence[j] = log(counts[j] / shares[j] + self.smoothing) - log_weight
+            evidence[j] = (
+                log(counts[j] / shares[j] + self.smoothing) if counts[j] else empty
+            ) - log_weight
 
     def leave_out(
         self, counts: p_const_double, tally: Tally, outcome: p_outcome, evidence: p_double

@@ -26,7 +26,7 @@ cdef class Model:
     cdef int widen(self, int n_counts) except -1
     cdef int score(self, Row row, int n_scores, Ballot ballot) except -1
     cdef void add_baseline(self, double* scores, int n_scores, bint steady) noexcept
-    cdef int credit(self, Row row, Ballot ballot, double* table) except -1
+    cdef int open(self, Ballot ballot, Row row, int n_scores, bint copies) except -1
     cdef int recall(self, Row row, p_outcome outcome, double time, int n_scores, Ballot ballot) except -1
     cdef double steady_miss(self, Ballot ballot, p_outcome outcome) noexcept
     cdef void sum_votes(self, Ballot ballot, double* scores, bint steady) noexcept

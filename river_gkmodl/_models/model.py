@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import cython
 from cython import p_double
-from cython.cimports.libc.math import isnan
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.bank import Bank
 from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.joint import Joint
-from cython.cimports.river_gkmodl._models.optimiser import Optimiser, add_absence, settle_weight
+from cython.cimports.river_gkmodl._models.optimiser import Optimiser, settle_weight
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import block_bytes
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._targets.target import Target
 
 
@@ -48,10 +46,10 @@ class Model:
 
     def score(self, row: Row, n_scores: cython.int, ballot: Ballot) -> cython.int:
         """The one path from a row to its scores and prediction. It writes only to the ballot."""
-        ballot.open(
-            row.size + 2, n_scores, self.joint.scratch_size() if self.has_joint_votes() else 0
-        )
+        self.open(ballot, row, n_scores, self.bank.has_weak)
         self.bank.collect(row, ballot)
+        if self.bank.has_weak:
+            self.bank.collect_weak(row, cython.NULL, ballot)
         if self.has_joint_votes():
             self.joint.vote(row.point.data, cython.NULL, ballot)
         self.sum_votes(ballot, ballot.scores, False)
@@ -62,17 +60,26 @@ class Model:
         self, row: Row, outcome: p_outcome, time: float, n_scores: cython.int, ballot: Ballot
     ) -> cython.int:
         """Like `score`, with the steady weights, for a row that was learned at that time."""
-        n_free: cython.Py_ssize_t = self.joint.scratch_size() if self.has_joint_votes() else 0
-        ballot.open(
-            row.size + 2, n_scores, n_free + row.size * cython.cast(cython.Py_ssize_t, n_scores)
-        )
+        self.open(ballot, row, n_scores, True)
         self.bank.collect_without(row, outcome, time, ballot)
+        if self.bank.has_weak:
+            self.bank.collect_weak(
+                row, outcome if time >= self.bank.born_at else cython.NULL, ballot
+            )
         if self.has_joint_votes():
             was_counted = self.bank.born_at <= time <= self.joint.solved_at
             self.joint.vote(row.point.data, outcome if was_counted else cython.NULL, ballot)
         self.sum_votes(ballot, ballot.scores, True)
         self.link.activate(ballot.scores, ballot.prediction, n_scores)
         return 0
+
+    def open(
+        self, ballot: Ballot, row: Row, n_scores: cython.int, copies: cython.bint
+    ) -> cython.int:
+        """`copies` makes room for evidence of each feature's own."""
+        n_free = (row.size + 2) * cython.cast(cython.Py_ssize_t, n_scores) if copies else 0
+        n_free += self.joint.scratch_size() if self.has_joint_votes() else 0
+        return ballot.open(row.size + 3, n_scores, n_free)
 
     def has_joint_votes(self) -> cython.bint:
         return self.joint is not None and self.joint.n_voters > 0
@@ -106,22 +113,6 @@ class Model:
     def vote_scale(self) -> float:
         return self.link.vote_scale(self.tally, self.bank.n_columns)
 
-    def credit(self, row: Row, ballot: Ballot, table: p_double) -> cython.int:
-        """Add each feature's vote on a scored row to its line of a table. Missing ones vote too."""
-        scale, n_scores = self.vote_scale(), ballot.n_scores
-        for k in range(ballot.n_votes):
-            voter = ballot.votes[k].voter
-            for j in range(voter.n_scores):
-                table[voter.feature * n_scores + j] += (
-                    scale * voter.weight.value * ballot.votes[k].evidence[j]
-                )
-        column: Column
-        for column in self.bank.columns:
-            if column is not None and isnan(row.value_of(column.voter.feature)):
-                voter = cython.address(column.voter)
-                add_absence(table + voter.feature * n_scores, voter, scale * voter.weight.value)
-        return 0
-
     def train_quick(self, ballot: Ballot, outcome: p_outcome, leaks: cython.bint) -> None:
         self.link.find_errors(self.tally, ballot, outcome)
         self.optimiser.step_quick(ballot, self.bank.absences.data, min(outcome.w, 1.0), leaks)
@@ -139,17 +130,14 @@ class Model:
             settle_weight(cython.address(self.joint.voters[v].weight), keeps_offsets)
         self.bank.settle(keeps_offsets)
 
-    def inherit(self, parent: Model, share: float) -> None:
-        """Start each weight a share of the way to a parent's steady one."""
+    def inherit(self, parent: Model) -> None:
+        """Start from a parent's steady weights, which know what features overlap."""
         column: Column
         for column in self.bank.columns:
             theirs: Column = None if column is None else parent.bank.column(column.voter.feature)
             if theirs is not None:
-                column.voter.weight.steady += share * (
-                    theirs.voter.weight.steady - column.voter.weight.steady
-                )
-        if self.joint is not None and parent.joint is not None and K[49] < 0:
-            self.joint.take_weights(parent.joint)
+                column.voter.weight.steady = theirs.voter.weight.steady
+        self.tally.noise = parent.tally.noise
         self.settle(False)
 
     def count(self, row: Row, outcome: p_outcome, now: float) -> cython.bint:
@@ -157,9 +145,9 @@ class Model:
         self.bank.advance(now)
         self.bank.count(row, outcome)
         self.count_point(row, outcome)
-        if not self.bank.is_due(outcome.label):
+        if not (self.bank.is_due(outcome.label) and self.bank.refresh_some()):
             return False
-        self.refresh()
+        self.solve()
         return True
 
     def count_point(self, row: Row, outcome: p_outcome) -> cython.int:
@@ -182,12 +170,12 @@ class Model:
         self.measure()
         return 0
 
-    def use_joint(self, joint: Joint | None) -> None:
-        """Take a new joint model, or none. It starts with the weights of the one before."""
+    def use_joint(self, joint: Joint | None, old: Joint | None = None) -> None:
+        """Take a new joint model, or none. It starts with the weights of an `old` one."""
         if joint is not None:
             joint.age = self.bank.age
-            if self.joint is not None:
-                joint.take_weights(self.joint)
+            if old is not None:
+                joint.take_weights(old)
         self.joint = joint
         self.measure()
 
@@ -212,7 +200,7 @@ class Model:
 
     def dump(self, archive: Archive) -> None:
         archive.put("model.n_counts", self.tally.n_counts)
-        self.optimiser.dump(archive)
+        self.optimiser.dump(archive, self.link.n_scores(self.tally.n_counts))
         self.bank.dump(archive)
 
     def load(self, archive: Archive, schema: Schema, target: Target) -> None:

@@ -11,7 +11,6 @@ from cython.cimports.river_gkmodl._models.ballot import Ballot, Weight, p_vote, 
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles
-from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._support.state import LARGEST
 
@@ -31,6 +30,13 @@ HYPERGRADIENT_RATE = cython.declare(cython.double, 0.3)  # more adapts sooner, a
 # prompt labels better, and hurts when they come late.
 LOWEST_RATE_SCALE = cython.declare(cython.double, 0.125)
 HIGHEST_RATE_SCALE = cython.declare(cython.double, 2)
+# Added to the squared gradients of quick steps. More stops a few rows of a rare class from moving
+# the offsets far, and follows real runs more slowly.
+QUICK_DAMPING = cython.declare(cython.double, 10)
+# The share of a quick offset that is lost per row. More helps prompt labels, and hurts late ones.
+LEAK = cython.declare(cython.double, 0.0007)
+# Biases learn this much faster than weights. More fits the shares sooner, and jitters.
+STEADY_BIAS_FACTOR = cython.declare(cython.double, 2)
 
 
 @cython.no_gc
@@ -59,9 +65,10 @@ class Optimiser:
         """Move the quick offsets against a ballot's errors. `absences` follows the weights."""
         settings, errors = self.settings, ballot.errors
         decay, floor = settings.decay, (1 - settings.decay) * ADAGRAD_FLOOR
-        rate = settings.rate * self.rate_scale * w * K[0] * ballot.rate_factor
-        bias_rate = settings.bias_rate * self.rate_scale * w * K[1] * ballot.rate_factor
-        leak = K[2] * w if leaks else 0.0
+        rate = settings.rate * self.rate_scale * w * ballot.rate_factor
+        bias_rate = settings.bias_rate * self.rate_scale * w * ballot.rate_factor
+        leak = LEAK * w if leaks else 0.0
+        damping = QUICK_DAMPING if leaks else 0.0
         hypergradient = 0.0
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * ballot.bias_unit
@@ -69,7 +76,7 @@ class Optimiser:
             change = (
                 -bias_rate
                 * (gradient + BIAS_PENALTY * ballot.rate_factor * bias.value)
-                / sqrt(squares + K[29])
+                / sqrt(squares + damping)
             )
             bias.value += change - leak * (bias.value - bias.steady)
             hypergradient += gradient * bias.recent_steps
@@ -79,11 +86,13 @@ class Optimiser:
             voter, gradient = ballot.votes[k].voter, gradient_of(ballot.votes + k, errors)
             weight = cython.address(voter.weight)
             squares = decay * weight.squared_gradients + w * gradient * gradient + floor
-            change = -rate * gradient / sqrt(squares + K[29])
+            change = -rate * gradient / sqrt(squares + damping)
             hypergradient += gradient * weight.recent_steps
             weight.squared_gradients = squares
             weight.recent_steps = STEP_DECAY * weight.recent_steps + change
             change -= leak * (weight.value - weight.steady)
+            if voter.is_monotonic:
+                change = max(change, -weight.value)
             weight.value += change
             add_absence(absences, voter, change)
         self.adapt_rate(hypergradient / self.rate_scale, w)
@@ -96,11 +105,11 @@ class Optimiser:
         decay = settings.steady_decay
         floor = (1 - decay) * ADAGRAD_FLOOR
         rate = settings.steady_rate * w * ballot.rate_factor
-        bias_rate = rate * K[3]
+        bias_rate = rate * STEADY_BIAS_FACTOR
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * ballot.bias_unit
             squares = decay * bias.steady_squared_gradients + w * gradient * gradient + floor
-            change = -bias_rate * (gradient + K[4] * bias.steady) / sqrt(squares)
+            change = -bias_rate * (gradient + BIAS_PENALTY * bias.steady) / sqrt(squares)
             bias.steady_squared_gradients = squares
             bias.steady += change
             bias.value += change
@@ -109,6 +118,8 @@ class Optimiser:
             weight = cython.address(voter.weight)
             squares = decay * weight.steady_squared_gradients + w * gradient * gradient + floor
             change = -rate * gradient / sqrt(squares)
+            if voter.is_monotonic:
+                change = max(change, -min(weight.steady, weight.value))
             weight.steady_squared_gradients = squares
             weight.steady += change
             weight.value += change
@@ -132,10 +143,10 @@ class Optimiser:
     def nbytes(self) -> cython.Py_ssize_t:
         return block_bytes(cython.sizeof(Optimiser)) + self.buffer.nbytes()
 
-    def dump(self, archive: Archive) -> None:
+    def dump(self, archive: Archive, n_scores: cython.int) -> None:
         archive.put("optimiser.rate_scale", self.rate_scale)
         archive.put("optimiser.squared_hypergradients", self.squared_hypergradients)
-        for j in range(self.n_scores):
+        for j in range(n_scores):
             dump_weight(archive, self.biases + j)
 
     def load(self, archive: Archive) -> None:

@@ -7,20 +7,23 @@ from typing import Any
 
 from river_gkmodl._partitions import naming
 from river_gkmodl._partitions.odds import log_odds, pad
-from river_gkmodl._rows.values import sort_key
+from river_gkmodl._rows.row import Kind
 from river_gkmodl._support.text import distinct_names
+from river_gkmodl._targets.labels import positive_class
 
 OUTPUTS = ("interval", "index", "log_odds")
 
 
 def outputs_by_key(
-    output: str, name: Hashable, nominal: bool, partition: Any, labels: list[Any]
+    output: str, name: Hashable, kind: int, partition: Any, labels: list[Any], keeps_plain_key: bool
 ) -> list[tuple[Any, list[Any]]]:
     """Each output key of a feature, with a value per part and a last one that part -1 finds."""
     if output == "interval":
         if partition is None:
-            return [(name, [naming.EVERY_CATEGORY if nominal else naming.EVERY_NUMBER])]
-        return [(name, [*naming.part_names(partition), naming.UNSEEN])]
+            return [
+                (name, [naming.EVERY_CATEGORY if kind == Kind.CATEGORY else naming.EVERY_NUMBER])
+            ]
+        return [(name, [*naming.part_names(partition, kind, True), naming.UNSEEN])]
     if output == "index":
         return [(name, [0] if partition is None else [*range(partition.n_parts), -1])]
     if partition is None:
@@ -28,18 +31,9 @@ def outputs_by_key(
     else:
         table = log_odds(pad(partition.class_counts(), len(labels)))
         by_class = [[*values, 0.0] for values in table.T.tolist()]
+    plain = [(name, by_class[positive_class(labels)])]  # it keeps its class when a third arrives
     if len(labels) <= 2:
-        return [(name, by_class[_positive_class(labels)])]
+        return plain
     texts = distinct_names(labels)
     keys = [f"{name}|{text}" if isinstance(name, str) else (name, text) for text in texts]
-    return list(zip(keys, by_class, strict=True))
-
-
-def _positive_class(labels: list[Any]) -> int:
-    """The greater label, so that the sign does not depend on which class came first."""
-    if len(labels) < 2:
-        return 0
-    try:
-        return int(labels[1] > labels[0])
-    except TypeError:
-        return int(sort_key(labels[1]) > sort_key(labels[0]))
+    return [*(plain if keeps_plain_key else []), *zip(keys, by_class, strict=True)]

@@ -13,10 +13,11 @@ from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._summaries.count_min import scramble
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import block_bytes, list_bytes
-from cython.cimports.river_gkmodl._support.knobs import K
+from cython.cimports.river_gkmodl._support.buffers import block_bytes, ints_from, list_bytes
 
 GOLDEN_RATIO = cython.declare(cython.double, 0.6180339887498949)
+# A rare class is sampled from at least this many of its rows. More reaches further into the past.
+FEWEST_SPANNED = cython.declare(cython.double, 32)
 
 
 @cython.no_gc
@@ -59,7 +60,7 @@ class Reservoir:
         stratum = self.stratum(outcome.label)
         stratum.n_seen += 1
         rows, size = stratum.rows, stratum.rows.size()
-        span = min(stratum.n_seen, max(share * self.horizon, K[11]))
+        span = min(stratum.n_seen, max(share * self.horizon, FEWEST_SPANNED))
         stratum.mean_weight += (outcome.w - stratum.mean_weight) / span
         chance = self.uniform() * span
         if chance >= size + 1:
@@ -139,7 +140,7 @@ class Reservoir:
             for i in range(mine.rows.size() - 1, -1, -1):
                 if self.uniform() * my_rate > their_rate:
                     mine.rows.drop(i)
-            theirs.rows.renumber(features, row)
+            theirs.rows.renumber(ints_from(features), row)
             for i in range(theirs.rows.size()):
                 if self.uniform() * their_rate <= my_rate:
                     time = theirs.rows.read(i, row, cython.address(outcome))
@@ -148,6 +149,13 @@ class Reservoir:
             mine.n_seen = n_seen
         self.measure()
         self.make_room(None, 0)
+
+    def renumber(self, numbers: list[int], row: Row) -> None:
+        places = ints_from(numbers)
+        stratum: Stratum
+        for stratum in self.strata:
+            stratum.rows.renumber(places, row)
+        self.measure()
 
     def measure(self) -> None:
         self.n_rows = self.row_bytes = 0

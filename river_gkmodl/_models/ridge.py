@@ -11,7 +11,6 @@ from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._summaries.moments import OVERALL, Moments
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.buffers import doubles
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._support.matrices import dot, solve, whiten
 
 # The cells of `solution` that follow the slopes.
@@ -19,6 +18,8 @@ INTERCEPT = cython.declare(cython.int, 0)
 SPREAD = cython.declare(cython.int, 1)  # the deviation of the fitted values
 MEAN = cython.declare(cython.int, 2)
 LEVERAGE = cython.declare(cython.int, 3)  # of an average row
+# The vote stays within this many deviations of the fitted values. More extrapolates further.
+LONGEST_REACH = cython.declare(cython.double, 4)
 
 
 @cython.no_gc
@@ -60,7 +61,7 @@ class Ridge(Joint):
         for i in range(size):
             for k in range(i + 1):
                 matrix.data[i * size + k] = scatter.data[i * stride + k]
-            matrix.data[i * size + i] *= 1 + K[59] / weight
+            matrix.data[i * size + i] *= 1 + 1 / weight
             slopes[i] = products[i] / weight
         whiten(matrix.data, size)
         solve(matrix.data, slopes, size)
@@ -79,7 +80,7 @@ class Ridge(Joint):
                 * cells[LEVERAGE]
                 / max(1 - cells[LEVERAGE], 0.1)
             )
-        reach = K[60] * cells[SPREAD]
+        reach = LONGEST_REACH * cells[SPREAD]
         ballot.free_cells[0] = min(max(fitted, -reach), reach)
         ballot.cast(self.voters, ballot.free_cells)
         ballot.free_cells += 1
@@ -89,6 +90,7 @@ class Ridge(Joint):
     ) -> None:
         for k in range(self.size):
             terms[k] = self.solution.data[k] * point[k]
+        terms[self.size] = self.solution.data[self.size + INTERCEPT]
 
     def n_directions(self) -> cython.int:
         return self.n_voters > 0 and self.size > 1

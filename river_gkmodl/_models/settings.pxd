@@ -22,3 +22,6 @@ cdef class Settings:
     cdef readonly double steady_rate
     cdef readonly double steady_decay
     cdef readonly bint stationary
+    cdef readonly bint keeps_cuts
+    cdef readonly bint has_weak_votes
+    cdef public dict monotonic

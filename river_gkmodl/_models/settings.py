@@ -5,11 +5,14 @@ from __future__ import annotations
 import cython
 from cython.cimports.river_gkmodl._models.link import AverageLink, Link, PetLink
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
-from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._partitions.intervals import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
+
+TREE_STEADY_RATE = (
+    0.035  # lower than a lone model's, as a blend of several has more to overfit with
+)
 
 
 @cython.no_gc
@@ -18,7 +21,8 @@ class Settings:
     """0 stands for None in `epsilon`, `half_life` and `max_bytes`.
 
     Partitions are refreshed when the rows have grown by `refresh_share`: less keeps them fresher,
-    and takes more time. `rate_factor` multiplies the learning rates.
+    and takes more time. `rate_factor` multiplies the quick learning rates. A higher
+    `steady_rate` follows a change sooner, and fits the reservoir's noise more.
     """
 
     def __init__(
@@ -38,7 +42,9 @@ class Settings:
         named: bool = True,
         refresh_share: float = 0.15,
         rate_factor: float = 1.0,
+        steady_rate: float = 0.07,
         link: Link | None = None,
+        keeps_cuts: bool = False,
     ) -> None:
         self.max_tuples, self.epsilon = check_resolution(max_tuples, epsilon)
         self.half_life = check_positive("half_life", half_life)
@@ -56,19 +62,20 @@ class Settings:
         self.link: Link = link or Link()
         if method == "pet":
             self.link = PetLink() if self.learns_weights else AverageLink()
-        self.refresh_share = refresh_share
+        self.refresh_share, self.keeps_cuts = refresh_share, keeps_cuts
+        self.has_weak_votes = self.learns_weights and named and type(self.link) is Link
+        # By feature number: 1 if a larger value must favour class 1, and -1 if class 0.
+        self.monotonic: dict[int, int] = {}
         # Half a vote suits features that overlap, and costs little where they do not.
-        self.first_weight = (
-            (K[71] if link is not None and link.is_numeric else 0.5) if self.learns_weights else 1.0
-        )
+        self.first_weight = 0.5 if self.learns_weights else 1.0
         # Higher rates follow a change sooner, and leave more noise in a settled model.
         self.rate = 0.2 * rate_factor
-        self.bias_rate = 0.45 * rate_factor
+        self.bias_rate = 0.315 * rate_factor
         # What is kept, per row, of the squared gradients that slow the weights down. PETs keep
         # more, as a thousand rows may hold only a click or two.
         self.decay = 0.99995 if method == "pet" else 0.999
-        self.steady_rate = K[5] * (K[63] if rate_factor != 1 else 1.0)
-        self.steady_decay = K[6]
+        self.steady_rate = steady_rate
+        self.steady_decay = 0.9995
         if self.half_life:
             self.steady_decay = min(self.steady_decay, 0.5 ** (1 / self.half_life))
             self.decay = min(self.decay, 0.5 ** (1 / self.half_life))
@@ -96,4 +103,5 @@ def small_settings(link: Link, half_life: object, rate_factor: float) -> Setting
         effort=QUICK,
         refresh_share=0.3,
         rate_factor=rate_factor,
+        steady_rate=TREE_STEADY_RATE,
     )

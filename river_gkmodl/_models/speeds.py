@@ -14,7 +14,19 @@ from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.knobs import K
+
+# The guard is shown one row in this many of a run. Fewer is exacter, and costs a prediction each.
+PROBE_GAP = cython.declare(cython.int, 4)
+# The rows of the stream that are sampled. More bears longer sorted files, and follows drift later.
+HORIZON = cython.declare(cython.double, 8192)
+# More rows fit the steady weights better, and take memory.
+RESERVOIR_ROWS = cython.declare(cython.double, 512)
+# A stationary sample is seldom renewed, so it is this much larger, or the weights would overfit it.
+STATIONARY_FACTOR = cython.declare(cython.double, 8)
+# While the quick offsets help, each of a model's first rows brings a replay. That falls off to the
+# lowest rate. More of either fits the steady weights sooner, and takes time.
+YOUNG_ROWS = cython.declare(cython.double, 600)
+LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.125)
 
 
 @cython.no_gc
@@ -29,10 +41,10 @@ class Speeds:
     ) -> None:
         self.stationary, self.guard, self.credit = settings.stationary, guard, 0.0
         self.is_held = False
-        horizon = 1e300 if self.stationary else min(K[12], settings.half_life or math.inf)
-        size *= K[16] if self.stationary else 1
+        horizon = 1e300 if self.stationary else min(HORIZON, settings.half_life or math.inf)
+        size *= STATIONARY_FACTOR if self.stationary else 1
         most_bytes = min(size * 2**20, (max_bytes or math.inf) / 8)
-        self.reservoir = Reservoir(int(size * K[13]), most_bytes, horizon)
+        self.reservoir = Reservoir(int(size * RESERVOIR_ROWS), most_bytes, horizon)
 
     def is_quick(self) -> cython.bint:
         return not (self.stationary or self.is_held or self.guard.sees_sorting)
@@ -41,7 +53,9 @@ class Speeds:
         """Show the guard a scored row. True if the quick offsets must now be dropped."""
         was_quick = self.is_quick()
         if self.guard.continues(outcome):
-            self.guard.extend(outcome, model.steady_miss(ballot, outcome))
+            self.guard.run_length += 1
+            if cython.cast(cython.longlong, self.guard.run_length) % PROBE_GAP == 0:
+                self.guard.extend(outcome, PROBE_GAP * model.steady_miss(ballot, outcome))
         else:
             self.guard.start_run(outcome)
         return was_quick and not self.is_quick()
@@ -50,9 +64,9 @@ class Speeds:
         """Offer the reservoir a row that the tally has not counted yet."""
         share = (tally.counts[outcome.label] + outcome.w) / (tally.total() + outcome.w)
         self.reservoir.offer(row, outcome, share, now)
-        rate = K[17]
+        rate = 1.0
         if self.is_quick():
-            rate = min(max(K[14] / (tally.n_rows + 1), K[15]), 1.0)
+            rate = min(max(YOUNG_ROWS / (tally.n_rows + 1), LOWEST_REPLAY_RATE), 1.0)
         self.credit += rate * min(outcome.w, 1.0)
         return 0
 

@@ -13,9 +13,9 @@ from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, 
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
+    Ints,
     block_bytes,
     doubles,
-    ints_from,
     list_bytes,
 )
 
@@ -89,10 +89,9 @@ class Store:
         self.record_bytes -= freed
         return freed
 
-    def renumber(self, features: list[int], row: Row) -> None:
-        """Give feature f the number `features[f]`, or remove it where that is -1."""
+    def renumber(self, numbers: Ints, row: Row) -> None:
+        """Give feature f the number `numbers[f]`, or remove it where that is -1."""
         outcome = cython.declare(Outcome)
-        numbers = ints_from(features)
         for i in range(len(self.records)):
             time = self.read(i, row, cython.address(outcome))
             row.begin()  # which leaves the lists of features and values

@@ -32,6 +32,8 @@ class Sweep:
     def open(self, start: Py_ssize_t) -> cython.int:
         """The rows ahead in which no column is added, faded or refitted on its own: many, or 0."""
         self.start = start
+        if self.bank.cursor > 0:
+            return 0
         n_rows: cython.int = min(self.batch.n_rows - start, LONGEST_SWEEP)
         for c in range(self.batch.n_columns):
             column = self.bank.column(self.batch.features.data[c])
@@ -44,7 +46,7 @@ class Sweep:
         return n_rows
 
     def values_at(self, c: cython.int) -> cython.p_double:
-        return self.batch.values.data + c * self.batch.n_rows + self.start
+        return self.batch.values_of(c) + self.start
 
     def fill_summaries(self, n_rows: cython.int) -> cython.int:
         for c in range(self.batch.n_columns if n_rows else 0):

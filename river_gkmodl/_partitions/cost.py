@@ -8,11 +8,15 @@ import cython
 from cython import p_const_double
 from cython.cimports.libc.math import INFINITY, exp, lgamma, log, log1p
 from cython.cimports.river_gkmodl._summaries.table import p_code
-from cython.cimports.river_gkmodl._support.knobs import K
 
 if TYPE_CHECKING:  # declared in cost.pxd
     N_TABULATED: int
     log_factorials: list[float]
+
+# A part's mean has a prior worth this many rows. More keeps one outlier from buying a part.
+PRIOR_ROWS = cython.declare(cython.double, 4)
+# The share of its full price that a mean pays. Less cuts sooner, and more often in noise.
+MEAN_PRICE = cython.declare(cython.double, 0.5)
 
 
 def tabulate() -> None:
@@ -70,8 +74,8 @@ def joint_cost(first: p_const_double, second: p_const_double, sign: float, code:
 
 def gaussian_cost(weight: float, total: float, code: p_code) -> float:
     """What numbers cost with a mean of their own, less what they cost with the overall one."""
-    excess, rows = total - weight * code.mean, max(weight, 0.0) + K[50]
-    return (K[51] * log(rows / K[50]) - excess * code.precision * excess / rows) / 2
+    excess, rows = total - weight * code.mean, max(weight, 0.0) + PRIOR_ROWS
+    return (MEAN_PRICE * log(rows / PRIOR_ROWS) - excess * code.precision * excess / rows) / 2
 
 
 def prior_cost(size: float, n_parts: cython.int, grouped: cython.bint) -> float:

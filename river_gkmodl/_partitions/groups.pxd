@@ -7,3 +7,4 @@ cdef int merge_groups(Table table) except -1
 cdef bint move_values(Table table) except -1
 cdef int renumber(Table table) except -1
 cdef double grouping_cost(Table table) except? -1
+cdef int merge_affordably(Table table) except -1

@@ -17,10 +17,12 @@ from cython.cimports.river_gkmodl._partitions.top_down import sort_by_share
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, ints
 
-from river_gkmodl._partitions.intervals import QUICK
+from river_gkmodl._partitions.intervals import QUICK, THOROUGH
 
 MOST_CLUSTERS = cython.declare(cython.int, 48)  # merging the best pair of all is cubic
-MOST_PASSES = cython.declare(cython.int, 8)
+MOST_PASSES = cython.declare(cython.int, 8)  # more gains little
+# The cells that one stage of a search may visit. More groups many classes better, and stalls a row.
+MOST_STEPS = cython.declare(cython.double, 1e6)
 
 
 def search_groups(table: Table, effort: cython.int) -> float:
@@ -31,8 +33,13 @@ def search_groups(table: Table, effort: cython.int) -> float:
             search_intervals(table, True, effort)
         else:
             cluster(table)
-            merge_groups(table)
-        for _ in range(0 if effort == QUICK else MOST_PASSES):
+            merge_affordably(table)
+        n_passes = MOST_STEPS // (1.0 * table.n_bins * table.n_parts * table.n_counts + 1)
+        if effort != THOROUGH or table.n_parts > 256:
+            n_passes = 0 if effort == QUICK else min(n_passes, MOST_PASSES)
+        else:
+            n_passes = MOST_PASSES
+        for _ in range(cython.cast(cython.int, n_passes)):
             if not move_values(table):
                 break
             merge_groups(table)
@@ -68,6 +75,8 @@ def cluster(table: Table) -> cython.int:
         if table.n_bins > MOST_CLUSTERS:
             striking, highest, share = 0, -INFINITY, 0.0
             for j in range(table.n_counts if weight > 0 else 0):
+                if table.row(i)[j] == 0:
+                    continue
                 expected = weight * totals[j] / totals[table.n_counts]
                 excess = (table.row(i)[j] - expected) / sqrt(expected + 1)
                 if excess > highest:
@@ -76,6 +85,21 @@ def cluster(table: Table) -> cython.int:
             table.parts.data[i] = striking * n_levels + level
     table.n_parts = max(table.n_bins, table.n_counts * n_levels)
     return renumber(table)
+
+
+def merge_affordably(table: Table) -> cython.int:
+    """With too many groups to compare in pairs, keep them all, or else fold them blindly first."""
+    most = cython.cast(cython.int, max(sqrt(MOST_STEPS / table.n_counts), 8))
+    if table.n_parts <= most:
+        return merge_groups(table)
+    parts, n_parts, cost = table.parts, table.n_parts, grouping_cost(table)
+    table.parts, table.n_parts = ints(table.n_bins), most
+    for i in range(table.n_bins):
+        table.parts.data[i] = parts.data[i] % most
+    merge_groups(table)
+    if cost < grouping_cost(table):
+        table.parts, table.n_parts = parts, n_parts
+    return 0
 
 
 def renumber(table: Table) -> cython.int:

@@ -8,7 +8,6 @@ from cython.cimports.libc.string import memmove
 from cython.cimports.river_gkmodl._partitions.cost import cheapest_size, prior_cost, span_cost
 from cython.cimports.river_gkmodl._summaries.table import Table
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
-from cython.cimports.river_gkmodl._support.knobs import K
 
 # The efforts of a search: add cuts while they pay; merge and polish if that leaves uneven parts;
 # always merge and polish; also look for bumps.
@@ -26,9 +25,13 @@ def search_intervals(table: Table, grouped: cython.bint, effort: cython.int) -> 
             search.merge_greedily()
             while search.improve():
                 pass
-        part = 0
-        while effort == THOROUGH and part < search.n_parts:
-            part = 0 if search.carve(part) else part + 1
+        has_carved = effort == THOROUGH
+        while has_carved:
+            has_carved = False
+            for part in range(search.n_parts - 1, -1, -1):
+                has_carved |= search.carve(part)
+            while has_carved and search.improve():
+                pass
     search.write_parts()
     return search.total_cost()
 
@@ -221,8 +224,6 @@ class IntervalSearch:
             return False
         self.replace(part, 1, best_low)
         self.replace(part + 1, 1, best_high)
-        while self.improve():
-            pass
         return True
 
     def write_parts(self) -> None:
@@ -237,7 +238,7 @@ def prior_size(table: Table, grouped: cython.bint) -> float:
     """The number of things that a partition's prior chooses among."""
     return (
         table.n_bins
-        if grouped or (table.code.precision > 0 and K[52])
+        if grouped or table.code.precision > 0
         else table.weight_between(0, table.n_bins)
     )
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from river_gkmodl._partitions.partition import Partition
+from river_gkmodl._rows.row import Kind
+from river_gkmodl._rows.times import spell_moment
 from river_gkmodl._support.text import distinct_names, format_cuts
 
 MISSING = "missing"
@@ -22,9 +24,15 @@ def members_by_part(partition: Partition) -> list[list[Any]]:
     return members
 
 
-def part_names(partition: Partition) -> list[str]:
+def part_names(partition: Partition, kind: int = Kind.NUMBER, is_exact: bool = False) -> list[str]:
     """A different name for each part."""
-    names = _group_names(partition) if partition.nominal else interval_names(partition.cuts())
+    if kind == Kind.TAG and partition.n_parts == 2 and partition.missing >= 0:
+        return ["no" if part == partition.missing else "yes" for part in range(2)]
+    cuts = partition.cuts()
+    bounds = list(map(spell_moment, cuts)) if kind == Kind.MOMENT else []
+    if len(set(bounds)) < len(cuts):
+        bounds = format_cuts(cuts, is_exact)
+    names = _group_names(partition) if partition.nominal else _interval_names(bounds)
     names += [""] * (partition.n_parts - len(names))
     if partition.missing >= 0:
         shared = names[partition.missing]
@@ -32,9 +40,9 @@ def part_names(partition: Partition) -> list[str]:
     return names
 
 
-def branch_names(split: Partition, fallback: int) -> list[str]:
+def branch_names(split: Partition, fallback: int, kind: int = Kind.NUMBER) -> list[str]:
     """What each branch of a tree takes. The values with no part go to branch `fallback`."""
-    names = part_names(split)
+    names = part_names(split, kind)
     if split.nominal and split.other < 0:
         names[fallback] += f" or {UNSEEN}"
     if split.missing < 0:
@@ -42,8 +50,16 @@ def branch_names(split: Partition, fallback: int) -> list[str]:
     return names
 
 
-def interval_names(cuts: list[float]) -> list[str]:
-    bounds = format_cuts(cuts)
+def part_name(partition: Partition | None, kind: int, value: float) -> str:
+    is_missing = value != value
+    if partition is None:
+        return MISSING if is_missing else EVERY_CATEGORY if kind == Kind.CATEGORY else EVERY_NUMBER
+    return [*part_names(partition, kind), MISSING if is_missing else UNSEEN][
+        partition.part_of(value)
+    ]
+
+
+def _interval_names(bounds: list[str]) -> list[str]:
     highs = [*(f"{bound}]" for bound in bounds), "inf)"]
     return [f"({low}, {high}" for low, high in zip(["-inf", *bounds], highs, strict=True)]
 

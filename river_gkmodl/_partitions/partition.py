@@ -103,8 +103,11 @@ class Partition:
         result.points.resize(n_points)
         return result
 
+    def joined(self, new_parts: list[int]) -> Partition:
+        return self.coarsened(ints_from(new_parts), max(new_parts) + 1)
+
     def copy(self) -> Partition:
-        return self.coarsened(ints_from(list(range(self.n_parts))), self.n_parts)
+        return self.joined(list(range(self.n_parts)))
 
     def name_members(self, categories: Any) -> None:
         """Take the names of the listed categories from a summary."""
@@ -191,11 +194,14 @@ def list_groups(partition: Partition, table: Table) -> cython.int:
     return 0
 
 
-def from_cuts(cuts: Any, counts: Any) -> Partition:
+def from_cuts(cuts: Any, counts: Any, missing: Any = None) -> Partition:
     """Intervals from increasing cuts, and an array with a row of class counts for each."""
     partition = _blank(False, len(cuts) + 1, counts.shape[1])
     partition.points = doubles_from(cuts)
     partition.counts = doubles_from(counts.reshape(partition.counts.size))
+    if missing is not None:
+        absent = doubles_from(missing)
+        partition.add_missing(absent.data)
     return partition
 
 

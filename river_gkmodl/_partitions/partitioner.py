@@ -21,7 +21,6 @@ from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Summary
 from cython.cimports.river_gkmodl._summaries.table import Table, class_code
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints, total_of
-from cython.cimports.river_gkmodl._support.knobs import K
 
 from river_gkmodl._partitions.equal_width import equal_width
 
@@ -29,6 +28,7 @@ from river_gkmodl._partitions.equal_width import equal_width
 MISSING_PRICE = cython.declare(cython.double, 3.0)
 # More bins follow a slope more closely, and each is estimated from fewer rows.
 MOST_EVEN_BINS = cython.declare(cython.double, 16)
+MOST_CELLS = cython.declare(cython.int, 100_000)  # a larger table is pooled only once, for speed
 SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # of the weight: less fits more noise
 
 
@@ -67,6 +67,9 @@ class Partitioner:
 
     def run(self, summary: Summary) -> Partition:
         """The partition, or None if the method sees a single part."""
+        if summary.size == 1 and self.method != "equal_width" and self.is_in_every_row(summary):
+            self.gain = self.level = 0.0
+            return None
         table = self.search(summary)
         if self.method == "pet":
             table = self.probability_tree(summary, table)
@@ -75,12 +78,7 @@ class Partitioner:
                 table = None
         elif self.method == "refined":
             # Steps along a slope lose gain / k^2 nats to bias, and k / 2 per class to variance.
-            n_bins = cbrt(
-                (K[61] if self.code.precision > 0 else 1)
-                * 4
-                * self.gain
-                / max(self.code.n_classes - 1, 1)
-            )
+            n_bins = cbrt(4 * self.gain / max(self.code.n_classes - 1, 1))
             return self.finish(self.refined(summary, table, n_bins) if self.gain else None, summary)
         elif self.method == "mdlp":
             cut_by_mdlp(table)
@@ -89,6 +87,11 @@ class Partitioner:
         else:
             return self.finish(equal_width(summary, self.n_counts, self.n_bins), summary)
         return self.finish(None if table is None else from_table(table, summary.nominal), summary)
+
+    def is_in_every_row(self, summary: Summary) -> cython.bint:
+        """Whether its one entry holds all rows. Deep in a tree, many features are constant."""
+        weight = total_of(summary.cells + summary.head, summary.n_counts)
+        return weight == total_of(self.population.data, self.n_counts)
 
     def refined(self, summary: Summary, table: Table, n_bins: float) -> Partition:
         """MODL's intervals, cut again at equal frequencies to show slopes too faint for MODL."""
@@ -144,15 +147,15 @@ class Partitioner:
             gain = null - search_intervals(table, False, self.effort)
         # Every value costs MODL about ln 2, so a long tail of rare ones can bury a frequent few.
         min_weight = 2.0
-        rival = table
-        while summary.nominal and rival.n_bins > 16:
-            n_bins = rival.n_bins
+        pooled, n_cells = table, table.n_bins * self.n_counts
+        while summary.nominal and pooled.n_bins > 16 and (pooled is table or n_cells < MOST_CELLS):
+            n_bins = pooled.n_bins
             min_weight *= 4
-            rival = self.table_of(summary, min_weight)
-            if rival.n_bins < n_bins:
-                rival_gain = null_cost(rival, True) - search_groups(rival, self.effort) - 1
-                if rival_gain > gain:
-                    table, gain = rival, rival_gain
+            pooled = self.table_of(summary, min_weight)
+            if pooled.n_bins < n_bins:
+                pooled_gain = null_cost(pooled, True) - search_groups(pooled, self.effort) - 1
+                if pooled_gain > gain:
+                    table, gain = pooled, pooled_gain
         gain = max(gain, 0.0) if table.n_parts > 1 else 0.0
         self.gain = max(gain + self.missing_gain(table), 0.0)
         if self.gain < 1e-9 or total_of(self.population.data, self.n_counts) < 2:

@@ -18,9 +18,11 @@ class Classifier(base.MiniBatchClassifier):
 
 
 class SupervisedTransformer(  # type: ignore[misc]
-    base.MiniBatchSupervisedTransformer, base.SupervisedTransformer
+    base.MiniBatchSupervisedTransformer, base.MiniBatchTransformer, base.SupervisedTransformer
 ):
-    """With only the second base, a pipeline would train its next step on the raw row."""
+    """A pipeline needs the first base to train its next step on the output, the second to run
+    this one as its last step on a frame, and a union the third to pass it the labels.
+    """
 
 
 class QuickCloningSplitter(Splitter):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import math
 from typing import Any
 
 from river import tree
@@ -21,6 +23,7 @@ _COUNTERS = (
     "_growth_allowed",
     "_train_weight_seen_by_model",
 )
+_LARGE_SUMMARY = 2**16  # bytes. More measures the tree sooner, which takes time
 
 
 class HoeffdingTree(tree.HoeffdingTreeClassifier):
@@ -56,12 +59,37 @@ class HoeffdingTree(tree.HoeffdingTreeClassifier):
             )
         return rows
 
+    def _watch_size(self, w: float, n_features: int) -> None:
+        """river measures a tree once in a million rows, and summaries fill much sooner.
+
+        Where the cap may be near, it is measured each time that the rows have grown by a twentieth.
+        """
+        seen, n_summaries = self._train_weight_seen_by_model, self._n_active_leaves * n_features
+        if seen > w and int(20 * math.log(seen)) != int(20 * math.log(seen - w)):
+            if self._n_inactive_leaves or n_summaries * _LARGE_SUMMARY > self.max_size * 2**20:
+                self._estimate_model_size()
+
     def _dump_tree(self) -> State:
-        return {"root": self._root, "counters": {name: getattr(self, name) for name in _COUNTERS}}
+        """Each node without its children, and their number, so that no depth overflows a stack."""
+        nodes: list[Any] = [] if self._root is None else [self._root]
+        flat = []
+        for node in nodes:
+            children = getattr(node, "children", ())
+            nodes += children
+            flat.append((copy.copy(node) if children else node, len(children)))
+            if children:
+                flat[-1][0].children = []
+        return {"nodes": flat, "counters": {name: getattr(self, name) for name in _COUNTERS}}
 
     def _load_tree(self, state: State) -> None:
-        require(state["root"] is None or isinstance(state["root"], (HTLeaf, DTBranch)), "no root")
-        self._root = state["root"]
+        nodes, n_placed = [node for node, _ in state["nodes"]], 1
+        require(all(isinstance(node, (HTLeaf, DTBranch)) for node in nodes), "a node is no node")
+        for node, n_children in state["nodes"]:
+            if n_children:
+                node.children = nodes[n_placed : n_placed + n_children]
+                n_placed += n_children
+        require(n_placed == max(len(nodes), 1), "nodes are missing")
+        self._root = nodes[0] if nodes else None
         for name in _COUNTERS:
             require(is_number(state["counters"][name] + 0), f"{name} is no number")
             setattr(self, name, state["counters"][name])

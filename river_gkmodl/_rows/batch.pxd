@@ -9,11 +9,21 @@ cdef class Batch:
     cdef Py_ssize_t n_rows
     cdef int n_columns
     cdef readonly list names
-    cdef readonly list originals
+    cdef readonly list newcomers
+    cdef readonly list categoricals
+    cdef list given
+    cdef list originals
     cdef Ints features
     cdef Ints kinds
     cdef Ints has_holes
     cdef Doubles values
-    cdef readonly list newcomers
+    cdef Doubles offsets
+    cdef Ints row_starts
+    cdef Ints cell_columns
+    cdef Ints cell_places
+    cdef bint is_plain
     cdef int convert(self, int c, object column) except -1
+    cdef double* values_of(self, int c) noexcept
+    cpdef int find_features(self) except -1
     cdef Row read(self, Py_ssize_t i, bint learning)
+    cdef int stage(self, int c, Py_ssize_t place, bint learning) except -1

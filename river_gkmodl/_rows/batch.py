@@ -7,12 +7,14 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.libc.math import isnan
-from cython.cimports.river_gkmodl._rows.row import CATEGORY, NUMBER, Row
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, MOMENT, NUMBER, TAGS, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
-from cython.cimports.river_gkmodl._rows.values import is_missing
-from cython.cimports.river_gkmodl._support.buffers import doubles, ints, ints_from
+from cython.cimports.river_gkmodl._rows.values import category_key, is_missing
+from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, ints, ints_from
 
+from river_gkmodl._rows.frames import Categorical, Sparse
 from river_gkmodl._rows.values import sort_key
 
 
@@ -21,66 +23,143 @@ from river_gkmodl._rows.values import sort_key
 class Batch:
     """Building one raises whatever a loop over the rows would, and changes nothing.
 
-    A column is a list of any values, or a float64 array with NaN for missing numbers.
+    A column is a list of any values, a float64 array with NaN for missing numbers, or `Sparse`.
+    If any is sparse, the cells are listed row by row, so that a row takes time only for its own.
+    It `is_plain` if each column is dense, and is one feature.
     """
 
     def __init__(self, schema: Schema, columns: dict[Any, Any], n_rows: Py_ssize_t) -> None:
         self.schema, self.n_rows, self.n_columns = schema, n_rows, len(columns)
         self.names = sorted(columns, key=sort_key)  # the order in which a row adds features
-        self.features = ints_from([schema.find(name) for name in self.names])
+        self.find_features()
         self.kinds, self.has_holes = ints(self.n_columns), ints(self.n_columns)
-        self.values = doubles(n_rows * self.n_columns)
         self.originals: list[Any] = [None] * self.n_columns
         self.newcomers: list[Any] = []
+        self.categoricals: list[Any] = []
+        given = self.given = [columns[name] for name in self.names]
+        cells = [column.cells if type(column) is Sparse else column for column in given]
+        offsets = np.cumsum([0, *map(len, cells)])
+        self.offsets, self.values = doubles_from(offsets), doubles(offsets[len(cells)])
+        self.is_plain = Sparse not in set(map(type, given))
+        if not self.is_plain:
+            self.list_cells(given, offsets)
         for c in range(self.n_columns):
-            self.convert(c, columns[self.names[c]])
+            if cells[c] is given[c] and len(cells[c]) != n_rows:
+                raise ValueError(f"column {self.names[c]!r} has {len(cells[c])} rows, not {n_rows}")
+            self.convert(c, cells[c])
+
+    def find_features(self) -> cython.int:
+        self.features = ints_from([self.schema.find(name) for name in self.names])
+        return 0
+
+    def list_cells(self, columns: list[Any], offsets: Any) -> None:
+        every_row = np.arange(self.n_rows)
+        rows = np.concatenate([c.rows if type(c) is Sparse else every_row for c in columns])
+        order = np.argsort(rows, kind="stable")
+        owners = np.repeat(np.arange(len(columns)), np.diff(offsets))[order]
+        self.cell_columns = ints_from(owners.tolist())
+        self.cell_places = ints_from((order - offsets[owners]).tolist())
+        self.row_starts = ints_from(
+            np.searchsorted(rows[order], np.arange(self.n_rows + 1)).tolist()
+        )
+
+    def values_of(self, c: cython.int) -> cython.p_double:
+        return self.values.data + cython.cast(Py_ssize_t, self.offsets.data[c])
 
     def convert(self, c: cython.int, column: Any) -> cython.int:
-        name, feature = self.names[c], self.features.data[c]
-        if len(column) != self.n_rows:
-            raise ValueError(f"column {name!r} has {len(column)} rows, not {self.n_rows}")
+        name, feature, target = self.names[c], self.features.data[c], self.values_of(c)
         kind: cython.int = self.schema.kind_of(feature) if feature >= 0 else NUMBER
+        is_categorical = (
+            feature < 0 and type(column) is Categorical and name not in self.schema.declared_numeric
+        )
+        is_array = isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
         if feature < 0:
             for value in column:
                 if not is_missing(value):
-                    kind = self.schema.infer_kind(name, value)
+                    kind = CATEGORY if is_categorical else self.schema.infer_kind(name, value)
                     self.newcomers.append((name, kind, value))
+                    self.categoricals += [name] if is_categorical else []
                     break
         self.kinds.data[c] = kind
-        target = self.values.data + c * self.n_rows
-        if isinstance(column, np.ndarray) and kind == NUMBER:
-            numbers = cython.declare(cython.const[cython.double][:], column)
+        self.is_plain &= kind != MOMENT and kind != TAGS
+        if is_array and kind == NUMBER:
+            numbers = cython.declare(cython.const[cython.double][:], np.asarray(column, np.float64))
             has_holes: cython.bint = False
-            for i in range(self.n_rows):
+            for i in range(numbers.shape[0]):
                 target[i] = numbers[i]
                 has_holes |= numbers[i] != numbers[i]
             self.has_holes.data[c] = has_holes
             return 0
         self.has_holes.data[c] = True  # as far as is known
-        values: list[Any] = column.tolist() if isinstance(column, np.ndarray) else column
-        for i in range(self.n_rows):
-            target[i] = self.schema.convert(name, kind, values[i])
-        if kind == CATEGORY:
-            self.originals[c] = values
+        values: list[Any] = column.tolist() if is_array else list(column)
+        for i in range(len(values)):
+            PyErr_CheckSignals()
+            if is_categorical:
+                target[i] = NAN if is_missing(values[i]) else category_key(values[i])
+            else:
+                target[i] = self.schema.convert(name, kind, values[i])
+        self.originals[c] = values
         return 0
 
     def read(self, i: Py_ssize_t, learning: cython.bint) -> Row:
-        row = self.schema.row
-        row.begin()
-        for c in range(self.n_columns):
-            value = self.values.data[c * self.n_rows + i]
-            if isnan(value):
-                continue
-            if self.features.data[c] < 0:
-                if not learning:
-                    continue
-                self.features.data[c] = self.schema.add(self.names[c], self.kinds.data[c])
-            row.stage(self.features.data[c], value)
-            if self.kinds.data[c] == CATEGORY:
-                row.originals[self.features.data[c]] = cython.cast(list, self.originals[c])[i]
-        row.seal()
-        return row
+        """It lets Ctrl-C in, as no row is half learned here."""
+        PyErr_CheckSignals()
+        schema = self.schema
+        schema.row.begin()
+        schema.new_tags = None
+        if self.row_starts is None:
+            for c in range(self.n_columns):
+                if self.kinds.data[c] == NUMBER and self.features.data[c] >= 0:
+                    schema.row.stage(self.features.data[c], self.values.data[c * self.n_rows + i])
+                else:
+                    self.stage(c, i, learning)
+        else:
+            for cell in range(self.row_starts.data[i], self.row_starts.data[i + 1]):
+                self.stage(self.cell_columns.data[cell], self.cell_places.data[cell], learning)
+        if learning and schema.new_tags is not None:
+            schema.add_tags()
+        schema.row.seal()
+        if learning and len(schema.samples):
+            schema.sample_text()
+        return schema.row
 
-    def typed_values(self) -> Any:
-        """An array with a row per column, in the order of `names`."""
-        return self.values.to_array(self.values.size).reshape(self.n_columns, self.n_rows)
+    def stage(self, c: cython.int, place: Py_ssize_t, learning: cython.bint) -> cython.int:
+        value, kind = self.values_of(c)[place], self.kinds.data[c]
+        if isnan(value) or (self.features.data[c] < 0 and not learning):
+            return 0
+        if self.features.data[c] < 0:
+            self.features.data[c] = self.schema.add(self.names[c], kind)
+        feature = self.features.data[c]
+        self.schema.row.stage(feature, value)
+        if kind == CATEGORY:
+            self.schema.row.originals[feature] = cython.cast(list, self.originals[c])[place]
+        elif kind == MOMENT or kind == TAGS:
+            self.schema.stage_compound(feature, self.names[c], self.originals[c][place])
+        return 0
+
+    def by_feature(self) -> dict[int, Any]:
+        """An array of typed values for each known feature that any row has."""
+        arrays: dict[int, Any] = {}
+        cells = ints(len(self.schema.names))
+        table = doubles(0)
+        for i in range(self.n_rows):
+            row = self.read(i, False)
+            for k in range(row.size):
+                feature = row.features.data[k]
+                if cells.data[feature] == 0:
+                    arrays[feature] = len(arrays)
+                    cells.data[feature] = len(arrays)
+                    table.reserve(len(arrays) * self.n_rows)
+                    for r in range(self.n_rows):
+                        table.data[(cells.data[feature] - 1) * self.n_rows + r] = NAN
+                table.data[(cells.data[feature] - 1) * self.n_rows + i] = row.values.data[k]
+        matrix = table.to_array(len(arrays) * self.n_rows).reshape(len(arrays), self.n_rows)
+        return {number: matrix[place] for number, place in arrays.items()}
+
+    def presence(self, c: cython.int) -> Any:
+        """Which rows have a value in a column."""
+        column = self.given[c]
+        places = column.rows if type(column) is Sparse else np.arange(self.n_rows)
+        result = np.zeros(self.n_rows, bool)
+        result[places] = [not isnan(self.values_of(c)[i]) for i in range(len(places))]
+        return result

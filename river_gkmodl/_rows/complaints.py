@@ -2,46 +2,72 @@
 
 from __future__ import annotations
 
+import collections
 import re
 import reprlib
 from collections.abc import Hashable
 from typing import Any
 
-from river_gkmodl._rows.values import is_category
+from river_gkmodl._rows.row import Kind
+from river_gkmodl._rows.times import kind_of_time
+from river_gkmodl._rows.values import is_category, is_tags
 from river_gkmodl._support.arguments import is_number
 from river_gkmodl._support.warning import warn_caller
 
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?\s*")
+_GROUPED_NUMBER = re.compile(
+    r"\s*[-+(]?[$€£¥]?\s?-?(\d{1,3}([,. '’\xa0\u202f]\d{3})+|\d+)([.,]\d+)?\s?[%€)]?\s*"
+)
+_IP_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    r"\s*([a-z]{3,9},? )?(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d\d?:\d\d(:\d\d)?"
+    rf"|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{2,4}})([T ,].{{0,30}})?",
+    re.IGNORECASE,
+)
 _MOST_NAMED = 20
+_FEWEST_WORDS = 5
+_ADVICE = {
+    "dates": "Convert them to datetime, for example with stream.iter_csv(..., parse_dates=...)",
+    "numbers": "Remove their separators and convert them, with None for a cell that is no number",
+    "prose": "Pass the column through river's feature_extraction.BagOfWords",
+}
+_CONTENTS = {
+    Kind.NUMBER: "numbers",
+    Kind.CATEGORY: "categories",
+    Kind.MOMENT: "dates",
+    Kind.TIME: "times of day",
+    Kind.DURATION: "durations",
+    Kind.TAGS: "lists of tags",
+}
 
 
-def conflict(name: Hashable, nominal: bool, value: Any) -> TypeError:
-    if not (is_number(value) or is_category(value)):
+def conflict(name: Hashable, kind: int, value: Any, is_declared: bool = False) -> TypeError:
+    if not (is_number(value) or is_category(value) or is_tags(value) or kind_of_time(value)):
         return unsupported(name, value)
-    if nominal:
+    start = f"feature {name!r} holds {_CONTENTS[kind]}, but got"
+    if kind == Kind.CATEGORY and is_number(value):
         return TypeError(
-            f"feature {name!r} holds categories, but got the number {reprlib.repr(value)}. "
+            f"{start} the number {reprlib.repr(value)}. "
             "Name the feature in nominal_attributes to treat all its values as categories, "
-            "or convert its text to numbers (None for a missing one)"
+            "or in numeric_attributes so that its text is refused from the first row"
         )
-    return TypeError(
-        f"feature {name!r} holds numbers, but got {reprlib.repr(value)}. "
-        "Convert that value to a number, or to None if it means missing, "
-        "or name the feature in nominal_attributes to treat all its values as categories"
-    )
+    cure = f"Convert that value{' to a number' if kind == Kind.NUMBER else ''}, or to None if it means missing"
+    if not is_declared:
+        cure += ", or name the feature in nominal_attributes to treat all its values as categories"
+    return TypeError(f"{start} {reprlib.repr(value)}. {cure}")
 
 
 def unsupported(name: Hashable, value: Any) -> TypeError:
     return TypeError(
-        f"feature {name!r} got the {type(value).__name__} {reprlib.repr(value)}, which is neither "
-        "a number nor a category. Convert it to numbers or strings first: "
-        "a date to its timestamp or weekday, a list to one feature per item"
+        f"feature {name!r} got the {type(value).__name__} {reprlib.repr(value)}, which is no "
+        "number, category, date or list of tags. Convert it to one of those first"
     )
 
 
-def merge_conflict(name: Hashable) -> ValueError:
+def merge_conflict(name: Hashable, mine: int, theirs: int) -> ValueError:
     return ValueError(
-        f"cannot merge: feature {name!r} holds numbers in one model and categories in the other. "
+        f"cannot merge: feature {name!r} holds {_CONTENTS[mine]} in one model and {_CONTENTS[theirs]} in the other. "
         "Give it one type, or name it in nominal_attributes of both"
     )
 
@@ -53,11 +79,12 @@ def too_many_features(limit: int) -> ValueError:
     )
 
 
-def warn_of_numbers_as_text(first_values: list[tuple[Hashable, Any]]) -> bool:
-    """Warn if some features start with a string that spells a number, and say if it did."""
-    names = [repr(n) for n, v in first_values if isinstance(v, str) and _NUMBER.fullmatch(v)]
-    if not names:
-        return False
+def warn_of_numbers_as_text(first_values: list[tuple[Hashable, Any]]) -> list[Hashable]:
+    """Warn if some features start with a string that spells a number, and return those."""
+    found = [n for n, v in first_values if isinstance(v, str) and _NUMBER.fullmatch(v)]
+    if not found:
+        return []
+    names = list(map(repr, found))
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     warn_caller(
         f"features {', '.join(names[:_MOST_NAMED])}{more} hold numbers as strings, which are "
@@ -65,4 +92,31 @@ def warn_of_numbers_as_text(first_values: list[tuple[Hashable, Any]]) -> bool:
         "stream.iter_csv(..., converters={name: float}), or name them in nominal_attributes",
         UserWarning,
     )
+    return found
+
+
+def warn_of_misread_text(name: Hashable, values: list[Any]) -> bool:
+    """Warn if most of a feature's distinct values are not really categories, and say if it did."""
+    looks = collections.Counter(look_of(value) for value in values)
+    look, count = looks.most_common(1)[0]
+    if look is None or 2 * count <= len(values):
+        return False
+    warn_caller(
+        f"feature {name!r} holds {look} as strings, so each different one is a category of its "
+        f"own. {_ADVICE[look]}, or name the feature in nominal_attributes",
+        UserWarning,
+    )
     return True
+
+
+def look_of(value: Any) -> str | None:
+    if not isinstance(value, str):
+        return None
+    text = value[:200]
+    if _DATE.fullmatch(text):
+        return "dates"
+    if _NUMBER.fullmatch(text) or (
+        _GROUPED_NUMBER.fullmatch(text) and not _IP_ADDRESS.fullmatch(text)
+    ):
+        return "numbers"
+    return "prose" if len(text.split()) >= _FEWEST_WORDS else None

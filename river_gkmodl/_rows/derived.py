@@ -4,12 +4,30 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Hashable
+from typing import Any
+
+DIRECTION, HAS = "direction", "has"
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True, slots=True, repr=False)
 class Derived:
     """Never equal to a user's name. `source` is the user's feature, if there is just one."""
 
     source: Hashable
     aspect: str
-    detail: Hashable = None
+    detail: Any = None
+
+    def __repr__(self) -> str:
+        if self.aspect == DIRECTION:
+            return f"(direction {self.detail + 1})"
+        if self.aspect == HAS:
+            return f"{self.source} has {self.detail}"
+        return f"{self.source}: {self.aspect}"
+
+
+def is_direction(name: Any) -> bool:
+    return type(name) is Derived and name.aspect == DIRECTION
+
+
+def source_of(name: Any) -> Any:
+    return name.source if type(name) is Derived else name

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
@@ -12,6 +12,18 @@ from river_gkmodl._support.arguments import MAX_WEIGHT, check_weight
 from river_gkmodl._support.text import distinct_names
 
 Columns = dict[Hashable, Any]
+_TO_LIST = ("to_list", "to_pylist", "tolist")
+
+
+class Categorical(list[Any]):
+    """A column whose dtype says that its values are categories."""
+
+
+class Sparse(NamedTuple):
+    """The stored cells of a column. Its other rows lack the key."""
+
+    rows: Any
+    cells: Any
 
 
 class Frame:
@@ -24,7 +36,11 @@ class Frame:
 
     def to_learn(self, y: Any, w: Any) -> tuple[Columns, list[Any], Any]:
         """The columns, targets and weights of the rows that have weight."""
-        labels, weights, columns = self.per_row("y", y), self.weights(w), self.columns
+        labels, weights, columns = (
+            [None] * self.n_rows if y is None else self.per_row("y", y),
+            self.weights(w),
+            self.columns,
+        )
         if not weights.all():
             kept = np.flatnonzero(weights)
             labels, weights = _take(labels, kept), weights[kept]
@@ -32,11 +48,15 @@ class Frame:
         return columns, labels, weights
 
     def per_row(self, name: str, values: Any) -> list[Any]:
-        series = nw.from_native(values, series_only=True, pass_through=True)
-        if isinstance(series, nw.Series):
-            listed = series.to_list()
-        else:
-            listed = values.tolist() if isinstance(values, np.ndarray) else list(values)
+        """One value a row, from a list, a series, an array or a frame of one column."""
+        values = nw.from_native(values, allow_series=True, eager_only=True, pass_through=True)
+        shape = getattr(values, "shape", ())
+        if len(shape) > 1:
+            if shape[1:] != (1,):
+                raise ValueError(f"{name} must have one value a row, got the shape {shape}")
+            values = values[:, 0]
+        to_list = next(filter(None, (getattr(values, way, None) for way in _TO_LIST)), None)
+        listed = to_list() if to_list else list(values)
         if len(listed) != self.n_rows:
             raise ValueError(f"{name} has {len(listed)} values for {self.n_rows} rows")
         return listed
@@ -45,17 +65,31 @@ class Frame:
         if not hasattr(w, "__len__") or isinstance(w, str):
             return np.full(self.n_rows, check_weight(1.0 if w is None else w))
         listed = self.per_row("w", w)
-        weights = np.array(listed)
-        if weights.dtype.kind in "fiu" and ((weights >= 0) & (weights <= MAX_WEIGHT)).all():
-            return weights.astype(np.float64)
+        if set(map(type, listed)) <= {float, int}:
+            weights = np.array(listed, np.float64)
+            if ((weights >= 0) & (weights <= MAX_WEIGHT)).all():
+                return weights
         return np.array([check_weight(weight) for weight in listed], np.float64)
 
     def rows(self) -> list[dict[Hashable, Any]]:
-        lists = [c.tolist() if isinstance(c, np.ndarray) else c for c in self.columns.values()]
-        return [
-            {name: column[i] for name, column in zip(self.columns, lists, strict=True)}
-            for i in range(self.n_rows)
-        ]
+        rows: list[dict[Hashable, Any]] = [{} for _ in range(self.n_rows)]
+        for name, column in self.columns.items():
+            places = column.rows.tolist() if type(column) is Sparse else range(self.n_rows)
+            cells = column.cells if type(column) is Sparse else column
+            for i, value in zip(
+                places, cells.tolist() if isinstance(cells, np.ndarray) else cells, strict=True
+            ):
+                rows[i][name] = value
+        return rows
+
+    def indicators_like(self, columns: Columns) -> Any:
+        """A frame of 0 and 1, whose zeros this package's learners read as absent keys."""
+        if self.frame.implementation.is_pandas():
+            sparse = nw.get_native_namespace(self.frame).arrays.SparseArray
+            return self.like(
+                {name: sparse(column, fill_value=0) for name, column in columns.items()}
+            )
+        return self.like({name: np.where(column, 1.0, -0.0) for name, column in columns.items()})
 
     def like(self, columns: Columns) -> Any:
         """A frame of the user's library, with their index. Only pandas takes any column name."""
@@ -75,6 +109,22 @@ class Frame:
 
 
 def _read_columns(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
+    if not frame.implementation.is_pandas():
+        return _read_dense(frame, declared_nominal)
+    native = frame.to_native()
+    is_sparse = np.array([hasattr(dtype, "fill_value") for dtype in native.dtypes], bool)
+    if not is_sparse.any():
+        return _read_dense(frame, declared_nominal)
+    dense = _read_dense(nw.from_native(native.loc[:, ~is_sparse]), declared_nominal)
+    return {
+        name: dense[name]
+        if name in dense
+        else Sparse(series.array.sp_index.indices, series.array.sp_values)
+        for name, series in native.items()
+    }
+
+
+def _read_dense(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
     schema = frame.schema
     numeric = {
         name
@@ -85,15 +135,30 @@ def _read_columns(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
         # pandas takes as long to hand over a column as the model does to learn a thousand values.
         table = frame.to_native().to_numpy(np.float64, na_value=np.nan)
         return dict(zip(schema, table.T, strict=True))
-    columns = {}
+    columns: Columns = {}
     for series in frame.iter_columns():
         if series.name in numeric:
-            floats = series if schema[series.name] == nw.Float64 else series.cast(nw.Float64)
-            columns[series.name] = np.asarray(floats.to_numpy(), np.float64)
+            numbers = np.asarray(series.to_numpy(), np.float64)
+            is_marked = not frame.implementation.is_pandas() and _marks_absence(numbers)
+            columns[series.name] = np.where(numbers, numbers, np.nan) if is_marked else numbers
+        elif schema[series.name] in (nw.Categorical, nw.Enum):
+            # Through objects, or pandas turns integer codes with holes into floats.
+            is_pandas = frame.implementation.is_pandas()
+            columns[series.name] = Categorical(
+                series.to_native().astype(object) if is_pandas else series.to_list()
+            )
         else:
             columns[series.name] = series.to_list()
     return columns
 
 
+def _marks_absence(numbers: Any) -> bool:
+    """polars and pyarrow have no sparse columns, so `indicators_like` writes only 1.0 and -0.0."""
+    return bool(((numbers == 1) | ((numbers == 0) & np.signbit(numbers))).all())
+
+
 def _take(column: Any, rows: Any) -> Any:
-    return column[rows] if isinstance(column, np.ndarray) else [column[i] for i in rows]
+    if type(column) is Sparse:
+        is_kept = np.isin(column.rows, rows)
+        return Sparse(np.searchsorted(rows, column.rows[is_kept]), column.cells[is_kept])
+    return column[rows] if isinstance(column, np.ndarray) else type(column)(column[i] for i in rows)

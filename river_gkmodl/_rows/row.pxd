@@ -6,6 +6,11 @@ cpdef enum Kind:
     NUMBER
     CATEGORY
     DIRECTION  # a number that a tree derives from the others
+    MOMENT  # a date, perhaps with a time. Its aspects are the features that follow it
+    TIME  # of day
+    DURATION
+    TAGS  # its value is their number, and each tag is a feature of kind TAG
+    TAG
 
 cdef long long last_serial
 

@@ -1,4 +1,4 @@
-"""The row reader that all learners share: it knows each feature's number and type."""
+"""The row reader that all learners share: it knows each feature's number and kind."""
 
 from __future__ import annotations
 
@@ -10,7 +10,16 @@ from cython.cimports.cpython.dict import PyDict_Next
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.math import NAN
-from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, NUMBER, Row, row_bytes
+from cython.cimports.river_gkmodl._rows.row import (
+    CATEGORY,
+    MOMENT,
+    NUMBER,
+    TAG,
+    TAGS,
+    TIME,
+    Row,
+    row_bytes,
+)
 from cython.cimports.river_gkmodl._rows.values import (
     category_key,
     is_missing,
@@ -21,14 +30,18 @@ from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import ints
 from cython.cimports.river_gkmodl._support.index import enlist, index_bytes
 
-from river_gkmodl._rows import complaints
-from river_gkmodl._rows.derived import Derived
-from river_gkmodl._rows.values import is_category, sort_key
+from river_gkmodl._rows import complaints, times
+from river_gkmodl._rows.derived import HAS, Derived
+from river_gkmodl._rows.values import is_category, is_tags, sort_key
 from river_gkmodl._support.arguments import is_number
 from river_gkmodl._support.state import require
 
 MAX_FEATURES = 250_000
+MAX_TAGS = 4096  # of one feature. More keeps rarer tags, and takes memory
 KEY_HASH = "XXH3, top 53 bits"  # saved, as the keys in a state mean nothing under another
+# Text is judged by its first distinct values, if that many come within that many rows. More of
+# them makes a false warning rarer, and a true one later.
+SAMPLE_SIZE, SAMPLE_ROWS = 24, 2000
 
 
 @cython.no_gc
@@ -37,19 +50,33 @@ class Schema:
     """The features seen so far. A read that raises leaves it as it was.
 
     `row` holds the row last read, and `spare_row` is scratch for rows that a model has kept.
+    `tags` maps a feature of tags to the feature of each tag. `samples` maps a young feature of
+    strings to [rows left, distinct values].
     """
 
-    def __init__(self, nominal_attributes: Iterable[Hashable] | None) -> None:
+    def __init__(
+        self,
+        nominal_attributes: Iterable[Hashable] | None,
+        numeric_attributes: Iterable[Hashable] | None = None,
+    ) -> None:
         self.declared = frozenset(nominal_attributes or ())
-        self.name_bytes = 0
+        self.declared_numeric = frozenset(numeric_attributes or ())
+        if both := sorted(self.declared & self.declared_numeric, key=sort_key):
+            raise ValueError(f"{both[0]!r} is in both nominal_attributes and numeric_attributes")
+        self.warned = False
+        self.to_sample: Any = ()  # the admitted names whose strings are to be looked at
+        self.samples: dict[int, Any] = {}
+        self.monotonic: Any = {}  # the features that must be numbers, each with its direction
         self.names: list[Any] = []
         self.numbers: dict[Any, int] = {}
-        self.kinds = ints(0)
-        self.warned = False
+        self.tags: dict[int, Any] = {}
+        self.kinds, self.name_bytes = ints(0), 0
+        self.crowded_tags = -1  # a feature that has just had to turn a tag away
         self.row, self.spare_row = Row(self.kinds), Row(self.kinds)
         self.recent_names: list[Any] = []
         self.recent_numbers = ints(0)
         self.n_recalled = 0  # how many keys of the last row are among the recent ones
+        self.new_tags: Any = None  # (feature, tag) of those in the last row that have no feature
 
     def find(self, name: Any) -> cython.int:
         return self.numbers.get(name, -1)
@@ -61,17 +88,20 @@ class Schema:
     def read(self, x: Any, learning: cython.bint) -> Row:
         """Read a row into the one shared buffer. Only learning adds new features."""
         mapping = x if type(x) is dict else as_dict(x)
-        if learning and self.is_last_read(mapping):
-            return self.row
-        newcomers = self.stage(mapping)
-        if newcomers is not None and learning:
-            self.admit(newcomers)
-            for name, kind, _ in sorted(newcomers, key=_by_name):
-                self.add(name, kind)
-            self.stage(mapping)
-        self.row.seal()
-        if self.n_recalled == len(mapping):
-            self.row.source_size = self.n_recalled
+        if not (learning and self.is_last_read(mapping)):
+            newcomers = self.stage(mapping)
+            if newcomers is not None and learning:
+                self.admit(newcomers)
+                for name, kind, _ in sorted(newcomers, key=_by_name):
+                    self.add(name, kind)
+                self.stage(mapping)
+            if self.new_tags is not None and learning:
+                self.add_tags()
+            self.row.seal()
+            if self.n_recalled == len(mapping):
+                self.row.source_size = self.n_recalled
+        if learning and len(self.samples):
+            self.sample_text()
         return self.row
 
     def is_last_read(self, x: dict[Any, Any]) -> cython.bint:
@@ -93,7 +123,7 @@ class Schema:
         """Stage the known features, and return (name, kind, value) of the others or None."""
         row = self.row
         row.begin()
-        self.n_recalled = 0
+        self.n_recalled, self.new_tags = 0, None
         newcomers: Any = None
         position: cython.Py_ssize_t = 0
         for name, value in x.items():
@@ -118,10 +148,65 @@ class Schema:
             ):
                 row.stage(feature, category_key(value))
                 row.originals[feature] = value
+            elif self.kinds.data[feature] == MOMENT or self.kinds.data[feature] == TAGS:
+                self.stage_compound(feature, name, value)
             else:
                 row.stage(feature, self.convert(name, self.kinds.data[feature], value))
                 row.originals[feature] = value
         return newcomers
+
+    def stage_compound(self, feature: cython.int, name: Any, value: Any) -> cython.int:
+        """Stage a moment or a list of tags, with the features that are derived from it."""
+        row, kind = self.row, self.kinds.data[feature]
+        row.originals[feature] = value
+        if is_missing(value):
+            return 0
+        if kind == MOMENT:
+            if times.kind_of_time(value) != MOMENT:
+                raise complaints.conflict(name, kind, value)
+            days, hours, weekday, month = times.aspects_of(value)
+            row.stage(feature, days)
+            row.stage(feature + 1, hours)
+            row.stage(feature + 2, category_key(weekday))
+            row.stage(feature + 3, month)
+            row.originals[feature + 2] = weekday
+            return 0
+        self.n_recalled -= 1  # a list can change in place, so this row is never taken as read
+        tags, known = distinct_tags(name, value), self.tags[feature]
+        row.stage(feature, len(tags))
+        for tag in tags:
+            number: cython.int = known.get(tag, -1)
+            if number >= 0:
+                row.stage(number, 1.0)
+            else:
+                self.new_tags = self.new_tags or []
+                self.new_tags.append((feature, tag))
+        return 0
+
+    def add_tags(self) -> cython.int:
+        """Add and stage the new tags of the row that is being read, as far as there is room."""
+        for feature, tag in sorted(self.new_tags, key=sort_key):
+            if len(self.tags[feature]) >= MAX_TAGS:
+                self.crowded_tags = feature
+            elif self.has_room(1):
+                self.row.stage(self.add_one(Derived(self.names[feature], HAS, tag), TAG), 1.0)
+        self.new_tags = None
+        return 0
+
+    def sample_text(self) -> cython.int:
+        feature: cython.int
+        for feature in [self.row.features.data[k] for k in range(self.row.size)]:
+            sample = self.samples.get(feature)
+            if sample is not None:
+                value = self.row.originals[feature]
+                sample[0] -= 1
+                if type(value) is str and value[:200] not in sample[1]:
+                    sample[1].append(value[:200])
+                if sample[0] <= 0 or len(sample[1]) >= SAMPLE_SIZE:
+                    del self.samples[feature]
+                if len(sample[1]) >= SAMPLE_SIZE:
+                    complaints.warn_of_misread_text(self.names[feature], sample[1])
+        return 0
 
     def find_and_note(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
         n_recent = len(self.recent_names)
@@ -138,84 +223,184 @@ class Schema:
 
     def convert(self, name: Any, kind: cython.int, value: Any) -> float:
         """A number, a category's key, or NaN for a missing value."""
-        nominal: cython.bint = kind == CATEGORY
-        if nominal and type(value) is str:
+        if kind == CATEGORY and type(value) is str:
             return category_key(value) if len(cython.cast(str, value)) else NAN
-        if not nominal and type(value) is int:
+        if kind == NUMBER and type(value) is int:
             return to_number(value)
         if is_missing(value):
             return NAN
-        if not nominal:
+        if kind == NUMBER:
             if isinstance(value, float) or is_number(value):
                 return to_number(value)
-        elif type(value) is bool or name in self.declared or is_category(value):
-            try:
-                return category_key(value)
-            except TypeError:
-                raise complaints.unsupported(name, value) from None
-        raise complaints.conflict(name, nominal, value)
+            if type(value) is bool and name in self.declared_numeric:
+                return value
+        elif kind == CATEGORY:
+            # A number is a category where it is declared one, or came with a category dtype.
+            if type(value) is bool or name in self.declared or is_category(value):
+                try:
+                    return category_key(value)
+                except TypeError:
+                    raise complaints.unsupported(name, value) from None
+        elif kind == TAGS:
+            return len(distinct_tags(name, value))
+        elif times.kind_of_time(value) == kind:
+            if kind == MOMENT:
+                return times.aspects_of(value)[0]
+            return times.hours_of(value) if kind == TIME else times.seconds_of(value)
+        raise complaints.conflict(name, kind, value, name in self.declared_numeric)
 
     def infer_kind(self, name: Any, value: Any) -> int:
         """The kind that the first value of a feature gives it."""
-        kind: cython.int = CATEGORY if name in self.declared or is_category(value) else NUMBER
+        kind: cython.int = NUMBER
+        if (
+            name not in self.declared_numeric
+            and type(value) is not float
+            and type(value) is not int
+        ):
+            kind = (
+                CATEGORY
+                if is_category(value)
+                else TAGS
+                if is_tags(value)
+                else times.kind_of_time(value) or NUMBER
+            )
+        kind = CATEGORY if name in self.declared else kind
+        if name in self.monotonic and kind in (CATEGORY, MOMENT, TAGS):
+            raise TypeError(
+                f"feature {name!r} is named in monotonic, which needs numbers, but got {value!r}"
+            )
         self.convert(name, kind, value)
         return kind
 
-    def has_room(self, n_new: int) -> bool:
+    def declare(self, names: Iterable[Any]) -> None:
+        """Take these features as if they were in `nominal_attributes`."""
+        self.declared = self.declared.union(names)
+
+    def has_room(self, n_new: cython.Py_ssize_t) -> cython.bint:
         return len(self.names) + n_new <= MAX_FEATURES
 
-    def check_room(self, n_new: int) -> None:
-        if not self.has_room(n_new):
+    def check_room(self, newcomers: list[Any]) -> None:
+        n_aspects = len(times.ASPECTS) * [newcomer[1] for newcomer in newcomers].count(MOMENT)
+        if not self.has_room(len(newcomers) + n_aspects):
             raise complaints.too_many_features(MAX_FEATURES)
 
     def admit(self, newcomers: list[Any]) -> None:
         """The last checks before new features are added."""
-        self.check_room(len(newcomers))
-        if not self.warned:
-            self.warned = complaints.warn_of_numbers_as_text(
-                [(name, value) for name, _, value in newcomers if name not in self.declared]
-            )
+        self.check_room(newcomers)
+        texts = [(n, v) for n, _, v in newcomers if isinstance(v, str) and n not in self.declared]
+        named = [] if self.warned or not texts else complaints.warn_of_numbers_as_text(texts)
+        self.warned = self.warned or len(named) > 0
+        self.to_sample = {name for name, _ in texts}.difference(named) if texts else ()
 
     def add(self, name: Any, kind: cython.int) -> cython.int:
+        """Add a user's feature, with those that are derived from it."""
+        feature: cython.int = len(self.names)
+        try:
+            self.add_one(name, kind)
+            for aspect, aspect_kind in times.ASPECTS if kind == MOMENT else ():
+                self.add_one(Derived(name, aspect), aspect_kind)
+        except MemoryError:  # a moment must have all its aspects
+            while len(self.names) > feature:
+                del self.numbers[self.names.pop()]
+            raise
+        if name in self.to_sample:
+            self.samples[feature] = [SAMPLE_ROWS, []]
+        return feature
+
+    def add_one(self, name: Any, kind: cython.int) -> cython.int:
         feature: cython.int = len(self.names)
         self.kinds.reserve(feature + 1)
         self.kinds.data[feature] = kind
         self.row.make_room(feature + 1)
         self.spare_row.make_room(feature + 1)
-        n_bytes = size_of_name(name)
+        n_bytes = bytes_of_name(name, kind)
+        if kind == TAGS:
+            self.tags[feature] = {}
         enlist(self.names, self.numbers, name)
         self.name_bytes += n_bytes
+        if kind == TAG:
+            self.tags[self.find(name.source)][name.detail] = feature
         return feature
+
+    def forget(self, doomed: set[int]) -> list[int]:
+        """Drop some features, and return the new number of each old one, or -1.
+
+        The scratch rows keep their room until `fit_scratch`, as kept rows have the old numbers.
+        """
+        kept = [feature for feature in range(len(self.names)) if feature not in doomed]
+        numbers = [-1] * len(self.names)
+        for number, feature in enumerate(kept):
+            numbers[feature] = number
+        names = [self.names[feature] for feature in kept]
+        places = dict(zip(names, range(len(names)), strict=True))
+        tags = {
+            numbers[feature]: {tag: numbers[f] for tag, f in known.items() if f not in doomed}
+            for feature, known in self.tags.items()
+        }
+        samples = {numbers[f]: sample for f, sample in self.samples.items() if f not in doomed}
+        self.name_bytes -= sum([bytes_of_name(self.names[f], self.kinds.data[f]) for f in doomed])
+        for number, feature in enumerate(kept):
+            self.kinds.data[number] = self.kinds.data[feature]
+        self.names, self.numbers, self.tags, self.samples = names, places, tags, samples
+        self.recent_names = []
+        self.row.begin()
+        return numbers
+
+    def fit_scratch(self) -> None:
+        row, spare_row = Row(self.kinds), Row(self.kinds)
+        row.make_room(len(self.names))
+        spare_row.make_room(len(self.names))
+        self.row, self.spare_row = row, spare_row
+
+    def label_of(self, feature: int) -> Any:
+        """What reports call a feature. A derived one gets text that is no user's name."""
+        name = self.names[feature]
+        if type(name) is not Derived:
+            return name
+        label = str(name)
+        while self.find(label) >= 0:
+            label += "'"
+        return label
+
+    def find_label(self, label: Any) -> int:
+        derived = (
+            [f for f, name in enumerate(self.names) if type(name) is Derived]
+            if self.find(label) < 0
+            else []
+        )
+        return next(iter([f for f in derived if self.label_of(f) == label]), self.find(label))
+
+    def take_crowded_tags(self) -> list[int]:
+        """The features of the tags that have no room for one more."""
+        feature, self.crowded_tags = self.crowded_tags, -1
+        return list(self.tags[feature].values()) if feature >= 0 else []
 
     def find_or_add(self, name: Any, kind: cython.int) -> int:
         feature = self.find(name)
-        return feature if feature >= 0 else self.add(name, kind)
+        return feature if feature >= 0 else self.add_one(name, kind)
 
     def newcomers_of(self, other: Schema) -> list[Any]:
         """(name, kind) of the features that only another schema has, if it can be united."""
         features = [(name, other.kind_of(f)) for f, name in enumerate(other.names)]
         for name, kind in features:
             if self.find(name) >= 0 and self.kind_of(self.find(name)) != kind:
-                raise complaints.merge_conflict(name)
+                raise complaints.merge_conflict(name, self.kind_of(self.find(name)), kind)
         newcomers = [feature for feature in features if self.find(feature[0]) < 0]
-        self.check_room(len(newcomers))
+        self.check_room(newcomers)
         return newcomers
 
     def unite(self, other: Schema) -> list[int]:
         """Add another schema's features, and return their numbers here."""
         for name, kind in self.newcomers_of(other):
-            self.add(name, kind)
+            self.add_one(name, kind)
         self.warned = self.warned or other.warned
+        self.declare(other.declared)
         return [self.find(name) for name in other.names]
 
     def nbytes(self) -> cython.Py_ssize_t:
         n_features = len(self.names)
         own = cython.sizeof(Schema) + index_bytes(n_features) + self.name_bytes
-        return (
-            own
-            + 2 * row_bytes(n_features)
-            + n_features * (cython.sizeof(cython.p_void) + 2 * cython.sizeof(cython.int))
-        )
+        return own + 2 * row_bytes(n_features) + n_features * 2 * cython.sizeof(cython.int)
 
     def dump(self, archive: Archive) -> None:
         archive.put_object("schema.key_hash", KEY_HASH)
@@ -225,6 +410,9 @@ class Schema:
             archive.put("schema.is_derived", type(self.names[feature]) is Derived)
             archive.put("schema.kinds", self.kinds.data[feature])
         archive.put("schema.warned", self.warned)
+        archive.put_object("schema.declared", sorted(self.declared, key=sort_key))
+        samples = [(f, n_left, list(values)) for f, (n_left, values) in self.samples.items()]
+        archive.put_object("schema.samples", samples)
 
     def load(self, archive: Archive) -> None:
         require(archive.take_object("schema.key_hash") == KEY_HASH, "categories have other keys")
@@ -233,8 +421,34 @@ class Schema:
         for name in names:
             name = Derived(*name) if archive.take_int("schema.is_derived", 0, 1) else name
             require(self.find(name) < 0, "a feature is repeated")
-            self.add(name, archive.take_int("schema.kinds", NUMBER, DIRECTION))
+            self.add_one(name, archive.take_int("schema.kinds", NUMBER, TAG))
+        for feature in range(len(names)):
+            for k, (aspect, kind) in enumerate(
+                times.ASPECTS if self.kinds.data[feature] == MOMENT else ()
+            ):
+                require(self.find(Derived(names[feature], aspect)) == feature + 1 + k, "an aspect")
+                require(self.kind_of(feature + 1 + k) == kind, "an aspect's kind")
         self.warned = archive.take_int("schema.warned", 0, 1)
+        self.declare(archive.take_object("schema.declared"))
+        for feature, n_left, values in archive.take_object("schema.samples"):
+            self.samples[feature] = [int(n_left), list(values)]
+
+
+def bytes_of_name(name: Any, kind: int) -> int:
+    """A tag is held by its `Derived` name, and by the dict of its list's tags."""
+    return 3 * size_of_name(name.detail) if kind == TAG else size_of_name(name)
+
+
+def distinct_tags(name: Any, value: Any) -> set[Any]:
+    if not is_tags(value):
+        raise complaints.conflict(name, TAGS, value)
+    tags = set()
+    for tag in value.tolist() if hasattr(value, "tolist") else value:
+        if not is_missing(tag):
+            if type(tag) is not str and not (is_category(tag) or is_number(tag)):
+                raise complaints.unsupported(name, value)
+            tags.add(tag)
+    return tags
 
 
 def as_dict(x: Any) -> Any:

@@ -1,7 +1,6 @@
 cdef enum:
     CACHE_SIZE = 8192
 
-cdef long long cached_tags[CACHE_SIZE]
 cdef double cached_keys[CACHE_SIZE]
 
 cpdef bint is_missing(object value) except -1

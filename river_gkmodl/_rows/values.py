@@ -19,7 +19,6 @@ from river_gkmodl._support.arguments import is_number
 
 if TYPE_CHECKING:  # declared in values.pxd
     CACHE_SIZE: int
-    cached_tags: list[int]
     cached_keys: list[float]
 
 _hash_bytes = cython.declare(object, xxhash.xxh3_64_intdigest)
@@ -27,6 +26,8 @@ _hash_bytes = cython.declare(object, xxhash.xxh3_64_intdigest)
 EMPTY_NAME_BYTES = cython.declare(
     cython.Py_ssize_t, sys.getsizeof("") + 2 * cython.sizeof(cython.p_void)
 )
+cached_values = cython.declare(list, [None] * CACHE_SIZE)
+LONGEST_CACHED = cython.declare(cython.int, 64)  # characters, as the cache keeps its strings alive
 _PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, enum.Enum)
 
 
@@ -47,7 +48,13 @@ def is_missing(value: Any) -> cython.bint:
 
 def is_category(value: Any) -> bool:
     """Whether a value is a category even in a feature that is not declared nominal."""
-    return isinstance(value, (str, bytes, bool, np.bool_))
+    return isinstance(value, (str, bytes, bool, np.bool_)) or _is_interval(value)
+
+
+def is_tags(value: Any) -> bool:
+    return isinstance(value, (list, set, frozenset)) or (
+        isinstance(value, np.ndarray) and value.ndim == 1
+    )
 
 
 def to_number(value: Any) -> float:
@@ -75,9 +82,14 @@ def encode(value: Any) -> bytes:
         value = value.astimezone(datetime.UTC)
     if isinstance(value, datetime.timedelta):
         return b"d" + repr(value.total_seconds()).encode()
-    if value is None or isinstance(value, _PRINTED_TYPES):
+    if value is None or isinstance(value, _PRINTED_TYPES) or _is_interval(value):
         return b"p" + str(value).encode()
     raise TypeError(f"a {type(value).__name__} cannot be a category")
+
+
+def _is_interval(value: Any) -> bool:
+    """What `pandas.cut` gives."""
+    return type(value).__name__ == "Interval" and hasattr(value, "closed")
 
 
 def encode_text(text: str) -> bytes:
@@ -107,19 +119,15 @@ def sort_key(value: Any) -> bytes:
 
 def category_key(value: Any) -> float:
     """A 53-bit hash, held in a double so that numbers and categories share one row format."""
-    tag: cython.longlong
-    if type(value) is str and cython.sizeof(cython.Py_hash_t) == 8:
-        tag = hash(value)
-    elif (type(value) is int or type(value) is bool) and -(2**62) < value < 2**62:
-        tag = value
-    else:
+    is_text: cython.bint = type(value) is str and len(cython.cast(str, value)) <= LONGEST_CACHED
+    if not (is_text or type(value) is bool or (type(value) is int and -(2**62) < value < 2**62)):
         return digest(encode(value))
-    # Python's own 64-bit hash finds the stable one again; it collides no more often.
-    slot: cython.int = tag & (CACHE_SIZE - 1)
-    if cached_tags[slot] != tag or cached_keys[slot] == 0:
-        key = digest(encode_text(value) if type(value) is str else encode(value))
-        cached_tags[slot] = tag
-        cached_keys[slot] = key
+    slot: cython.int = hash(value) & (CACHE_SIZE - 1)
+    cached = cached_values[slot]
+    # Different values can have one Python hash, so the value itself is compared.
+    if cached is not value and (type(cached) is not type(value) or cached != value):
+        cached_keys[slot] = digest(encode_text(value) if is_text else encode(value))
+        cached_values[slot] = value
     return cached_keys[slot]
 
 

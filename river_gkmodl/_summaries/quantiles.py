@@ -283,6 +283,9 @@ class Quantiles(Summary):
         """The width of the rank bounds just below tuple i."""
         return self.entry(i)[LOOSE] + self.entry(i)[DELTA] if i < self.size else 0.0
 
+    def has_loose_weight(self, i: int) -> bool:
+        return self.uncertainty(i) > 0
+
     def error(self) -> float:
         widest = 0.0
         for i in range(self.size):
@@ -396,6 +399,10 @@ class Quantiles(Summary):
 
     def focus_on(self, cuts: p_const_double, n_cuts: cython.int) -> None:
         """Keep tuples small near the cuts, where a straddling one would blur the boundary."""
+        if n_cuts == 0:
+            for i in range(self.size):
+                self.entry(i)[FOCUS] = 1.0
+            return
         ranks = doubles(self.size + 1)
         cut_ranks = doubles(n_cuts)
         for i in range(self.size):

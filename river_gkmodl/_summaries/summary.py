@@ -9,6 +9,7 @@ from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles
 
 if TYPE_CHECKING:  # declared in summary.pxd
     Outcome: Any
+    sum_unit: Any
 
 
 @cython.no_gc
@@ -72,3 +73,8 @@ def add_mapped(
 ) -> None:
     for j in range(min(n_counts, len(classes))):
         target[cython.cast(cython.int, classes[j])] += counts[j]
+
+
+def sums_of(counts: Any) -> Any:
+    """The sums of the numbers, in a table of their weights and sums."""
+    return counts[:, 1] * sum_unit()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -77,8 +77,8 @@ def check_resolution(max_tuples: Any, epsilon: Any) -> tuple[int, float]:
     return int(min(1 / float(epsilon) + MIN_TUPLES, 2**24)), float(epsilon)
 
 
-def check_names(names: Any) -> list[Hashable] | None:
-    """Return `nominal_attributes` as a list, since river cannot clone an empty tuple."""
+def check_names(names: Any, parameter: str = "nominal_attributes") -> list[Hashable] | None:
+    """Return feature names as a list, since river cannot clone an empty tuple."""
     if names is None:
         return None
     try:
@@ -88,4 +88,17 @@ def check_names(names: Any) -> list[Hashable] | None:
             return listed
     except TypeError:
         pass
-    raise ValueError(f"nominal_attributes must be a list of feature names, got {names!r}")
+    raise ValueError(f"{parameter} must be a list of feature names, got {names!r}")
+
+
+def check_monotonic(monotonic: Any, nominal: Collection[Hashable] | None) -> dict[Hashable, int]:
+    signs = {} if monotonic is None else monotonic
+    if not (
+        isinstance(signs, Mapping) and all(is_number(s) and s in (1, -1) for s in signs.values())
+    ):
+        raise ValueError(
+            f"monotonic must be None or a dict from features to 1 or -1, got {signs!r}"
+        )
+    for name in signs.keys() & set(nominal or ()):
+        raise ValueError(f"monotonic needs numbers, but {name!r} is in nominal_attributes")
+    return {name: int(sign) for name, sign in signs.items()}

@@ -45,19 +45,12 @@ cdef inline Py_ssize_t block_bytes(Py_ssize_t size) noexcept:
     cdef Py_ssize_t grain = 2 * sizeof(void*)
     return (max(size, 1) + grain - 1) & -grain
 
-# How many of the sorted points are < x. It has no branch on the data, and seven probes at a time,
-# which a processor runs side by side. It is here so that it is compiled into its callers.
+# How many of the sorted points are < x. It has no branch on the data, so a processor runs the
+# searches of a row side by side. It is here so that it is compiled into its callers.
 cdef inline Py_ssize_t count_below(const double* points, Py_ssize_t size, double x) noexcept:
-    cdef const double* start = points
-    cdef Py_ssize_t n_below, step, k
-    while size > 12:
-        step = size >> 3
-        n_below = 0
-        for k in range(1, 8):
-            n_below += start[k * step - 1] < x
-        start += n_below * step
-        size -= 7 * step
-    n_below = 0
-    for k in range(size):
-        n_below += start[k] < x
-    return start - points + n_below
+    cdef Py_ssize_t found = 0, half
+    while size > 0:
+        half = (size + 1) >> 1
+        found += half & -<Py_ssize_t>(points[found + half - 1] < x)
+        size >>= 1
+    return found

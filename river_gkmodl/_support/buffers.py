@@ -19,6 +19,8 @@ if TYPE_CHECKING:  # defined in buffers.pxd
 EMPTY_LIST_BYTES = cython.declare(Py_ssize_t, sys.getsizeof([]))
 
 
+@cython.freelist(64)
+@cython.cclass
 class Doubles:
     """An array of C doubles. Resizing it invalidates pointers into `data`."""
 
@@ -56,6 +58,8 @@ class Doubles:
         return np.frombuffer(raw, np.float64).copy()
 
 
+@cython.freelist(64)
+@cython.cclass
 class Ints:
     """An array of C ints. Growing it invalidates pointers into `data`."""
 

@@ -30,7 +30,7 @@ _PLAIN_KEYS = {
     "GKModlSplitter": ("blind", "asked", "asked_at"),
     "Itemizer": ("cuts", "waits", "expected"),
     "Route": ("nominal",),
-    "SketchedHoeffdingTreeClassifier": ("root", "counters"),
+    "SketchedHoeffdingTreeClassifier": ("counters",),
 }
 
 
@@ -49,6 +49,8 @@ def to_format_2(class_name: str, parameters: State, old: State) -> State:
         new.splitter(old, parameters.get("depth", _SKETCH_DEPTH))
     else:
         new.core(class_name, old)
+    if class_name == "SketchedHoeffdingTreeClassifier":  # a root that has its children already
+        new.objects["nodes"] = [] if old["root"] is None else [(old["root"], 0)]
     return new.to_state() | {key: old[key] for key in _PLAIN_KEYS.get(class_name, ())}
 
 
@@ -107,6 +109,8 @@ class _Fields:
         self.objects["schema.key_hash"].append("XXH3, top 53 bits")
         self.objects["schema.names"].append(schema["features"])
         self.put("schema", schema, "warned", kinds=schema["nominal"])
+        self.objects["schema.declared"].append([])
+        self.objects["schema.samples"].append([])
         self.put("schema", is_derived=[0] * len(schema["features"]))
         self.objects["labels"].append(schema["classes"])
         self.put("core", old, "clock")
@@ -125,12 +129,13 @@ class _Fields:
         self.put("core", old, "over_budget")
         self.speeds()
         if class_name == "GKModlTreeClassifier":
-            self.put("tree", is_cramped=0)
+            self.put("tree", is_cramped=0, alarm_threshold=6)
             self.put("basis", size=0, n_directions=0, chosen_at=0, has_holes=0)
             self.nodes(old["nodes"], old["clock"])
         else:
             self.model(old["model"])
         if class_name == "GKModlDiscretizer":
+            self.put("binning", keeps_plain_key=len(schema["classes"]) <= 2)
             self.objects["binning.expected"].append(old["expected"])
 
     def weights(self, values: Any, squares: Any, moves: Any) -> None:
@@ -154,10 +159,15 @@ class _Fields:
         self.put("bank", steady_absences=old["absences"], born_at=0, now=0)
         columns = {feature: c for feature, c in enumerate(old["columns"]) if c is not None}
         self.put("bank", n_columns=len(columns), features=list(columns))
+        self.put("bank", cursor=0)
+        self.weights(0, 0.5, 0)  # of the weak votes, which format 1 did not have
         for column in columns.values():
             self.summary(column["summary"], depth)
             self.partition(column["partition"])
             self.weights(column["weight"], column["squares"], column["move"])
+            if "keys" in column["summary"]:
+                self.weights(0, 0.5, 0)
+            self.put("column", is_weak=0)
             self.put(
                 "column", column, "age refit_at gain level", n_rows=column["rows"], fitted_at=0
             )

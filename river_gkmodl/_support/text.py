@@ -14,13 +14,22 @@ def distinct_names(values: Iterable[Any]) -> list[str]:
     return [str(value) if uses[str(value)] == 1 else repr(value) for value in values]
 
 
-def format_cuts(cuts: Sequence[float]) -> list[str]:
-    """Six digits, or as many more as it takes to tell the cuts apart."""
-    for digits in range(6, 18):
-        texts = [f"{cut:.{digits}g}" for cut in cuts]
+def format_cuts(cuts: Sequence[float], is_exact: bool = False) -> list[str]:
+    """Short decimals in full, and others to six digits, or as many as tell the cuts apart.
+
+    A large cut keeps its whole part and a decimal, or whole numbers would fall on its wrong side.
+    """
+    for digits in range(17 if is_exact else 6, 18):
+        texts = [_decimal(cut, digits) for cut in cuts]
         if len(set(texts)) == len(texts):
             break
     return texts
+
+
+def _decimal(cut: float, digits: int) -> str:
+    if float(f"{cut:.12g}") == cut or digits >= 17:
+        return repr(cut).removesuffix(".0")
+    return f"{cut:.{min(max(digits, len(f'{abs(cut):.0f}') + 1), 17)}g}"
 
 
 class Report(list[dict[str, Any]]):

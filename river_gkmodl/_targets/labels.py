@@ -10,6 +10,7 @@ from cython.cimports.river_gkmodl._rows.values import is_missing
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.index import enlist, index_bytes
 
+from river_gkmodl._rows.values import sort_key
 from river_gkmodl._support.state import require
 
 MAX_CLASSES = 1024
@@ -41,7 +42,7 @@ class Labels:
         if len(self.labels) + n_new > MAX_CLASSES:
             raise ValueError(
                 f"the limit is {MAX_CLASSES:,} classes, and this target has more. "
-                "If it is continuous, use a regressor or bin it first"
+                "If it is continuous, use GKModlTreeRegressor or bin it first"
             )
 
     def add(self, label: Any) -> cython.int:
@@ -87,3 +88,13 @@ def number_labels(labels: list[Any]) -> tuple[list[Any], list[int]]:
 def check_present(label: Any) -> None:
     if is_missing(label):
         raise ValueError(f"the label is missing (got {label!r}): skip rows without a label")
+
+
+def positive_class(labels: list[Any]) -> int:
+    """The greater label, so that the sign does not depend on which class came first."""
+    if len(labels) < 2:
+        return 0
+    try:
+        return int(labels[1] > labels[0])
+    except TypeError:
+        return int(sort_key(labels[1]) > sort_key(labels[0]))

@@ -15,6 +15,9 @@ cdef class Target:
 cdef class Classes(Target):
     cdef readonly Labels classes
     cdef Tilt tilt
+    cdef bint warns
+    cdef bint is_monotonic
+    cdef int tilt_scores(self, double* scores, const double* counts, int n_counts) except -1
     cdef int check(self, object y, Outcome* outcome) except -1
     cdef int admit(self, object y, Outcome* outcome) except -1
     cdef const double* finish(self, const double* prediction, const double* counts, int n_counts) except NULL

@@ -10,13 +10,12 @@ from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.joint import regularise
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.reservoir import Reservoir, Stratum
-from cython.cimports.river_gkmodl._rows.row import NUMBER, Row
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, Row
 from cython.cimports.river_gkmodl._summaries.moments import OVERALL
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles, ints, ints_from
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._support.matrices import dot, solve, whiten
 
 from river_gkmodl._support.state import LARGEST, require
@@ -30,6 +29,10 @@ FEWEST_ROWS = cython.declare(cython.double, 16)  # to find a range in; fewer may
 LONGEST_WAIT = cython.declare(cython.double, 4096)
 # Passes that fill in a row's missing values from the others. More is exacter when many are missing.
 FILLING_PASSES = cython.declare(cython.int, 3)
+# The usual range leaves out this share at each end, and values are clipped this share of it beyond.
+# A wider one keeps more of a real tail, and lets outliers bend the covariance.
+TAIL_SHARE = cython.declare(cython.double, 0.02)
+MARGIN = cython.declare(cython.double, 0.4)
 
 
 @cython.no_gc
@@ -84,7 +87,7 @@ class Basis:
         return False
 
     def review(self, root: Model, reservoir: Reservoir, scratch: Row, now: float) -> list[Any]:
-        """Follow the features' ranges. If it chooses features anew, returns those it took in."""
+        """Follow the features' ranges. Returns the features to `choose`, if it is time."""
         fresh = cython.declare(Axis)
         has_strayed = False
         for k in range(self.size):
@@ -102,6 +105,9 @@ class Basis:
         if not (newcomers or has_strayed):
             self.chosen_at = now * 0.75
             return None
+        return features
+
+    def choose(self, root: Model, features: list[Any], now: float) -> None:
         buffer = doubles(len(features) * (cython.sizeof(Axis) // 8))
         for k in range(len(features)):
             fit_axis(
@@ -109,7 +115,6 @@ class Basis:
             )
         self.hold(features, buffer)
         self.chosen_at = now
-        return newcomers if before else []
 
     def wanted(self, root: Model, reservoir: Reservoir, scratch: Row) -> list[Any]:
         """The features that vary and are in most recent rows: those of highest gain, if many."""
@@ -194,14 +199,14 @@ class Basis:
 
 def fit_axis(column: Column | None, axis: cython.pointer[Axis]) -> cython.bint:
     """Fit an axis to a column's summary. False if it holds no numbers that vary."""
-    if column is None or column.kind != NUMBER:
+    if column is None or column.kind in (CATEGORY, DIRECTION):
         return False
     summary = cython.cast(Quantiles, column.summary)
-    tail = max(K[36], 2.5 / max(column.n_rows, 1.0)) * summary.total
+    tail = max(TAIL_SHARE, 2.5 / max(column.n_rows, 1.0)) * summary.total
     low, high = summary.inner_value(tail, False), summary.inner_value(tail, True)
     if not -1e299 < low < high < 1e299:
         return False
     axis.centre = summary.inner_value(summary.total * 0.4999, False)
     axis.unit = max((high - low) / 4, 1e-300)
-    axis.low, axis.high = low - K[37] * (high - low), high + K[37] * (high - low)
+    axis.low, axis.high = low - MARGIN * (high - low), high + MARGIN * (high - low)
     return low <= axis.centre <= high

@@ -21,6 +21,6 @@ cdef class Directions:
     cdef int project(self, Row row) except -1
     cdef double* coefficients_of(self, int direction) noexcept
     cdef int review(self, Node root, Reservoir reservoir, double now) except -1
-    cdef int restart(self, Node root, Reservoir reservoir, list newcomers) except -1
+    cdef int restart(self, Node root, Reservoir reservoir, list features, double now) except -1
     cdef int aim(self, Joint joint) except -1
     cdef Py_ssize_t nbytes(self) noexcept

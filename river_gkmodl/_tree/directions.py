@@ -16,17 +16,30 @@ from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import Outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints, ints_from
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._support.matrices import dot
 from cython.cimports.river_gkmodl._tree.basis import Basis
 from cython.cimports.river_gkmodl._tree.node import Node
 
+from river_gkmodl._rows import derived
 from river_gkmodl._rows.derived import Derived
 from river_gkmodl._support.state import LARGEST, require
 from river_gkmodl._tree.node import walk
 
 # The cells of the root's covariances. More serves more classes quadratically, and takes time.
 MOST_CELLS = 32_768
+# More serves more classes, and each costs as much as a feature in every node.
+MOST_DIRECTIONS = cython.declare(cython.int, 3)
+# In the basis. More finds wider combinations, at a quadratic cost.
+MOST_FEATURES = cython.declare(cython.double, 64)
+# Below the root, a linear vote needs at most this many features, and a quadratic one this many
+# cells. More follows curved boundaries in more dimensions, and takes time.
+MOST_FEATURES_IN_NODES = cython.declare(cython.int, 16)
+MOST_CELLS_IN_NODES = cython.declare(cython.int, 1200)
+# More gives more classes a covariance of their own, and takes time.
+MOST_QUADRATIC_CLASSES = cython.declare(cython.int, 32)
+# The first weight of a vote. More gains sooner where features act together, and loses elsewhere.
+ROOT_WEIGHT = cython.declare(cython.double, 0.25)
+NODE_WEIGHT = cython.declare(cython.double, 0.1)
 
 
 @cython.no_gc
@@ -43,10 +56,10 @@ class Directions:
         self, schema: Schema, max_bytes: float, is_numeric: cython.bint, cuts: cython.bint
     ) -> None:
         """With no bytes to spend, it does nothing. Unless it `cuts`, there are only votes."""
-        self.most_directions = int(K[41]) if cuts else 0
+        self.most_directions = MOST_DIRECTIONS if cuts else 0
         self.schema, self.is_numeric = schema, is_numeric
         self.most_cells = int(min(MOST_CELLS, max_bytes / 64))
-        self.basis = Basis(int(min(K[42], sqrt(self.most_cells / 3.0))))
+        self.basis = Basis(int(min(MOST_FEATURES, sqrt(self.most_cells / 3.0))))
         self.n_directions, self.features, self.coefficients = 0, ints(0), doubles(0)
 
     def coefficients_of(self, direction: cython.int) -> cython.p_double:
@@ -67,32 +80,41 @@ class Directions:
         """Below the root, only the models that are cheap."""
         size = self.basis.size
         if self.is_numeric:
-            return Ridge(size, K[56] if depth else K[55]) if size else None
-        if size < 2 or (depth > 0 and size > K[43]):
+            return Ridge(size, 0.5) if size else None
+        if size < 2 or (depth > 0 and size > MOST_FEATURES_IN_NODES):
             return None
         if depth == 0:
-            return Discriminant(size, min(self.most_cells // (size * size), 32), K[45])
-        most = int(K[44]) // (size * size)
-        return Discriminant(size, most if most >= max(n_classes, 2) else 0, K[48])
+            return Discriminant(
+                size, min(self.most_cells // (size * size), MOST_QUADRATIC_CLASSES), ROOT_WEIGHT
+            )
+        most = MOST_CELLS_IN_NODES // (size * size)
+        return Discriminant(size, most if most >= max(n_classes, 2) else 0, NODE_WEIGHT)
 
     def review(self, root: Node, reservoir: Reservoir, now: float) -> cython.int:
         """Follow a refresh of the root. 1 if the nodes' joint models were replaced."""
-        newcomers = self.basis.review(root.model, reservoir, self.schema.spare_row, now)
-        if newcomers is not None:
-            self.restart(root, reservoir, newcomers)
+        features = self.basis.review(root.model, reservoir, self.schema.spare_row, now)
+        if features is not None:
+            self.restart(root, reservoir, features, now)
         self.basis.find_fillers(root.model)
         if root.model.has_joint_votes():
             self.aim(root.model.joint)
-        return newcomers is not None
+        return features is not None
 
-    def restart(self, root: Node, reservoir: Reservoir, newcomers: list[Any]) -> cython.int:
+    def restart(
+        self, root: Node, reservoir: Reservoir, features: list[Any], now: float
+    ) -> cython.int:
         """Start all moments again from the reservoir's rows that have the new features."""
         self.n_directions = 0
         node: Node
         nodes, row = walk(root, True), self.schema.spare_row
-        for node in nodes:
+        before, old_joints = self.basis.feature_list(), [node.model.joint for node in nodes]
+        newcomers = [feature for feature in features if before and feature not in before]
+        for node in nodes:  # first, so that a lack of memory leaves none of the wrong size
+            node.model.use_joint(None)
+        self.basis.choose(root.model, features, now)
+        for node, old in zip(nodes, old_joints, strict=True):
             if not node.retired:
-                node.model.use_joint(self.new_joint(node.depth, root.model.tally.n_counts))
+                node.model.use_joint(self.new_joint(node.depth, root.model.tally.n_counts), old)
         outcome = cython.declare(Outcome)
         stratum: Stratum
         for stratum in reservoir.strata:
@@ -115,7 +137,7 @@ class Directions:
     def aim(self, joint: Joint) -> cython.int:
         n_directions: cython.int = min(joint.n_directions(), self.most_directions)
         if self.schema.has_room(n_directions):
-            names = [Derived(None, "direction", j) for j in range(n_directions)]
+            names = [Derived(None, derived.DIRECTION, j) for j in range(n_directions)]
             features = ints_from([self.schema.find_or_add(name, DIRECTION) for name in names])
             coefficients = doubles(n_directions * (joint.size + 1))
             for j in range(n_directions):
@@ -126,6 +148,19 @@ class Directions:
                 coefficients,
             )
         return 0
+
+    def feature_list(self) -> list[int]:
+        """The features that it needs: the basis, and every direction that there has been."""
+        kinds = self.schema.kinds.data
+        return self.basis.feature_list() + [
+            f for f in range(len(self.schema.names)) if kinds[f] == DIRECTION
+        ]
+
+    def renumber(self, numbers: list[int]) -> None:
+        for k in range(self.basis.size):
+            self.basis.features.data[k] = numbers[self.basis.features.data[k]]
+        for direction in range(self.n_directions):
+            self.features.data[direction] = numbers[self.features.data[direction]]
 
     def terms(self, feature: cython.int) -> tuple[list[tuple[int, float, float, float]], float]:
         """A direction's (feature, strength, slope, centre) in the user's units, and its intercept."""

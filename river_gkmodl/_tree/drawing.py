@@ -8,7 +8,7 @@ from river_gkmodl._support.arguments import check_int
 from river_gkmodl._support.text import one_line
 
 
-def drawing(rows: list[dict[str, Any]], max_depth: int | None) -> Any:
+def drawing(rows: list[dict[str, Any]], max_depth: int | None, is_numeric: bool = False) -> Any:
     """`rows` has a record per node, level by level."""
     import graphviz
 
@@ -24,8 +24,11 @@ def drawing(rows: list[dict[str, Any]], max_depth: int | None) -> Any:
     for row in rows:
         if max_depth is not None and row["depth"] > max_depth:
             break
-        stats, total = row["stats"], sum(row["stats"].values())
-        if row["is_leaf"]:
+        stats = row["stats"]
+        total = stats["count"] if is_numeric else sum(stats.values())
+        if row["is_leaf"] and is_numeric:
+            lines = [f"mean {stats['mean']:.6g}"]
+        elif row["is_leaf"]:
             commonest = sorted(stats, key=lambda y: -stats[y])[:3]
             lines = [f"{y}: {stats[y] / total:.0%}" for y in commonest]
         else:

@@ -16,7 +16,6 @@ from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._support.sorting import argsort
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
 from cython.cimports.river_gkmodl._tree.directions import Directions
@@ -24,11 +23,20 @@ from cython.cimports.river_gkmodl._tree.interactions import find_interaction
 from cython.cimports.river_gkmodl._tree.node import Node
 from cython.cimports.river_gkmodl._tree.path import Path
 
-from river_gkmodl._models.settings import small_settings
+from river_gkmodl._models.settings import TREE_STEADY_RATE, small_settings
 
 BACKLOG_ROWS = 512  # more gives children a better start, and takes memory in every leaf
 # The new rows between searches for an interaction. Fewer finds one sooner, and takes time.
 FEWEST_FOR_PAIRS = cython.declare(cython.int, 96)
+# Nats. A split on numbers costs little if it is wrong, as the parent goes on predicting.
+NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
+# A stationary backlog is this much longer: in a sorted file it is all that children see of early
+# classes.
+STATIONARY_FACTOR = cython.declare(cython.double, 8)
+# A path may split on a clock this often, as an era can matter. More leaves more dead branches.
+FREE_USES = cython.declare(cython.double, 2)
+# A share of what chance would give. More also refuses features that merely move slowly.
+FEWEST_CROSSINGS = cython.declare(cython.double, 0.25)
 
 
 @cython.no_gc
@@ -55,10 +63,15 @@ class Grower:
         )
         method = "refined" if binary else "modl"
         self.root_settings = Settings(
-            half_life=half_life, stationary=stationary, method=method, rate_factor=0.5, link=link
+            half_life=half_life,
+            stationary=stationary,
+            method=method,
+            rate_factor=0.5,
+            steady_rate=TREE_STEADY_RATE,
+            link=link,
         )
         self.node_settings = small_settings(link, half_life, 2.0)
-        size = K[34] if self.root_settings.stationary else 1
+        size = STATIONARY_FACTOR if self.root_settings.stationary else 1
         self.backlog_rows = int(min(size * BACKLOG_ROWS, max(half_life or 1e9, 1)))
         self.backlog_bytes = int(min(max_bytes / 256, size * 2**19))
 
@@ -106,14 +119,9 @@ class Grower:
 
         Its MODL gain must also pay for the choice of the feature, and of the moment to split.
         """
-        price = log(max(leaf.model.bank.n_columns, 1)) + 1.5 * log(max(leaf.model.tally.n_rows, 1))
-        precision = leaf.model.tally.precision()
-        if precision > 0:
-            price = (
-                log(max(leaf.model.bank.n_columns, 1))
-                + K[64]
-                + K[65] * log(max(leaf.model.tally.n_rows, 1))
-            )
+        tally, precision = leaf.model.tally, leaf.model.tally.precision()
+        moment_price = NUMERIC_SPLIT_PRICE if tally.is_numeric else 1.5 * log(max(tally.n_rows, 1))
+        price = log(max(leaf.model.bank.n_columns, 1)) + moment_price
         best: Any = None
         highest = 0.0
         column: Column
@@ -140,7 +148,7 @@ class Grower:
         for i in range(path.length - 1):
             n_uses += path.node(i).feature == feature
         rows, row = path.node(path.length - 1).backlog.rows, self.schema.spare_row
-        if n_uses < K[23] or rows.size() == 0:
+        if n_uses < FREE_USES or rows.size() == 0:
             return False
         outcome = cython.declare(Outcome)
         times, sides = doubles(rows.size()), ints(rows.size())
@@ -154,7 +162,10 @@ class Grower:
             side = sides.data[order.data[k]]
             n_crossings += k > 0 and side != sides.data[order.data[k - 1]]
             n_same += side == sides.data[0]
-        return n_crossings <= 1 + K[24] * 2.0 * n_same * (rows.size() - n_same) / rows.size()
+        return (
+            n_crossings
+            <= 1 + FEWEST_CROSSINGS * 2.0 * n_same * (rows.size() - n_same) / rows.size()
+        )
 
     def replay(self, parent: Node, backlog: Backlog) -> cython.int:
         """Hand a leaf's latest rows to its new children."""
@@ -173,7 +184,6 @@ class Grower:
             child.model.bank.born_at = min(child.model.bank.born_at, time)
         for child in parent.children:
             child.model.refresh()
-            child.backlog.is_untried = K[46] > 1
-            child.model.tally.noise = parent.model.tally.noise
-            child.model.inherit(parent.model, K[25])
+            child.backlog.is_untried = True
+            child.model.inherit(parent.model)
         return 0

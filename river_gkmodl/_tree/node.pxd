@@ -30,5 +30,5 @@ cdef class Node:
     cpdef int divide(self, int feature, Partition split, list children, bint for_interaction) except -1
     cpdef int collapse(self) except -1
     cpdef void settle(self, bint keeps_offsets) noexcept
-    cdef bint is_alarmed(self, double loss, double w) noexcept
+    cdef bint is_alarmed(self, double loss, double w, double threshold) noexcept
     cpdef Py_ssize_t nbytes(self) except -1

@@ -12,11 +12,10 @@ from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._support.buffers import block_bytes, list_bytes
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
 
-# Page-Hinkley's test. A longer memory, in rows, also notices slow drift. A lower tolerance and
-# threshold raise an alarm sooner, and more often in vain, which costs only time.
+# Page-Hinkley's test. A longer memory, in rows, also notices slow drift. A lower tolerance
+# raises an alarm sooner, and more often in vain, which costs only time.
 LOSS_MEMORY = cython.declare(cython.double, 4096)
 TOLERATED_RISE = cython.declare(cython.double, 0.05)
-ALARMING_EXCESS = cython.declare(cython.double, 6.0)
 
 
 @cython.no_gc
@@ -80,14 +79,14 @@ class Node:
         logit = self.blend_logit if keeps_offsets else self.steady_logit
         self.blend_logit = self.steady_logit = logit
 
-    def is_alarmed(self, loss: float, w: float) -> cython.bint:
+    def is_alarmed(self, loss: float, w: float, threshold: float) -> cython.bint:
         """A Page-Hinkley test on a loss in [0, 1], against its mean over the last few thousand."""
         self.n_losses = min(self.n_losses + w, LOSS_MEMORY)
         self.usual_loss += (loss - self.usual_loss) * w / self.n_losses
         self.excess_loss = max(
             self.excess_loss + w * (loss - self.usual_loss - TOLERATED_RISE), 0.0
         )
-        if self.excess_loss < ALARMING_EXCESS:
+        if self.excess_loss < threshold:
             return False
         self.excess_loss = 0.0
         return True

@@ -6,6 +6,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.river_gkmodl._models.ledger import Ledger, reconcile
 from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
@@ -56,6 +57,21 @@ class NumericTree(TreeCore):
                 prediction + self.spread.quantile(setting, levels[k])
             )
         return 0
+
+    def explain_row(self, row: Row, ledger: Ledger) -> cython.int:
+        TreeCore.explain_row(self, row, ledger)
+        ledger.baseline[0] += self.numbers.origin
+        prediction = self.path.blend()[0]
+        answer = self.numbers.in_user_units(prediction)
+        if answer != self.numbers.origin + prediction:  # it was held within the target's range
+            ledger.scratch[0] = answer - ledger.baseline[0]
+            reconcile(ledger.lines, ledger.n_features, 1, ledger.scratch)
+            ledger.baseline[0] += ledger.scratch[0]
+        return 0
+
+    def renumber(self, numbers: list[int]) -> None:
+        self.spread.model.bank.renumber(numbers)
+        TreeCore.renumber(self, numbers)
 
     def quantiles_one(self, x: Any, levels: list[float]) -> list[float]:
         cells = doubles(2 * len(levels))

@@ -5,10 +5,10 @@ from __future__ import annotations
 import heapq
 
 from river_gkmodl._models.budget import FILL, share_memory
-from river_gkmodl._support.knobs import get_knob
 from river_gkmodl._tree.node import Node, walk
 
 # A branch keeps its model only if it sees less than this share of the rows of the model above it.
+# More keeps more models on a path, which takes time and gains little.
 DISTINCT_SHARE = 0.15
 
 
@@ -25,7 +25,7 @@ def retire_parent(path: list[Node]) -> int:
         if not path[i - 1].retired:
             break
     before = path[-2].nbytes()
-    if share > get_knob(69):
+    if share > DISTINCT_SHARE:
         path[-2].retire()
     return before - path[-2].nbytes()
 

@@ -13,7 +13,6 @@ from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, class_outcome, set_weight
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.knobs import K
 from cython.cimports.river_gkmodl._tree.path import Path
 
 from river_gkmodl._models.settings import small_settings
@@ -25,6 +24,14 @@ if TYPE_CHECKING:  # declared in spread.pxd
 # more closely, and each has fewer errors to go by.
 N_BANDS = cython.declare(cython.int, 6)
 BAND_WIDTH = cython.declare(cython.double, 0.5)
+# Half-lives in rows, of the model and of the summaries. Shorter follows drift sooner, and is
+# noisier.
+SCALE_HALF_LIFE = cython.declare(cython.double, 4000)
+ERROR_HALF_LIFE = cython.declare(cython.double, 1000)
+# A band counts as much as the pooled summary at this weight. More is safer on few rows.
+POOLED_ROWS = cython.declare(cython.double, 100)
+# Added before the logarithm. Less tells small errors apart, and lets the tiniest weigh most.
+SMALLEST_RATIO = cython.declare(cython.double, 0.25)
 
 
 @cython.no_gc
@@ -39,8 +46,8 @@ class Spread:
 
     def __init__(self, half_life: float, stationary: bool, max_bytes: float) -> None:
         self.fades = not stationary
-        memory = None if stationary else min(half_life or K[75], K[75])
-        self.model = Model(small_settings(IdentityLink(), memory, K[76]))
+        memory = None if stationary else min(half_life or SCALE_HALF_LIFE, SCALE_HALF_LIFE)
+        self.model = Model(small_settings(IdentityLink(), memory, 1.0))
         self.model.widen(2)
         self.ballot = Ballot()
         n_tuples = int(min(max(max_bytes / 4096, 16), 64))
@@ -54,14 +61,14 @@ class Spread:
         tally = path.node(0).model.tally
         place = (prediction - tally.mean()) / (BAND_WIDTH * tally.deviation + 1e-300) + N_BANDS / 2
         band = cython.cast(cython.int, min(max(floor(place), 0), N_BANDS - 1))
-        scale = typical * exp(K[78] * min(max(self.ballot.prediction[0], -5.0), 5.0))
+        scale = typical * exp(min(max(self.ballot.prediction[0], -5.0), 5.0))
         return Setting(typical=typical, scale=scale, band=band)
 
     def quantile(self, setting: Setting, level: float) -> float:
         """A blend of two quantile functions, so it rises with the level."""
         own = cython.cast(Quantiles, self.summaries[setting.band])
         pooled = cython.cast(Quantiles, self.summaries[N_BANDS])
-        share = own.total / (own.total + K[79])
+        share = own.total / (own.total + POOLED_ROWS)
         error = share * own.interpolated(level) + (1 - share) * pooled.interpolated(level)
         return setting.scale * error
 
@@ -82,7 +89,7 @@ class Spread:
         for summary in (self.summaries[setting.band], self.summaries[N_BANDS]):
             self.count(summary, error / setting.scale, w)
         outcome: Outcome = class_outcome(0, w)
-        outcome.value = log(min(fabs(error) / setting.typical, 20.0) + K[74])
+        outcome.value = log(min(fabs(error) / setting.typical, 20.0) + SMALLEST_RATIO)
         seen = cython.address(outcome)
         set_weight(seen, w)
         self.model.link.note_error(self.model.tally, self.ballot.prediction[0], seen)
@@ -94,7 +101,7 @@ class Spread:
         summary.add(error, 0, w)
         if summary.ticks % 128 == 0:
             if self.fades:
-                summary.fade(0.5 ** (128 / K[77]))
+                summary.fade(0.5 ** (128 / ERROR_HALF_LIFE))
             ends = cython.declare(
                 cython.double[2], [summary.points[0], summary.points[summary.size - 1]]
             )

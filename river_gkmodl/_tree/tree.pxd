@@ -6,6 +6,8 @@ from river_gkmodl._tree.growth cimport Grower
 from river_gkmodl._tree.node cimport Node
 from river_gkmodl._tree.path cimport Path
 from river_gkmodl._models.speeds cimport Speeds
+from river_gkmodl._models.ledger cimport Ledger
+from river_gkmodl._support.buffers cimport Doubles
 
 cdef class TreeCore(Core):
     cdef readonly Node root
@@ -16,11 +18,15 @@ cdef class TreeCore(Core):
     cdef Py_ssize_t node_bytes
     cdef bint over_budget
     cdef bint is_cramped
+    cdef double alarm_threshold
     cdef Path path
     cdef Path alternate_path
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef const double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1
+    cdef Doubles terms
+    cdef int explain_row(self, Row row, Ledger ledger) except -1
+    cdef object answer(self, const double* prediction)
     cdef int follow(self, Row row) except -1
     cdef bint teach(self, Path path, Row row, p_outcome outcome, bint leaks) except -1
     cdef void adjust_blend(self, Path path, p_outcome outcome, bint leaks) noexcept

@@ -5,20 +5,25 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t, p_const_double
+from cython.cimports.libc.math import fabs
 from cython.cimports.river_gkmodl._models.core import Core
 from cython.cimports.river_gkmodl._models.guard import Guard, OrderGuard
+from cython.cimports.river_gkmodl._models.ledger import Ledger
+from cython.cimports.river_gkmodl._models.reservoir import Stratum
 from cython.cimports.river_gkmodl._models.speeds import Speeds
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.knobs import K
-from cython.cimports.river_gkmodl._targets.target import Target
+from cython.cimports.river_gkmodl._support.buffers import doubles, ints_from
+from cython.cimports.river_gkmodl._targets.target import Classes, Target
+from cython.cimports.river_gkmodl._tree.credit import credit_path
 from cython.cimports.river_gkmodl._tree.growth import Grower
 from cython.cimports.river_gkmodl._tree.path import Path
 
-from river_gkmodl._models.budget import ESTIMATOR_BYTES, warn_of_small_budget
+from river_gkmodl._models.budget import ESTIMATOR_BYTES, MOST_NEW_FEATURES, warn_of_small_budget
 from river_gkmodl._tree.node import walk
 from river_gkmodl._tree.pruning import retire_parent, shrink
 from river_gkmodl._tree.saving import dump_nodes, load_nodes
@@ -29,9 +34,23 @@ LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
 # by luck more often.
 WINNING_LEAD = cython.declare(cython.double, 20.0)
 # The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
-ALTERNATE_TRIAL = cython.declare(cython.double, 1500.0)
+ALTERNATE_TRIAL = cython.declare(cython.double, 500.0)
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
 CRAMPED_NODES = 16
+# The blends' learning rates, and the share of a quick offset that is lost per row. Higher rates
+# find the better model sooner, and jitter.
+STEADY_BLEND_RATE = cython.declare(cython.double, 0.1)
+QUICK_BLEND_RATE = cython.declare(cython.double, 0.5)
+BLEND_LEAK = cython.declare(cython.double, 0.005)
+# A row with a number adds at most this to a lead, or a passing season would replace a subtree.
+NUMERIC_LEAD_SHARE = cython.declare(cython.double, 0.2)
+# The runs of labels that an alternate must see. With fewer, one sorted file could replace a tree.
+FEWEST_RUNS = cython.declare(cython.double, 4)
+# Page-Hinkley's threshold rises by 1 at each alarm, and sinks back row by row. So a first change is
+# met at once, and a restless stream does not pay for an alternate all the time.
+LOWEST_THRESHOLD = cython.declare(cython.double, 6)
+HIGHEST_THRESHOLD = cython.declare(cython.double, 18)
+THRESHOLD_DECAY = cython.declare(cython.double, 0.0005)
 
 
 @cython.no_gc
@@ -46,6 +65,7 @@ class TreeCore(Core):
         self.grower, self.max_bytes = grower, max_bytes
         self.link = grower.root_settings.link
         self.path, self.alternate_path = Path(blends), Path(blends)
+        self.terms = doubles(0)
         self.start()
 
     def start(self) -> None:
@@ -55,6 +75,7 @@ class TreeCore(Core):
             grower.root_settings, OrderGuard() if self.link.is_numeric else Guard(), max_bytes
         )
         self.over_budget = self.is_cramped = False
+        self.alarm_threshold = LOWEST_THRESHOLD
         self.recount()
 
     @property
@@ -75,14 +96,77 @@ class TreeCore(Core):
         tally = self.root.model.tally
         return self.target.finish(self.path.blend(), tally.counts, tally.n_counts)
 
-    def shares_of(self, x: Any) -> list[tuple[Any, float, Any]]:
-        """(node, its share of the prediction, its own or None) along a row's path."""
-        self.follow(self.schema.read(x, False))
-        path, result = self.path, []
-        for i in range(path.length):
-            own = None if path.node(i).retired else self.target.describe(path.ballot(i).prediction)
-            result.append((path.node(i), path.steps[i].share, own))
+    def explain_row(self, row: Row, ledger: Ledger) -> cython.int:
+        self.follow(row)
+        credit_path(ledger, self.path, row, self.grower.directions, self.terms)
+        if not self.link.is_numeric:
+            tally = self.root.model.tally
+            cython.cast(Classes, self.target).tilt_scores(
+                ledger.baseline, tally.counts, tally.n_counts
+            )
+        return 0
+
+    def influences(self) -> Any:
+        """The mean size of each feature's contributions to the kept rows, each class by its share."""
+        n_features, n_scores, tally = (
+            len(self.schema.names),
+            self.target.n_scores,
+            self.root.model.tally,
+        )
+        ledger, result, row = (
+            Ledger(n_features, n_scores),
+            doubles(n_features),
+            self.schema.spare_row,
+        )
+        outcome = cython.declare(Outcome)
+        stratum: Stratum
+        for stratum in self.speeds.reservoir.strata:
+            for i in range(stratum.rows.size()):
+                stratum.rows.read(i, row, cython.address(outcome))
+                weight = (
+                    tally.counts[outcome.label] / stratum.rows.size()
+                    if outcome.label < tally.n_counts
+                    else 0.0
+                )
+                self.path.serial = -1
+                ledger.clear()
+                self.explain_row(row, ledger)
+                for cell in range(n_features * n_scores):
+                    result.data[cell // n_scores] += weight * fabs(ledger.lines[cell])
+        self.path.serial = 0
+        return result.to_array(n_features)
+
+    def usefulness(self) -> Any:
+        result = self.root.model.bank.usefulness(len(self.schema.names))
+        result[self.grower.directions.feature_list()] = np.inf
+        result[[node.feature for node in walk(self.root, True) if node.children]] = np.inf
         return result
+
+    def renumber(self, numbers: list[int]) -> None:
+        places, row = ints_from(numbers), self.schema.spare_row
+        node: Node
+        for node in walk(self.root, True):
+            node.model.bank.renumber(numbers)
+            if node.children is None:
+                node.backlog.rows.renumber(places, row)
+            else:
+                node.feature = places.data[node.feature]
+        self.grower.directions.renumber(numbers)
+        self.speeds.reservoir.renumber(numbers, row)
+        self.recount()
+
+    def shares_of(self, x: Any) -> tuple[list[Any], Any]:
+        """(node, its share, its own prediction or None) along a row's path, and their blend."""
+        self.follow(self.schema.read(x, False))
+        path, steps = self.path, []
+        for i in range(path.length):
+            own = None if path.node(i).retired else self.answer(path.ballot(i).prediction)
+            steps.append((path.node(i), path.steps[i].share, own))
+        return steps, self.answer(path.blend())
+
+    def answer(self, prediction: p_const_double) -> Any:
+        tally = self.root.model.tally
+        return self.target.describe(self.target.finish(prediction, tally.counts, tally.n_counts))
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.follow(row)
@@ -104,7 +188,8 @@ class TreeCore(Core):
             self.replay()
         # A lone root that cannot fit has nothing to give up between its refreshes.
         is_stuck = self.over_budget and self.root.children is None and not refreshed
-        if self.nbytes() + ESTIMATOR_BYTES > self.max_bytes and not is_stuck:
+        is_full = self.max_bytes < 1e300 and not self.schema.has_room(MOST_NEW_FEATURES)
+        if (is_full or self.nbytes() + ESTIMATOR_BYTES > self.max_bytes) and not is_stuck:
             self.keep_budget()
         return 0
 
@@ -130,7 +215,9 @@ class TreeCore(Core):
             if not node.retired:
                 node.model.train_steady(path.ballot(i), drawn, reservoir.importance)
             if i + 1 < path.length:
-                change = K[20] * reservoir.importance * self.blend_gradient(path, i, drawn)
+                change = (
+                    STEADY_BLEND_RATE * reservoir.importance * self.blend_gradient(path, i, drawn)
+                )
                 logit = bounded(node.steady_logit + change)
                 node.blend_logit = bounded(node.blend_logit + logit - node.steady_logit)
                 node.steady_logit = logit
@@ -175,8 +262,8 @@ class TreeCore(Core):
             saved = self.link.advantage(node.model.tally, step.forecast, step.own_forecast, outcome)
             node.benefit += w * recency * saved
             if self.speeds.is_quick() and not node.retired:
-                leak = K[21] * (node.blend_logit - node.steady_logit) if leaks else 0.0
-                change = w * (K[22] * self.blend_gradient(path, i, outcome) - leak)
+                leak = BLEND_LEAK * (node.blend_logit - node.steady_logit) if leaks else 0.0
+                change = w * (QUICK_BLEND_RATE * self.blend_gradient(path, i, outcome) - leak)
                 node.blend_logit = bounded(node.blend_logit + change)
 
     def blend_gradient(self, path: Path, i: cython.int, outcome: p_outcome) -> float:
@@ -202,13 +289,17 @@ class TreeCore(Core):
 
     def watch(self, row: Row, outcome: p_outcome) -> cython.int:
         """The highest node whose loss has risen gets an alternate."""
+        self.alarm_threshold = max(self.alarm_threshold - THRESHOLD_DECAY, LOWEST_THRESHOLD)
         for i in range(self.path.length):
             node = self.path.node(i)
             if node.alternate is not None:
                 return self.race(i, row, outcome)
             loss = self.link.miss(node.model.tally, self.path.steps[i].forecast, outcome)
             # A cramped tree may be guessing already, and then no change raises its loss.
-            if node.is_alarmed(loss, min(outcome.w, 1.0)) or (i == 0 and self.is_cramped):
+            if node.is_alarmed(loss, min(outcome.w, 1.0), self.alarm_threshold) or (
+                i == 0 and self.is_cramped
+            ):
+                self.alarm_threshold = min(self.alarm_threshold + 1, HIGHEST_THRESHOLD)
                 node.alternate = self.grower.new_leaf(node.depth, self.clock, self.target.n_counts)
                 node.alternate_lead = node.alternate_rows = node.alternate_runs = 0.0
                 self.node_bytes += node.alternate.nbytes()
@@ -223,12 +314,13 @@ class TreeCore(Core):
         theirs, mine = path.steps[0].forecast, self.path.steps[position].forecast
         lead = w * self.link.advantage(node.model.tally, theirs, mine, outcome)
         if self.link.is_numeric:
-            lead = min(max(lead, -K[73]), K[73]) * WINNING_LEAD / K[72]
+            lead = NUMERIC_LEAD_SHARE * min(max(lead, -1.0), 1.0)
         # The alternate is forgiven its first mistakes, but must then lead by more than luck.
         node.alternate_lead = max(node.alternate_lead + lead, 0.0)
         node.alternate_rows += w
+        restlessness = self.alarm_threshold / LOWEST_THRESHOLD
         node.alternate_runs += self.speeds.guard.run_length == 1
-        if node.alternate_lead > WINNING_LEAD and node.alternate_runs >= K[33]:
+        if node.alternate_lead > WINNING_LEAD * restlessness and node.alternate_runs >= FEWEST_RUNS:
             for newcomer in walk(alternate):
                 newcomer.settle(True)
             if position == 0:
@@ -256,6 +348,13 @@ class TreeCore(Core):
         return Core.nbytes(self) + own + self.node_bytes
 
     def keep_budget(self) -> cython.int:
+        bank = self.root.model.bank
+        is_wide = 4 * (
+            self.schema.nbytes() + bank.column_bytes
+        ) > self.max_bytes or not self.schema.has_room(MOST_NEW_FEATURES)
+        if is_wide and bank.has_many_rare():
+            self.is_crowded = True
+            return 0
         n_nodes = len(walk(self.root))
         shrink(self.root, self.max_bytes - ESTIMATOR_BYTES - (self.nbytes() - self.node_bytes))
         self.is_cramped |= len(walk(self.root)) < min(n_nodes, CRAMPED_NODES)
@@ -272,6 +371,7 @@ class TreeCore(Core):
         self.grower.directions.dump(archive)
         dump_nodes(archive, self.root)
         self.speeds.dump(archive)
+        archive.put("tree.alarm_threshold", self.alarm_threshold)
         archive.put("tree.is_cramped", self.is_cramped)
         archive.put("core.over_budget", self.over_budget)
 
@@ -281,6 +381,7 @@ class TreeCore(Core):
         self.grower.directions.load(archive)
         self.root = load_nodes(archive, self.grower, self.schema, self.target)
         self.speeds.load(archive, len(self.schema.names), self.target.n_counts)
+        self.alarm_threshold = archive.take("tree.alarm_threshold")
         self.is_cramped = archive.take_int("tree.is_cramped", 0, 1)
         self.over_budget = archive.take_int("core.over_budget", 0, 1)
         self.recount()

@@ -8,27 +8,48 @@ from typing import Any
 import numpy as np
 
 from river_gkmodl._partitions import naming
-from river_gkmodl._partitions.partition import from_cuts
-from river_gkmodl._partitions.two_way import information
+from river_gkmodl._rows.derived import is_direction, source_of
 from river_gkmodl._support.text import distinct_names, one_line
 from river_gkmodl._tree.node import Node, walk
 
-
-def class_counts(node: Node, labels: list[Any]) -> dict[Any, float]:
-    return {
-        y: count for y, count in zip(labels, node.model.tally.class_counts(), strict=False) if count
-    }
+MOST_TERMS = 4
+SMALLEST_TERM = 0.1  # of the strongest
 
 
-def records(root: Node, names: list[Any], labels: list[Any]) -> list[dict[str, Any]]:
+def feature_label(core: Any, feature: int) -> Any:
+    """A direction is a sum of the user's features. Terms left out are counted at their centres."""
+    terms, intercept = core.grower.directions.terms(feature)
+    if not terms:
+        return core.schema.label_of(feature)
+    terms.sort(key=lambda term: -term[1])
+    shown = [term for term in terms[:MOST_TERMS] if term[1] >= SMALLEST_TERM * terms[0][1]]
+    words = [f"{slope:+.3g}·{core.schema.label_of(f)}" for f, _, slope, _ in shown]
+    intercept -= sum(float(f"{slope:.3g}") * centre for _, _, slope, centre in shown)
+    words += [f"{intercept:+.6g}", *(["+…"] if len(shown) < len(terms) else [])]
+    return " ".join(f"{word[0]} {word[1:]}" for word in words).removeprefix("+ ")
+
+
+def branch_names(core: Any, node: Node) -> list[str]:
+    if is_direction(core.schema.names[node.feature]):  # it is never missing
+        return naming.part_names(node.split)
+    return naming.branch_names(node.split, node.fallback, core.schema.kind_of(node.feature))
+
+
+def statistics(core: Any, node: Node) -> dict[Any, float]:
+    """The weight of each class, or the weight and the mean of a number."""
+    tally = node.model.tally
+    if tally.is_numeric:
+        return {"count": tally.total(), "mean": core.target.origin + tally.mean()}
+    return {y: n for y, n in zip(core.target.labels, tally.class_counts(), strict=False) if n}
+
+
+def records(core: Any) -> list[dict[str, Any]]:
     """A record per node, parents first."""
-    nodes = walk(root)
-    origins: dict[int, tuple[Any, Any]] = {id(root): (None, None)}
+    origins: dict[int, tuple[Any, Any]] = {id(core.root): (None, None)}
     rows = []
-    for number, node in enumerate(nodes):
+    for number, node in enumerate(walk(core.root)):
         if node.children is not None:
-            names_of_branches = naming.branch_names(node.split, node.fallback)
-            for child, branch in zip(node.children, names_of_branches, strict=True):
+            for child, branch in zip(node.children, branch_names(core, node), strict=True):
                 origins[id(child)] = number, branch
         parent, condition = origins[id(node)]
         cuts = [] if node.children is None else node.split.cuts()
@@ -39,54 +60,50 @@ def records(root: Node, names: list[Any], labels: list[Any]) -> list[dict[str, A
                 "is_leaf": node.children is None,
                 "depth": node.depth,
                 "branch": condition,
-                "feature": None if node.children is None else names[node.feature],
+                "feature": None if node.children is None else feature_label(core, node.feature),
                 "threshold": cuts[0] if len(cuts) == 1 else None,
-                "stats": class_counts(node, labels),
+                "stats": statistics(core, node),
             }
         )
     return rows
 
 
-def describe_path(core: Any, x: Any) -> str:
-    labels = core.target.labels
-    if not labels:
-        core.values_of(x)
-        return "No row has been learned yet."
-    path = core.shares_of(x)
-    blend = {y: sum(share * own[y] for _, share, own in path if own) for y in labels}
-    ranking = sorted(labels, key=lambda y: -blend[y])
-    shown = dict(zip(ranking[:3], distinct_names(ranking[:3]), strict=True))
+def describe_path(core: Any, x: Any, labels: list[Any] | None) -> str:
+    """The path of a row, with each node's probabilities of these labels, or else its number."""
 
-    def spell(probabilities: dict[Any, float]) -> str:
-        return ", ".join(f"P({name}) = {probabilities[y]:.4f}" for y, name in shown.items())
+    def spell(prediction: Any) -> str:
+        if labels is None:
+            return f"{prediction:.6g}"
+        pairs = zip(labels, distinct_names(labels), strict=True)
+        return ", ".join(f"P({name}) = {prediction[y]:.4f}" for y, name in pairs)
 
     lines, condition, parent = [], "all rows", None
+    path, blend = core.shares_of(x)
     for node, share, own in path:
         if parent is not None:
-            branch = naming.branch_names(parent.split, parent.fallback)[parent.children.index(node)]
-            condition = f"{core.schema.names[parent.feature]}: {branch}"
-        say = spell(own) if own else "it has no model of its own"
+            branch = branch_names(core, parent)[parent.children.index(node)]
+            condition = f"{feature_label(core, parent.feature)}: {branch}"
+        say = "it has no model of its own" if own is None else spell(own)
         lines.append(f"{one_line(condition)}\n    {share:.1%} of the blend: {say}")
         parent = node
-    return "\n".join([*lines, f"Blend: {spell(blend)}", f"Prediction: {ranking[0]}"])
+    return "\n".join([*lines, f"Blend: {spell(blend)}"])
 
 
-def importances(root: Node, names: list[Any]) -> dict[Any, float]:
-    totals: dict[int, float] = collections.defaultdict(float)
-    partners: dict[int, int] = {}
-    for node in walk(root):
-        if node.children is None:
-            for feature, column in enumerate(node.model.bank.columns):
-                totals[feature] += 0.0 if column is None else column.gain
-            continue
-        if node.for_interaction:
-            partners |= {id(child): node.feature for child in node.children}
-        counts = np.zeros((len(node.children), node.model.tally.n_counts + 1))
-        for row, child in zip(counts, node.children, strict=True):
-            row[: child.model.tally.n_counts] = child.model.tally.class_counts()
-        gain = information(from_cuts(np.arange(len(counts) - 1), counts))
-        totals[node.feature] += gain / 2
-        totals[partners.get(id(node), node.feature)] += gain / 2
+def importances(core: Any) -> dict[Any, float]:
+    """A feature that the kept rows do not bring out gets a little, if any node can use it."""
+    influences, names = core.influences(), core.schema.names
+    uses = np.zeros(len(names))
+    for node in walk(core.root):
+        for feature, column in enumerate(node.model.bank.columns):
+            if column is not None and (column.partition is not None or column.is_weak):
+                uses[feature] += 1 + column.gain
+        if node.children is not None:
+            uses[node.feature] += 1
+    uses[core.grower.directions.basis.feature_list()] += 1
+    totals: dict[Any, float] = collections.defaultdict(float)
+    shares = influences / (influences.sum() or 1) + 1e-6 * uses / (uses.sum() or 1)
+    for name, share in zip(names, shares.tolist(), strict=True):
+        if not is_direction(name):
+            totals[source_of(name)] += share
     whole = sum(totals.values()) or 1.0
-    ranking = sorted(range(len(names)), key=lambda feature: -totals[feature])
-    return {names[feature]: totals[feature] / whole for feature in ranking}
+    return {name: totals[name] / whole for name in sorted(totals, key=lambda name: -totals[name])}

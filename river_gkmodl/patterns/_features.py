@@ -48,8 +48,13 @@ class PatternFeatures(Saved, SupervisedTransformer):
         How numbers become intervals: "modl", or "equal_frequency" for five of them. See `Itemizer`.
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     seed
         Makes the draws reproducible.
+    dense
+        Also give 0 for each known item and pattern that does not hold. river's trees, `GaussianNB`
+        and scalers need that, as they skip absent keys.
 
     Examples
     --------
@@ -62,7 +67,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
     {'a=y': 1, 'b=n': 1, 'a=y & b=n': 1}
     """
 
-    _adjustable = ("max_patterns", "max_length")
+    _adjustable = ("max_patterns", "max_length", "dense")
 
     def __init__(
         self,
@@ -72,7 +77,9 @@ class PatternFeatures(Saved, SupervisedTransformer):
         max_length: int = 3,
         method: str = "modl",
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         seed: int | None = None,
+        dense: bool = False,
     ) -> None:
         arguments.check_int("window_size", window_size, 2)
         arguments.check_int("max_patterns", max_patterns, 1)
@@ -82,10 +89,13 @@ class PatternFeatures(Saved, SupervisedTransformer):
         self.max_length = max_length
         self.method = method
         self.nominal_attributes = arguments.check_names(nominal_attributes)
+        self.numeric_attributes = arguments.check_names(numeric_attributes, "numeric_attributes")
         self.seed = seed
+        self.dense = arguments.check_flag("dense", dense)
         self._itemizer = Itemizer(
             method=method,
             nominal_attributes=self.nominal_attributes,
+            numeric_attributes=self.numeric_attributes,
             half_life=CUT_MEMORY * window_size,
         )
         self._rows: Any = collections.deque(maxlen=int(window_size))
@@ -126,6 +136,9 @@ class PatternFeatures(Saved, SupervisedTransformer):
                         break
                 else:
                     features[name] = 1
+            if self.dense:
+                known = map(self._vocabulary.name, self._vocabulary.items())
+                return dict.fromkeys([*known, *self._live], 0) | features
             return features
 
     def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
@@ -142,15 +155,18 @@ class PatternFeatures(Saved, SupervisedTransformer):
             self.learn_one(row, label, w=weight)
 
     def transform_many(self, X: Any) -> Any:
-        """A frame of 0 and 1, with a column for each live pattern and each item in the rows."""
+        """A frame of 0 and 1, with a column for each live pattern and each item in the rows.
+
+        Unless `dense`, its zeros stand for absent keys: pandas gets sparse columns, and others -0.0.
+        """
         frame = Frame(X, self._itemizer._core.schema.declared)
         rows = [self.transform_one(row) for row in frame.rows()]
         names = dict.fromkeys([*(name for row in rows for name in row), *self._live])
         columns = {name: np.zeros(len(rows), np.int64) for name in names}
         for i, row in enumerate(rows):
-            for name in row:
-                columns[name][i] = 1
-        return frame.like(columns)
+            for name, value in row.items():
+                columns[name][i] = value
+        return frame.like(columns) if self.dense else frame.indicators_like(columns)
 
     def _search(self) -> None:
         self._search_at += max(SHORTEST_GAP, min(self._n_rows // 5, self._rows.maxlen // 2))
@@ -182,7 +198,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         self._itemizer._load(state["itemizer"])
         for row, label, w in read_list(state, "rows"):
             _check_label(label)
-            self._rows.append((self._itemizer._clean(row), label, arguments.check_weight(w)))
+            self._rows.append((dict(row), label, arguments.check_weight(w)))
         self._vocabulary = Vocabulary(map(_from_plain, read_list(state, "vocabulary")))
         for name, items in read_list(state, "patterns"):
             self._live[name] = frozenset(map(_from_plain, items))

@@ -14,7 +14,7 @@ from river_gkmodl._models.flat import FlatCore
 from river_gkmodl._models.settings import Settings
 from river_gkmodl._rows.row import Kind
 from river_gkmodl._rows.schema import Schema, as_dict
-from river_gkmodl._rows.values import is_missing, to_number
+from river_gkmodl._rows.values import is_missing
 from river_gkmodl._support import arguments
 from river_gkmodl._support.archive import dumped
 from river_gkmodl._support.state import State, read_list, require
@@ -43,6 +43,8 @@ class Itemizer(CoreOwner, base.Base):
         The number of intervals of "equal_frequency".
     nominal_attributes
         Features whose values are categories even if they are numbers.
+    numeric_attributes
+        Features whose values must be numbers, whatever comes first.
     half_life
         The number of rows after which a row counts half. None never forgets.
 
@@ -65,6 +67,7 @@ class Itemizer(CoreOwner, base.Base):
         method: str = "modl",
         n_bins: int = 5,
         nominal_attributes: Iterable[Hashable] | None = None,
+        numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
     ) -> None:
         arguments.check_choice("method", method, ("modl", "equal_frequency"))
@@ -72,11 +75,12 @@ class Itemizer(CoreOwner, base.Base):
         self.method = method
         self.n_bins = n_bins
         self.nominal_attributes = arguments.check_names(nominal_attributes)
+        self.numeric_attributes = arguments.check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         settings = Settings(
             learn_weights=False, half_life=half_life, method=str(method), n_bins=n_bins, named=False
         )
-        self._core = FlatCore(Schema(self.nominal_attributes), settings)
+        self._core = FlatCore(Schema(self.nominal_attributes, self.numeric_attributes), settings)
         self._is_supervised = method == "modl"
         self._bins: dict[Any, tuple[list[float], list[Interval]]] = {}
         self._waits: dict[Any, int] = {}  # rows of each feature until its cuts are reviewed
@@ -104,11 +108,10 @@ class Itemizer(CoreOwner, base.Base):
     def _clean(self, x: Features) -> Features:
         """The values that are present, with numbers as floats."""
         row, schema = self._core.clean(x), self._core.schema
-        for name, value in as_dict(x).items() if len(row) < len(x) else ():
+        for name, value in as_dict(x).items():
             if name not in row and not is_missing(value):
-                row[name] = (
-                    value if schema.infer_kind(name, value) == Kind.CATEGORY else to_number(value)
-                )
+                kind = schema.infer_kind(name, value)
+                row[name] = value if kind == Kind.CATEGORY else schema.convert(name, kind, value)
         return row
 
     def _items(self, row: Features) -> list[Item]:
@@ -126,15 +129,15 @@ class Itemizer(CoreOwner, base.Base):
         for name in row:
             self._waits[name] = self._waits.get(name, FIRST_REVIEW) - 1
             if self._waits[name] <= 0:
-                column = model.bank.columns[schema.find(name)]
+                column = model.bank.column(schema.find(name))
                 self._waits[name] = min(int(column.n_rows / 4) + 1, LONGEST_GAP)
                 if not column.summary.nominal:
                     self._review_cuts(name, column)
         if refreshed and model.tally.n_rows >= min(FIRST_REVIEW, model.settings.half_life or 1e9):
             self._expected = [
                 name
-                for name, column in zip(schema.names, model.bank.columns, strict=True)
-                if column.n_rows >= EXPECTED_SHARE * model.tally.n_rows
+                for name, column in zip(schema.names, model.bank.columns, strict=False)
+                if column is not None and column.n_rows >= EXPECTED_SHARE * model.tally.n_rows
             ]
 
     def _review_cuts(self, name: Any, column: Any) -> None:

@@ -17,6 +17,7 @@ from river_gkmodl._support import arguments
 from river_gkmodl._support.saved import Saved
 from river_gkmodl._support.state import State, dump_rng, load_rng, read_float, read_list
 from river_gkmodl._support.text import Report
+from river_gkmodl._support.warning import warn_caller
 from river_gkmodl.patterns._covers import Covers
 from river_gkmodl.patterns._drawing import Drawing
 from river_gkmodl.patterns._measures import NO_LIMIT, POWERS, SINGLE_RECORD, Sizes
@@ -25,6 +26,7 @@ from river_gkmodl.patterns._selection import Pattern, in_fixed_order, select
 from river_gkmodl.patterns._window import Window
 
 Items = Iterable[Hashable]
+LONG_PATTERN = 4  # items
 
 
 class PatternSampler(Saved, base.Base):
@@ -100,7 +102,10 @@ class PatternSampler(Saved, base.Base):
         self._reset_snapshots()
 
     def update(self, items: Items, label: Hashable = None, *, w: float = 1.0) -> None:
-        """Add a record, and drop the oldest if the window is full. A repeated item counts once."""
+        """Add a record, and drop the oldest if the window is full. A repeated item counts once.
+
+        None and NaN are padding, not items.
+        """
         w = 1.0 if type(w) is float and w == 1 else arguments.check_weight(w)
         if w == 0:
             return
@@ -157,7 +162,15 @@ class PatternSampler(Saved, base.Base):
         min_coverage = arguments.check_share("min_coverage", min_coverage)
         distinct = in_fixed_order(_distinct("pattern", pattern) for pattern in patterns)
         covers = self._index(distinct, needs_labels=True)
-        return select(covers, distinct, min_frequency, min_coverage)
+        chosen = select(covers, distinct, min_frequency, min_coverage)
+        lengths = sorted(map(len, distinct))
+        if not any(chosen) and lengths and lengths[len(lengths) // 2] > LONG_PATTERN:
+            warn_caller(
+                f"no pattern was frequent enough: half have {lengths[len(lengths) // 2]} items or "
+                "more, as draws from long records do. Give the sampler a max_length of 2 to 4",
+                UserWarning,
+            )
+        return chosen
 
     def pattern_table(self, patterns: Iterable[Items], *, top: int = 10) -> list[dict[str, Any]]:
         """A row for each of the best distinct `patterns`. The list prints as a table.
@@ -265,6 +278,8 @@ def _distinct(what: str, items: Any) -> Pattern:
             "or turn a row with numbers into items with an Itemizer"
         )
     try:
-        return frozenset(items)
+        distinct = frozenset(items)
     except TypeError as error:
         raise TypeError(f"a {what} must be a collection of hashable items: {error}") from None
+    padding = [item for item in distinct if type(item) not in (str, int) and is_missing(item)]
+    return distinct.difference(padding) if padding else distinct
