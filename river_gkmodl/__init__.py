@@ -14,7 +14,7 @@ from river_gkmodl._learners.sketched_tree import SketchedHoeffdingTreeClassifier
 from river_gkmodl._learners.splitters import CountMinSplitter, GKModlSplitter
 from river_gkmodl._learners.tree import GKModlTreeClassifier
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AveragedPETClassifier",
     "AveragedPETPolicy",

@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 from types import ModuleType
 
+from river_gkmodl._learners.explanations import Explanations
 from river_gkmodl._river.branches import (
     AdaptivePartitionBranch,
     EFDTPartitionBranch,
@@ -26,6 +27,7 @@ _INNER_CLASSES = (
     AdaptivePartitionBranch,
     Derived,
     EFDTPartitionBranch,
+    Explanations,
     MajorityLeaf,
     NaiveBayesLeaf,
     PartitionBranch,

@@ -1,4 +1,4 @@
-"""Pictures of the naive Bayes, the PET classifier and the discretizer. Needs the `plot` extra.
+"""Pictures of what a model has learned. Needs the `plot` extra.
 
 Each function draws on `ax`, or on a new figure, and returns the axes.
 """
@@ -14,16 +14,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from river_gkmodl._learners.explanations import AdditiveClassifier, strongest_first
+from river_gkmodl._learners.explanations import Explaining, likeliest
 from river_gkmodl._learners.reports import Reporting
+from river_gkmodl._learners.trees import TreeLearner
+from river_gkmodl._models.link import AverageLink
+from river_gkmodl._partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, MISSING
+from river_gkmodl._rows.values import is_missing
+from river_gkmodl._summaries.summary import sums_of
 from river_gkmodl._support.arguments import check_int
-from river_gkmodl._support.text import distinct_names, one_line
+from river_gkmodl._support.text import distinct_names, one_line, percent
 
 __all__ = ["contributions", "levels", "partition"]
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LONGEST_NAME = 40
 _MOST_COLOURS = 20
+_RARE_SHARE = 0.02  # a class with less is too thin to see in a mosaic
 _THINNEST_PART = 0.05  # of the height, which leaves room for its name
 _FOR, _AGAINST = "#2b6cb0", "#dd6b20"
 
@@ -31,7 +37,8 @@ _FOR, _AGAINST = "#2b6cb0", "#dd6b20"
 def partition(model: Any, feature: Hashable, *, ax: Axes | None = None) -> Axes:
     """A feature's class shares: in each tuple or category of its summary, and in each part.
 
-    Heights follow the share of the rows, but a small part is enlarged to fit its name.
+    Heights follow the share of the rows, but a small part is enlarged to fit its name. If one class
+    has nearly all rows, only the shares of the others are drawn. A regressor's shows the means.
 
     Examples
     --------
@@ -46,27 +53,24 @@ def partition(model: Any, feature: Hashable, *, ax: Axes | None = None) -> Axes:
     """
     _check_model(model, Reporting)
     parts, bins_by_part = model._parts_over_summary(feature)
-    counts = np.array([list(part["counts"].values()) for part in parts])
-    names, pooling = _class_legend(list(parts[0]["counts"]), counts.sum(axis=0))
-    colours = _colours(len(names))
-    shares = counts.sum(axis=1) / (counts.sum() or 1)
+    shares = np.array([part["count"] for part in parts])
+    shares /= shares.sum() or 1
     edges = np.cumsum([0, *np.maximum(shares, _THINNEST_PART)])
-    ax = ax or _new_axes(min(max(4.2, 0.3 * len(parts) + 1.5, 0.22 * len(names) + 1), 40))
-    for part, bins in enumerate(bins_by_part):
-        own, span = counts[[part]] @ pooling, edges[part : part + 2]
-        _draw_mosaic(ax, bins @ pooling if bins.any() else own, span, 0.0, colours)
-        _draw_mosaic(ax, own, span, 1.06, colours)
-    ax.hlines(edges[1:-1], 0, 2.06, color="black", linewidth=0.9)
-    ticks = [
-        f"{_short(part['part'])}  {share:.0%}" for part, share in zip(parts, shares, strict=True)
-    ]
+    n_classes = min(len(parts[0].get("counts", ())), _MOST_COLOURS)
+    ax = ax or _new_axes(min(max(4.2, 0.3 * len(parts) + 1.5, 0.22 * n_classes + 1), 40))
+    if "mean" in parts[0]:
+        _draw_means(ax, parts, bins_by_part, edges, model._core.target.origin)
+    else:
+        _draw_classes(ax, parts, bins_by_part, edges)
+    for edge in edges[1:-1]:
+        ax.axhline(edge, color="black", linewidth=0.9)
+    pairs = zip(parts, shares.tolist(), strict=True)
+    ticks = [f"{_short(part['part'])}  {percent(share)}" for part, share in pairs]
     ax.set_yticks((edges[:-1] + edges[1:]) / 2, ticks, **_LITERAL)
-    ax.set_xticks([0.5, 1.56], ["class shares in the summary", "in the partition"])
-    ax.set(xlim=(0, 2.06), ylim=(edges[-1], 0))
+    ax.set_ylim(edges[-1], 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    ax.set_title(f"{_short(feature)} (level {model.levels[feature]:.3f})", loc="left", **_LITERAL)
-    _draw_legend(ax, names, colours)
+    ax.set_title(f"{_short(feature)} (level {model.levels[feature]:.3g})", loc="left", **_LITERAL)
     return ax
 
 
@@ -96,9 +100,11 @@ def levels(model: Any, *, top: int = 20, ax: Axes | None = None) -> Axes:
 def contributions(
     model: Any, x: dict[Any, Any], *, label: Hashable = None, top: int = 15, ax: Axes | None = None
 ) -> Axes:
-    """What the `top` features add to the score of `label`, by default the predicted class.
+    """What the `top` features add to the log-odds of `label`, or to a regressor's prediction.
 
-    The bars, with the baseline and the remaining features, sum to the score of `explain_one`.
+    `label` is by default the predicted class. Its odds are against the likeliest other class, and
+    the bars, with the baseline and the remaining features, sum to their logarithm. The plain
+    average of trees (`AveragedPETClassifier(learn_weights=False)`) shows shares of the probability.
 
     Examples
     --------
@@ -109,37 +115,64 @@ def contributions(
     >>> [tick.get_text() for tick in plot.contributions(model, {"age": 45}).get_yticklabels()]
     ['age: (30.5, inf)', '(baseline)']
     """
-    _check_model(model, AdditiveClassifier)
+    _check_model(model, Explaining)
     check_int("top", top, 1)
     why = model.explain_one(x)
-    if not why.scores:
+    if model._core.clock == 0:
         raise ValueError("the model has learned no row yet")
+    effect, meaning, title = _reading(model, x, why, label)
+    effects = {name: effect(scores) for name, scores in why.contributions.items()}
+    features = sorted(filter(effects.get, effects), key=lambda name: -abs(effects[name]))
+    shown, others = features[:top], features[top:]
+    pairs = zip(distinct_names(shown), shown, strict=True)
+    names = [f"{_short(text)}: {_short(_state(model, why, x, name))}" for text, name in pairs]
+    values = [effects[name] for name in shown]
+    if others:
+        names.append(f"({len(others):,} more)")
+        values.append(sum(effects[name] for name in others))
+    if isinstance(why.scores, dict):
+        ax = _draw_bars(ax, [*names, "(baseline)"], [*values, effect(why.baseline)])
+        ax.patches[-1].set_color("grey")
+    else:  # a target's offset would dwarf the other bars
+        ax = _draw_bars(ax, names, values)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.set_xlabel(meaning, **_LITERAL)
+    ax.set_title(title, loc="right", **_LITERAL)
+    return ax
+
+
+def _reading(model: Any, x: Any, why: Any, label: Any) -> tuple[Any, str, str]:
+    """How to make one number of a feature's contributions, what that means, and a title."""
+    if not isinstance(why.scores, dict):
+        if label is not None:
+            raise ValueError("label is for classifiers: a regressor has no classes")
+        return float, f"added to the baseline of {why.baseline:.6g}", f"prediction {why.scores:.6g}"
     label = model.predict_one(x) if label is None else label
     if label not in why.scores:
         raise ValueError(f"label {label!r} is not a class that the model has seen")
-    features = strongest_first(why, [label])
-    shown, others = features[:top], features[top:]
-    pairs = zip(distinct_names(shown), shown, strict=True)
-    names = [f"{_short(text)}: {_short(why.parts[name])}" for text, name in pairs]
-    values = [why.contributions[name][label] for name in shown]
-    if others:
-        names.append(f"({len(others):,} more)")
-        values.append(sum(why.contributions[name][label] for name in others))
-    ax = _draw_bars(ax, [*names, "(baseline)"], [*values, why.baseline[label]])
-    ax.patches[-1].set_color("grey")
-    ax.axvline(0, color="black", linewidth=0.8)
-    ax.set_xlabel("contribution to the score")
-    probability = model.predict_proba_one(x)[label]
-    ax.set_title(f"P({_short(label)}) = {probability:.3f}", loc="right", **_LITERAL)
-    return ax
+    title = f"P({_short(label)}) = {percent(model.predict_proba_one(x)[label], 1)}"
+    rivals = [other for other in likeliest(why) if other != label]
+    if not rivals or isinstance(model._core.model.settings.link, AverageLink):
+        return lambda scores: scores[label], "contribution to the score", title
+    meaning = f"log-odds of {_short(label)} against {_short(rivals[0])}"
+    return lambda scores: scores[label] - scores[rivals[0]], meaning, title
+
+
+def _state(model: Any, why: Any, x: Any, name: Any) -> Any:
+    """The part where that is all that counts, and else the value."""
+    is_whole = why.parts[name] in (EVERY_NUMBER, EVERY_CATEGORY)
+    if why.parts[name] == MISSING or not (is_whole or isinstance(model, TreeLearner)):
+        return why.parts[name]
+    value = x.get(name)
+    return MISSING if is_missing(value) else f"{value:.6g}" if isinstance(value, float) else value
 
 
 def _check_model(model: Any, kind: type) -> None:
     if not isinstance(model, kind):
-        discretizer = "" if kind is AdditiveClassifier else ", a GKModlDiscretizer"
+        other = "GKModlTreeClassifier" if kind is Explaining else "GKModlDiscretizer"
         raise TypeError(
-            f"this plot takes a GKModlNaiveBayes{discretizer} or an AveragedPETClassifier, "
-            f"got a {type(model).__name__}"
+            f"this plot takes a GKModlNaiveBayes, an AveragedPETClassifier, a {other} or a "
+            f"GKModlTreeRegressor, got a {type(model).__name__}"
         )
 
 
@@ -166,6 +199,41 @@ def _draw_bars(ax: Axes | None, names: Iterable[str], values: list[float]) -> Ax
     return ax
 
 
+def _draw_classes(ax: Axes, parts: list[Any], bins_by_part: list[Any], edges: Any) -> None:
+    counts = np.array([list(part["counts"].values()) for part in parts])
+    names, pooling = _class_legend(list(parts[0]["counts"]), counts.sum(axis=0))
+    colours, counts = _colours(len(names)), counts @ pooling
+    totals, weights = counts.sum(axis=0), np.maximum(counts.sum(axis=1), 1e-300)
+    shown, full = np.arange(len(names)), 1.0
+    if 0 < totals.sum() - totals.max() < _RARE_SHARE * totals.sum():
+        shown = np.delete(shown, totals.argmax())
+        rates = counts[:, shown].sum(axis=1) / weights
+        full = min(1.5 * rates.max(), 1.0)
+        for rate, middle in zip(rates.tolist(), (edges[:-1] + edges[1:]) / 2, strict=True):
+            ax.text(1.08 + rate / full, middle, percent(rate), va="center", fontsize="small")
+    colours = [colours[j] for j in shown]
+    for part, bins in enumerate(bins_by_part):
+        own, span = counts[[part]], edges[part : part + 2]
+        for left, table in (0.0, bins @ pooling if bins.any() else own), (1.06, own):
+            _draw_mosaic(ax, table[:, shown] / full, table.sum(axis=1), span, left, colours)
+    scale = "" if full == 1 else f", up to {percent(full)}"
+    ax.set_xticks([0.5, 1.56], [f"class shares in the summary{scale}", "in the partition"])
+    ax.set_xlim(0, 2.06)
+    _draw_legend(ax, [names[j] for j in shown], colours)
+
+
+def _draw_means(
+    ax: Axes, parts: list[Any], bins_by_part: list[Any], edges: Any, origin: float
+) -> None:
+    for part, bins, top, bottom in zip(parts, bins_by_part, edges, edges[1:], strict=False):
+        bins = bins[bins[:, 0] > 0]
+        middles = (bins[:, 0].cumsum() - bins[:, 0] / 2) / (bins[:, 0].sum() or 1)
+        means = origin + sums_of(bins) / bins[:, 0]
+        ax.plot(means, top + (bottom - top) * middles, ".", color="grey")
+        ax.vlines(part["mean"], top, bottom, color=_FOR, linewidth=2.5)
+    ax.set_xlabel("mean target in the summary (dots) and in the partition (lines)")
+
+
 def _class_legend(labels: list[Any], weights: Any) -> tuple[list[str], Any]:
     """The names to show, and a matrix that pools the lightest classes if colours run out."""
     names, pooling = list(map(_short, distinct_names(labels))), np.eye(len(labels))
@@ -181,19 +249,19 @@ def _colours(n_classes: int) -> list[Any]:
     return [*pairs[::2], *pairs[1::2]][:n_classes]
 
 
-def _draw_mosaic(ax: Axes, counts: Any, span: Any, left: float, colours: list[Any]) -> None:
+def _draw_mosaic(
+    ax: Axes, counts: Any, weights: Any, span: Any, left: float, colours: list[Any]
+) -> None:
     """A stripe per row of `counts`, as high as its weight and divided by its class shares."""
-    counts = counts[counts.any(axis=1)]
+    counts, weights = counts[weights > 0], weights[weights > 0]
     if len(counts) == 0:
         return
-    weights = counts.sum(axis=1)
     edges = span[0] + (span[1] - span[0]) * np.cumsum([0, *weights]) / weights.sum()
     low = np.full(len(counts), left)
     for shares, colour in zip(counts.T / weights, colours, strict=True):
-        ax.stairs(
-            low + shares, edges, baseline=low, orientation="horizontal", fill=True, color=colour
-        )
-        low = low + shares
+        high = np.minimum(low + shares, left + 1)
+        ax.stairs(high, edges, baseline=low, orientation="horizontal", fill=True, color=colour)
+        low = high
 
 
 def _draw_legend(ax: Axes, names: list[str], colours: list[Any]) -> None:

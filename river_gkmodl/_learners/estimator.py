@@ -15,7 +15,13 @@ Features = dict[Any, Any]
 
 
 class CoreOwner(Saved):
+    # Once an object's `vars` have been asked for, Python finds a slot faster than an attribute.
+    __slots__ = ("_core",)
     _core: Any
+
+    def _adopt(self, loaded: Any) -> None:
+        super()._adopt(loaded)
+        self._core = loaded._core
 
     def _dump(self) -> State:
         archive = Archive()

@@ -28,7 +28,8 @@ class Explanation(NamedTuple):
     baseline
         The score of each class before any feature is looked at.
     contributions
-        For each feature, what it adds to each class. A missing feature contributes too.
+        For each feature, what it adds to each class. A missing feature contributes too. A tree
+        lists the keys that the row has, None or not, and counts absent ones in the baseline.
     scores
         The total for each class.
     parts
@@ -61,8 +62,9 @@ class Explanations(Sequence[Explanation]):
     and class, in the order of `features` and `labels`. A regressor has one column, and no labels.
     """
 
-    def __init__(self, core: Any, rows: Any, n_rows: int) -> None:
-        numbers, self._values, self.baseline, self.contributions = core.explain(rows, n_rows)
+    def __init__(self, core: Any, rows: Any, n_rows: int, lists_absent: bool) -> None:
+        accounts = core.explain(rows, n_rows, lists_absent)
+        numbers, self._values, self.baseline, self.contributions = accounts
         self.features = [core.schema.names[feature] for feature in numbers]
         self.labels = None if core.model.tally.is_numeric else list(core.target.labels)
         columns = map(core.model.bank.column, numbers)
@@ -95,9 +97,11 @@ class Explanations(Sequence[Explanation]):
 
 
 class Explaining(CoreLearner):
+    _lists_absent = True
+
     def explain_one(self, x: Features) -> Explanation:
         """What each feature contributes to the prediction."""
-        return self._core.exclusively(Explanations, self._core, x, -1)[0]
+        return self._core.exclusively(Explanations, self._core, x, -1, self._lists_absent)[0]
 
     def explain_many(self, X: Any) -> Explanations:
         """A sequence with each row's `Explanation`, which also holds them all as arrays.
@@ -106,7 +110,9 @@ class Explaining(CoreLearner):
         in the order of `features` and `labels`.
         """
         frame = self._frame(X)
-        return self._core.exclusively(Explanations, self._core, frame.columns, frame.n_rows)
+        return self._core.exclusively(
+            Explanations, self._core, frame.columns, frame.n_rows, self._lists_absent
+        )
 
 
 class AdditiveClassifier(Explaining, Reporting, CoreClassifier):
@@ -117,15 +123,8 @@ class AdditiveClassifier(Explaining, Reporting, CoreClassifier):
             return "No row has been learned yet."
         labels = likeliest(why)[:MOST_CLASSES_SHOWN]
         report = reasons(why, x, labels)
-        report.append(
-            dict(
-                zip(
-                    report[0],
-                    ["(probability)", "", "", *map(probabilities.get, labels)],
-                    strict=True,
-                )
-            )
-        )
+        cells = ["(probability)", "", "", *map(probabilities.get, labels)]
+        report.append(dict(zip(report[0], cells, strict=True)))
         return f"{report!r}\nPrediction: {labels[0]}"
 
 

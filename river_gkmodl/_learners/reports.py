@@ -10,7 +10,7 @@ import numpy as np
 from river_gkmodl._learners.estimator import CoreOwner
 from river_gkmodl._partitions import naming
 from river_gkmodl._partitions.odds import log_odds, pad
-from river_gkmodl._rows.derived import is_direction
+from river_gkmodl._rows.derived import find_label, is_direction, label_of
 from river_gkmodl._summaries.summary import sums_of
 from river_gkmodl._support.text import Report
 
@@ -62,7 +62,7 @@ class Reporting(CoreOwner):
         return self._core.exclusively(snapshot)
 
     def _column(self, feature: Hashable) -> Any:
-        column = self._core.model.bank.column(self._core.schema.find_label(feature))
+        column = self._core.model.bank.column(find_label(self._core.schema, feature))
         if column is None:
             raise KeyError(f"feature {feature!r} has not been seen")
         return column
@@ -70,7 +70,7 @@ class Reporting(CoreOwner):
     def _columns(self) -> list[tuple[Hashable, Any]]:
         schema = self._core.schema
         return [
-            (schema.label_of(feature), column)
+            (label_of(schema, feature), column)
             for feature, column in enumerate(self._core.model.bank.columns)
             if column is not None and not is_direction(schema.names[feature])
         ]

@@ -24,6 +24,8 @@ def check_limits(max_depth: Any, max_size: Any) -> tuple[int, float]:
 
 
 class TreeLearner(Explaining):
+    _lists_absent = False
+
     @property
     def summary(self) -> dict[str, Any]:
         """The tree's counts, under the keys of river's trees. Every leaf is active."""

@@ -44,8 +44,7 @@ cdef class Bank:
     cpdef int prepare(self) except -1
     cdef bint refresh_some(self) except -1
     cdef void mark_weakness(self, Column column) noexcept
-    cdef void collect_weak(self, Row row, p_outcome left_out, Ballot ballot) noexcept
-    cdef void size_weak_voters(self) noexcept
     cdef int refit(self, Column column) except -1
     cpdef int measure(self) except -1
+    cdef bint is_rare(self, Column column) noexcept
     cdef Py_ssize_t own_bytes(self) noexcept

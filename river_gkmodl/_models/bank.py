@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t
-from cython.cimports.libc.math import INFINITY, exp2
+from cython.cimports.libc.math import exp2
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._models.ballot import RARE_FEATURES, Ballot
 from cython.cimports.river_gkmodl._models.column import Column
@@ -28,7 +28,6 @@ from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, set_weight
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
-    add_to,
     block_bytes,
     count_below,
     doubles,
@@ -78,7 +77,15 @@ class Bank:
         self.steady_absences.resize(self.settings.link.n_scores(n_counts))
         self.absences.resize(self.steady_absences.size)
         self.tally.widen(n_counts)
-        self.size_weak_voters()
+        self.rare_voter.n_scores = n_counts
+        most_values = self.settings.values_for(n_counts)
+        column: Column
+        for column in self.columns:
+            if column is not None:
+                column.weak_voter.n_scores = n_counts
+                if column.kind == CATEGORY and column.summary.capacity > most_values:
+                    column.summary.resize(most_values)
+                    self.measure()
         return 0
 
     def column(self, feature: cython.int) -> Column:
@@ -189,54 +196,24 @@ class Bank:
             before = list_bytes(len(self.columns))
             self.columns += [None] * (feature + 1 - len(self.columns))
             self.column_bytes += list_bytes(len(self.columns)) - before
-        column = self.columns[feature] = Column(self.settings, feature, kind, self.age)
-        column.weak_voter.n_scores = self.tally.n_counts
+        column = self.columns[feature] = Column(
+            self.settings, feature, kind, self.age, self.tally.n_counts
+        )
         self.mark_weakness(column)
         self.n_columns += 1
         self.column_bytes += column.nbytes()
         return column
 
+    def is_rare(self, column: Column) -> cython.bint:
+        return column.n_rows + 1 < RARE_SHARE * self.tally.n_rows
+
     def mark_weakness(self, column: Column) -> None:
         if column.kind == CATEGORY:
             is_weak = column.summary.size > FEWEST_IDS
         else:
-            is_weak = (
-                column.kind != DIRECTION and column.n_rows + 1 < RARE_SHARE * self.tally.n_rows
-            )
+            is_weak = column.kind != DIRECTION and self.is_rare(column)
         column.is_weak = is_weak and column.partition is None and self.settings.has_weak_votes
         self.has_weak |= column.is_weak
-
-    def collect_weak(self, row: Row, left_out: p_outcome, ballot: Ballot) -> None:
-        """Cast the shrunk votes of IDs, and one for all the rare features that have no cut."""
-        n_scores, pooled = self.tally.n_counts, ballot.free_cells
-        memset(pooled, 0, 8 * n_scores)
-        ballot.free_cells += n_scores
-        n_pooled = 0
-        for k in range(row.size):
-            column, evidence = self.column(row.features.data[k]), ballot.free_cells
-            if column is None or not column.is_weak:
-                continue
-            if not column.weak_evidence(row.values.data[k], self.tally, left_out, evidence):
-                continue
-            if column.kind == CATEGORY:
-                ballot.cast(cython.address(column.weak_voter), evidence)
-                ballot.free_cells += n_scores
-            else:
-                add_to(pooled, evidence, n_scores)
-                n_pooled += 1
-        if n_pooled:
-            ballot.cast(cython.address(self.rare_voter), pooled)
-
-    def size_weak_voters(self) -> None:
-        self.rare_voter.n_scores = self.tally.n_counts
-        column: Column
-        for column in self.columns:
-            if column is not None:
-                column.weak_voter.n_scores = self.tally.n_counts
-
-    @property
-    def rare_weight(self) -> float:
-        return self.rare_voter.weight.value
 
     def columns_from(self, size: cython.int) -> list[Any]:
         """The columns whose summaries have at least that many entries."""
@@ -244,25 +221,6 @@ class Bank:
         return [
             column for column in self.columns if column is not None and column.summary.size >= size
         ]
-
-    def has_many_rare(self) -> bool:
-        """Whether rare features take so much of the memory that forgetting some is the cure."""
-        rare_bytes: Py_ssize_t = 0
-        column: Column
-        for column in self.columns:
-            if column is not None and column.n_rows < RARE_SHARE * self.tally.n_rows:
-                rare_bytes += column.nbytes()
-        return 4 * rare_bytes > self.column_bytes and self.n_columns > FEWEST_IDS
-
-    def usefulness(self, n_features: cython.int) -> Any:
-        """A rare feature's gain, and a little for each of its rows. Infinite for a common one."""
-        result = doubles(n_features)
-        for feature in range(n_features):
-            column = self.column(feature)
-            if column is not None:
-                is_rare = column.n_rows < RARE_SHARE * self.tally.n_rows
-                result.data[feature] = column.gain + column.n_rows if is_rare else INFINITY
-        return result.to_array(n_features)
 
     def renumber(self, numbers: list[int]) -> None:
         columns: list[Any] = []

@@ -17,7 +17,7 @@ from cython.cimports.river_gkmodl._rows.values import is_missing
 from cython.cimports.river_gkmodl._support.archive import Archive
 
 from river_gkmodl._models.outputs import outputs_by_key
-from river_gkmodl._rows.derived import Derived
+from river_gkmodl._rows.derived import Derived, label_of
 from river_gkmodl._support.state import require
 
 # Only features in this share of the rows are reported missing, so that sparse rows stay sparse.
@@ -65,7 +65,7 @@ class BinningCore(FlatCore):
         cached = self.cache.get(feature)
         if cached is None or cached[0] is not partition or cached[1] != len(labels):
             outputs = self.outputs_for(
-                self.schema.label_of(feature), self.schema.kind_of(feature), partition
+                label_of(self.schema, feature), self.schema.kind_of(feature), partition
             )
             cached = self.cache[feature] = partition, len(labels), outputs
         return cached[2]

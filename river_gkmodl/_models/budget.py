@@ -12,12 +12,6 @@ from river_gkmodl._support.warning import warn_caller
 FEWEST_ENTRIES = 8
 # Headroom, so that summaries that are still filling do not call for a new plan at every row.
 FILL = 0.94
-# Of the rare features, at a time. More forgets less often, and more that might have mattered.
-FORGOTTEN_SHARE = 0.2
-# A capped model keeps room for this many new features under their limit.
-MOST_NEW_FEATURES = 10_000
-# The Python object around a core, and its parameters.
-ESTIMATOR_BYTES = 1500
 
 
 def share_memory(model: Any, budget: float) -> None:
@@ -38,8 +32,11 @@ def _plan(model: Any, columns: list[Any], budget: float) -> list[int]:
     nominal = np.array([summary.nominal for summary in summaries])
     unit = np.array([summary.bytes_per_entry() for summary in summaries])
     held = np.array([summary.allocated for summary in summaries])
-    may_grow = np.array([summary.size >= summary.capacity for summary in summaries])
-    most = np.where(nominal, settings.max_values, settings.max_tuples)
+    sizes = np.array([summary.size for summary in summaries])
+    is_full = sizes >= [summary.capacity for summary in summaries]
+    # The summaries that are filling may all double at the same row.
+    reach = np.where(is_full, np.inf, np.maximum(held, 2 * sizes))
+    most = np.where(nominal, settings.values_for(model.tally.n_counts), settings.max_tuples)
     levels = np.array([column.level for column in columns])
     priority = np.where(levels > 0, 4 + 28 * np.sqrt(levels / max(levels.max(), 1e-300)), 1.0)
     spare = budget - model.nbytes() + unit @ held
@@ -51,7 +48,7 @@ def _plan(model: Any, columns: list[Any], budget: float) -> list[int]:
 
     def fits(scale: float) -> bool:
         entries = capacities(scale) + 1
-        return bool(unit @ np.where(may_grow, entries, np.minimum(entries, held)) <= spare)
+        return bool(unit @ np.minimum(entries, reach) <= spare)
 
     low, high = 0.0, 1.0
     if fits(high):
@@ -60,14 +57,6 @@ def _plan(model: Any, columns: list[Any], budget: float) -> list[int]:
         middle = (low + high) / 2
         low, high = (middle, high) if fits(middle) else (low, middle)
     return capacities(low).tolist()
-
-
-def least_useful(schema: Any, usefulness: Any) -> set[int]:
-    """The features to forget: among too many tags if there are any, or else among all."""
-    candidates = np.array(schema.take_crowded_tags() or range(len(usefulness)), int)
-    candidates = candidates[np.isfinite(usefulness[candidates])]
-    order = np.argsort(usefulness[candidates], kind="stable")  # the oldest first among equals
-    return set(candidates[order[: int(np.ceil(FORGOTTEN_SHARE * len(order)))]].tolist())
 
 
 def warn_of_small_budget(n_bytes: int, n_features: int) -> None:

@@ -6,8 +6,6 @@ from river_gkmodl._partitions.partition cimport Lookup, Partition
 from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._support.archive cimport Archive
 from river_gkmodl._support.buffers cimport Doubles
-from river_gkmodl._models.tally cimport Tally
-from river_gkmodl._summaries.summary cimport p_outcome
 
 @cython.final
 cdef class Column:
@@ -27,7 +25,6 @@ cdef class Column:
     cdef readonly double gain
     cdef readonly double level
     cdef Voter weak_voter
-    cdef bint weak_evidence(self, double value, Tally tally, p_outcome left_out, double* evidence) noexcept
     cdef int catch_up(self, double age) except -1
     cdef bint is_settled(self, double age, double model_rows, int n_more) noexcept
     cdef int fit(self, Settings settings) except -1

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import INFINITY, exp2, log
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.math import INFINITY, exp2
 from cython.cimports.river_gkmodl._models.link import Link
 from cython.cimports.river_gkmodl._models.optimiser import (
     dump_weight,
@@ -15,19 +14,15 @@ from cython.cimports.river_gkmodl._models.optimiser import (
     start_weight,
 )
 from cython.cimports.river_gkmodl._models.settings import Settings
-from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import (
     Doubles,
-    add_to,
     block_bytes,
     doubles,
-    total_of,
 )
 
 from river_gkmodl._partitions.monotonic import made_monotonic
@@ -37,8 +32,6 @@ from river_gkmodl._summaries.quantiles import MODEL_SLACK
 
 # The rows of a rare feature before its first fit. Fewer would cost time, as MODL cuts no sooner.
 FIRST_FIT = cython.declare(cython.double, 8)
-# Imagined rows per class in a weak vote. More makes one sighting count for less.
-WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
 
 
 @cython.no_gc
@@ -52,17 +45,25 @@ class Column:
     is_weak: cython.bint
 
     def __init__(
-        self, settings: Settings, feature: cython.int, kind: cython.int, age: float
+        self,
+        settings: Settings,
+        feature: cython.int,
+        kind: cython.int,
+        age: float,
+        n_counts: cython.int,
     ) -> None:
         self.summary: Any
         self.kind = kind
         if kind == CATEGORY:
-            self.summary = Categories(settings.max_values, settings.sketch_depth, settings.named)
+            self.summary = Categories(
+                settings.values_for(n_counts), settings.sketch_depth, settings.named
+            )
         else:
             self.summary = Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True)
             cython.cast(Quantiles, self.summary).holds_sums = settings.link.is_numeric
         self.partition: Any = None
         self.voter.feature = self.weak_voter.feature = feature
+        self.weak_voter.n_scores = n_counts
         self.voter.is_monotonic = feature in settings.monotonic
         start_weight(cython.address(self.weak_voter.weight), 0.0)
         start_weight(cython.address(self.voter.weight), settings.first_weight)
@@ -123,55 +124,9 @@ class Column:
             self.voter.if_missing = self.evidence_of(partition.missing)
         return 0
 
-    def weak_evidence(
-        self, value: float, tally: Tally, left_out: p_outcome, evidence: cython.p_double
-    ) -> cython.bint:
-        """Write the evidence of a category, or of a number's presence, from the summary's counts.
-
-        False if there are none.
-        """
-        summary, n_classes = self.summary, tally.n_counts
-        first, end = 0, summary.size
-        if summary.nominal:
-            first = cython.cast(Categories, summary).find(value)
-            end = first + 1
-        if first < 0:
-            return False
-        memset(evidence, 0, 8 * n_classes)
-        for i in range(first, end):
-            add_to(
-                evidence,
-                summary.cells + i * summary.stride + summary.head,
-                min(n_classes, summary.n_counts),
-            )
-        if left_out != cython.NULL and left_out.label < n_classes:
-            evidence[left_out.label] = max(evidence[left_out.label] - left_out.w, 0.0)
-        weight, total = total_of(evidence, n_classes), tally.total()
-        if weight == 0:
-            return False
-        imagined = WEAK_SMOOTHING * n_classes
-        dilution = log(1 + weight / imagined)
-        for j in range(n_classes):
-            ratio = evidence[j] * total / (imagined * (tally.counts[j] + 0.5))
-            evidence[j] = (log(1 + ratio) if ratio > 0 else 0.0) - dilution
-        return True
-
-    def weak_votes(self, tally: Tally) -> list[tuple[Any, list[float]]]:
-        """(category, evidence) of each value with a weak vote. A number's category is None."""
-        votes, evidence = [], doubles(tally.n_counts)
-        known = self.summary.known_values() if self.summary.nominal else [(0.0, None)]
-        for key, name in known if self.is_weak else ():
-            if self.weak_evidence(key, tally, cython.NULL, evidence.data):
-                votes.append((name, evidence.to_array(tally.n_counts).tolist()))
-        return votes
-
     def evidence_table(self) -> Any:
         """A row per part."""
         return self.evidence.to_array(self.evidence.size).reshape(-1, self.voter.n_scores)[1:]
-
-    @property
-    def weak_weight(self) -> float:
-        return self.weak_voter.weight.value
 
     def nbytes(self) -> cython.Py_ssize_t:
         size = block_bytes(cython.sizeof(Column)) + self.summary.nbytes

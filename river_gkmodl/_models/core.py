@@ -20,8 +20,9 @@ from cython.cimports.river_gkmodl._support.buffers import add_to, doubles, doubl
 from cython.cimports.river_gkmodl._support.lock import Lock
 from cython.cimports.river_gkmodl._targets.target import Target
 
-from river_gkmodl._models.budget import least_useful
+from river_gkmodl._models.forgetting import least_useful
 from river_gkmodl._rows.derived import Derived, is_direction, source_of
+from river_gkmodl._rows.schema import as_dict
 from river_gkmodl._support.arguments import check_weight
 
 # A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
@@ -160,18 +161,19 @@ class Core:
         """Enter a row in a cleared ledger, so that it adds up to the scores of the prediction."""
         raise NotImplementedError
 
-    def explain(self, rows: Any, n_rows: Py_ssize_t) -> tuple[Any, ...]:
+    def explain(self, rows: Any, n_rows: Py_ssize_t, lists_absent: bool) -> tuple[Any, ...]:
         """Explain one row, or the columns of `n_rows` if that is not -1. Call it `exclusively`.
 
         Returns the numbers of the user's features, and by row: their values, the baseline, and
-        their contributions with those of the features derived from them.
+        their contributions with those of the features derived from them. Unless it `lists_absent`,
+        what the keys that `rows` lacks contribute is in the baseline.
         """
+        rows = rows if type(rows) is dict else as_dict(rows)
         names, n_scores = self.schema.names, self.target.n_scores
         features = [f for f, name in enumerate(names) if type(name) is not Derived]
+        features = features if lists_absent else [f for f in features if names[f] in rows]
         places = {names[feature]: place for place, feature in enumerate(features)}
-        owners = ints_from(
-            [-1 if is_direction(name) else places[source_of(name)] for name in names]
-        )
+        owners = ints_from([-1 if is_direction(n) else places.get(source_of(n), -1) for n in names])
         own, n_own = ints_from(features), cython.cast(Py_ssize_t, len(features))
         batch: Batch = None if n_rows < 0 else Batch(self.schema, rows, n_rows)
         n_rows, ledger = abs(n_rows), Ledger(len(names), n_scores)
@@ -187,10 +189,12 @@ class Core:
             if n_scores > 0:
                 ledger.clear()
                 self.explain_row(row, ledger)
-                add_to(cython.address(baseline_cells[i, 0]), ledger.baseline, n_scores)
+                baseline = cython.address(baseline_cells[i, 0])
+                add_to(baseline, ledger.baseline, n_scores)
                 for feature in range(ledger.n_features):
-                    for j in range(n_scores if owners.data[feature] >= 0 else 0):
-                        cells[i, owners.data[feature], j] += ledger.lines[feature * n_scores + j]
+                    owner = owners.data[feature]
+                    account = baseline if owner < 0 else cython.address(cells[i, owner, 0])
+                    add_to(account, ledger.lines + feature * n_scores, n_scores)
         return features, values, baselines, contributions
 
     def clean(self, x: Any) -> dict[Any, Any]:

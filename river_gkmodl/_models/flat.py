@@ -7,7 +7,9 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.cap import nears_feature_limit, usable_bytes
 from cython.cimports.river_gkmodl._models.core import Core
+from cython.cimports.river_gkmodl._models.forgetting import has_many_rare
 from cython.cimports.river_gkmodl._models.guard import Guard
 from cython.cimports.river_gkmodl._models.ledger import Ledger
 from cython.cimports.river_gkmodl._models.link import AverageLink
@@ -23,11 +25,10 @@ from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._targets.target import Classes
 
 from river_gkmodl._models.budget import (
-    ESTIMATOR_BYTES,
-    MOST_NEW_FEATURES,
     share_memory,
     warn_of_small_budget,
 )
+from river_gkmodl._models.forgetting import usefulness_in
 from river_gkmodl._targets.labels import positive_class
 
 # Passes over the reservoir. More fits the merged counts better, and then overfits the sample.
@@ -93,7 +94,7 @@ class FlatCore(Core):
         }
 
     def usefulness(self) -> Any:
-        return self.model.bank.usefulness(len(self.schema.names))
+        return usefulness_in(self.model.bank, len(self.schema.names))
 
     def renumber(self, numbers: list[int]) -> None:
         self.ballot_serial = 0
@@ -107,7 +108,7 @@ class FlatCore(Core):
     def train(self, row: Row, outcome: p_outcome) -> cython.int:
         """All the learning of a row but its counting."""
         self.model.widen(self.target.n_counts)
-        if self.schema.monotonic:
+        if len(self.schema.monotonic):
             self.find_monotonic()
         if self.model.settings.learns_weights:
             self.score(row)
@@ -165,18 +166,16 @@ class FlatCore(Core):
         """Keep to the memory cap."""
         if self.model.settings.max_bytes == 0:
             return 0
-        budget = (
-            self.model.settings.max_bytes - (self.nbytes() - self.model.nbytes()) - ESTIMATOR_BYTES
-        )
-        is_full = self.model.nbytes() > budget or not self.schema.has_room(MOST_NEW_FEATURES)
+        usable = usable_bytes(self.model.settings.max_bytes, self.schema)
+        is_full = self.nbytes() > usable or nears_feature_limit(self.schema)
         if refreshed or (is_full and not self.over_budget):
-            if is_full and self.model.bank.has_many_rare():
+            if is_full and has_many_rare(self.model.bank):
                 self.is_crowded = True
                 return 0
-            share_memory(self.model, budget)
-            was_over, self.over_budget = self.over_budget, self.model.nbytes() > budget
+            share_memory(self.model, usable - (self.nbytes() - self.model.nbytes()))
+            was_over, self.over_budget = self.over_budget, self.nbytes() > usable
             if self.over_budget and not was_over:
-                warn_of_small_budget(self.nbytes() + ESTIMATOR_BYTES, len(self.schema.names))
+                warn_of_small_budget(self.nbytes(), len(self.schema.names))
         return 0
 
     def merge(self, other: FlatCore) -> None:

@@ -1,9 +1,11 @@
+cimport cython
 from river_gkmodl._models.ballot cimport Ballot, Voter
 from river_gkmodl._models.tally cimport Tally
 from river_gkmodl._summaries.moments cimport Moments
 from river_gkmodl._summaries.summary cimport p_outcome
 from river_gkmodl._support.buffers cimport Doubles
 
+@cython.no_gc
 cdef class Joint:
     cdef readonly int size
     cdef readonly Moments moments

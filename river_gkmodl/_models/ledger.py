@@ -10,6 +10,7 @@ from cython.cimports.river_gkmodl._models.ballot import RARE_FEATURES, Ballot
 from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.optimiser import add_absence
+from cython.cimports.river_gkmodl._models.weak import weak_evidence
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._support.buffers import doubles, total_of
 from cython.cimports.river_gkmodl._support.matrices import add_multiple
@@ -49,7 +50,7 @@ class Ledger:
             for i in range(row.size if voter.feature == RARE_FEATURES else 0):
                 rare = model.bank.column(row.features.data[i])
                 is_pooled = rare is not None and rare.is_weak and rare.kind != CATEGORY
-                if is_pooled and rare.weak_evidence(0.0, model.tally, cython.NULL, self.scratch):
+                if is_pooled and weak_evidence(rare, 0.0, model.tally, cython.NULL, self.scratch):
                     add_multiple(
                         self.line(row.features.data[i]), self.scratch, weight, voter.n_scores
                     )

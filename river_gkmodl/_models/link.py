@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cython
 from cython import p_const_double, p_double
-from cython.cimports.libc.math import exp, log
+from cython.cimports.libc.math import exp, fabs, log
 from cython.cimports.river_gkmodl._models.ballot import Ballot
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._partitions.partition import Partition
@@ -87,6 +87,11 @@ class Link:
             scores[j] -= log_total
 
     def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        if n_scores == 2:  # the commonest case, with no branch to guess
+            is_second: cython.int = scores[1] > scores[0]
+            odds = exp(max(-fabs(scores[1] - scores[0]), -200.0))
+            prediction[is_second], prediction[1 - is_second] = 1 / (1 + odds), odds / (1 + odds)
+            return
         highest = -1e308
         for j in range(n_scores):
             highest = max(highest, scores[j])

@@ -10,6 +10,7 @@ from cython.cimports.river_gkmodl._models.column import Column
 from cython.cimports.river_gkmodl._models.joint import Joint
 from cython.cimports.river_gkmodl._models.optimiser import Optimiser, settle_weight
 from cython.cimports.river_gkmodl._models.settings import Settings
+from cython.cimports.river_gkmodl._models.weak import collect_weak
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
@@ -49,7 +50,7 @@ class Model:
         self.open(ballot, row, n_scores, self.bank.has_weak)
         self.bank.collect(row, ballot)
         if self.bank.has_weak:
-            self.bank.collect_weak(row, cython.NULL, ballot)
+            collect_weak(self.bank, row, cython.NULL, ballot)
         if self.has_joint_votes():
             self.joint.vote(row.point.data, cython.NULL, ballot)
         self.sum_votes(ballot, ballot.scores, False)
@@ -63,8 +64,8 @@ class Model:
         self.open(ballot, row, n_scores, True)
         self.bank.collect_without(row, outcome, time, ballot)
         if self.bank.has_weak:
-            self.bank.collect_weak(
-                row, outcome if time >= self.bank.born_at else cython.NULL, ballot
+            collect_weak(
+                self.bank, row, outcome if time >= self.bank.born_at else cython.NULL, ballot
             )
         if self.has_joint_votes():
             was_counted = self.bank.born_at <= time <= self.joint.solved_at
@@ -115,7 +116,9 @@ class Model:
 
     def train_quick(self, ballot: Ballot, outcome: p_outcome, leaks: cython.bint) -> None:
         self.link.find_errors(self.tally, ballot, outcome)
-        self.optimiser.step_quick(ballot, self.bank.absences.data, min(outcome.w, 1.0), leaks)
+        # An offset must outlast several rows of a rare class, or it is only noise.
+        leak_share = 1 / self.tally.rarity() if leaks else 0.0
+        self.optimiser.step_quick(ballot, self.bank.absences.data, min(outcome.w, 1.0), leak_share)
 
     def train_steady(self, ballot: Ballot, outcome: p_outcome, w: float) -> None:
         self.link.find_errors(self.tally, ballot, outcome)

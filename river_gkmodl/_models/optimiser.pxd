@@ -13,7 +13,7 @@ cdef class Optimiser:
     cdef readonly double rate_scale
     cdef double squared_hypergradients
     cdef int widen(self, int n_scores) except -1
-    cdef void step_quick(self, Ballot ballot, double* absences, double w, bint leaks) noexcept
+    cdef void step_quick(self, Ballot ballot, double* absences, double w, double leak_share) noexcept
     cdef void step_steady(self, Ballot ballot, double* absences, double* steady_absences, double w) noexcept
     cdef void adapt_rate(self, double hypergradient, double w) noexcept
     cdef Py_ssize_t nbytes(self) noexcept

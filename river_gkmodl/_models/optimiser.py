@@ -61,14 +61,17 @@ class Optimiser:
         self.n_scores = n_scores
         return 0
 
-    def step_quick(self, ballot: Ballot, absences: p_double, w: float, leaks: cython.bint) -> None:
-        """Move the quick offsets against a ballot's errors. `absences` follows the weights."""
+    def step_quick(self, ballot: Ballot, absences: p_double, w: float, leak_share: float) -> None:
+        """Move the quick offsets against a ballot's errors. `absences` follows the weights.
+
+        The weights leak at a share of the rate of the biases. If that is 0, neither does.
+        """
         settings, errors = self.settings, ballot.errors
         decay, floor = settings.decay, (1 - settings.decay) * ADAGRAD_FLOOR
         rate = settings.rate * self.rate_scale * w * ballot.rate_factor
         bias_rate = settings.bias_rate * self.rate_scale * w * ballot.rate_factor
-        leak = LEAK * w if leaks else 0.0
-        damping = QUICK_DAMPING if leaks else 0.0
+        leak = LEAK * w if leak_share > 0 else 0.0
+        damping = QUICK_DAMPING if leak_share > 0 else 0.0
         hypergradient = 0.0
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * ballot.bias_unit
@@ -90,7 +93,7 @@ class Optimiser:
             hypergradient += gradient * weight.recent_steps
             weight.squared_gradients = squares
             weight.recent_steps = STEP_DECAY * weight.recent_steps + change
-            change -= leak * (weight.value - weight.steady)
+            change -= leak * leak_share * (weight.value - weight.steady)
             if voter.is_monotonic:
                 change = max(change, -weight.value)
             weight.value += change

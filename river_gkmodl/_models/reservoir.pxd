@@ -1,4 +1,5 @@
 cimport cython
+from river_gkmodl._models.ballot cimport Ballot
 from river_gkmodl._models.store cimport Store
 from river_gkmodl._models.tally cimport Tally
 from river_gkmodl._rows.row cimport Row
@@ -31,3 +32,6 @@ cdef class Reservoir:
     cdef int forget_before(self, double time) except -1
     cdef void measure(self) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
+    cdef int commonest
+    cdef double boost
+    cdef void match_odds(self, Ballot ballot) noexcept

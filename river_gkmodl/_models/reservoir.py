@@ -7,6 +7,8 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, ulonglong
 from cython.cimports.libc.math import floor
+from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._models.link import normalise
 from cython.cimports.river_gkmodl._models.store import Store, bytes_to_store
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._rows.row import Row
@@ -34,7 +36,7 @@ class Stratum:
 @cython.cclass
 class Reservoir:
     """A draw picks a class by its overall share, then one of its rows. So sorting the labels does
-    not change what is drawn.
+    not change what is drawn. Rare classes are drawn `boost` times as often, as in a case-control study.
 
     Each class is sampled from about the last `horizon` rows of the stream, which may be infinite.
     The random numbers depend only on how many were drawn before.
@@ -45,6 +47,7 @@ class Reservoir:
         self.strata: list[Any] = []
         self.n_rows = self.row_bytes = 0
         self.n_draws = self.n_replays = 0.0
+        self.commonest, self.boost = 0, 1.0
 
     def uniform(self) -> float:
         self.n_draws += 1
@@ -102,9 +105,14 @@ class Reservoir:
         # Steps of the golden ratio give each class its share far more evenly than chance would.
         self.n_replays += 1
         position = self.n_replays * GOLDEN_RATIO
-        left, label = (position - floor(position)) * tally.total(), 0
-        while label + 1 < tally.n_counts and left >= tally.counts[label]:
-            left -= tally.counts[label]
+        self.commonest = tally.commonest()
+        self.boost, common = tally.rarity(), tally.counts[self.commonest]
+        total = common + self.boost * (tally.total() - common)
+        left, label = (position - floor(position)) * total, 0
+        while label + 1 < tally.n_counts:
+            left -= tally.counts[label] * (1.0 if label == self.commonest else self.boost)
+            if left < 0:
+                break
             label += 1
         if label >= len(self.strata) or self.stratum(label).rows.size() == 0:
             return False
@@ -113,6 +121,12 @@ class Reservoir:
         self.time = stratum.rows.read(i, row, outcome)
         self.importance = min(outcome.w / max(stratum.mean_weight, 1e-300), 4.0)
         return True
+
+    def match_odds(self, ballot: Ballot) -> None:
+        """Tilt a prediction as the last draw was tilted, so that weights learn the true odds."""
+        if self.boost > 1:
+            ballot.prediction[self.commonest] /= self.boost
+            normalise(ballot.prediction, ballot.n_scores)
 
     def forget_before(self, time: float) -> cython.int:
         outcome = cython.declare(Outcome)

@@ -25,3 +25,5 @@ cdef class Settings:
     cdef readonly bint keeps_cuts
     cdef readonly bint has_weak_votes
     cdef public dict monotonic
+    cdef double summary_bytes
+    cpdef int values_for(self, int n_counts) noexcept

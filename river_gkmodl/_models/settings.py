@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import cython
 from cython.cimports.river_gkmodl._models.link import AverageLink, Link, PetLink
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
@@ -10,9 +12,12 @@ from river_gkmodl._partitions.intervals import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
 
-TREE_STEADY_RATE = (
-    0.035  # lower than a lone model's, as a blend of several has more to overfit with
-)
+# Lower than a lone model's, as a blend of several has more to overfit with.
+TREE_STEADY_RATE = 0.035
+# A summary of categories opens its whole sketch at one row, and is copied to be resized. So unless
+# it is small, it may take only this share of a cap. More counts more values exactly.
+SUMMARY_SHARE = 1.0 / 16
+SMALL_SUMMARY = cython.declare(cython.double, 2**17)
 
 
 @cython.no_gc
@@ -40,7 +45,7 @@ class Settings:
         max_values: int = DEFAULT_VALUES,
         sketch_depth: int = DEFAULT_DEPTH,
         named: bool = True,
-        refresh_share: float = 0.15,
+        refresh_share: float = 0.17,
         rate_factor: float = 1.0,
         steady_rate: float = 0.07,
         link: Link | None = None,
@@ -56,6 +61,7 @@ class Settings:
         self.max_bytes = 2**20 * check_positive("max_size", max_size)
         if self.epsilon and self.max_bytes:
             raise ValueError("give max_size (fixed memory) or epsilon (guaranteed error), not both")
+        self.summary_bytes = SUMMARY_SHARE * (self.max_bytes or math.inf)
         self.learns_weights = check_flag("learn_weights", learn_weights)
         self.partitioner = Partitioner(method, effort, n_bins)
         self.max_values, self.sketch_depth, self.named = max_values, sketch_depth, named
@@ -79,6 +85,17 @@ class Settings:
         if self.half_life:
             self.steady_decay = min(self.steady_decay, 0.5 ** (1 / self.half_life))
             self.decay = min(self.decay, 0.5 ** (1 / self.half_life))
+
+    def share_cap(self, max_bytes: float) -> None:
+        """For one of many models under a cap, which their owner keeps."""
+        self.summary_bytes = SUMMARY_SHARE * max_bytes
+
+    def values_for(self, n_counts: cython.int) -> cython.int:
+        """The categories of one feature that may be counted exactly."""
+        n_values, per_value = self.max_values, 8.0 * (self.sketch_depth + 1) * n_counts
+        while n_values > 8 and n_values * per_value > max(self.summary_bytes, SMALL_SUMMARY):
+            n_values //= 2
+        return n_values
 
 
 def pet_settings(learn_weights: object, half_life: object, stationary: object = False) -> Settings:

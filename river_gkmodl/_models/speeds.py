@@ -25,8 +25,8 @@ RESERVOIR_ROWS = cython.declare(cython.double, 512)
 STATIONARY_FACTOR = cython.declare(cython.double, 8)
 # While the quick offsets help, each of a model's first rows brings a replay. That falls off to the
 # lowest rate. More of either fits the steady weights sooner, and takes time.
-YOUNG_ROWS = cython.declare(cython.double, 600)
-LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.125)
+YOUNG_ROWS = cython.declare(cython.double, 450)
+LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.08)
 
 
 @cython.no_gc
@@ -93,6 +93,7 @@ class Speeds:
         drawn, reservoir = cython.address(outcome), self.reservoir
         if reservoir.draw(model.tally, scratch, drawn):
             model.recall(scratch, drawn, reservoir.time, model.optimiser.n_scores, ballot)
+            reservoir.match_odds(ballot)
             model.train_steady(ballot, drawn, reservoir.importance)
         return 0
 

@@ -26,3 +26,5 @@ cdef class Tally:
     cdef void mark_fitted(self) noexcept
     cpdef double total(self) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
+    cdef int commonest(self) noexcept
+    cdef double rarity(self) noexcept

@@ -9,6 +9,10 @@ from cython.cimports.river_gkmodl._summaries.summary import count_outcome, p_out
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles, scale, total_of
 
+# Higher odds, or a higher bound, fit a rare class sooner, and overfit the few rows kept of it.
+USUAL_ODDS = cython.declare(cython.double, 0.1)
+HIGHEST_RARITY = cython.declare(cython.double, 100)
+
 
 @cython.no_gc
 @cython.cclass
@@ -83,6 +87,20 @@ class Tally:
 
     def total(self) -> float:
         return total_of(self.counts, self.n_counts)
+
+    def commonest(self) -> cython.int:
+        best = 0
+        for label in range(1, self.n_counts):
+            best = label if self.counts[label] > self.counts[best] else best
+        return best
+
+    def rarity(self) -> float:
+        """By what factor the odds of all but the commonest class fall short of usual ones, or 1."""
+        common = self.counts[self.commonest()]
+        rare = self.total() - common
+        if self.is_numeric or not 0 < rare < USUAL_ODDS * common:
+            return 1.0
+        return min(USUAL_ODDS * common / rare, HIGHEST_RARITY)
 
     def class_counts(self) -> list[float]:
         return [self.counts[j] for j in range(self.n_counts)]

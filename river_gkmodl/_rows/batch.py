@@ -119,8 +119,8 @@ class Batch:
         if learning and schema.new_tags is not None:
             schema.add_tags()
         schema.row.seal()
-        if learning and len(schema.samples):
-            schema.sample_text()
+        if learning and len(schema.lookout.samples):
+            schema.lookout.see(schema.row, schema.names)
         return schema.row
 
     def stage(self, c: cython.int, place: Py_ssize_t, learning: cython.bint) -> cython.int:

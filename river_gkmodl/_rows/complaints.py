@@ -20,11 +20,17 @@ _GROUPED_NUMBER = re.compile(
 )
 _IP_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(
-    r"\s*([a-z]{3,9},? )?(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d\d?:\d\d(:\d\d)?"
-    rf"|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{2,4}})([T ,].{{0,30}})?",
-    re.IGNORECASE,
+_DAY = "|".join(
+    [
+        r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+        r"\d\d?[-/.]\d\d?[-/.]\d{4}",
+        r"\d\d?/\d\d?/\d\d",
+        rf"\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}",
+        rf"{_MONTH} \d\d?,? \d{{2,4}}",
+    ]
 )
+_DATE = re.compile(rf"\s*([a-z]{{3,9}},? )?({_DAY}|\d\d?:\d\d(:\d\d)?)([T ,].{{0,30}})?", re.I)
+LONGEST_JUDGED = 200  # characters
 _MOST_NAMED = 20
 _FEWEST_WORDS = 5
 _ADVICE = {
@@ -52,7 +58,8 @@ def conflict(name: Hashable, kind: int, value: Any, is_declared: bool = False) -
             "Name the feature in nominal_attributes to treat all its values as categories, "
             "or in numeric_attributes so that its text is refused from the first row"
         )
-    cure = f"Convert that value{' to a number' if kind == Kind.NUMBER else ''}, or to None if it means missing"
+    wanted = " to a number" if kind == Kind.NUMBER else ""
+    cure = f"Convert that value{wanted}, or to None if it means missing"
     if not is_declared:
         cure += ", or name the feature in nominal_attributes to treat all its values as categories"
     return TypeError(f"{start} {reprlib.repr(value)}. {cure}")
@@ -67,8 +74,9 @@ def unsupported(name: Hashable, value: Any) -> TypeError:
 
 def merge_conflict(name: Hashable, mine: int, theirs: int) -> ValueError:
     return ValueError(
-        f"cannot merge: feature {name!r} holds {_CONTENTS[mine]} in one model and {_CONTENTS[theirs]} in the other. "
-        "Give it one type, or name it in nominal_attributes of both"
+        f"cannot merge: feature {name!r} holds {_CONTENTS[mine]} in one model and "
+        f"{_CONTENTS[theirs]} in the other. Give it one type, or name it in "
+        "nominal_attributes of both"
     )
 
 
@@ -95,24 +103,22 @@ def warn_of_numbers_as_text(first_values: list[tuple[Hashable, Any]]) -> list[Ha
     return found
 
 
-def warn_of_misread_text(name: Hashable, values: list[Any]) -> bool:
-    """Warn if most of a feature's distinct values are not really categories, and say if it did."""
-    looks = collections.Counter(look_of(value) for value in values)
-    look, count = looks.most_common(1)[0]
-    if look is None or 2 * count <= len(values):
-        return False
-    warn_caller(
-        f"feature {name!r} holds {look} as strings, so each different one is a category of its "
-        f"own. {_ADVICE[look]}, or name the feature in nominal_attributes",
-        UserWarning,
-    )
-    return True
+def warn_of_misread_text(name: Hashable, values: list[str], are_few: bool) -> None:
+    """Warn if most of a feature's distinct values are no categories. A few sentences can be."""
+    looks = collections.Counter(map(look_of, values))
+    look = next((look for look, count in looks.items() if 2 * count > len(values)), None)
+    if look is not None and not (are_few and look == "prose"):
+        warn_caller(
+            f"feature {name!r} holds {look} as strings, so each different one is a category of "
+            f"its own. {_ADVICE[look]}, or name the feature in nominal_attributes",
+            UserWarning,
+        )
 
 
 def look_of(value: Any) -> str | None:
     if not isinstance(value, str):
         return None
-    text = value[:200]
+    text = value[:LONGEST_JUDGED]
     if _DATE.fullmatch(text):
         return "dates"
     if _NUMBER.fullmatch(text) or (

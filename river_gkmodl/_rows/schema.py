@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 from cython.cimports.cpython.dict import PyDict_Next
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.math import NAN
+from cython.cimports.river_gkmodl._rows.lookout import Lookout
 from cython.cimports.river_gkmodl._rows.row import (
     CATEGORY,
     MOMENT,
@@ -32,16 +33,17 @@ from cython.cimports.river_gkmodl._support.index import enlist, index_bytes
 
 from river_gkmodl._rows import complaints, times
 from river_gkmodl._rows.derived import HAS, Derived
-from river_gkmodl._rows.values import is_category, is_tags, sort_key
+from river_gkmodl._rows.kinds import distinct_tags, kind_of_value
+from river_gkmodl._rows.values import is_category, sort_key
 from river_gkmodl._support.arguments import is_number
 from river_gkmodl._support.state import require
+
+if TYPE_CHECKING:  # defined in schema.pxd
+    dict_stamp: Any
 
 MAX_FEATURES = 250_000
 MAX_TAGS = 4096  # of one feature. More keeps rarer tags, and takes memory
 KEY_HASH = "XXH3, top 53 bits"  # saved, as the keys in a state mean nothing under another
-# Text is judged by its first distinct values, if that many come within that many rows. More of
-# them makes a false warning rarer, and a true one later.
-SAMPLE_SIZE, SAMPLE_ROWS = 24, 2000
 
 
 @cython.no_gc
@@ -50,8 +52,7 @@ class Schema:
     """The features seen so far. A read that raises leaves it as it was.
 
     `row` holds the row last read, and `spare_row` is scratch for rows that a model has kept.
-    `tags` maps a feature of tags to the feature of each tag. `samples` maps a young feature of
-    strings to [rows left, distinct values].
+    `tags` maps a feature of tags to the feature of each tag.
     """
 
     def __init__(
@@ -65,8 +66,8 @@ class Schema:
             raise ValueError(f"{both[0]!r} is in both nominal_attributes and numeric_attributes")
         self.warned = False
         self.to_sample: Any = ()  # the admitted names whose strings are to be looked at
-        self.samples: dict[int, Any] = {}
-        self.monotonic: Any = {}  # the features that must be numbers, each with its direction
+        self.lookout = Lookout()
+        self.monotonic: dict[Any, int] = {}  # these must be numbers
         self.names: list[Any] = []
         self.numbers: dict[Any, int] = {}
         self.tags: dict[int, Any] = {}
@@ -100,14 +101,16 @@ class Schema:
             self.row.seal()
             if self.n_recalled == len(mapping):
                 self.row.source_size = self.n_recalled
-        if learning and len(self.samples):
-            self.sample_text()
+        if learning and len(self.lookout.samples):
+            self.lookout.see(self.row, self.names)
         return self.row
 
     def is_last_read(self, x: dict[Any, Any]) -> cython.bint:
         """Whether a row has the very objects of the last one, as when it was just predicted."""
         if len(x) != self.row.source_size:
             return False
+        if self.last_stamp != 0 and self.last_stamp == dict_stamp(x):
+            return True
         # No Python code runs here, so the references can be borrowed.
         name = cython.declare(cython.pointer[PyObject], cython.NULL)
         value = cython.declare(cython.pointer[PyObject], cython.NULL)
@@ -123,7 +126,7 @@ class Schema:
         """Stage the known features, and return (name, kind, value) of the others or None."""
         row = self.row
         row.begin()
-        self.n_recalled, self.new_tags = 0, None
+        self.n_recalled, self.new_tags, self.last_stamp = 0, None, dict_stamp(x)
         newcomers: Any = None
         position: cython.Py_ssize_t = 0
         for name, value in x.items():
@@ -193,21 +196,6 @@ class Schema:
         self.new_tags = None
         return 0
 
-    def sample_text(self) -> cython.int:
-        feature: cython.int
-        for feature in [self.row.features.data[k] for k in range(self.row.size)]:
-            sample = self.samples.get(feature)
-            if sample is not None:
-                value = self.row.originals[feature]
-                sample[0] -= 1
-                if type(value) is str and value[:200] not in sample[1]:
-                    sample[1].append(value[:200])
-                if sample[0] <= 0 or len(sample[1]) >= SAMPLE_SIZE:
-                    del self.samples[feature]
-                if len(sample[1]) >= SAMPLE_SIZE:
-                    complaints.warn_of_misread_text(self.names[feature], sample[1])
-        return 0
-
     def find_and_note(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
         n_recent = len(self.recent_names)
         feature = self.find(name)
@@ -252,19 +240,10 @@ class Schema:
     def infer_kind(self, name: Any, value: Any) -> int:
         """The kind that the first value of a feature gives it."""
         kind: cython.int = NUMBER
-        if (
-            name not in self.declared_numeric
-            and type(value) is not float
-            and type(value) is not int
-        ):
-            kind = (
-                CATEGORY
-                if is_category(value)
-                else TAGS
-                if is_tags(value)
-                else times.kind_of_time(value) or NUMBER
-            )
-        kind = CATEGORY if name in self.declared else kind
+        if name in self.declared:
+            kind = CATEGORY
+        elif type(value) not in (float, int) and name not in self.declared_numeric:
+            kind = kind_of_value(value)
         if name in self.monotonic and kind in (CATEGORY, MOMENT, TAGS):
             raise TypeError(
                 f"feature {name!r} is named in monotonic, which needs numbers, but got {value!r}"
@@ -304,7 +283,7 @@ class Schema:
                 del self.numbers[self.names.pop()]
             raise
         if name in self.to_sample:
-            self.samples[feature] = [SAMPLE_ROWS, []]
+            self.lookout.watch(feature)
         return feature
 
     def add_one(self, name: Any, kind: cython.int) -> cython.int:
@@ -337,11 +316,11 @@ class Schema:
             numbers[feature]: {tag: numbers[f] for tag, f in known.items() if f not in doomed}
             for feature, known in self.tags.items()
         }
-        samples = {numbers[f]: sample for f, sample in self.samples.items() if f not in doomed}
+        lookout = self.lookout.renumbered(numbers)
         self.name_bytes -= sum([bytes_of_name(self.names[f], self.kinds.data[f]) for f in doomed])
         for number, feature in enumerate(kept):
             self.kinds.data[number] = self.kinds.data[feature]
-        self.names, self.numbers, self.tags, self.samples = names, places, tags, samples
+        self.names, self.numbers, self.tags, self.lookout = names, places, tags, lookout
         self.recent_names = []
         self.row.begin()
         return numbers
@@ -351,24 +330,6 @@ class Schema:
         row.make_room(len(self.names))
         spare_row.make_room(len(self.names))
         self.row, self.spare_row = row, spare_row
-
-    def label_of(self, feature: int) -> Any:
-        """What reports call a feature. A derived one gets text that is no user's name."""
-        name = self.names[feature]
-        if type(name) is not Derived:
-            return name
-        label = str(name)
-        while self.find(label) >= 0:
-            label += "'"
-        return label
-
-    def find_label(self, label: Any) -> int:
-        derived = (
-            [f for f, name in enumerate(self.names) if type(name) is Derived]
-            if self.find(label) < 0
-            else []
-        )
-        return next(iter([f for f in derived if self.label_of(f) == label]), self.find(label))
 
     def take_crowded_tags(self) -> list[int]:
         """The features of the tags that have no room for one more."""
@@ -411,8 +372,7 @@ class Schema:
             archive.put("schema.kinds", self.kinds.data[feature])
         archive.put("schema.warned", self.warned)
         archive.put_object("schema.declared", sorted(self.declared, key=sort_key))
-        samples = [(f, n_left, list(values)) for f, (n_left, values) in self.samples.items()]
-        archive.put_object("schema.samples", samples)
+        self.lookout.dump(archive)
 
     def load(self, archive: Archive) -> None:
         require(archive.take_object("schema.key_hash") == KEY_HASH, "categories have other keys")
@@ -430,25 +390,12 @@ class Schema:
                 require(self.kind_of(feature + 1 + k) == kind, "an aspect's kind")
         self.warned = archive.take_int("schema.warned", 0, 1)
         self.declare(archive.take_object("schema.declared"))
-        for feature, n_left, values in archive.take_object("schema.samples"):
-            self.samples[feature] = [int(n_left), list(values)]
+        self.lookout.load(archive)
 
 
 def bytes_of_name(name: Any, kind: int) -> int:
     """A tag is held by its `Derived` name, and by the dict of its list's tags."""
     return 3 * size_of_name(name.detail) if kind == TAG else size_of_name(name)
-
-
-def distinct_tags(name: Any, value: Any) -> set[Any]:
-    if not is_tags(value):
-        raise complaints.conflict(name, TAGS, value)
-    tags = set()
-    for tag in value.tolist() if hasattr(value, "tolist") else value:
-        if not is_missing(tag):
-            if type(tag) is not str and not (is_category(tag) or is_number(tag)):
-                raise complaints.unsupported(name, value)
-            tags.add(tag)
-    return tags
 
 
 def as_dict(x: Any) -> Any:

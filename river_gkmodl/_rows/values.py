@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 import cython
 import numpy as np
 import xxhash
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.string import memcmp
 
 from river_gkmodl._support.arguments import is_number
 
@@ -119,16 +121,33 @@ def sort_key(value: Any) -> bytes:
 
 def category_key(value: Any) -> float:
     """A 53-bit hash, held in a double so that numbers and categories share one row format."""
-    is_text: cython.bint = type(value) is str and len(cython.cast(str, value)) <= LONGEST_CACHED
-    if not (is_text or type(value) is bool or (type(value) is int and -(2**62) < value < 2**62)):
+    if type(value) is str and len(cython.cast(str, value)) <= LONGEST_CACHED:
+        text = cython.cast(str, value)
+        slot: cython.int = hash(text) & (CACHE_SIZE - 1)
+        cached = cached_values[slot]
+        # Different values can have one Python hash, so the value itself is compared.
+        if type(cached) is not str or not is_same_text(cython.cast(str, cached), text):
+            cached_keys[slot], cached_values[slot] = digest(encode_text(text)), text
+        return cached_keys[slot]
+    if not (type(value) is bool or (type(value) is int and -(2**62) < value < 2**62)):
         return digest(encode(value))
-    slot: cython.int = hash(value) & (CACHE_SIZE - 1)
-    cached = cached_values[slot]
-    # Different values can have one Python hash, so the value itself is compared.
-    if cached is not value and (type(cached) is not type(value) or cached != value):
-        cached_keys[slot] = digest(encode_text(value) if is_text else encode(value))
-        cached_values[slot] = value
+    slot = hash(value) & (CACHE_SIZE - 1)
+    if type(cached_values[slot]) is not type(value) or cached_values[slot] != value:
+        cached_keys[slot], cached_values[slot] = digest(encode(value)), value
     return cached_keys[slot]
+
+
+@cython.inline
+@cython.cfunc
+@cython.exceptval(check=False)
+def is_same_text(first: str, second: str) -> cython.bint:
+    """What `==` does, without its three calls."""
+    length, width = PyUnicode_GET_LENGTH(first), PyUnicode_KIND(first)
+    return first is second or (
+        length == PyUnicode_GET_LENGTH(second)
+        and width == PyUnicode_KIND(second)
+        and memcmp(PyUnicode_DATA(first), PyUnicode_DATA(second), length * width) == 0
+    )
 
 
 def digest(encoded: bytes) -> float:

@@ -1,3 +1,4 @@
+cimport cython
 from river_gkmodl._support.buffers cimport Doubles
 
 # A row's target. A number counts as class 0, and adds its `sum` to the cell of class 1.
@@ -18,6 +19,8 @@ cdef inline void set_weight(Outcome* outcome, double w) noexcept:
     outcome.w = w
     outcome.sum = w * outcome.value * (1 / sum_unit())
 
+# Stated here too, or subclasses would be tracked, and thousands of them stall a collection.
+@cython.no_gc
 cdef class Summary:
     cdef readonly bint nominal
     cdef readonly int size

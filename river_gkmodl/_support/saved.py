@@ -35,6 +35,9 @@ class Saved:
     def _load(self, state: State) -> None:
         raise NotImplementedError
 
+    def _adopt(self, loaded: Any) -> None:
+        vars(self).update(vars(loaded))
+
     def _parameters(self) -> dict[str, Any]:
         """The arguments in force of the package's own class, whatever a subclass adds to them."""
         return self._built_with | {name: getattr(self, name) for name in self._adjustable}
@@ -82,7 +85,8 @@ class Saved:
             state = upgrade(own_class.__name__, state)
             loaded = own_class(**state["parameters"])  # a newer parameter takes its default
             loaded._load(state["learned"])
-            vars(self).update({**vars(loaded), **state["attributes"]})
+            self._adopt(loaded)
+            vars(self).update(state["attributes"])
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise ValueError(f"the saved state of this {name} is inconsistent: {error}") from error
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -61,3 +62,12 @@ def _cell(value: Any) -> str:
 def one_line(text: str) -> str:
     """Spell out line breaks and other control characters."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """With as many decimals as it takes to read neither as none nor as all."""
+    gap = 100 * min(share, 1 - share)
+    if 0 < gap < 1e-5:
+        return "<0.00001%" if share < 0.5 else ">99.99999%"
+    needed = 1 - math.floor(math.log10(gap)) if 0 < gap < 1 else 0
+    return f"{share:.{max(decimals, needed)}%}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from river_gkmodl._support.arguments import check_int
-from river_gkmodl._support.text import one_line
+from river_gkmodl._support.text import one_line, percent
 
 
 def drawing(rows: list[dict[str, Any]], max_depth: int | None, is_numeric: bool = False) -> Any:
@@ -30,7 +30,7 @@ def drawing(rows: list[dict[str, Any]], max_depth: int | None, is_numeric: bool 
             lines = [f"mean {stats['mean']:.6g}"]
         elif row["is_leaf"]:
             commonest = sorted(stats, key=lambda y: -stats[y])[:3]
-            lines = [f"{y}: {stats[y] / total:.0%}" for y in commonest]
+            lines = [f"{y}: {percent(stats[y] / total)}" for y in commonest]
         else:
             lines = [str(row["feature"])]
         style = "rounded" if row["is_leaf"] else "filled"

@@ -25,3 +25,5 @@ cdef class Grower:
     cdef bint extends_chain(self, Path path, int feature, Partition split) except -1
     cdef int replay(self, Node parent, Backlog backlog) except -1
     cdef int remember(self, Node leaf, Row row, p_outcome outcome, double time, bint favours_latest) except -1
+    cdef double most_child_bytes
+    cdef bint has_room_for_children(self, Node leaf) except -1

@@ -33,6 +33,8 @@ NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
 # A stationary backlog is this much longer: in a sorted file it is all that children see of early
 # classes.
 STATIONARY_FACTOR = cython.declare(cython.double, 8)
+# Of the cap, unless the child is under 1 MiB. More lets a wide tree split, and overshoots further.
+CHILD_SHARE = 0.125
 # A path may split on a clock this often, as an era can matter. More leaves more dead branches.
 FREE_USES = cython.declare(cython.double, 2)
 # A share of what chance would give. More also refuses features that merely move slowly.
@@ -71,6 +73,9 @@ class Grower:
             link=link,
         )
         self.node_settings = small_settings(link, half_life, 2.0)
+        self.root_settings.share_cap(max_bytes)
+        self.node_settings.share_cap(max_bytes)
+        self.most_child_bytes = max(CHILD_SHARE * max_bytes, 2.0**20)
         size = STATIONARY_FACTOR if self.root_settings.stationary else 1
         self.backlog_rows = int(min(size * BACKLOG_ROWS, max(half_life or 1e9, 1)))
         self.backlog_bytes = int(min(max_bytes / 256, size * 2**19))
@@ -96,6 +101,8 @@ class Grower:
             return 0.0
         backlog = leaf.backlog
         backlog.is_untried = False
+        if leaf.model.nbytes() > self.most_child_bytes and not self.has_room_for_children(leaf):
+            return 0.0
         choice = self.best_split(leaf, path)
         for_interaction = choice is None
         if for_interaction and backlog.n_fresh >= max(FEWEST_FOR_PAIRS, backlog.rows.size() // 2):
@@ -113,6 +120,17 @@ class Grower:
         leaf.divide(feature, split, children, for_interaction)
         self.replay(leaf, backlog)
         return gain
+
+    def has_room_for_children(self, leaf: Node) -> cython.bint:
+        """They come at one row, so huge ones would pass the cap before anything could be pruned."""
+        settings, n_bytes = self.node_settings, 0.0
+        column: Column
+        for column in leaf.model.bank.columns:
+            if column is not None:
+                summary = column.summary
+                most = settings.max_values if summary.nominal else settings.max_tuples
+                n_bytes += column.nbytes() * min(most / max(summary.size, 1.0), 1.0)
+        return n_bytes <= self.most_child_bytes
 
     def best_split(self, leaf: Node, path: Path) -> Any:
         """(feature, split, gain) of the best feature, or None.

@@ -54,12 +54,16 @@ def shrink(root: Node, budget: float) -> None:
         if parent is not None and _is_twig(parent):
             heapq.heappush(twigs, entry(parent))
     if size > budget and root.children is None:
-        # A lone root and its alternate must both fit, or the model could never be replaced.
-        survivors = walk(root, True)
-        for node in survivors:
-            share_memory(node.model, budget / len(survivors) - node.nbytes() + node.model.nbytes())
-        if sum(node.nbytes() for node in survivors) > budget:
+        plan_roots(root, budget)
+        if sum(node.nbytes() for node in walk(root, True)) > budget:
             root.alternate = None
+
+
+def plan_roots(root: Node, budget: float) -> None:
+    """Size the summaries of a lone root. Its alternate must fit too, or it could never win."""
+    nodes = walk(root, True)
+    for node in nodes:
+        share_memory(node.model, budget / len(nodes) - node.nbytes() + node.model.nbytes())
 
 
 def _is_twig(node: Node) -> bool:

@@ -7,8 +7,10 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.river_gkmodl._models.cap import nears_feature_limit, usable_bytes
 from cython.cimports.river_gkmodl._models.core import Core
+from cython.cimports.river_gkmodl._models.forgetting import has_many_rare
 from cython.cimports.river_gkmodl._models.guard import Guard, OrderGuard
 from cython.cimports.river_gkmodl._models.ledger import Ledger
 from cython.cimports.river_gkmodl._models.reservoir import Stratum
@@ -23,9 +25,10 @@ from cython.cimports.river_gkmodl._tree.credit import credit_path
 from cython.cimports.river_gkmodl._tree.growth import Grower
 from cython.cimports.river_gkmodl._tree.path import Path
 
-from river_gkmodl._models.budget import ESTIMATOR_BYTES, MOST_NEW_FEATURES, warn_of_small_budget
+from river_gkmodl._models.budget import warn_of_small_budget
+from river_gkmodl._models.forgetting import usefulness_in
 from river_gkmodl._tree.node import walk
-from river_gkmodl._tree.pruning import retire_parent, shrink
+from river_gkmodl._tree.pruning import plan_roots, retire_parent, shrink
 from river_gkmodl._tree.saving import dump_nodes, load_nodes
 
 # The bound on a blend's logit. More lets the better model have it all, and is slower to reverse.
@@ -137,7 +140,7 @@ class TreeCore(Core):
         return result.to_array(n_features)
 
     def usefulness(self) -> Any:
-        result = self.root.model.bank.usefulness(len(self.schema.names))
+        result = usefulness_in(self.root.model.bank, len(self.schema.names))
         result[self.grower.directions.feature_list()] = np.inf
         result[[node.feature for node in walk(self.root, True) if node.children]] = np.inf
         return result
@@ -177,7 +180,7 @@ class TreeCore(Core):
         n_refreshes = root.model.bank.n_refreshes
         refreshed = self.teach(self.path, row, outcome, True)
         if self.speeds.is_quick():
-            self.watch(row, outcome)
+            refreshed |= self.watch(row, outcome)
         directions.basis.has_holes |= directions.basis.lacks_any(row)
         row.retract()
         self.speeds.keep(row, outcome, self.root.model.tally, self.clock)
@@ -186,11 +189,8 @@ class TreeCore(Core):
                 self.recount()
         while self.speeds.owes_replay():
             self.replay()
-        # A lone root that cannot fit has nothing to give up between its refreshes.
-        is_stuck = self.over_budget and self.root.children is None and not refreshed
-        is_full = self.max_bytes < 1e300 and not self.schema.has_room(MOST_NEW_FEATURES)
-        if (is_full or self.nbytes() + ESTIMATOR_BYTES > self.max_bytes) and not is_stuck:
-            self.keep_budget()
+        if self.max_bytes < INFINITY:
+            self.watch_budget(refreshed)
         return 0
 
     def stand_down(self) -> cython.int:
@@ -209,6 +209,9 @@ class TreeCore(Core):
             return 0
         self.grower.directions.project(row)
         path.recall(self.root, row, drawn, reservoir.time, self.target.n_scores)
+        for i in range(path.length):
+            if not path.node(i).retired:
+                reservoir.match_odds(path.ballot(i))
         path.judge(drawn)
         for i in range(path.length):
             node = path.node(i)
@@ -288,7 +291,7 @@ class TreeCore(Core):
         return 0
 
     def watch(self, row: Row, outcome: p_outcome) -> cython.int:
-        """The highest node whose loss has risen gets an alternate."""
+        """The highest node whose loss has risen gets an alternate. True if that was refreshed."""
         self.alarm_threshold = max(self.alarm_threshold - THRESHOLD_DECAY, LOWEST_THRESHOLD)
         for i in range(self.path.length):
             node = self.path.node(i)
@@ -310,7 +313,7 @@ class TreeCore(Core):
         node, path, w = self.path.node(position), self.alternate_path, min(outcome.w, 1.0)
         alternate = node.alternate
         path.follow(alternate, row, self.target.n_scores)
-        self.teach(path, row, outcome, False)
+        refreshed = self.teach(path, row, outcome, False)
         theirs, mine = path.steps[0].forecast, self.path.steps[position].forecast
         lead = w * self.link.advantage(node.model.tally, theirs, mine, outcome)
         if self.link.is_numeric:
@@ -333,7 +336,7 @@ class TreeCore(Core):
         elif node.alternate_rows > ALTERNATE_TRIAL and node.alternate_lead == 0:
             node.alternate = None
             self.recount()
-        return 0
+        return refreshed
 
     def recount(self) -> cython.int:
         """Measure the tree anew after it lost nodes, and let go of them."""
@@ -347,22 +350,30 @@ class TreeCore(Core):
         own += self.grower.directions.nbytes()
         return Core.nbytes(self) + own + self.node_bytes
 
+    def watch_budget(self, refreshed: cython.bint) -> cython.int:
+        usable, is_lone = usable_bytes(self.max_bytes, self.schema), self.root.children is None
+        if self.nbytes() > usable or nears_feature_limit(self.schema):
+            # A lone root that cannot fit has nothing to give up between its refreshes.
+            if refreshed or not (self.over_budget and is_lone):
+                self.keep_budget()
+        elif refreshed and is_lone and 2 * self.nbytes() > usable:
+            plan_roots(self.root, usable - (self.nbytes() - self.node_bytes))
+            self.recount()
+        return 0
+
     def keep_budget(self) -> cython.int:
-        bank = self.root.model.bank
-        is_wide = 4 * (
-            self.schema.nbytes() + bank.column_bytes
-        ) > self.max_bytes or not self.schema.has_room(MOST_NEW_FEATURES)
-        if is_wide and bank.has_many_rare():
+        bank, usable = self.root.model.bank, usable_bytes(self.max_bytes, self.schema)
+        is_wide = 4 * (self.schema.nbytes() + bank.column_bytes) > usable
+        if (is_wide or nears_feature_limit(self.schema)) and has_many_rare(bank):
             self.is_crowded = True
             return 0
         n_nodes = len(walk(self.root))
-        shrink(self.root, self.max_bytes - ESTIMATOR_BYTES - (self.nbytes() - self.node_bytes))
+        shrink(self.root, usable - (self.nbytes() - self.node_bytes))
         self.is_cramped |= len(walk(self.root)) < min(n_nodes, CRAMPED_NODES)
         self.recount()
-        was_over = self.over_budget
-        self.over_budget = self.nbytes() + ESTIMATOR_BYTES > self.max_bytes
+        was_over, self.over_budget = self.over_budget, self.nbytes() > usable
         if self.over_budget and not was_over:
-            warn_of_small_budget(self.nbytes() + ESTIMATOR_BYTES, len(self.schema.names))
+            warn_of_small_budget(self.nbytes(), len(self.schema.names))
         return 0
 
     def dump(self, archive: Archive) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from river_gkmodl._partitions import naming
-from river_gkmodl._rows.derived import is_direction, source_of
+from river_gkmodl._rows.derived import is_direction, label_of, source_of
 from river_gkmodl._support.text import distinct_names, one_line
 from river_gkmodl._tree.node import Node, walk
 
@@ -20,10 +20,10 @@ def feature_label(core: Any, feature: int) -> Any:
     """A direction is a sum of the user's features. Terms left out are counted at their centres."""
     terms, intercept = core.grower.directions.terms(feature)
     if not terms:
-        return core.schema.label_of(feature)
+        return label_of(core.schema, feature)
     terms.sort(key=lambda term: -term[1])
     shown = [term for term in terms[:MOST_TERMS] if term[1] >= SMALLEST_TERM * terms[0][1]]
-    words = [f"{slope:+.3g}·{core.schema.label_of(f)}" for f, _, slope, _ in shown]
+    words = [f"{slope:+.3g}·{label_of(core.schema, f)}" for f, _, slope, _ in shown]
     intercept -= sum(float(f"{slope:.3g}") * centre for _, _, slope, centre in shown)
     words += [f"{intercept:+.6g}", *(["+…"] if len(shown) < len(terms) else [])]
     return " ".join(f"{word[0]} {word[1:]}" for word in words).removeprefix("+ ")

@@ -1,0 +1,12 @@
+cimport cython
+from river_gkmodl._rows.row cimport Row
+
+@cython.final
+cdef class Sample:
+    cdef int patience
+    cdef dict values
+
+@cython.final
+cdef class Lookout:
+    cdef dict samples
+    cdef int see(self, Row row, list names) except -1
