@@ -1,5 +1,6 @@
 """Public objects that have been through a lot. Run it to write this format's rich fixtures."""
 
+import datetime
 import gzip
 import pickle
 import random
@@ -14,13 +15,16 @@ from river_gkmodl._support.migrations import FORMAT_VERSION
 ARMS = ["low", "mid", "high"]
 
 
-def drifting(n_rows):
+def drifting(n_rows, is_dated=False):
     """`mixed`, with a fine checkerboard to grow deep on. Two labels swap for the last 40 rows."""
     rng, rows = random.Random(0), []
     for i, (x, y) in enumerate(mixed(n_rows)):
         x["ruler"] = rng.random()
         if int(8 * x["ruler"]) % 2 != (i >= n_rows - 40):
             y = {"low": "high", "high": "low"}.get(y, y)
+        if is_dated:
+            x["placed"] = datetime.datetime(2025, 1, 6) + datetime.timedelta(days=7 * x["ruler"])
+            x["tags"] = [x["colour"], f"tag {rng.randrange(30)}"]
         rows.append((x, y))
     return rows
 
@@ -52,6 +56,15 @@ GROWN = {
     "sampler": (MAKERS["sampler"], 100),
     "itemizer": (lambda: gk.patterns.Itemizer(half_life=500), 1000),
     "pattern features": (MAKERS["pattern features"], 600),
+    "regressor": (gk.GKModlTreeRegressor, 4000),
+    "additive regressor": (lambda: gk.GKModlTreeRegressor(max_depth=0, half_life=500), 1000),
+    "stationary tree": (
+        lambda: gk.GKModlTreeClassifier(stationary=True, class_weight="balanced"),
+        900,
+    ),
+    "dated naive Bayes": (gk.GKModlNaiveBayes, 1500),
+    "dated tree": (gk.GKModlTreeClassifier, 1500),
+    "dated discretizer": (gk.GKModlDiscretizer, 600),
 }
 
 
@@ -67,16 +80,18 @@ def answer(thing, x):
         return thing.measures({x["count"]})
     if isinstance(thing, gk.patterns.Itemizer):
         return dict.fromkeys(map(repr, thing.items(x)), 1)
+    if isinstance(thing, gk.GKModlTreeRegressor):
+        return [thing.predict_one(x), *thing.predict_quantiles_one(x, [0.1, 0.9])]
     return output(thing, x)
 
 
-def answers(thing):
-    return [answer(thing, x) for x, _ in drifting(60)]
+def answers(thing, name):
+    return [answer(thing, x) for x, _ in drifting(60, "dated" in name)]
 
 
 def grown(name):
     make, n_rows = GROWN[name]
-    thing, rows = make(), drifting(n_rows)
+    thing, rows = make(), drifting(n_rows, "dated" in name)
     with warnings.catch_warnings(action="ignore"):
         use(thing, rows)
     if isinstance(thing, gk.AveragedPETPolicy):
@@ -88,6 +103,6 @@ def grown(name):
 
 if __name__ == "__main__":
     things = {name: grown(name) for name in GROWN}
-    saved = {name: (pickle.dumps(thing), answers(thing)) for name, thing in things.items()}
+    saved = {name: (pickle.dumps(thing), answers(thing, name)) for name, thing in things.items()}
     with (FIXTURES / f"format_{FORMAT_VERSION}_grown.pickle.gz").open("xb") as file:
         file.write(gzip.compress(pickle.dumps(saved), mtime=0))

@@ -18,6 +18,7 @@ MAKERS = {
     "discretizer": lambda: gk.GKModlDiscretizer(max_tuples=12, nominal_attributes=["count"]),
     "PET": lambda: gk.AveragedPETClassifier(),
     "tree": lambda: gk.GKModlTreeClassifier(max_size=0.12),
+    "regressor": lambda: gk.GKModlTreeRegressor(max_size=0.3),
     "sketched tree": lambda: gk.SketchedHoeffdingTreeClassifier(
         splitter=gk.GKModlSplitter(max_tuples=12),
         nominal_splitter=gk.CountMinSplitter(width=8),
@@ -49,6 +50,8 @@ def step(thing, x, y):
         return sorted(map(repr, thing.items(x)))
     if type(thing) is tree.HoeffdingTreeClassifier:
         x = {"size": x["size"]}
+    if isinstance(thing, gk.GKModlTreeRegressor):
+        y = len(y) + x["count"] / 10
     return play(thing, [(x, y)])[0]
 
 

@@ -34,6 +34,13 @@ def mixed(n, seed=0, classes=("low", "mid", "high")):
     return rows
 
 
+def priced(n, seed=0):
+    """`mixed`, with a number as its target. Only size and colour matter, and they interact."""
+    rng = random.Random(seed + 1000)
+    signs = {"red": -3, "green": 3, "blue": 3, "grey": 1}
+    return [(x, 50 + signs[x["colour"]] * x["size"] + rng.gauss(0, 1)) for x, _ in mixed(n, seed)]
+
+
 def labelled(rule, n, n_features=3, noise=0.0, seed=0):
     """Uniform features a, b, c... whose label is `rule(x)`, flipped with probability `noise`."""
     rng = random.Random(seed)
@@ -49,6 +56,8 @@ def fit(model, rows):
 
 
 def output(model, x):
+    if isinstance(model, gk.GKModlTreeRegressor):
+        return model.predict_one(x), model.predict_quantiles_one(x, [0.1, 0.9])
     return model.transform_one(x) if hasattr(model, "transform_one") else model.predict_proba_one(x)
 
 

@@ -126,10 +126,13 @@ def test_pandas_keeps_its_index_and_labels_of_mixed_types():
     ("spoil", "message"),
     [
         (lambda X, y: (X.assign(size=[1.0] * 49 + ["n/a"]), y, 1), "'size'.*'n/a'"),
-        (lambda X, y: (X.assign(day=pd.Timestamp("2020-01-01")), y, 1), "'day'"),
+        (lambda X, y: (X.assign(size=pd.Timestamp("2020-01-01")), y, 1), "'size'"),
         (lambda X, y: (X, [*y[:49], None], 1), "label is missing"),
         (lambda X, y: (X, y[:49], 1), "49 values for 50 rows"),
         (lambda X, y: (X, y, [1] * 49 + [-1]), "weight"),
+        (lambda X, y: (X, y, np.ones((50, 0))), r"w must have one value a row.*\(50, 0\)"),
+        (lambda X, y: (X, y, np.ones((50, 2))), "w must have one value a row"),
+        (lambda X, y: (X, y, np.ones((50, 1, 1))), "w must have one value a row"),
     ],
 )
 def test_one_bad_row_leaves_the_model_unchanged(cls, spoil, message):

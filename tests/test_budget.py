@@ -18,17 +18,21 @@ def wide(n, informative, seed, n_features=500):
     return pd.DataFrame(X), y
 
 
-def test_a_quarter_of_the_memory_does_as_well():
-    training, (X, y) = wide(20_000, range(10), 0), wide(10_000, range(10), 1)
+def auc_lost_with_a_quarter_of_the_memory(seed):
+    training, (X, y) = wide(20_000, range(10), seed), wide(10_000, range(10), seed + 10)
     uniform = GKModlNaiveBayes()
     uniform.learn_many(*training)
     capped = GKModlNaiveBayes(max_size=uniform._raw_memory_usage / 4 / 2**20)
     capped.learn_many(*training)
     assert capped._raw_memory_usage <= uniform._raw_memory_usage / 4
     full, quarter = (roc_auc_score(y, m.predict_proba_many(X)[1]) for m in (uniform, capped))
-    assert quarter > full - 0.002
     sizes = {row["feature"]: row["size"] for row in capped.feature_table()}
     assert min(sizes[f] for f in range(10)) > 3 * np.median(list(sizes.values()))
+    return full - quarter
+
+
+def test_a_quarter_of_the_memory_does_as_well():
+    assert np.mean(list(map(auc_lost_with_a_quarter_of_the_memory, range(3)))) < 0.002
 
 
 @pytest.mark.parametrize("cls", [GKModlNaiveBayes, GKModlDiscretizer])

@@ -11,6 +11,7 @@ import river_gkmodl as gk
 
 PUBLIC_CLASSES = [
     *LEARNERS,
+    gk.GKModlTreeRegressor,
     gk.AveragedPETPolicy,
     gk.GKSummary,
     gk.GKModlSplitter,
@@ -41,10 +42,15 @@ BAD_VALUES = {
     "splitter": ["gk"],
     "nominal_splitter": [1],
     "blend": [1],
+    "numeric_attributes": ["size", 3],
+    "stationary": ["yes", None],
+    "class_weight": ["even", {"a": -1}, {"a": math.nan}, [1]],
+    "monotonic": [["age"], {"age": 0}, {"age": True}],
+    "dense": [1],
 }
 
 
-@pytest.mark.parametrize("cls", LEARNERS)
+@pytest.mark.parametrize("cls", [*LEARNERS, gk.GKModlTreeRegressor])
 def test_rivers_checks_pass_with_no_skips(cls):
     model = make(cls)
     assert not model._unit_test_skips()

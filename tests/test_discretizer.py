@@ -64,7 +64,8 @@ def test_log_odds_are_the_weight_of_evidence_for_the_greater_label(first):
 def test_each_of_three_classes_has_its_log_odds():
     model = fit(GKModlDiscretizer(output="log_odds"), [({"a": i % 3}, i % 3) for i in range(600)])
     odds = model.transform_one({"a": 1})
-    assert list(odds) == ["a|0", "a|1", "a|2"] and odds["a|1"] > 0 > max(odds["a|0"], odds["a|2"])
+    assert list(odds) == ["a", "a|0", "a|1", "a|2"] and odds["a"] == odds["a|1"]
+    assert odds["a|1"] > 0 > max(odds["a|0"], odds["a|2"])
 
 
 def test_missing_is_a_part_and_sparse_rows_stay_sparse():

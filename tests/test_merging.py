@@ -51,10 +51,26 @@ def test_no_count_is_lost_whatever_each_side_saw(cls):
     assert model.cuts("extra") == pytest.approx([0.5])
 
 
-def test_weights_average_by_mass():
-    small, large = fit(GKModlNaiveBayes(), mixed(1000)), fit(GKModlNaiveBayes(), mixed(3000, 1))
+def test_weights_average_by_mass_before_the_kept_rows_refit_them(monkeypatch):
+    monkeypatch.setattr("river_gkmodl._models.flat.REPLAYS_AFTER_MERGING", 0)
+    small = fit(GKModlNaiveBayes(stationary=True), mixed(1000))
+    large = fit(GKModlNaiveBayes(stationary=True), mixed(3000, 1))
     light, heavy = (model._column("size").weight for model in (small, large))
     assert small.merge(large)._column("size").weight == pytest.approx(0.25 * light + 0.75 * heavy)
+
+
+def test_shards_of_one_class_each_score_like_one_pass():
+    rows, held_out = mixed(12_000), mixed(6000, 1)
+    classes = ([row for row in rows if row[1] == y] for y in ("low", "mid", "high"))
+    merged = functools.reduce(GKModlNaiveBayes.merge, (fit(GKModlNaiveBayes(), c) for c in classes))
+    one_pass = fit(GKModlNaiveBayes(), rows)
+    assert held_out_accuracy(merged, held_out) > held_out_accuracy(one_pass, held_out) - 0.02
+
+
+def test_dask_names_the_columns_that_it_turned_into_strings():
+    frame = pd.DataFrame({"flag": [True, None, False] * 50, "town": "Ghent", "y": [0, 1] * 75})
+    with pytest.warns(UserWarning, match="columns 'flag' hold.*convert-string"):
+        distributed.fit(GKModlNaiveBayes(), dd.from_pandas(frame, npartitions=2), "y")
 
 
 @mergeable

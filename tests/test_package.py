@@ -13,12 +13,12 @@ import pytest
 from streams import mixed
 
 import river_gkmodl as gk
-from river_gkmodl import distributed, plot
+from river_gkmodl import distributed, export, plot
 
 ROOT = pathlib.Path(__file__).parents[1]
 PUBLIC = [
     getattr(module, name)
-    for module in (gk, gk.modl, gk.patterns, distributed, plot)
+    for module in (gk, gk.modl, gk.patterns, distributed, export, plot)
     for name in module.__all__
     if not inspect.ismodule(getattr(module, name))
 ]
@@ -28,9 +28,9 @@ LAYERS = [
     ["_summaries"],
     ["_targets", "_partitions"],
     ["_models", "_splitting", "modl"],
-    ["_tree", "_river"],
+    ["_tree", "_river", "_sql"],
     ["_learners"],
-    ["patterns", "distributed", "plot", "pickled"],
+    ["patterns", "distributed", "export", "plot", "pickled"],
 ]
 
 
@@ -84,7 +84,9 @@ def test_the_demonstration_prints_progress_and_a_table(tmp_path):
 def test_the_extras_are_not_needed_to_import():
     script = "import sys, river_gkmodl; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "river_gkmodl" in modules and not {"matplotlib", "dask", "graphviz"} & set(modules)
+    assert "river_gkmodl" in modules and not {"matplotlib", "dask", "graphviz", "sqlglot"} & set(
+        modules
+    )
 
 
 def test_imports_point_down_the_layers():

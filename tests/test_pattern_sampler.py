@@ -223,3 +223,19 @@ def test_bad_calls_name_their_cause():
         with pytest.raises((TypeError, ValueError), match=message):
             call()
     assert len(contrast) == 1
+
+
+def test_padding_is_no_item():
+    padded, plain = PatternSampler(seed=0), PatternSampler(seed=0)
+    for i in range(50):
+        padded.update([i % 7, float("nan"), None, i % 3 + 10, float("nan")])
+        plain.update([i % 7, i % 3 + 10])
+    assert padded.sample(100) == plain.sample(100)
+
+
+def test_long_records_that_leave_nothing_to_select_name_the_cure():
+    sampler = PatternSampler("discriminativity", seed=0)
+    for i in range(200):
+        sampler.update([*range(100 * i, 100 * i + 40), -1 - i % 2], i % 2)
+    with pytest.warns(UserWarning, match="max_length"):
+        assert sampler.select(sampler.sample(200)) == []

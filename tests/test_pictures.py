@@ -1,10 +1,11 @@
 import io
+import math
 import shutil
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import pytest
-from streams import fit, mixed
+from streams import CLASSIFIERS, fit, mixed, priced
 
 import river_gkmodl as gk
 from river_gkmodl import plot
@@ -62,11 +63,36 @@ def test_every_feature_plots_a_band_per_part_and_the_model_is_unchanged(cls):
     assert model.__getstate__() == before
 
 
-def test_the_bars_sum_to_the_score():
-    model, x, (_, ax) = fit(gk.GKModlNaiveBayes(), mixed(2000)), mixed(1)[0][0], plt.subplots()
+def widths(ax):
+    return [bar.get_width() for bar in ax.patches]
+
+
+@pytest.mark.parametrize("cls", CLASSIFIERS)
+def test_the_bars_sum_to_the_log_odds_against_the_likeliest_rival(cls):
+    model, x, (_, ax) = fit(cls(), mixed(2000)), mixed(1)[0][0], plt.subplots()
     assert plot.contributions(model, x, label="mid", top=1, ax=ax) is ax
-    total = sum(bar.get_width() for bar in ax.patches)
-    assert len(ax.patches) == 3 and total == pytest.approx(model.explain_one(x).scores["mid"])
+    p = model.predict_proba_one(x)
+    assert len(widths(ax)) == 3
+    assert sum(widths(ax)) == pytest.approx(math.log(p["mid"] / max(p["low"], p["high"])))
+
+
+def test_a_regressors_bars_lead_from_the_baseline_to_the_prediction():
+    model, x = fit(gk.GKModlTreeRegressor(), priced(2000)), priced(1)[0][0]
+    gap = model.predict_one(x) - model.explain_one(x).baseline
+    assert sum(widths(plot.contributions(model, x))) == pytest.approx(gap)
+    lines = plot.partition(model, "size").collections
+    means = [part["mean"] for part in model.partition_table("size")]
+    assert [line.get_segments()[0][0, 0] for line in lines] == means
+
+
+def test_a_rare_class_fills_the_picture():
+    rows = [({"a": i % 1000}, i % 1000 >= 998 or i % 7001 == 0) for i in range(50_000)]
+    model = fit(gk.GKModlNaiveBayes(), rows)
+    ax = plot.partition(model, "a")
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["True"]
+    assert max(patch.get_data().values.max() for patch in ax.patches) > 1.06 + 0.6
+    assert ax.get_yticklabels()[-1].get_text().endswith("  0.20%")
+    assert widths(plot.contributions(model, {"a": 999}))[0] > 3
 
 
 def test_classes_past_twenty_share_a_colour():

@@ -53,9 +53,12 @@ def test_propensities_are_the_frequencies_of_pulls():
     run(policy, mixed(30))
     odds = policy.propensities(arms, context)
     assert min(odds.values()) > 0 and math.fsum(odds.values()) == pytest.approx(1)
-    pulls = collections.Counter(policy.pull(arms, context) for _ in range(40_000))
-    expected = [40_000 * odds[arm] for arm in odds]
-    assert stats.chisquare([pulls[arm] for arm in odds], expected).pvalue > 0.001
+    # Each pull changes the next one's odds, as its reward is then due.
+    pulls, expected = collections.Counter(), collections.Counter()
+    for _ in range(40_000):
+        expected.update(policy.propensities(arms, context))
+        pulls[policy.pull(arms, context)] += 1
+    assert stats.chisquare([pulls[a] for a in odds], [expected[a] for a in odds]).pvalue > 0.001
 
 
 def test_fractional_rewards_without_a_context():
@@ -105,7 +108,7 @@ def test_the_least_recent_arms_are_forgotten():
         policy.update(i, {"a": 1.0}, 0)
         policy.update("regular", {"a": 1.0}, 1)
     remembered = {"regular", *range(2001, 3000)}
-    assert set(policy._counts) == set(policy._rewards) == set(policy._core.models) == remembered
+    assert set(policy._counts) == set(policy._rewards) == set(policy._core.arms) == remembered
 
 
 def test_bad_calls_name_their_cause_and_change_nothing():

@@ -68,23 +68,30 @@ def fixture(name):
     return pickle.loads(gzip.decompress((FIXTURES / f"{name}.pickle.gz").read_bytes()))
 
 
-@pytest.mark.parametrize("name", OWN)
-def test_format_1_still_loads(name):
-    saved, first_answers = fixture("format_1")
+FORMATS = range(1, FORMAT_VERSION + 1)
+
+
+@pytest.mark.parametrize(
+    ("version", "name"), [(v, n) for v in FORMATS for n in fixture(f"format_{v}")[0]]
+)
+def test_every_format_still_loads(version, name):
+    saved, first_answers = fixture(f"format_{version}")
     thing = pickle.loads(saved[name])
     [answer], [expected] = use(thing, mixed(1, 1)), first_answers[name]
+    if name == "regressor":
+        answer, expected = (answer[0], *answer[1]), (expected[0], *expected[1])
     assert answer == (pytest.approx(expected) if isinstance(expected, (dict, tuple)) else expected)
     use(thing, mixed(300, 2))
 
 
-GROWN_FIXTURES = sorted(path.name.split(".")[0] for path in FIXTURES.glob("*_grown.*"))
+GROWN_FIXTURES = [f"format_{version}_grown" for version in FORMATS]
 
 
 @pytest.mark.parametrize(("file", "name"), [(f, n) for f in GROWN_FIXTURES for n in fixture(f)])
 def test_grown_objects_of_every_format_answer_as_they_did_and_learn_on(file, name):
     data, expected = fixture(file)[name]
     thing = pickle.loads(data)
-    assert name in GROWN and answers(thing) == [pytest.approx(e, abs=1e-9) for e in expected]
+    assert name in GROWN and answers(thing, name) == [pytest.approx(e, abs=1e-9) for e in expected]
     twin = reloaded(thing)
     assert use(thing, drifting(400)) == use(twin, drifting(400))
 

@@ -42,11 +42,11 @@ def test_it_beats_the_naive_bayes_where_features_interact():
     assert accuracy(GKModlTreeClassifier(), rows) > accuracy(GKModlNaiveBayes(), rows) + 0.05
 
 
-def test_the_papers_tree_splits_on_the_whole_partition_and_predicts_from_leaves():
+def test_the_plain_tree_splits_on_the_whole_partition_and_predicts_from_leaves():
     model = GKModlTreeClassifier(binary_split=False, blend=False)
     fit(model, [({"a": i % 4}, i % 4) for i in range(2000)])
     assert (model.n_nodes, model.n_leaves, model.height) == (5, 4, 2)
-    assert "100.0% of the blend" in model.debug_one({"a": 2}).splitlines()[3]
+    assert "100.0% of the blend" in model.debug_one({"a": 2}).splitlines()[-3]
 
 
 @pytest.mark.parametrize("max_depth", [0, 1, 3])
@@ -69,7 +69,7 @@ def test_max_size_is_a_cap_on_real_memory_and_learning_goes_on(max_size):
     assert allocated - tracemalloc.get_traced_memory()[0] <= 1.2 * max_size * 2**20
     tracemalloc.stop()
     # A tree too small for the board was guessing, so no rise in its loss tells it of the change.
-    changed = labelled(lambda x: x["d"] > 0.5, 12_000, 5, seed=1)
+    changed = labelled(lambda x: x["d"] > 0.5, 4000, 5, seed=1)
     assert accuracy(fit(GKModlTreeClassifier(max_size=max_size), rows), changed, last=1000) > 0.97
 
 

@@ -102,7 +102,9 @@ class Reporting(CoreOwner):
             counts, evidence = np.array([tally.class_counts()]), np.zeros((1, n_scores))
             members = [[value for _, value in column.summary.known_values()]] if nominal else []
         else:
-            names = naming.part_names(partition, column.kind, self._core.model.settings.keeps_cuts)
+            names = naming.part_names(
+                partition, column.kind, self._core.model.settings.digits_in_full
+            )
             counts, evidence = partition.class_counts(), column.evidence_table()
             members = naming.members_by_part(partition)
         counts, adds = pad(counts, n_counts), self._weight(column) * pad(evidence, n_scores) + 0.0

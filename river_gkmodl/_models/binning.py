@@ -19,6 +19,7 @@ from cython.cimports.river_gkmodl._support.archive import Archive
 from river_gkmodl._models.outputs import outputs_by_key
 from river_gkmodl._rows.derived import Derived, label_of
 from river_gkmodl._support.state import require
+from river_gkmodl._support.text import EXACT
 
 # Only features in this share of the rows are reported missing, so that sparse rows stay sparse.
 EXPECTED_SHARE = 1.0 / 16
@@ -45,6 +46,7 @@ class BinningCore(FlatCore):
 
     def after_refresh(self) -> None:
         self.cache = {}
+        self.model.settings.digits_in_full = EXACT  # format 1's rounded names last until now
         self.expected = [
             feature
             for feature, column in enumerate(self.model.bank.columns)
@@ -71,8 +73,9 @@ class BinningCore(FlatCore):
         return cached[2]
 
     def outputs_for(self, name: Any, kind: int, partition: Any) -> list[Any]:
+        labels, in_full = self.target.labels, self.model.settings.digits_in_full
         return outputs_by_key(
-            self.output, name, kind, partition, self.target.labels, self.keeps_plain_key
+            self.output, name, kind, partition, labels, self.keeps_plain_key, in_full
         )
 
     def renumber(self, numbers: list[int]) -> None:
@@ -139,12 +142,14 @@ class BinningCore(FlatCore):
     def dump(self, archive: Archive) -> None:
         FlatCore.dump(self, archive)
         archive.put("binning.keeps_plain_key", self.keeps_plain_key)
+        archive.put("binning.digits_in_full", self.model.settings.digits_in_full)
         archive.put_object("binning.expected", list(self.expected))
 
     def load(self, archive: Archive) -> None:
         FlatCore.load(self, archive)
         self.expected = list(archive.take_object("binning.expected"))
         self.keeps_plain_key = archive.take_int("binning.keeps_plain_key", 0, 1)
+        self.model.settings.digits_in_full = archive.take_int("binning.digits_in_full", 1, EXACT)
         known = range(len(self.schema.names))
         require(all([type(f) is int and f in known for f in self.expected]), "no such feature")
 

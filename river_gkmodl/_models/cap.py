@@ -5,10 +5,12 @@ from __future__ import annotations
 import cython
 from cython.cimports.river_gkmodl._rows.schema import Schema
 
-# The rest is for the scratch of a refresh, and for the gaps that an allocator leaves.
-USABLE_SHARE = cython.declare(cython.double, 0.85)
-# While features are forgotten, the lists and dicts of their names exist twice.
+# This share of a cap is left for the scratch of a refresh, and for the gaps between allocations.
+# So are the second copies of names that forgetting features makes.
+SCRATCH_SHARE = cython.declare(cython.double, 0.17)
 SCRATCH_PER_FEATURE = cython.declare(cython.double, 200)
+# Scratch up to this size goes unnoticed in a process, and a small cap cannot spare it.
+FREE_SCRATCH = cython.declare(cython.double, 2**18)
 # The Python object around a core, and its parameters.
 ESTIMATOR_BYTES = cython.declare(cython.double, 1500)
 # A capped model keeps room for this many new features under their limit.
@@ -16,7 +18,8 @@ MOST_NEW_FEATURES = cython.declare(cython.int, 10_000)
 
 
 def usable_bytes(max_bytes: float, schema: Schema) -> float:
-    return USABLE_SHARE * max_bytes - SCRATCH_PER_FEATURE * len(schema.names) - ESTIMATOR_BYTES
+    scratch = SCRATCH_SHARE * max_bytes + SCRATCH_PER_FEATURE * len(schema.names)
+    return max_bytes - max(scratch - FREE_SCRATCH, 0.0) - ESTIMATOR_BYTES
 
 
 def nears_feature_limit(schema: Schema) -> cython.bint:

@@ -23,5 +23,8 @@ cdef class Discriminant(Joint):
     cdef void set_slot(self, int slot, double* covariance, const double* mean) noexcept
     cdef void find_linear(self, const double* point, double* scores) noexcept
     cdef void find_whitened(self, const double* point, double* whitened) noexcept
+    cdef double find_evidence(self, double* squares) except -1
+    cdef void find_pooled(self, double* pooled) noexcept
+    cdef void mute_mean(self, double* mean) noexcept
 
 cdef void bound(double* evidence, int n_scores) noexcept

@@ -7,7 +7,7 @@ from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import log, sqrt
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._models.ballot import Ballot
-from cython.cimports.river_gkmodl._models.joint import Joint, regularise
+from cython.cimports.river_gkmodl._models.joint import Joint, precision_of, regularise
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._summaries.moments import WITHIN_GROUPS, Moments
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
@@ -82,12 +82,13 @@ class Discriminant(Joint):
             self.solution.resize(0)
             raise
         moments.find_mean(overall)
-        moments.find_scatter(WITHIN_GROUPS, pooled)
-        regularise(pooled, size, size, max(moments.total() - n_classes, moments.total() / 4))
+        self.find_pooled(pooled)
+        self.mute(pooled, size)
         memcpy(matrix, pooled, 8 * square)
         whiten(matrix, size)
         for j in range(n_classes):
             self.find_class_mean(j, overall, mean)
+            self.mute_mean(mean)
             memcpy(slope, mean, 8 * size)
             solve(matrix, slope, size)
             self.weights()[j], self.intercepts()[j] = (
@@ -106,8 +107,37 @@ class Discriminant(Joint):
                 for cell in range(size * size):
                     matrix[cell] += borrowed * pooled[cell]
                     matrix[cell] /= max(moments.weights.data[slot] - 1, 0.0) + borrowed
+            self.mute(matrix, size)
+            self.mute_mean(mean)
             self.set_slot(slot, matrix, mean)
         return 0
+
+    def find_pooled(self, pooled: p_double) -> None:
+        total = self.moments.total()
+        self.moments.find_scatter(WITHIN_GROUPS, pooled)
+        regularise(pooled, self.size, self.size, max(total - self.moments.n_groups, total / 4))
+
+    def mute_mean(self, mean: p_double) -> None:
+        for k in range(self.size):
+            mean[k] = 0.0 if self.idle.data[k] else mean[k]
+
+    def find_evidence(self, squares: p_double) -> float:
+        size = self.size
+        scratch = doubles(size * (size + 3))
+        whitening, overall = scratch.data, scratch.data + size * (size + 1)
+        slope = overall + size
+        self.moments.find_mean(overall)
+        self.find_pooled(whitening)
+        whiten(whitening, size)
+        for j in range(self.moments.n_groups):
+            self.find_class_mean(j, overall, slope)
+            add_multiple(slope, overall, -1.0, size)
+            solve(whitening, slope, size)
+            for k in range(size):
+                squares[k] += self.moments.weights.data[j] * slope[k] * slope[k]
+        for k in range(size):
+            squares[k] /= precision_of(whitening, size, k)
+        return max(self.moments.n_groups - 1, 1)
 
     def find_class_mean(self, label: cython.int, overall: p_const_double, mean: p_double) -> None:
         """With half an imagined row at the overall mean, for a class that has hardly been seen."""

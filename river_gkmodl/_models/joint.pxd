@@ -3,7 +3,7 @@ from river_gkmodl._models.ballot cimport Ballot, Voter
 from river_gkmodl._models.tally cimport Tally
 from river_gkmodl._summaries.moments cimport Moments
 from river_gkmodl._summaries.summary cimport p_outcome
-from river_gkmodl._support.buffers cimport Doubles
+from river_gkmodl._support.buffers cimport Doubles, Ints
 
 @cython.no_gc
 cdef class Joint:
@@ -11,6 +11,9 @@ cdef class Joint:
     cdef readonly Moments moments
     cdef Voter[2] voters
     cdef int n_voters
+    cdef Ints idle
+    cdef double find_evidence(self, double* squares) except -1
+    cdef void mute(self, double* covariance, int stride) noexcept
     cdef Doubles solution
     cdef double age
     cdef double solved_at
@@ -26,3 +29,4 @@ cdef class Joint:
     cdef Py_ssize_t nbytes(self) noexcept
 
 cdef void regularise(double* scatter, int size, int stride, double weight) noexcept
+cdef double precision_of(const double* whitening, int size, int k) noexcept

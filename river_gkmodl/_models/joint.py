@@ -11,7 +11,7 @@ from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._summaries.moments import Moments
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles
+from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles, ints
 
 from river_gkmodl._support.state import LARGEST
 
@@ -21,13 +21,15 @@ from river_gkmodl._support.state import LARGEST
 class Joint:
     """It takes points of `size` standardised features, and casts up to two votes on them.
 
-    The votes follow from `solution`, which stands from one `solve` to the next.
+    The votes follow from `solution`, which stands from one `solve` to the next. The features that
+    are `idle` then have no part in it, though the moments go on counting them.
     """
 
     def __init__(self, size: cython.int, moments: Moments, first_weight: float) -> None:
         self.size, self.moments = size, moments
         self.n_voters, self.solution = 0, doubles(0)
         self.age = self.solved_at = 0.0
+        self.idle = ints(size)
         for v in range(2):
             self.voters[v].feature = JOINT_FEATURES
             start_weight(cython.address(self.voters[v].weight), first_weight)
@@ -37,6 +39,16 @@ class Joint:
 
     def solve(self, tally: Tally) -> cython.int:
         raise NotImplementedError
+
+    def find_evidence(self, squares: p_double) -> float:
+        """Write what each feature adds to a linear fit, as a chi-square. Returns its freedom."""
+        raise NotImplementedError
+
+    def mute(self, covariance: p_double, stride: cython.int) -> None:
+        """Make the idle features independent of the others, in a lower triangle."""
+        for k in range(self.size):
+            for i in range(self.size if self.idle.data[k] else 0):
+                covariance[max(i, k) * stride + min(i, k)] = i == k
 
     def solution_size(self) -> Py_ssize_t:
         return 0
@@ -94,6 +106,14 @@ class Joint:
         self.age, self.solved_at = archive.take("joint.age"), archive.take("joint.solved_at")
         for v in range(2):
             load_weight(archive, cython.address(self.voters[v].weight))
+
+
+def precision_of(whitening: p_const_double, size: cython.int, k: cython.int) -> float:
+    """A cell of the diagonal of the inverse of the covariance that was whitened."""
+    total = 0.0
+    for i in range(k, size):
+        total += whitening[i * size + k] * whitening[i * size + k]
+    return total
 
 
 def regularise(scatter: p_double, size: cython.int, stride: cython.int, weight: float) -> None:

@@ -72,6 +72,7 @@ class Optimiser:
         bias_rate = settings.bias_rate * self.rate_scale * w * ballot.rate_factor
         leak = LEAK * w if leak_share > 0 else 0.0
         damping = QUICK_DAMPING if leak_share > 0 else 0.0
+        weight_damping = damping / sqrt(leak_share) if leak_share > 0 else 0.0
         hypergradient = 0.0
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * ballot.bias_unit
@@ -89,7 +90,7 @@ class Optimiser:
             voter, gradient = ballot.votes[k].voter, gradient_of(ballot.votes + k, errors)
             weight = cython.address(voter.weight)
             squares = decay * weight.squared_gradients + w * gradient * gradient + floor
-            change = -rate * gradient / sqrt(squares + damping)
+            change = -rate * gradient / sqrt(squares + weight_damping)
             hypergradient += gradient * weight.recent_steps
             weight.squared_gradients = squares
             weight.recent_steps = STEP_DECAY * weight.recent_steps + change

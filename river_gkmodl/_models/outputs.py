@@ -15,7 +15,13 @@ OUTPUTS = ("interval", "index", "log_odds")
 
 
 def outputs_by_key(
-    output: str, name: Hashable, kind: int, partition: Any, labels: list[Any], keeps_plain_key: bool
+    output: str,
+    name: Hashable,
+    kind: int,
+    partition: Any,
+    labels: list[Any],
+    keeps_plain_key: bool,
+    in_full: int,
 ) -> list[tuple[Any, list[Any]]]:
     """Each output key of a feature, with a value per part and a last one that part -1 finds."""
     if output == "interval":
@@ -23,7 +29,7 @@ def outputs_by_key(
             return [
                 (name, [naming.EVERY_CATEGORY if kind == Kind.CATEGORY else naming.EVERY_NUMBER])
             ]
-        return [(name, [*naming.part_names(partition, kind, True), naming.UNSEEN])]
+        return [(name, [*naming.part_names(partition, kind, in_full), naming.UNSEEN])]
     if output == "index":
         return [(name, [0] if partition is None else [*range(partition.n_parts), -1])]
     if partition is None:

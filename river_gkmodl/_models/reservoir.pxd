@@ -35,3 +35,4 @@ cdef class Reservoir:
     cdef int commonest
     cdef double boost
     cdef void match_odds(self, Ballot ballot) noexcept
+    cdef bint is_cramped(self) noexcept

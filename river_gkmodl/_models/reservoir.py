@@ -19,7 +19,7 @@ from cython.cimports.river_gkmodl._support.buffers import block_bytes, ints_from
 
 GOLDEN_RATIO = cython.declare(cython.double, 0.6180339887498949)
 # A rare class is sampled from at least this many of its rows. More reaches further into the past.
-FEWEST_SPANNED = cython.declare(cython.double, 32)
+FEWEST_SPANNED = cython.declare(cython.double, 64)
 
 
 @cython.no_gc
@@ -99,6 +99,9 @@ class Reservoir:
             self.row_bytes -= largest.drop(cython.cast(cython.int, self.uniform() * largest.size()))
             self.n_rows -= 1
         return True
+
+    def is_cramped(self) -> cython.bint:
+        return 2 * self.row_bytes > self.most_bytes
 
     def draw(self, tally: Tally, row: Row, outcome: cython.pointer[Outcome]) -> cython.bint:
         """Load a row, with its `time` and `importance`. False if its class has none."""

@@ -12,3 +12,5 @@ cdef class Ridge(Joint):
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
     cdef int n_directions(self) noexcept
     cdef int aim(self, int direction, double* coefficients) except -1
+    cdef double find_evidence(self, double* squares) except -1
+    cdef int find_covariances(self, double* matrix, double* products) except -1

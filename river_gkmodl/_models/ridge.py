@@ -6,12 +6,12 @@ import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import sqrt
 from cython.cimports.river_gkmodl._models.ballot import Ballot
-from cython.cimports.river_gkmodl._models.joint import Joint, regularise
+from cython.cimports.river_gkmodl._models.joint import Joint, precision_of, regularise
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._summaries.moments import OVERALL, Moments
 from cython.cimports.river_gkmodl._summaries.summary import p_outcome
 from cython.cimports.river_gkmodl._support.buffers import doubles
-from cython.cimports.river_gkmodl._support.matrices import dot, solve, whiten
+from cython.cimports.river_gkmodl._support.matrices import add_multiple, dot, solve, whiten
 
 # The cells of `solution` that follow the slopes.
 INTERCEPT = cython.declare(cython.int, 0)
@@ -41,35 +41,51 @@ class Ridge(Joint):
         return 1
 
     def solve(self, tally: Tally) -> cython.int:
-        size, stride, weight = self.size, self.size + 1, self.moments.total()
+        size, weight = self.size, self.moments.total()
         if not weight > 2:
             return 0
-        scatter, matrix, mean = (
-            doubles(stride * (stride + 1)),
-            doubles(size * size),
-            doubles(stride),
-        )
+        matrix, mean, products = doubles(size * size), doubles(size + 1), doubles(size + 1)
         self.solution.resize(self.solution_size())
         self.moments.find_mean(mean.data)
-        self.moments.find_scatter(OVERALL, scatter.data)
-        regularise(scatter.data, size, stride, weight)
-        slopes, cells, products = (
-            self.solution.data,
-            self.solution.data + size,
-            scatter.data + size * stride,
-        )
-        for i in range(size):
-            for k in range(i + 1):
-                matrix.data[i * size + k] = scatter.data[i * stride + k]
-            matrix.data[i * size + i] *= 1 + 1 / weight
-            slopes[i] = products[i] / weight
+        self.find_covariances(matrix.data, products.data)
+        self.mute(matrix.data, size)
+        slopes, cells = self.solution.data, self.solution.data + size
+        for k in range(size):
+            slopes[k] = 0.0 if self.idle.data[k] else products.data[k]
         whiten(matrix.data, size)
         solve(matrix.data, slopes, size)
         cells[INTERCEPT], cells[MEAN] = -dot(slopes, mean.data, size), mean.data[size]
-        cells[SPREAD] = sqrt(max(dot(slopes, products, size) / weight, 0.0))
+        cells[SPREAD] = sqrt(max(dot(slopes, products.data, size), 0.0))
         cells[LEVERAGE] = size / (weight + size)
         self.n_voters = self.voters[0].n_scores = 1
         return 0
+
+    def find_covariances(self, matrix: p_double, products: p_double) -> cython.int:
+        """Those among the features, with the ridge, and of the target with them and itself."""
+        size, stride, weight = self.size, self.size + 1, max(self.moments.total(), 1.0)
+        scatter = doubles(stride * (stride + 1))
+        self.moments.find_scatter(OVERALL, scatter.data)
+        regularise(scatter.data, size, stride, weight)
+        for i in range(size):
+            for k in range(i + 1):
+                matrix[i * size + k] = scatter.data[i * stride + k]
+            matrix[i * size + i] *= 1 + 1 / weight
+        for k in range(stride):
+            products[k] = scatter.data[size * stride + k] / weight
+        return 0
+
+    def find_evidence(self, squares: p_double) -> float:
+        size = self.size
+        whitening, products = doubles(size * size), doubles(size + 1)
+        self.find_covariances(whitening.data, products.data)
+        whiten(whitening.data, size)
+        add_multiple(squares, products.data, 1.0, size)
+        solve(whitening.data, squares, size)
+        noise = max(products.data[size] - dot(squares, products.data, size), 1e-200)
+        for k in range(size):
+            variance = noise * precision_of(whitening.data, size, k) / max(self.moments.total(), 1)
+            squares[k] *= squares[k] / variance
+        return 1.0
 
     def vote(self, point: p_const_double, left_out: p_outcome, ballot: Ballot) -> None:
         cells = self.solution.data + self.size

@@ -11,6 +11,7 @@ from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 from river_gkmodl._partitions.intervals import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 from river_gkmodl._support.arguments import check_flag, check_positive, check_resolution
+from river_gkmodl._support.text import EXACT, READABLE
 
 # Lower than a lone model's, as a blend of several has more to overfit with.
 TREE_STEADY_RATE = 0.035
@@ -69,6 +70,7 @@ class Settings:
         if method == "pet":
             self.link = PetLink() if self.learns_weights else AverageLink()
         self.refresh_share, self.keeps_cuts = refresh_share, keeps_cuts
+        self.digits_in_full = EXACT if keeps_cuts else READABLE  # in the names of intervals
         self.has_weak_votes = self.learns_weights and named and type(self.link) is Link
         # By feature number: 1 if a larger value must favour class 1, and -1 if class 0.
         self.monotonic: dict[int, int] = {}

@@ -27,6 +27,7 @@ STATIONARY_FACTOR = cython.declare(cython.double, 8)
 # lowest rate. More of either fits the steady weights sooner, and takes time.
 YOUNG_ROWS = cython.declare(cython.double, 450)
 LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.08)
+FEWEST_REPLAYED = cython.declare(cython.double, 512)  # at the full rate; fewer overfit more
 
 
 @cython.no_gc
@@ -67,7 +68,10 @@ class Speeds:
         rate = 1.0
         if self.is_quick():
             rate = min(max(YOUNG_ROWS / (tally.n_rows + 1), LOWEST_REPLAY_RATE), 1.0)
-        self.credit += rate * min(outcome.w, 1.0)
+        # Weights would learn a few rows by heart, so a sample cut short is replayed less.
+        n_wanted = min(FEWEST_REPLAYED, self.reservoir.most_rows, tally.n_rows + 1)
+        shortfall = min(self.reservoir.n_rows / n_wanted, 1.0) if self.reservoir.is_cramped() else 1
+        self.credit += rate * shortfall * shortfall * min(outcome.w, 1.0)
         return 0
 
     def owes_replay(self) -> cython.bint:

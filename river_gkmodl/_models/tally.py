@@ -10,7 +10,7 @@ from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles, scale, total_of
 
 # Higher odds, or a higher bound, fit a rare class sooner, and overfit the few rows kept of it.
-USUAL_ODDS = cython.declare(cython.double, 0.1)
+USUAL_ODDS = cython.declare(cython.double, 0.2)
 HIGHEST_RARITY = cython.declare(cython.double, 100)
 
 

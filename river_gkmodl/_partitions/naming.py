@@ -7,7 +7,7 @@ from typing import Any
 from river_gkmodl._partitions.partition import Partition
 from river_gkmodl._rows.row import Kind
 from river_gkmodl._rows.times import spell_moment
-from river_gkmodl._support.text import distinct_names, format_cuts
+from river_gkmodl._support.text import READABLE, distinct_names, format_cuts
 
 MISSING = "missing"
 EVERY_NUMBER = "(-inf, inf)"
@@ -24,14 +24,14 @@ def members_by_part(partition: Partition) -> list[list[Any]]:
     return members
 
 
-def part_names(partition: Partition, kind: int = Kind.NUMBER, is_exact: bool = False) -> list[str]:
+def part_names(partition: Partition, kind: int = Kind.NUMBER, in_full: int = READABLE) -> list[str]:
     """A different name for each part."""
     if kind == Kind.TAG and partition.n_parts == 2 and partition.missing >= 0:
         return ["no" if part == partition.missing else "yes" for part in range(2)]
     cuts = partition.cuts()
     bounds = list(map(spell_moment, cuts)) if kind == Kind.MOMENT else []
     if len(set(bounds)) < len(cuts):
-        bounds = format_cuts(cuts, is_exact)
+        bounds = format_cuts(cuts, in_full)
     names = _group_names(partition) if partition.nominal else _interval_names(bounds)
     names += [""] * (partition.n_parts - len(names))
     if partition.missing >= 0:

@@ -20,6 +20,7 @@ cdef class Partitioner:
     cdef int prepare(self, const double* population, int n_counts, double precision=*) except -1
     cpdef Partition run(self, Summary summary)
     cdef bint is_in_every_row(self, Summary summary) noexcept
+    cdef double fit_of(self, Partition partition) except? -1
     cdef Partition refined(self, Summary summary, Table table, double n_bins)
     cpdef Partition halves(self, Summary summary)
     cpdef Partition finest(self, Summary summary)

@@ -7,7 +7,7 @@ from cython.cimports.libc.math import cbrt, ceil, log, log2
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._partitions.cost import part_cost
 from cython.cimports.river_gkmodl._partitions.groups import null_cost, search_groups
-from cython.cimports.river_gkmodl._partitions.intervals import search_intervals
+from cython.cimports.river_gkmodl._partitions.intervals import chi_square, search_intervals
 from cython.cimports.river_gkmodl._partitions.partition import Partition, from_table
 from cython.cimports.river_gkmodl._partitions.top_down import (
     cut_as_tree,
@@ -96,8 +96,8 @@ class Partitioner:
     def refined(self, summary: Summary, table: Table, n_bins: float) -> Partition:
         """MODL's intervals, cut again at equal frequencies to show slopes too faint for MODL."""
         starts = ints(table.n_bins)
-        cuts = from_table(table, False).points
-        cython.cast(Quantiles, summary).focus_on(cuts.data, cuts.size)
+        steps = from_table(table, False)
+        cython.cast(Quantiles, summary).focus_on(steps.points.data, steps.points.size)
         for i in range(1, table.n_bins):
             starts.data[i] = table.parts.data[i] != table.parts.data[i - 1]
         cut_evenly(table, cython.cast(cython.int, min(n_bins, MOST_EVEN_BINS)))
@@ -105,7 +105,18 @@ class Partitioner:
             starts.data[i] |= table.parts.data[i] != table.parts.data[i - 1]
         table.parts = starts
         number_parts(table)
-        return from_table(table, False)
+        slopes = from_table(table, False)
+        if self.code.precision > 0:  # a regressor's tables are read, so flat steps stay whole
+            n_extra = slopes.n_parts - steps.n_parts
+            return slopes if self.fit_of(slopes) - self.fit_of(steps) > 2 * n_extra else steps
+        return slopes
+
+    def fit_of(self, partition: Partition) -> float:
+        """The squares that its means explain, in variances. A cut by chance adds about 1."""
+        table = partition.to_table()
+        table.code = self.code
+        table.accumulate()
+        return chi_square(table, 0, table.n_bins)
 
     def halves(self, summary: Summary) -> Partition:
         """Two parts of about equal weight, chosen without a look at the labels, and the missing."""

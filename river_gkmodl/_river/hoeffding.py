@@ -31,6 +31,30 @@ class HoeffdingTree(tree.HoeffdingTreeClassifier):
 
     nominal_splitter: Any
 
+    # river counts these by recursion, which a tree of some hundred levels overflows.
+
+    @property
+    def height(self) -> int:
+        return max((node.depth + 1 for node in self._nodes()), default=0)
+
+    @property
+    def n_nodes(self) -> Any:
+        return len(self._nodes()) or None
+
+    @property
+    def n_branches(self) -> Any:
+        return self.n_nodes and sum(isinstance(node, DTBranch) for node in self._nodes())
+
+    @property
+    def n_leaves(self) -> Any:
+        return self.n_nodes and self.n_nodes - self.n_branches
+
+    def _nodes(self) -> list[Any]:
+        nodes: list[Any] = [] if self._root is None else [self._root]
+        for node in nodes:
+            nodes += getattr(node, "children", ())
+        return nodes
+
     def _check_choices(self, split_criterion: Any, leaf_prediction: Any) -> None:
         check_choice("split_criterion", split_criterion, self._VALID_SPLIT_CRITERIA)
         check_choice("leaf_prediction", leaf_prediction, LEAVES)
@@ -71,11 +95,9 @@ class HoeffdingTree(tree.HoeffdingTreeClassifier):
 
     def _dump_tree(self) -> State:
         """Each node without its children, and their number, so that no depth overflows a stack."""
-        nodes: list[Any] = [] if self._root is None else [self._root]
         flat = []
-        for node in nodes:
+        for node in self._nodes():
             children = getattr(node, "children", ())
-            nodes += children
             flat.append((copy.copy(node) if children else node, len(children)))
             if children:
                 flat[-1][0].children = []

@@ -76,7 +76,7 @@ class Batch:
         if feature < 0:
             for value in column:
                 if not is_missing(value):
-                    kind = CATEGORY if is_categorical else self.schema.infer_kind(name, value)
+                    kind = self.schema.infer_kind(name, value, is_categorical)
                     self.newcomers.append((name, kind, value))
                     self.categoricals += [name] if is_categorical else []
                     break

@@ -139,8 +139,7 @@ def _read_dense(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
     for series in frame.iter_columns():
         if series.name in numeric:
             numbers = np.asarray(series.to_numpy(), np.float64)
-            is_marked = not frame.implementation.is_pandas() and _marks_absence(numbers)
-            columns[series.name] = np.where(numbers, numbers, np.nan) if is_marked else numbers
+            columns[series.name] = numbers
         elif schema[series.name] in (nw.Categorical, nw.Enum):
             # Through objects, or pandas turns integer codes with holes into floats.
             is_pandas = frame.implementation.is_pandas()
@@ -149,12 +148,22 @@ def _read_dense(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
             )
         else:
             columns[series.name] = series.to_list()
-    return columns
+    marked = [] if frame.implementation.is_pandas() else _marked_columns(columns, numeric)
+    return columns | {name: np.where(columns[name], columns[name], np.nan) for name in marked}
 
 
-def _marks_absence(numbers: Any) -> bool:
-    """polars and pyarrow have no sparse columns, so `indicators_like` writes only 1.0 and -0.0."""
-    return bool(((numbers == 1) | ((numbers == 0) & np.signbit(numbers))).all())
+def _marked_columns(columns: Columns, numeric: set[Hashable]) -> list[Hashable]:
+    """polars and pyarrow have no sparse columns, so `indicators_like` writes -0.0 for absence.
+
+    A product with positive numbers keeps it. One such column alone may be a user's -log(1).
+    """
+
+    def is_marked(numbers: Any) -> bool:
+        signs = np.signbit(numbers)
+        return bool(signs.any() and (signs == (numbers == 0)).all())
+
+    marked = [name for name in columns if name in numeric and is_marked(columns[name])]
+    return marked if len(marked) > 1 else [n for n in marked if np.isin(columns[n], (0, 1)).all()]
 
 
 def _take(column: Any, rows: Any) -> Any:

@@ -237,10 +237,10 @@ class Schema:
             return times.hours_of(value) if kind == TIME else times.seconds_of(value)
         raise complaints.conflict(name, kind, value, name in self.declared_numeric)
 
-    def infer_kind(self, name: Any, value: Any) -> int:
+    def infer_kind(self, name: Any, value: Any, is_categorical: bool = False) -> int:
         """The kind that the first value of a feature gives it."""
         kind: cython.int = NUMBER
-        if name in self.declared:
+        if is_categorical or name in self.declared:
             kind = CATEGORY
         elif type(value) not in (float, int) and name not in self.declared_numeric:
             kind = kind_of_value(value)
@@ -248,7 +248,8 @@ class Schema:
             raise TypeError(
                 f"feature {name!r} is named in monotonic, which needs numbers, but got {value!r}"
             )
-        self.convert(name, kind, value)
+        if not is_categorical:
+            self.convert(name, kind, value)
         return kind
 
     def declare(self, names: Iterable[Any]) -> None:

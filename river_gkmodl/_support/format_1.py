@@ -135,7 +135,7 @@ class _Fields:
         else:
             self.model(old["model"])
         if class_name == "GKModlDiscretizer":
-            self.put("binning", keeps_plain_key=len(schema["classes"]) <= 2)
+            self.put("binning", digits_in_full=6, keeps_plain_key=len(schema["classes"]) <= 2)
             self.objects["binning.expected"].append(old["expected"])
 
     def weights(self, values: Any, squares: Any, moves: Any) -> None:

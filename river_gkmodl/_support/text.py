@@ -7,6 +7,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+ROUNDED, READABLE, EXACT = 6, 12, 17  # significant digits
+
 
 def distinct_names(values: Iterable[Any]) -> list[str]:
     """`str` of each value, or `repr` where two would read the same, as 1 and "1" do."""
@@ -15,22 +17,22 @@ def distinct_names(values: Iterable[Any]) -> list[str]:
     return [str(value) if uses[str(value)] == 1 else repr(value) for value in values]
 
 
-def format_cuts(cuts: Sequence[float], is_exact: bool = False) -> list[str]:
-    """Short decimals in full, and others to six digits, or as many as tell the cuts apart.
+def format_cuts(cuts: Sequence[float], in_full: int = READABLE) -> list[str]:
+    """Cuts of up to `in_full` digits as they are. Others get six, or as many as tell them apart.
 
     A large cut keeps its whole part and a decimal, or whole numbers would fall on its wrong side.
     """
-    for digits in range(17 if is_exact else 6, 18):
-        texts = [_decimal(cut, digits) for cut in cuts]
+    for digits in range(ROUNDED, EXACT + 1):
+        texts = [_decimal(cut, digits, in_full) for cut in cuts]
         if len(set(texts)) == len(texts):
             break
     return texts
 
 
-def _decimal(cut: float, digits: int) -> str:
-    if float(f"{cut:.12g}") == cut or digits >= 17:
+def _decimal(cut: float, digits: int, in_full: int) -> str:
+    if in_full > ROUNDED and float(f"{cut:.{in_full}g}") == cut:
         return repr(cut).removesuffix(".0")
-    return f"{cut:.{min(max(digits, len(f'{abs(cut):.0f}') + 1), 17)}g}"
+    return f"{cut:.{min(max(digits, len(f'{abs(cut):.0f}') + 1), EXACT)}g}"
 
 
 class Report(list[dict[str, Any]]):

@@ -16,6 +16,7 @@ cdef class Basis:
     cdef readonly int size
     cdef int most_size
     cdef Ints features
+    cdef Ints idle
     cdef Doubles buffer
     cdef Axis* axes
     cdef double chosen_at

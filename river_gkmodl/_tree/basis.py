@@ -42,6 +42,7 @@ class Basis:
 
     A missing value is filled in by regression on the others: `fillers` has, for each feature, a
     coefficient per feature and then an intercept. It is empty until a value has been missing.
+    All joint models share its `idle` flags.
     """
 
     def __init__(self, most_size: cython.int) -> None:
@@ -49,7 +50,11 @@ class Basis:
         self.hold([], doubles(0))
 
     def hold(self, features: list[Any], buffer: Doubles) -> cython.int:
-        self.features, self.fillers = ints_from(features), doubles(0)
+        self.features, self.fillers, self.idle = (
+            ints_from(features),
+            doubles(0),
+            ints(len(features)),
+        )
         self.size, self.buffer = len(features), buffer
         self.axes = cython.cast(cython.pointer[Axis], buffer.data)
         return 0
@@ -179,6 +184,7 @@ class Basis:
         archive.put("basis.has_holes", self.has_holes)
         for k in range(self.size):
             archive.put("basis.features", self.features.data[k])
+            archive.put("basis.idle", self.idle.data[k])
         if self.size:
             archive.put_many("basis.axes", self.buffer.data, self.buffer.size)
             archive.put("basis.has_fillers", self.fillers.size > 0)
@@ -192,6 +198,8 @@ class Basis:
             features = [archive.take_int("basis.features", 0, n_features - 1) for _ in range(size)]
             n_cells = size * (cython.sizeof(Axis) // 8)
             self.hold(features, archive.take_many("basis.axes", n_cells, -LARGEST, LARGEST))
+            for k in range(size):
+                self.idle.data[k] = archive.take_int("basis.idle", 0, 1)
             require(all([self.axes[k].unit > 0 for k in range(size)]), "a unit is not positive")
             n_cells = size * (size + 1) * archive.take_int("basis.has_fillers", 0, 1)
             self.fillers = archive.take_many("basis.fillers", n_cells, -LARGEST, LARGEST)

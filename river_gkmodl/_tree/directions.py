@@ -18,6 +18,7 @@ from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints, ints_from
 from cython.cimports.river_gkmodl._support.matrices import dot
 from cython.cimports.river_gkmodl._tree.basis import Basis
+from cython.cimports.river_gkmodl._tree.idleness import mark_idle
 from cython.cimports.river_gkmodl._tree.node import Node
 
 from river_gkmodl._rows import derived
@@ -77,6 +78,12 @@ class Directions:
         return 0
 
     def new_joint(self, depth: cython.int, n_classes: cython.int) -> Any:
+        joint: Joint = self.affordable_joint(depth, n_classes)
+        if joint is not None:
+            joint.idle = self.basis.idle
+        return joint
+
+    def affordable_joint(self, depth: cython.int, n_classes: cython.int) -> Any:
         """Below the root, only the models that are cheap."""
         size = self.basis.size
         if self.is_numeric:
@@ -98,6 +105,7 @@ class Directions:
         self.basis.find_fillers(root.model)
         if root.model.has_joint_votes():
             self.aim(root.model.joint)
+            mark_idle(self.basis, root)
         return features is not None
 
     def restart(

@@ -68,6 +68,7 @@ class Grower:
             half_life=half_life,
             stationary=stationary,
             method=method,
+            refresh_share=0.15,
             rate_factor=0.5,
             steady_rate=TREE_STEADY_RATE,
             link=link,

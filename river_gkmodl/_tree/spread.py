@@ -30,7 +30,8 @@ SCALE_HALF_LIFE = cython.declare(cython.double, 4000)
 ERROR_HALF_LIFE = cython.declare(cython.double, 1000)
 # A band counts as much as the pooled summary at this weight. More is safer on few rows.
 POOLED_ROWS = cython.declare(cython.double, 100)
-# Added before the logarithm. Less tells small errors apart, and lets the tiniest weigh most.
+# This share of its expected size is added to an error before the logarithm. Less follows the noise
+# sooner, and lets the tiniest errors weigh most.
 SMALLEST_RATIO = cython.declare(cython.double, 0.25)
 
 
@@ -89,7 +90,8 @@ class Spread:
         for summary in (self.summaries[setting.band], self.summaries[N_BANDS]):
             self.count(summary, error / setting.scale, w)
         outcome: Outcome = class_outcome(0, w)
-        outcome.value = log(min(fabs(error) / setting.typical, 20.0) + SMALLEST_RATIO)
+        cushion = SMALLEST_RATIO * max(setting.scale / setting.typical, 0.1)
+        outcome.value = log(min(fabs(error) / setting.typical, 20.0) + min(cushion, 1.0))
         seen = cython.address(outcome)
         set_weight(seen, w)
         self.model.link.note_error(self.model.tally, self.ballot.prediction[0], seen)

@@ -26,7 +26,7 @@ def feature_label(core: Any, feature: int) -> Any:
     words = [f"{slope:+.3g}·{label_of(core.schema, f)}" for f, _, slope, _ in shown]
     intercept -= sum(float(f"{slope:.3g}") * centre for _, _, slope, centre in shown)
     words += [f"{intercept:+.6g}", *(["+…"] if len(shown) < len(terms) else [])]
-    return " ".join(f"{word[0]} {word[1:]}" for word in words).removeprefix("+ ")
+    return " ".join([words[0].removeprefix("+"), *(f"{word[0]} {word[1:]}" for word in words[1:])])
 
 
 def branch_names(core: Any, node: Node) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import random
-import threading
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -15,6 +14,7 @@ from river_gkmodl._river.estimators import SupervisedTransformer
 from river_gkmodl._rows.frames import Frame
 from river_gkmodl._rows.values import sort_key
 from river_gkmodl._support import arguments
+from river_gkmodl._support.lock import Lock
 from river_gkmodl._support.saved import Saved
 from river_gkmodl._support.state import State, dump_rng, load_rng, read_int, read_list
 from river_gkmodl._targets.labels import check_present
@@ -103,7 +103,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         self._live: dict[str, Pattern] = {}
         self._n_rows, self._search_at = 0, SHORTEST_GAP
         self._rng = random.Random(arguments.check_seed(seed))
-        self._lock = threading.RLock()
+        self._lock = Lock()
 
     @property
     def patterns(self) -> dict[str, Pattern]:

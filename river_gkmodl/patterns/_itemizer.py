@@ -133,6 +133,9 @@ class Itemizer(CoreOwner, base.Base):
                 self._waits[name] = min(int(column.n_rows / 4) + 1, LONGEST_GAP)
                 if not column.summary.nominal:
                     self._review_cuts(name, column)
+        if len(self._waits) > len(schema.names):  # some tags have been forgotten
+            self._waits = {name: n for name, n in self._waits.items() if schema.find(name) >= 0}
+            self._bins = {name: bins for name, bins in self._bins.items() if name in self._waits}
         if refreshed and model.tally.n_rows >= min(FIRST_REVIEW, model.settings.half_life or 1e9):
             self._expected = [
                 name

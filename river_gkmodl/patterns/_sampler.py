@@ -6,7 +6,6 @@ import collections
 import math
 import random
 import reprlib
-import threading
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ from river import base
 
 from river_gkmodl._rows.values import is_missing
 from river_gkmodl._support import arguments
+from river_gkmodl._support.lock import Lock
 from river_gkmodl._support.saved import Saved
 from river_gkmodl._support.state import State, dump_rng, load_rng, read_float, read_list
 from river_gkmodl._support.text import Report
@@ -98,7 +98,7 @@ class PatternSampler(Saved, base.Base):
         sizes = Sizes(POWERS[measure], int(min_length), longest)
         self._window = Window(str(measure), sizes, self._checked_item_weights(), window_size)
         self._rng = random.Random(arguments.check_seed(seed))
-        self._lock = threading.RLock()
+        self._lock = Lock()
         self._reset_snapshots()
 
     def update(self, items: Items, label: Hashable = None, *, w: float = 1.0) -> None:

@@ -41,6 +41,7 @@ class Vocabulary:
         for feature, names in self.names.items():
             for value in [v for v in names if type(v) is Interval and (feature, v) not in uses]:
                 del names[value]
+        self.names = {feature: names for feature, names in self.names.items() if names}
         for item, count in uses.items():
             if count >= max(FEWEST_TO_DISPLACE, len(records) / 200) and self.name(item) is None:
                 names = self.names[item[0]]
