@@ -84,15 +84,11 @@ def test_explaining_a_frame_equals_the_row_loop(cls):
 @pytest.mark.parametrize("cls", TREES)
 def test_debug_one_leads_with_the_strongest_reason(cls):
     model = fit(cls(), known_effects(cls, 8000))
-    x = dict.fromkeys(known_effects(cls, 1)[0][0], 0.0) | {
-        "step": -1.0,
-        "left": 1.0,
-        "right": -1.0,
-        "u": -1.0,
-        "v": 0.8,
-        "kind": "a",
-    }
-    assert model.debug_one(x).splitlines()[2].split()[0] in ("u", "v")
+    x = known_effects(cls, 1, 1)[0][0]
+    sizes = np.abs(model.explain_many(pd.DataFrame([x])).contributions[0]).max(axis=1)
+    features = list(model.explain_one(x).contributions)
+    shown = [line.split()[0] for line in model.debug_one(x).splitlines()[2:5]]
+    assert shown == [features[k] for k in np.argsort(-sizes)[:3]]
 
 
 @pytest.mark.parametrize("cls", ADDITIVE)

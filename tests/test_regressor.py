@@ -93,9 +93,12 @@ def test_one_wild_value_does_no_lasting_harm(at, wild):
     assert 30 < model.predict_one(x | {"size": -1e200}) < 70
 
 
-def test_it_recovers_from_drift_at_default_settings():
-    model = fit(GKModlTreeRegressor(), numbered(lambda x, rng: x["a"] + rng.gauss(0, 0.1), 30_000))
-    fit(model, numbered(lambda x, rng: 3 - 2 * x["b"] + rng.gauss(0, 0.5), 4000, 1))
+@pytest.mark.parametrize("seed", range(4))
+def test_it_recovers_from_drift_at_default_settings(seed):
+    model = fit(
+        GKModlTreeRegressor(), numbered(lambda x, rng: x["a"] + rng.gauss(0, 0.1), 30_000, seed)
+    )
+    fit(model, numbered(lambda x, rng: 3 - 2 * x["b"] + rng.gauss(0, 0.5), 4000, 50))
     assert rmse(model, numbered(lambda x, rng: 3 - 2 * x["b"], 500, 2)) < 0.2
     low, high = model.predict_quantiles_one(dict.fromkeys("abc", 0.5), [0.05, 0.95])
     assert high - low == pytest.approx(2 * 1.645 * 0.5, rel=0.3)
@@ -150,9 +153,9 @@ def test_batches_equal_the_row_loop(frame):
 
 
 def test_the_cap_holds():
-    model = GKModlTreeRegressor(max_size=0.3)
+    model = GKModlTreeRegressor(max_size=0.6)
     for seed in range(20):
-        assert fit(model, priced(1000, seed))._raw_memory_usage < 0.33 * 2**20
+        assert fit(model, priced(1000, seed))._raw_memory_usage < 0.62 * 2**20
     assert rmse(model, priced(1000, 99)) < 1.7  # an additive model has over 2
 
 

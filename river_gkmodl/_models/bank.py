@@ -74,18 +74,20 @@ class Bank:
         self.faded_at = self.now = self.born_at = now
 
     def widen(self, n_counts: cython.int) -> cython.int:
+        most_values = self.settings.values_for(n_counts)
+        column: Column
+        for column in self.columns:
+            if column is not None and column.kind == CATEGORY:
+                if column.summary.capacity > most_values:
+                    column.summary.resize(most_values)
+                    self.measure()
         self.steady_absences.resize(self.settings.link.n_scores(n_counts))
         self.absences.resize(self.steady_absences.size)
         self.tally.widen(n_counts)
         self.rare_voter.n_scores = n_counts
-        most_values = self.settings.values_for(n_counts)
-        column: Column
         for column in self.columns:
             if column is not None:
                 column.weak_voter.n_scores = n_counts
-                if column.kind == CATEGORY and column.summary.capacity > most_values:
-                    column.summary.resize(most_values)
-                    self.measure()
         return 0
 
     def column(self, feature: cython.int) -> Column:

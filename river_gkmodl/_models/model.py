@@ -40,8 +40,10 @@ class Model:
     def widen(self, n_counts: cython.int) -> cython.int:
         """Make room for classes that are new to this model."""
         if n_counts > self.tally.n_counts:
-            self.optimiser.widen(self.link.n_scores(n_counts))
+            n_scores = self.link.n_scores(n_counts)
+            self.optimiser.reserve(n_scores)  # first, so that a lack of memory widens neither
             self.bank.widen(n_counts)
+            self.optimiser.widen(n_scores)
             self.measure()
         return 0
 

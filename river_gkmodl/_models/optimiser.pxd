@@ -12,7 +12,8 @@ cdef class Optimiser:
     cdef p_weight biases
     cdef readonly double rate_scale
     cdef double squared_hypergradients
-    cdef int widen(self, int n_scores) except -1
+    cdef int reserve(self, int n_scores) except -1
+    cdef void widen(self, int n_scores) noexcept
     cdef void step_quick(self, Ballot ballot, double* absences, double w, double leak_share) noexcept
     cdef void step_steady(self, Ballot ballot, double* absences, double* steady_absences, double w) noexcept
     cdef void adapt_rate(self, double hypergradient, double w) noexcept

@@ -53,13 +53,15 @@ class Optimiser:
         self.buffer = doubles(0)
         self.rate_scale, self.squared_hypergradients = 1.0, 0.0
 
-    def widen(self, n_scores: cython.int) -> cython.int:
+    def reserve(self, n_scores: cython.int) -> cython.int:
         self.buffer.resize(n_scores * (cython.sizeof(Weight) // 8))
         self.biases = cython.cast(p_weight, self.buffer.data)
+        return 0
+
+    def widen(self, n_scores: cython.int) -> None:
         for j in range(self.n_scores, n_scores):
             start_weight(self.biases + j, 0.0)
         self.n_scores = n_scores
-        return 0
 
     def step_quick(self, ballot: Ballot, absences: p_double, w: float, leak_share: float) -> None:
         """Move the quick offsets against a ballot's errors. `absences` follows the weights.

@@ -45,9 +45,9 @@ class Ridge(Joint):
         if not weight > 2:
             return 0
         matrix, mean, products = doubles(size * size), doubles(size + 1), doubles(size + 1)
-        self.solution.resize(self.solution_size())
         self.moments.find_mean(mean.data)
         self.find_covariances(matrix.data, products.data)
+        self.solution.resize(self.solution_size())
         self.mute(matrix.data, size)
         slopes, cells = self.solution.data, self.solution.data + size
         for k in range(size):

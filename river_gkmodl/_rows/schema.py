@@ -296,10 +296,15 @@ class Schema:
         n_bytes = bytes_of_name(name, kind)
         if kind == TAGS:
             self.tags[feature] = {}
+        siblings = self.tags[self.find(name.source)] if kind == TAG else None
         enlist(self.names, self.numbers, name)
+        try:
+            if siblings is not None:
+                siblings[name.detail] = feature
+        except MemoryError:
+            del self.numbers[self.names.pop()]
+            raise
         self.name_bytes += n_bytes
-        if kind == TAG:
-            self.tags[self.find(name.source)][name.detail] = feature
         return feature
 
     def forget(self, doomed: set[int]) -> list[int]:
@@ -316,6 +321,7 @@ class Schema:
         tags = {
             numbers[feature]: {tag: numbers[f] for tag, f in known.items() if f not in doomed}
             for feature, known in self.tags.items()
+            if feature < len(numbers) and numbers[feature] >= 0
         }
         lookout = self.lookout.renumbered(numbers)
         self.name_bytes -= sum([bytes_of_name(self.names[f], self.kinds.data[f]) for f in doomed])

@@ -295,9 +295,15 @@ class TreeCore(Core):
         self.alarm_threshold = max(self.alarm_threshold - THRESHOLD_DECAY, LOWEST_THRESHOLD)
         for i in range(self.path.length):
             node = self.path.node(i)
-            if node.alternate is not None:
-                return self.race(i, row, outcome)
             loss = self.link.miss(node.model.tally, self.path.steps[i].forecast, outcome)
+            if node.alternate is not None:
+                # A number's loss is relative to the recent noise, so it shows a change only
+                # briefly. An alternate from before that must not hide it.
+                if self.link.is_numeric and node.is_alarmed(
+                    loss, min(outcome.w, 1.0), HIGHEST_THRESHOLD
+                ):
+                    node.alternate_rows = 0.0
+                return self.race(i, row, outcome)
             # A cramped tree may be guessing already, and then no change raises its loss.
             if node.is_alarmed(loss, min(outcome.w, 1.0), self.alarm_threshold) or (
                 i == 0 and self.is_cramped
