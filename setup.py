@@ -1,6 +1,7 @@
 """Compiles every module that has a .pxd file beside it."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -38,6 +39,15 @@ class BuildBesideSources(build_ext):
             self.copy_extensions_to_source()
 
 
+def mend_failed_appends(source):
+    """Cython 3.3 frees an item twice if a list comprehension runs out of memory."""
+    append = b"int result = PyList_Append(list, x);"
+    code = source.read_bytes()
+    mended = re.sub(re.escape(append) + rb"\s+Py_DECREF", append + b" if (!result) Py_DECREF", code)
+    if mended != code:
+        source.write_bytes(mended)
+
+
 extensions = [
     Extension(
         ".".join(declarations.with_suffix("").parts),
@@ -46,7 +56,7 @@ extensions = [
     )
     for declarations in sorted(Path("river_gkmodl").rglob("*.pxd"))
 ]
-setup(
-    ext_modules=cythonize(extensions, build_dir="build", compiler_directives=DIRECTIVES),
-    cmdclass={"build_ext": BuildBesideSources},
-)
+extensions = cythonize(extensions, build_dir="build", compiler_directives=DIRECTIVES)
+for extension in extensions:
+    mend_failed_appends(Path(extension.sources[0]))
+setup(ext_modules=extensions, cmdclass={"build_ext": BuildBesideSources})

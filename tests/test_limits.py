@@ -172,20 +172,21 @@ def test_a_signal_stops_a_batch_between_whole_rows(cls):
 def test_a_model_outlives_the_failure_of_each_allocation(model):
     capi = pytest.importorskip("_testcapi")
     is_numeric = isinstance(model, gk.GKModlTreeRegressor)
-    rows = priced(110) if is_numeric else mixed(110)
+    rows = priced(104) if is_numeric else mixed(104)
     rows = [
         ({"size": x["size"], "id": x["id"], "colour": x["colour"], "n": x["count"]}, y)
         for x, y in rows
     ]
     rows[20:] = [(x | {"tags": [x["colour"]]}, y) for x, y in rows[20:]]
-    model, n_failures = model.clone(), 0
+    model, n_failures = model.clone({"nominal_attributes": ["id", "colour"]}), 0
     gc.disable()  # a failure inside a collection would land in some other object's finalizer
     try:
         for x, y in rows[:100]:
             saved = pickle.dumps(model)
             for n_allowed in itertools.count():
                 victim, has_failed = pickle.loads(saved), True
-                with contextlib.suppress(MemoryError):
+                # CPython and numpy report some of their own failures as a SystemError.
+                with contextlib.suppress(MemoryError, SystemError):
                     try:
                         capi.set_nomemory(n_allowed, n_allowed + 1)
                         victim.learn_one(x, y)
