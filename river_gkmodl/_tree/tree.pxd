@@ -36,6 +36,7 @@ cdef class TreeCore(Core):
     cdef double recency(self) noexcept
     cdef int grow(self, Path path) except -1
     cdef int watch(self, Row row, p_outcome outcome) except -1
+    cdef int plant_alternate(self, Node node) except -1
     cdef int race(self, int position, Row row, p_outcome outcome) except -1
     cdef int recount(self) except -1
     cdef int watch_budget(self, bint refreshed) except -1

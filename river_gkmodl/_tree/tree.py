@@ -23,6 +23,7 @@ from cython.cimports.river_gkmodl._support.buffers import doubles, ints_from
 from cython.cimports.river_gkmodl._targets.target import Classes, Target
 from cython.cimports.river_gkmodl._tree.credit import credit_path
 from cython.cimports.river_gkmodl._tree.growth import Grower
+from cython.cimports.river_gkmodl._tree.node import Node
 from cython.cimports.river_gkmodl._tree.path import Path
 
 from river_gkmodl._models.budget import warn_of_small_budget
@@ -38,6 +39,8 @@ LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
 WINNING_LEAD = cython.declare(cython.double, 20.0)
 # The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
 ALTERNATE_TRIAL = cython.declare(cython.double, 500.0)
+# An alarm replaces an alternate older than this many rows. Fewer rows restart sound ones too.
+STALE_ALTERNATE = cython.declare(cython.double, 2000.0)
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
 CRAMPED_NODES = 16
 # The blends' learning rates, and the share of a quick offset that is lost per row. Higher rates
@@ -296,24 +299,28 @@ class TreeCore(Core):
         for i in range(self.path.length):
             node = self.path.node(i)
             loss = self.link.miss(node.model.tally, self.path.steps[i].forecast, outcome)
-            if node.alternate is not None:
-                # A number's loss is relative to the recent noise, so it shows a change only
-                # briefly. An alternate from before that must not hide it.
-                if self.link.is_numeric and node.is_alarmed(
-                    loss, min(outcome.w, 1.0), HIGHEST_THRESHOLD
-                ):
-                    node.alternate_rows = 0.0
-                return self.race(i, row, outcome)
-            # A cramped tree may be guessing already, and then no change raises its loss.
-            if node.is_alarmed(loss, min(outcome.w, 1.0), self.alarm_threshold) or (
-                i == 0 and self.is_cramped
-            ):
-                self.alarm_threshold = min(self.alarm_threshold + 1, HIGHEST_THRESHOLD)
-                node.alternate = self.grower.new_leaf(node.depth, self.clock, self.target.n_counts)
-                node.alternate_lead = node.alternate_rows = node.alternate_runs = 0.0
-                self.node_bytes += node.alternate.nbytes()
-                return 0
+            w = min(outcome.w, 1.0)
+            if node.alternate is None:
+                # A cramped tree may be guessing already, and then no change raises its loss.
+                if node.is_alarmed(loss, w, self.alarm_threshold) or (i == 0 and self.is_cramped):
+                    return self.plant_alternate(node)
+                continue
+            # A number's loss is relative to the recent noise, so it shows a change only briefly.
+            # An alternate from before the change must not hide it.
+            if self.link.is_numeric and node.is_alarmed(loss, w, HIGHEST_THRESHOLD):
+                if self.clock - node.alternate.model.bank.born_at > STALE_ALTERNATE:
+                    return self.plant_alternate(node)
+                node.alternate_rows = 0.0
+            return self.race(i, row, outcome)
         return 0
+
+    def plant_alternate(self, node: Node) -> cython.int:
+        self.alarm_threshold = min(self.alarm_threshold + 1, HIGHEST_THRESHOLD)
+        had_one = node.alternate is not None
+        node.alternate = self.grower.new_leaf(node.depth, self.clock, self.target.n_counts)
+        node.alternate_lead = node.alternate_rows = node.alternate_runs = 0.0
+        self.node_bytes += node.alternate.nbytes()
+        return self.recount() if had_one else 0
 
     def race(self, position: cython.int, row: Row, outcome: p_outcome) -> cython.int:
         node, path, w = self.path.node(position), self.alternate_path, min(outcome.w, 1.0)
