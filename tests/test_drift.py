@@ -45,9 +45,9 @@ def test_new_categories_displace_old_ones():
     model = gk.GKModlNaiveBayes(half_life=500)
     for era in range(3):
         fit(
-            model, [({"c": f"{era}:{i % (2000 if era < 2 else 20)}"}, i % 2) for i in range(10_000)]
+            model, [({"c": f"{era}#{i % (2000 if era < 2 else 20)}"}, i % 2) for i in range(10_000)]
         )
-    assert all(model.predict_one({"c": f"2:{i}"}) == i % 2 for i in range(20))
+    assert all(model.predict_one({"c": f"2#{i}"}) == i % 2 for i in range(20))
 
 
 def test_a_row_counts_half_after_a_half_life():

@@ -77,7 +77,7 @@ def test_classes_that_arrive_in_blocks_are_all_remembered(nominal):
     rng = random.Random(0)
 
     def row(y):
-        return {"a": f"{y}:{rng.randrange(50)}" if nominal else rng.gauss(y, 0.1)}, y
+        return {"a": f"{y}#{rng.randrange(50)}" if nominal else rng.gauss(y, 0.1)}, y
 
     model = fit(GKModlNaiveBayes(), [row(y) for y in (3, 0, 4, 1, 2) for _ in range(2000)])
     assert held_out_accuracy(model, [row(i % 5) for i in range(1000)]) > 0.97

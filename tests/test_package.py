@@ -71,14 +71,23 @@ def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_demonstration_prints_progress_and_a_table(tmp_path):
-    command = [sys.executable, "-m", "river_gkmodl", "--rows", "400"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    accuracies = dict(re.findall(r"^([^\d\n]+?)  +([\d.]+) ", result.stdout, re.M))
-    assert "[5/5]" in result.stderr and len(accuracies) == 5
-    assert float(accuracies["GKModlNaiveBayes"]) > float(
-        accuracies["river HoeffdingTreeClassifier"]
-    )
+def demonstration(folder, *arguments):
+    """Each model's first figure."""
+    command = [sys.executable, "-m", "river_gkmodl", "--rows", "400", *arguments]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    figures = dict(re.findall(r"^([^\d\n]+?)  +([\d.]+) ", result.stdout, re.M))
+    assert f"[{len(figures)}/{len(figures)}]" in result.stderr
+    return {name: float(figure) for name, figure in figures.items()}
+
+
+def test_the_demonstration_prints_progress_and_accuracies(tmp_path):
+    accuracies = demonstration(tmp_path)
+    assert accuracies["GKModlNaiveBayes"] > accuracies["river HoeffdingTreeClassifier"]
+
+
+def test_the_demonstration_takes_a_numeric_target(tmp_path):
+    errors = demonstration(tmp_path, "--dataset", "TrumpApproval")
+    assert errors["GKModlTreeRegressor"] < errors["river HoeffdingTreeRegressor"]
 
 
 def test_the_extras_are_not_needed_to_import():

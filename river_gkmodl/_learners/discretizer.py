@@ -29,9 +29,7 @@ NO_LABEL = "(no label)"
 MOST_NUMBERED_CLASSES = 32  # past these, whole numbers are a regressor's target
 
 
-class GKModlDiscretizer(  # type: ignore[misc]
-    Mergeable, Reporting, CoreLearner, SupervisedTransformer
-):
+class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer):
     """Replaces each number with its interval, and each category with its group.
 
     A feature that is not cut has a single part. A missing value is left out, unless missing values

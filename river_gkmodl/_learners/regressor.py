@@ -17,7 +17,7 @@ from river_gkmodl._tree.growth import Grower
 from river_gkmodl._tree.numeric import NumericTree
 
 
-class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):  # type: ignore[misc]
+class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
     """A regression tree with quantiles, whose cuts and splits must shorten a description.
 
     Every node learns an additive model: a shrunk mean for each feature's interval or group, and a

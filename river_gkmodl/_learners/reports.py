@@ -44,7 +44,8 @@ class Reporting(CoreOwner):
 
         The keys are `part` (its name) and `count`, then `counts`, `shares` and `log_odds`, each a
         dict by class, or a regressor's `mean`. `contribution` is what the part now adds to the
-        scores; a regressor's linear term comes on top. A discretizer has none. A nominal feature also has `values`: its known categories, heaviest first.
+        scores; a regressor's linear term comes on top. A discretizer has none. A nominal feature
+        also has `values`: its known categories, heaviest first.
         """
         return self._core.exclusively(self._partition_table, feature)
 

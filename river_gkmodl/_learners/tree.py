@@ -19,9 +19,10 @@ class GKModlTreeClassifier(TreeLearner, CoreClassifier):
     """A decision tree that splits when MODL gains by it, so it has no delta, tau or grace period.
 
     Every node learns a weighted naive Bayes, and a prediction blends those along the row's path by
-    how well each has done lately. A part of the tree whose loss rises is regrown beside the old
-    one, and replaces it if it does better. Missing values follow the branch that suits them best;
-    where a split has seen none, they and unseen categories follow the heavier branch.
+    how well each has done. Where numeric features act together, Gaussian models vote too, and the
+    tree may split on a weighted sum of features. A part of the tree whose loss rises is regrown
+    beside the old one, and replaces it if it does better. Missing values follow the branch that
+    suits them best; where a split has seen none, they and unseen categories follow the heavier one.
 
     Parameters
     ----------
@@ -31,7 +32,7 @@ class GKModlTreeClassifier(TreeLearner, CoreClassifier):
         Split in two. False splits on MODL's whole partition of the best feature.
     blend
         Blend the models along the path. False lets only the leaves predict. With both this and
-        `binary_split` False, the tree is the one of Salperwyck and Lemaire.
+        `binary_split` False, the tree looks at one feature at a time, with no Gaussian models.
     nominal_attributes
         Features whose values are categories even if they are numbers.
     numeric_attributes

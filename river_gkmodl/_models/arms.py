@@ -70,7 +70,7 @@ class ArmsCore(Core):
     def reward(self, name: Any, x: Any, reward: float, shared: cython.bint) -> None:
         """Learn a reward, as that share of a success and the rest of a failure."""
         with self.lock:
-            arm: Arm = self.shared if shared else self.arms.get(name)
+            arm = cython.cast(Arm, self.shared if shared else self.arms.get(name))
             row = self.schema.read(x, False)
             context = fingerprint(row)  # of the features that were known at the pull
             row = self.schema.read(x, True)

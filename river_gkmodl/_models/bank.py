@@ -77,10 +77,10 @@ class Bank:
         most_values = self.settings.values_for(n_counts)
         column: Column
         for column in self.columns:
-            if column is not None and column.kind == CATEGORY:
-                if column.summary.capacity > most_values:
-                    column.summary.resize(most_values)
-                    self.measure()
+            is_nominal = column is not None and column.kind == CATEGORY
+            if is_nominal and column.summary.capacity > most_values:
+                column.summary.resize(most_values)
+                self.measure()
         self.steady_absences.resize(self.settings.link.n_scores(n_counts))
         self.absences.resize(self.steady_absences.size)
         self.tally.widen(n_counts)
@@ -219,10 +219,12 @@ class Bank:
 
     def columns_from(self, size: cython.int) -> list[Any]:
         """The columns whose summaries have at least that many entries."""
+        columns = []
         column: Column
-        return [
-            column for column in self.columns if column is not None and column.summary.size >= size
-        ]
+        for column in self.columns:
+            if column is not None and column.summary.size >= size:
+                columns.append(column)
+        return columns
 
     def renumber(self, numbers: list[int]) -> None:
         columns: list[Any] = []
@@ -266,7 +268,7 @@ class Bank:
         return 0
 
     def refresh_some(self) -> cython.bint:
-        """Begin a refresh or go on with it, for as long as one row can wait. True when it is done."""
+        """Begin a refresh or go on with it, for as long as one row can wait. True once done."""
         if self.cursor == 0:
             self.pending_rows = self.pending_entries = 0.0
             self.tally.mark_fitted()

@@ -107,5 +107,5 @@ class IdentityLink(Link):
 
 
 def variance_for(tally: Tally, error: float) -> float:
-    """The noise, or as much more as keeps an error within a few deviations, as Huber's loss does."""
+    """The noise, or as much more as keeps an error within a few deviations, as in Huber's loss."""
     return max(tally.noise, error * error / (HUBER_DEVIATIONS * HUBER_DEVIATIONS), 1e-200)

@@ -36,7 +36,8 @@ class Stratum:
 @cython.cclass
 class Reservoir:
     """A draw picks a class by its overall share, then one of its rows. So sorting the labels does
-    not change what is drawn. Rare classes are drawn `boost` times as often, as in a case-control study.
+    not change what is drawn. Rare classes are drawn `boost` times as often, as in a case-control
+    study.
 
     Each class is sampled from about the last `horizon` rows of the stream, which may be infinite.
     The random numbers depend only on how many were drawn before.

@@ -89,9 +89,9 @@ class HoeffdingTree(tree.HoeffdingTreeClassifier):
         Where the cap may be near, it is measured each time that the rows have grown by a twentieth.
         """
         seen, n_summaries = self._train_weight_seen_by_model, self._n_active_leaves * n_features
-        if seen > w and int(20 * math.log(seen)) != int(20 * math.log(seen - w)):
-            if self._n_inactive_leaves or n_summaries * _LARGE_SUMMARY > self.max_size * 2**20:
-                self._estimate_model_size()
+        is_near = self._n_inactive_leaves or n_summaries * _LARGE_SUMMARY > self.max_size * 2**20
+        if is_near and seen > w and int(20 * math.log(seen)) != int(20 * math.log(seen - w)):
+            self._estimate_model_size()
 
     def _dump_tree(self) -> State:
         """Each node without its children, and their number, so that no depth overflows a stack."""
@@ -111,7 +111,7 @@ class HoeffdingTree(tree.HoeffdingTreeClassifier):
                 node.children = nodes[n_placed : n_placed + n_children]
                 n_placed += n_children
         require(n_placed == max(len(nodes), 1), "nodes are missing")
-        self._root = nodes[0] if nodes else None
+        self._root: Any = nodes[0] if nodes else None
         for name in _COUNTERS:
             require(is_number(state["counters"][name] + 0), f"{name} is no number")
             setattr(self, name, state["counters"][name])

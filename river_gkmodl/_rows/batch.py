@@ -133,7 +133,7 @@ class Batch:
         self.schema.row.stage(feature, value)
         if kind == CATEGORY:
             self.schema.row.originals[feature] = cython.cast(list, self.originals[c])[place]
-        elif kind == MOMENT or kind == TAGS:
+        elif kind in (MOMENT, TAGS):
             self.schema.stage_compound(feature, self.names[c], self.originals[c][place])
         return 0
 

@@ -37,11 +37,9 @@ class Lookout:
     def see(self, row: Row, names: list[Any]) -> cython.int:
         for k in range(row.size):
             feature = row.features.data[k]
-            sample: Sample = (
-                self.samples.get(feature) if row.kinds.data[feature] == CATEGORY else None
-            )
-            if sample is None:
+            if row.kinds.data[feature] != CATEGORY or feature not in self.samples:
                 continue
+            sample: Sample = self.samples[feature]
             value = row.originals[feature]
             sample.patience -= 1
             if isinstance(value, str) and value[:LONGEST_JUDGED] not in sample.values:
@@ -57,8 +55,10 @@ class Lookout:
         return result
 
     def dump(self, archive: Archive) -> None:
+        samples = []
         sample: Sample
-        samples = [(f, sample.patience, list(sample.values)) for f, sample in self.samples.items()]
+        for feature, sample in self.samples.items():
+            samples.append((feature, sample.patience, list(sample.values)))
         archive.put_object("schema.samples", samples)
 
     def load(self, archive: Archive) -> None:

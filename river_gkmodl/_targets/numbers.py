@@ -30,7 +30,7 @@ LONGEST_REACH = cython.declare(cython.double, 0.25)
 @cython.no_gc
 @cython.cclass
 class Numbers(Target):
-    """Models learn the distance from `origin`, which is the first value, so an offset costs nothing.
+    """Models learn the distance from `origin`, the first value, so an offset costs nothing.
 
     A value is clipped to one range beyond the third lowest and third highest so far. A new level is
     thus believed from its third row. If one of the first rows was wild, `started_wildly` tells the
@@ -49,14 +49,13 @@ class Numbers(Target):
         return -LARGEST
 
     def check(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
-        if type(y) is not float and not (is_number(y) or isinstance(y, (bool, np.bool_))):
-            if not is_missing(y):
-                raise TypeError(
-                    f"the target y must be a number, got {reprlib.repr(y)}. "
-                    "Convert it, or use a classifier"
-                )
         if is_missing(y):
             raise ValueError(f"the target y is missing (got {y!r}): skip rows without one")
+        if type(y) is not float and not (is_number(y) or isinstance(y, (bool, np.bool_))):
+            raise TypeError(
+                f"the target y must be a number, got {reprlib.repr(y)}. "
+                "Convert it, or use a classifier"
+            )
         value = to_number(y)
         if not isfinite(value):
             raise ValueError(f"the target y must be finite, got {reprlib.repr(y)}")

@@ -25,7 +25,7 @@ cdef class Basis:
     cdef int locate(self, Row row) except -1
     cdef void fill_holes(self, Row row) noexcept
     cdef bint lacks_any(self, Row row) noexcept
-    cdef list review(self, Model root, Reservoir reservoir, Row scratch, double now)
+    cdef object review(self, Model root, Reservoir reservoir, Row scratch, double now)
     cdef list wanted(self, Model root, Reservoir reservoir, Row scratch)
     cdef int find_fillers(self, Model root) except -1
     cdef int hold(self, list features, Doubles buffer) except -1

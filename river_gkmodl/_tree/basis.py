@@ -91,8 +91,8 @@ class Basis:
                 return True
         return False
 
-    def review(self, root: Model, reservoir: Reservoir, scratch: Row, now: float) -> list[Any]:
-        """Follow the features' ranges. Returns the features to `choose`, if it is time."""
+    def review(self, root: Model, reservoir: Reservoir, scratch: Row, now: float) -> Any:
+        """Follow the features' ranges. Returns the features to `choose` if it is time, or None."""
         fresh = cython.declare(Axis)
         has_strayed = False
         for k in range(self.size):

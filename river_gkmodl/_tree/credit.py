@@ -65,7 +65,7 @@ def credit_joint(
     directions: Directions,
     scratch: Doubles,
 ) -> cython.int:
-    """Enter the joint votes. What they say of the centre of the basis adds to the node's baseline."""
+    """Enter the joint votes. What they say of the basis' centre adds to the node's baseline."""
     own, totals = ledger.scratch + 2 * ledger.n_scores, ledger.scratch
     for k in range(max(ballot.n_votes - 2, 0), ballot.n_votes):
         voter = ballot.votes[k].voter

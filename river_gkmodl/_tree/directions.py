@@ -46,7 +46,7 @@ NODE_WEIGHT = cython.declare(cython.double, 0.1)
 @cython.no_gc
 @cython.cclass
 class Directions:
-    """A direction is the root's linear discriminant of a class, or its ridge regression, as a feature.
+    """A direction is a feature: the root's linear discriminant of a class, or its regression.
 
     `coefficients` has, for each, one per feature of the basis and then an intercept. They are
     solved again as the root learns, so each has a fixed spread and a mean of 0.
@@ -171,7 +171,7 @@ class Directions:
             self.features.data[direction] = numbers[self.features.data[direction]]
 
     def terms(self, feature: cython.int) -> tuple[list[tuple[int, float, float, float]], float]:
-        """A direction's (feature, strength, slope, centre) in the user's units, and its intercept."""
+        """A direction's (feature, strength, slope, centre) in users' units, and its intercept."""
         for direction in range(self.n_directions):
             if self.features.data[direction] == feature:
                 row, scales, terms = self.coefficients_of(direction), self.basis.scales(), []

@@ -36,7 +36,7 @@ from river_gkmodl._tree.saving import dump_nodes, load_nodes
 LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
 # The nats by which an alternate must lead. Fewer replaces a stale subtree sooner, and a sound one
 # by luck more often.
-WINNING_LEAD = cython.declare(cython.double, 20.0)
+WINNING_LEAD = cython.declare(cython.double, 16.0)
 # The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
 ALTERNATE_TRIAL = cython.declare(cython.double, 500.0)
 # An alarm replaces an alternate older than this many rows. Fewer rows restart sound ones too.
@@ -113,17 +113,10 @@ class TreeCore(Core):
         return 0
 
     def influences(self) -> Any:
-        """The mean size of each feature's contributions to the kept rows, each class by its share."""
-        n_features, n_scores, tally = (
-            len(self.schema.names),
-            self.target.n_scores,
-            self.root.model.tally,
-        )
-        ledger, result, row = (
-            Ledger(n_features, n_scores),
-            doubles(n_features),
-            self.schema.spare_row,
-        )
+        """The mean size of each feature's contributions to the kept rows, by class shares."""
+        n_features, n_scores = len(self.schema.names), self.target.n_scores
+        tally, row = self.root.model.tally, self.schema.spare_row
+        ledger, result = Ledger(n_features, n_scores), doubles(n_features)
         outcome = cython.declare(Outcome)
         stratum: Stratum
         for stratum in self.speeds.reservoir.strata:
@@ -187,9 +180,9 @@ class TreeCore(Core):
         directions.basis.has_holes |= directions.basis.lacks_any(row)
         row.retract()
         self.speeds.keep(row, outcome, self.root.model.tally, self.clock)
-        if self.root is not root or root.model.bank.n_refreshes != n_refreshes:
-            if directions.review(self.root, self.speeds.reservoir, self.clock):
-                self.recount()
+        is_root_fresh = self.root is not root or root.model.bank.n_refreshes != n_refreshes
+        if is_root_fresh and directions.review(self.root, self.speeds.reservoir, self.clock):
+            self.recount()
         while self.speeds.owes_replay():
             self.replay()
         if self.max_bytes < INFINITY:

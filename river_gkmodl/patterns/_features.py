@@ -141,7 +141,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
                 return dict.fromkeys([*known, *self._live], 0) | features
             return features
 
-    def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
+    def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:  # type: ignore[override]
         """Learn a pandas, polars or pyarrow frame. If any row is bad, none is learned."""
         core = self._itemizer._core
         frame = Frame(X, core.schema.declared)
@@ -157,7 +157,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
     def transform_many(self, X: Any) -> Any:
         """A frame of 0 and 1, with a column for each live pattern and each item in the rows.
 
-        Unless `dense`, its zeros stand for absent keys: pandas gets sparse columns, and others -0.0.
+        Unless `dense`, its zeros stand for absent keys: pandas gets sparse columns, others -0.0.
         """
         frame = Frame(X, self._itemizer._core.schema.declared)
         rows = [self.transform_one(row) for row in frame.rows()]
