@@ -82,6 +82,16 @@ def test_a_stationary_model_learns_one_file_sorted_by_class(cls, n_classes):
     )
 
 
+@pytest.mark.parametrize("order", [int, lambda y: -y])
+def test_a_stationary_tree_learns_a_curved_boundary_from_a_long_sorted_file(order):
+    table = np.random.default_rng(0).uniform(-1, 1, (30_000, 3)).tolist()
+    rows = [({"a": a, "b": b}, int(math.sin(5 * a) * b > 0.2 * c)) for a, b, c in table]
+    shuffled = fit(gk.GKModlTreeClassifier(stationary=True), rows[:27_000])
+    by_class = fit(shuffled.clone(), in_sorted_files(rows[:27_000], 27_000, order))
+    accuracies = [held_out_accuracy(model, rows[27_000:]) for model in (shuffled, by_class)]
+    assert accuracies[1] > accuracies[0] - 0.03 > 0.75
+
+
 def test_the_regressor_bears_files_sorted_by_target():
     rows = priced(20_000)
     late, by_target = (

@@ -44,7 +44,7 @@ class Archive:
         if field is None:
             field = self.fields[name] = Field()
             field.numbers = doubles(1)
-        field.numbers.reserve(field.position + size)
+        field.numbers.reserve_blank(field.position + size)
         field.position += size
         return field.numbers.data + field.position - size
 

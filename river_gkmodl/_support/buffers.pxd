@@ -18,6 +18,7 @@ cdef class Doubles:
     cdef Py_ssize_t size
     cdef int resize(self, Py_ssize_t size) except -1
     cdef int reserve(self, Py_ssize_t size) except -1
+    cdef int reserve_blank(self, Py_ssize_t size) except -1
     cdef Doubles widened(self, Py_ssize_t n_rows, Py_ssize_t old, Py_ssize_t new)
     cdef Py_ssize_t nbytes(self) noexcept
     cdef bytes dump(self, Py_ssize_t size)

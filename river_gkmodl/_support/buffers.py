@@ -38,6 +38,13 @@ class Doubles:
             self.resize(max(size, self.size + self.size // 2))
         return 0
 
+    def reserve_blank(self, size: Py_ssize_t) -> cython.int:
+        """Like `reserve`, without the zeros, so that spare cells take no pages and no time."""
+        if size > self.size:
+            self.data = cython.cast(p_double, reallocate(self.data, 16 * size, 16 * size))
+            self.size = 2 * size
+        return 0
+
     def widened(self, n_rows: Py_ssize_t, old: Py_ssize_t, new: Py_ssize_t) -> Doubles:
         """A copy in which rows of `old` cells are padded with zeros to `new` cells."""
         result = doubles(n_rows * new)

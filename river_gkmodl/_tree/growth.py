@@ -14,7 +14,7 @@ from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.two_way import information, two_way
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
-from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
+from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome, set_weight
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints
 from cython.cimports.river_gkmodl._support.sorting import argsort
 from cython.cimports.river_gkmodl._tree.backlog import Backlog
@@ -24,6 +24,7 @@ from cython.cimports.river_gkmodl._tree.node import Node
 from cython.cimports.river_gkmodl._tree.path import Path
 
 from river_gkmodl._models.settings import TREE_STEADY_RATE, small_settings
+from river_gkmodl._support.arguments import MAX_WEIGHT
 
 BACKLOG_ROWS = 512  # more gives children a better start, and takes memory in every leaf
 # The new rows between searches for an interaction. Fewer finds one sooner, and takes time.
@@ -58,11 +59,6 @@ class Grower:
         has_directions: cython.bint,
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
-        spare_bytes = max_bytes if has_directions else 0.0
-        # A regressor that may not split stays additive.
-        self.directions = Directions(
-            schema, spare_bytes, link.is_numeric, max_depth > 0 or not link.is_numeric
-        )
         method = "refined" if binary else "modl"
         self.root_settings = Settings(
             half_life=half_life,
@@ -74,6 +70,11 @@ class Grower:
             link=link,
         )
         self.node_settings = small_settings(link, half_life, 2.0)
+        # A regressor that may not split stays additive. In a sorted file each class would turn the
+        # directions, and so be told from the others by when it was counted.
+        cuts = (max_depth > 0 or not link.is_numeric) and not self.root_settings.stationary
+        spare_bytes = max_bytes if has_directions else 0.0
+        self.directions = Directions(schema, spare_bytes, link.is_numeric, cuts)
         self.root_settings.share_cap(max_bytes)
         self.node_settings.share_cap(max_bytes)
         self.most_child_bytes = max(CHILD_SHARE * max_bytes, 2.0**20)
@@ -193,8 +194,11 @@ class Grower:
         child: Node
         for child in parent.children:
             child.model.widen(parent.model.tally.n_counts)
+        # A sample must stand for all the rows, or a sorted file's last class would swamp the rest.
+        factor = backlog.n_seen / backlog.rows.size() if self.root_settings.stationary else 1.0
         for i in range(backlog.rows.size()):
             time = backlog.rows.read(i, row, cython.address(outcome))
+            set_weight(cython.address(outcome), min(factor * outcome.w, MAX_WEIGHT))
             self.directions.project(row)
             child = parent.child_for(row)
             child.model.count_point(row, cython.address(outcome))
