@@ -10,8 +10,9 @@ from typing import Any
 
 import pandas as pd
 import vowpalwabbit
-from common import Rows, arguments, csv_files, read_rows, show
+from common import Rows, arguments, csv_files, progress, read_rows, show
 from river import bandit, datasets, proba
+from scipy.stats import gmean
 
 from river_gkmodl import AveragedPETPolicy
 
@@ -98,7 +99,7 @@ def main() -> None:
         help="CSV logs of uniformly random pulls, with a column `arm` and the reward last",
     )
     rewards, times = [], []
-    for task, rounds, logged in tasks(parser.parse_args()):
+    for task, rounds, logged in progress(list(tasks(parser.parse_args())), "tasks"):
         contexts = standardised([context for context, _, _ in rounds])
         scaled = [(context, *rest) for context, (_, *rest) in zip(contexts, rounds, strict=True)]
         means = {
@@ -107,10 +108,11 @@ def main() -> None:
             ).mean()
             for name, make in (RAW | STANDARDISED).items()
         }
-        rewards.append({"task": task} | {name: float(mean[0]) for name, mean in means.items()})
+        rewards.append({"task": task} | {name: f"{mean[0]:.3f}" for name, mean in means.items()})
         times.append({"task": task} | {name: float(mean[1]) for name, mean in means.items()})
     show("Mean reward over 3 seeds", rewards)
-    show("Microseconds per round", times)
+    means = pd.DataFrame(times).set_index("task").apply(gmean)
+    show("Microseconds per round, geometric mean", [means.to_dict()])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import vowpalwabbit
-from common import arguments, show
+from common import arguments, progress, show
 
 from river_gkmodl import AveragedPETPolicy, GKModlNaiveBayes
 
@@ -94,7 +94,9 @@ class Wabbit:
 def play(players: dict[str, Any], seed: int, n_rounds: int) -> pd.DataFrame:
     """All players see the same rounds. `expected` sums the chosen click probabilities."""
     totals = {name: np.zeros(4) for name in ("random", *players, "oracle")}
-    for candidates, odds, luck in itertools.islice(simulate(seed), n_rounds):
+    for candidates, odds, luck in progress(
+        itertools.islice(simulate(seed), n_rounds), "rounds", n_rounds
+    ):
         for name, total in totals.items():
             start = time.process_time()
             if name in players:
@@ -106,6 +108,7 @@ def play(players: dict[str, Any], seed: int, n_rounds: int) -> pd.DataFrame:
             total[:3] += luck < odds[arm], odds[arm], milliseconds / n_rounds
             total[3] = max(total[3], milliseconds)
     table = pd.DataFrame(totals, index=["clicks", "expected", "mean ms", "slowest ms"]).T
+    table.loc[["random", "oracle"], ["mean ms", "slowest ms"]] = np.nan
     models = {name: player.model for name, player in players.items() if hasattr(player, "model")}
     return table.assign(MiB=pd.Series({n: m._raw_memory_usage / 2**20 for n, m in models.items()}))
 
@@ -115,6 +118,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=500_000)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
+    tables = []
     for seed in range(options.seeds):
         players = {
             "MODL naive Bayes": Bayes(),
@@ -122,8 +126,11 @@ def main() -> None:
             "default": Trees(seed, True),
             "Vowpal Wabbit": Wabbit(seed),
         }
-        table = play(players, seed, options.rounds).reset_index(names="policy")
-        show(f"Simulated, seed {seed}, {options.rounds:,} rounds", table.to_dict("records"))
+        tables.append(play(players, seed, options.rounds))
+    by_seed = {"clicks": lambda clicks: " / ".join(f"{n:,.0f}" for n in clicks)}
+    overall = by_seed | {"expected": "mean", "mean ms": "mean", "slowest ms": "max", "MiB": "max"}
+    table = pd.concat(tables).groupby(level=0, sort=False).agg(overall).reset_index(names="policy")
+    show(f"Simulated, {options.rounds:,} rounds for each seed", table.to_dict("records"))
 
 
 if __name__ == "__main__":

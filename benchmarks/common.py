@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
-
-from river_gkmodl._support.text import Report
+from tqdm import tqdm
 
 Rows = list[tuple[dict[Any, Any], Any]]
 
@@ -83,5 +82,23 @@ def seconds(action: Callable[[], Any], repeats: int = 3) -> float:
     return min(times)
 
 
-def show(title: str, rows: Iterable[dict[str, Any]]) -> None:
-    print(f"\n{title}\n{Report(rows)!r}", flush=True)
+def progress(steps: Iterable[Any], name: str, total: int | None = None) -> Iterable[Any]:
+    return tqdm(steps, name, total, leave=False, mininterval=1)
+
+
+def show(title: str, rows: Iterable[dict[str, Any]], digits: int = 3) -> None:
+    """Print a Markdown table that is also aligned for a terminal."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if value != value:
+            return ""
+        is_whole = isinstance(value, (int, np.integer)) or abs(value) >= 10 ** (digits - 1)
+        return f"{value:,.0f}" if is_whole else f"{value:#.{digits}g}".removesuffix(".")
+
+    rows = list(rows)
+    columns = [[name, "---", *(cell(row.get(name, "")) for row in rows)] for name in rows[0]]
+    padded = [[text.ljust(max(map(len, column))) for text in column] for column in columns]
+    lines = [f"| {' | '.join(line)} |" for line in zip(*padded, strict=True)]
+    print(f"\n{title}:\n", *lines, sep="\n", flush=True)

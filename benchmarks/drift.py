@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import Any
 
-from common import arguments, show
+from common import arguments, progress, show
 from river import forest, tree
 
 from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
@@ -37,8 +37,8 @@ def main() -> None:
     rows = [
         {"change": change, "at row": start, "over rows": width}
         | {name: accuracy_after(make(), change, start, width) for name, make in MODELS.items()}
-        for change in NEW_RULES
-        for start, width in [(5000, 0), (200_000, 0), (20_000, 5000)]
+        for change in progress(NEW_RULES, "changes")
+        for start, width in progress([(5000, 0), (200_000, 0), (20_000, 5000)], change)
     ]
     show("Accuracy (%) from the start of the change to 3,000 rows after its end", rows)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import arguments, csv_files, read_table, show
+from common import arguments, csv_files, progress, read_table, show
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 
@@ -73,7 +73,7 @@ def learning_curve(X: pd.DataFrame, y: Any, with_khiops: bool) -> Iterator[dict[
         f"GK{size}": GKModlNaiveBayes(max_tuples=size, learn_weights=False) for size in (10, 100)
     }
     rng, seen = np.random.default_rng(1), 0
-    for n in (n_training // 100, n_training // 10, n_training):
+    for n in progress((n_training // 100, n_training // 10, n_training), "sizes"):
         scores = {}
         for name, model in models.items():
             for start in range(seen, n, 20_000):
@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("--khiops", action="store_true", help="add batch Khiops")
     options = parser.parse_args()
     for title, (X, y) in tables(options):
-        show(f"{title}: AUC on the last fifth", learning_curve(X, y, options.khiops))
+        show(f"{title}: AUC on the last fifth", learning_curve(X, y, options.khiops), 4)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import concurrent.futures
 import pathlib
 from typing import Any
 
-from common import arguments, process_mib, show
+from common import arguments, process_mib, progress, show
 from river import stream, tree
 
 from river_gkmodl import GKModlTreeClassifier
@@ -16,7 +16,7 @@ def run(cls: Any, path: pathlib.Path, max_size: float) -> dict[str, Any]:
     """The file is streamed, so that the process grows only by the model."""
     model, hits, counted, grown = cls(max_size=max_size), 0, 0.0, 0.0
     start = process_mib()
-    for n, (cells, _) in enumerate(stream.iter_csv(path), 1):
+    for n, (cells, _) in enumerate(progress(stream.iter_csv(path), cls.__name__), 1):
         _, y = cells.popitem()
         x = {name: float(cell) for name, cell in cells.items() if cell}
         hits += model.predict_one(x) == y

@@ -11,7 +11,7 @@ from typing import Any
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from common import arguments, csv_files, numeric, read_table, show
+from common import arguments, csv_files, numeric, progress, read_table, show
 from distributed import Client, LocalCluster
 
 from river_gkmodl import GKModlNaiveBayes, distributed
@@ -36,7 +36,7 @@ def partition(seed: int) -> pd.DataFrame:
 def workers() -> Iterator[dict[str, Any]]:
     frame = dd.from_map(partition, range(16))
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    for n_workers in (1, 2):
+    for n_workers in progress((1, 2), "workers"):
         with LocalCluster(n_workers=n_workers, **options) as cluster, Client(cluster):
             times = []
             for _ in range(3):
@@ -51,9 +51,10 @@ def main() -> None:
     rows = [
         {"table": name, "one pass": held_out_accuracy(path, 1)}
         | {"8 shards": held_out_accuracy(path, 8)}
-        for name, path in files.items()
+        for name, path in progress(files.items(), "tables")
     ]
-    show("Accuracy (%) on a held-out fifth", rows)
+    if rows:
+        show("Accuracy (%) on a held-out fifth", rows, 4)
     show("4,000,000 rows of 20 numbers", workers())
 
 

@@ -9,7 +9,7 @@ import random
 from typing import Any
 
 import fim
-from common import arguments, csv_files, read_rows, seconds, show
+from common import arguments, csv_files, progress, read_rows, seconds, show
 
 from river_gkmodl.patterns import Itemizer, PatternSampler
 
@@ -36,14 +36,14 @@ def filled(measure: str, records: Records) -> PatternSampler:
     return sampler
 
 
-def sampling_rates(measure: str, records: Records) -> dict[str, Any]:
+def sampling_rates(measure: str, records: Records) -> list[float]:
     sampler = filled(measure, records)
     arriving = seconds(lambda: [sampler.update(*record) for record in records[:1000]])
     drawing = seconds(lambda: (sampler.update(*records[0]), sampler.sample(N_PATTERNS)))
-    return {"method": measure, "patterns/s": N_PATTERNS / drawing, "arrivals/s": 1000 / arriving}
+    return [N_PATTERNS / drawing, 1000 / arriving]
 
 
-def mining_rate(records: Records) -> dict[str, Any]:
+def mining_rate(records: Records) -> list[float]:
     """At the highest support that yields as many patterns, which is found beforehand for free."""
     transactions = [items for items, _ in records]
     for support in (50 * 0.9**k for k in itertools.count()):
@@ -51,7 +51,7 @@ def mining_rate(records: Records) -> dict[str, Any]:
         if n_found >= N_PATTERNS:
             break
     mining = seconds(lambda: fim.eclat(transactions, supp=support))
-    return {"method": "pyfim eclat", "patterns/s": n_found / mining, "arrivals/s": ""}
+    return [n_found / mining]
 
 
 def first_thousand(path: pathlib.Path) -> dict[str, float]:
@@ -66,10 +66,13 @@ def first_thousand(path: pathlib.Path) -> dict[str, float]:
 def main() -> None:
     options = arguments(__doc__, "CSV files on which to time the first 1,000 draws").parse_args()
     gc.disable()  # collections of the results would cost more than either side
-    for size in (1000, 10_000, 100_000):
+    table = {method: {"method": method} for method in [*MEASURES, "pyfim's Eclat"]}
+    for size in progress((1000, 10_000, 100_000), "windows"):
         records = synthetic(size)
         rates = [*(sampling_rates(measure, records) for measure in MEASURES), mining_rate(records)]
-        show(f"A window of {size:,} synthetic records", rates)
+        for row, cell in zip(table.values(), rates, strict=True):
+            row[f"window of {size:,}"] = " / ".join(f"{rate / 1000:,.1f}" for rate in cell)
+    show("Thousands of patterns / of arrivals per second", table.values())
     if files := csv_files(options.data):
         times = [{"table": name} | first_thousand(path) for name, path in files.items()]
         show("Milliseconds for the first 1,000 patterns", times)

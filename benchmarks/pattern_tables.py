@@ -11,7 +11,7 @@ from typing import Any
 import fim
 import numpy as np
 import pandas as pd
-from common import arguments, csv_files, read_table, show
+from common import arguments, csv_files, progress, read_table, show
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import LinearSVC
@@ -132,21 +132,26 @@ def main() -> None:
     if not files:
         parser.error("name at least one CSV file")
     warnings.simplefilter("ignore")
-    table_2, table_3 = [], []
-    for name, path in files.items():
+    accuracies, table_3 = {}, []
+    for name, path in progress(files.items(), "tables"):
         X, y = read_table(path)
         y = pd.factorize(y)[0]
         paper = dict(zip(["plain", *METHODS], TABLE_2.get(name, [np.nan] * 5), strict=True))
         scores = cross_validate(X, y)
-        table_2.append({"table": name} | {m: f"{scores[m]:.1f} / {paper[m]:.1f}" for m in scores})
-        show(name, table_2[-1:])
+        accuracies[name] = np.array([(scores[method], paper[method]) for method in paper])
         if name in TABLE_3:
             pairs = zip(METHODS, TABLE_3[name], strict=False)
             table_3.append(
                 {"table": name} | {m: f"{fisher_scores(X, y, m)} / {s}" for m, s in pairs}
             )
+    accuracies["mean"] = np.mean(list(accuracies.values()), axis=0)
+    table_2 = [
+        {"table": name} | {m: f"{a:.1f} / {b:.1f}" for m, (a, b) in zip(paper, pairs, strict=True)}
+        for name, pairs in accuracies.items()
+    ]
     show("Table 2: accuracy (%), here / in the paper", table_2)
-    show("Table 3: mean (highest) Fisher score of the selection, here / in the paper", table_3)
+    if table_3:
+        show("Table 3: mean (highest) Fisher score of the selection, here / in the paper", table_3)
 
 
 if __name__ == "__main__":

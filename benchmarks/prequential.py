@@ -1,37 +1,41 @@
-"""Accuracy, log loss, time and memory beside river's models, all at default settings.
+"""Accuracy, log loss, time and memory beside river's models and LightGBM, at default settings.
 
-This package's models get the rows as they are. river's get categories coded as numbers, except
-"HT declared", which is told their names in `nominal_attributes`.
+This package's models get the rows as they are. river's trees get categories coded as numbers,
+except "HT declared", which is told their names in `nominal_attributes`.
 """
 
 from __future__ import annotations
 
-import itertools
 import pathlib
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from common import Rows, arguments, coded, csv_files, read_rows, show
-from river import datasets, dummy, ensemble, forest, naive_bayes, tree
+from common import Rows, coded, show
+from comparison import by_stream, comparison_arguments, feed_title, play_all
+from rivals import RetrainedLightGBM, filled, scaled, with_indicators
+from river import datasets, dummy, ensemble, forest, linear_model, naive_bayes, optim, tree
 from river.datasets import synth
 from scipy.stats import gmean
 
 import river_gkmodl as gk
 from river_gkmodl._support.scoring import prequential
 
-RAW = {
-    "GKModlNB": gk.GKModlNaiveBayes,
+OURS = {
     "GKModlTree": gk.GKModlTreeClassifier,
+    "GKModlNB": gk.GKModlNaiveBayes,
     "paper's NB": lambda: gk.GKModlNaiveBayes(learn_weights=False),
-    "paper's tree": lambda: gk.GKModlTreeClassifier(binary_split=False, blend=False),
+    "unblended tree": lambda: gk.GKModlTreeClassifier(binary_split=False, blend=False),
     "PET": gk.AveragedPETClassifier,
     "SketchedHT": gk.SketchedHoeffdingTreeClassifier,
     "bagging": lambda: ensemble.BaggingClassifier(gk.GKModlTreeClassifier(), seed=1),
     "boosting": lambda: ensemble.AdaBoostClassifier(gk.GKModlTreeClassifier(), seed=1),
     "SRP": lambda: ensemble.SRPClassifier(gk.GKModlTreeClassifier(), seed=1),
+}
+RAW = OURS | {
+    "LightGBM": RetrainedLightGBM,
+    "softmax": lambda: with_indicators(linear_model.SoftmaxRegression(optim.AdaGrad(0.1))),
 }
 CODED = {
     "HT+splitter": lambda: tree.HoeffdingTreeClassifier(splitter=gk.GKModlSplitter()),
@@ -42,8 +46,9 @@ CODED = {
     "ARF": lambda: forest.ARFClassifier(seed=1),
     "last label": dummy.NoChangeClassifier,
 }
-DECLARED = "HT declared"
-DEFAULT_MODELS = ["GKModlNB", "GKModlTree", "HT", "HAT", "EFDT", "ARF"]
+DECLARED, MONDRIAN = "HT declared", "AMF"
+ALIASES = {"paper's tree": "unblended tree"}
+DEFAULT_MODELS = ["GKModlTree", "GKModlNB", "LightGBM", MONDRIAN, "ARF", "softmax", "HT"]
 BUILT_IN = {
     "Bananas": datasets.Bananas(),
     "ImageSegments": datasets.ImageSegments(),
@@ -58,30 +63,37 @@ BUILT_IN = {
 }
 
 
-def streams(paths: list[pathlib.Path], limit: int) -> Iterator[tuple[str, Rows]]:
-    for name, path in csv_files(paths).items():
-        yield name, read_rows(path, limit)
-    for name, dataset in {} if paths else BUILT_IN.items():
-        yield name, list(itertools.islice(dataset, limit))
-
-
-def score(name: str, rows: Rows) -> dict[str, Any]:
+def score(name: str, rows: Rows, feed: str, delay: int) -> dict[str, Any]:
     if name == DECLARED:
         nominal = {key for x, _ in rows for key, value in x.items() if isinstance(value, str)}
         model = tree.HoeffdingTreeClassifier(nominal_attributes=sorted(nominal) or None)
+    elif name == MONDRIAN:
+        model, rows = scaled(forest.AMFClassifier(seed=1)), filled(rows)
     else:
-        model = (RAW | CODED)[name]()
-    scores = prequential(model, coded(rows) if name in CODED else rows)
-    members = getattr(model, "models", [model])
-    leaves = [getattr(getattr(member, "model", member), "n_leaves", 0) for member in members]
-    return scores | {"MiB": model._raw_memory_usage / 2**20, "leaves": sum(leaves) / len(leaves)}
+        model, rows = (RAW | CODED)[name](), coded(rows) if name in CODED else rows
+    scores = prequential(model, rows, feed, delay)
+    # river's count misses what LightGBM and the Mondrian forest keep outside Python.
+    is_counted = name not in ("LightGBM", MONDRIAN)
+    return scores | {"MiB": model._raw_memory_usage / 2**20 if is_counted else float("nan")}
+
+
+def summary(results: pd.DataFrame) -> pd.DataFrame:
+    means = {"accuracy %": "mean", "log loss": gmean, "us per row": gmean, "MiB": gmean}
+    table = results.groupby("model", sort=False).agg(means)
+    accuracies = by_stream(results, "accuracy %")
+    for ours in table.index.intersection(["GKModlTree", "GKModlNB"]):
+        leads = accuracies.drop(columns=ours).rsub(accuracies[ours], axis=0)
+        table[f"{ours} leads by"] = leads.apply(
+            lambda lead: f"{lead.mean():+.1f}, {lead.median():+.1f}, {(lead > 0).sum()}/{len(lead)}"
+        )
+    return table
 
 
 def draw(overall: pd.DataFrame, path: pathlib.Path) -> None:
     _, ax = plt.subplots(figsize=(7, 4), layout="constrained")
     for name, row in overall.iterrows():
         point = row["us per row"], row["accuracy %"]
-        ax.scatter(*point, s=60, color="#2b6cb0" if name in RAW else "grey")
+        ax.scatter(*point, s=60, color="#2b6cb0" if name in OURS else "grey")
         ax.annotate(
             name if name in RAW else f"river {name}", point, (8, -3), textcoords="offset points"
         )
@@ -93,24 +105,25 @@ def draw(overall: pd.DataFrame, path: pathlib.Path) -> None:
 
 
 def main() -> None:
-    parser = arguments(__doc__, "CSV files or folders of them; by default, river's own data")
-    parser.add_argument("--rows", type=int, default=30_000)
-    choices = [*RAW, *CODED, DECLARED]
-    parser.add_argument("--models", nargs="+", choices=choices, default=DEFAULT_MODELS)
+    parser = comparison_arguments(__doc__)
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        type=lambda name: ALIASES.get(name, name),
+        choices=[*RAW, *CODED, DECLARED, MONDRIAN],
+        default=DEFAULT_MODELS,
+    )
     parser.add_argument("--picture", type=pathlib.Path, help="save accuracy against speed here")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", ".*numbers as strings")
-    results = []
-    for stream, rows in streams(options.data, options.rows):
-        scores = [{"model": name} | score(name, rows) for name in options.models]
-        show(f"{stream}, {len(rows):,} rows", scores)
-        results += scores
-    means = {"accuracy %": "mean", "leaves": "mean"}
-    columns = {column: means.get(column, gmean) for column in list(results[0])[1:]}
-    overall = pd.DataFrame(results).groupby("model", sort=False).agg(columns)
-    show("Means (geometric for loss, time and memory)", overall.reset_index().to_dict("records"))
-    if options.picture:
-        draw(overall.drop("last label", errors="ignore"), options.picture)
+    warnings.filterwarnings("ignore", ".* as strings")
+    for feed, results in play_all(options, BUILT_IN, score).groupby("feed", sort=False):
+        title, overall = feed_title(feed, options.delay), summary(results)
+        if feed == options.feed[0] and not options.brief:
+            accuracies = by_stream(results, "accuracy %").reset_index()
+            show(f"{title}, accuracy (%)", accuracies.to_dict("records"), 4)
+        show(f"{title}, over all streams", overall.reset_index().to_dict("records"))
+        if feed == options.feed[0] and options.picture:
+            draw(overall.drop("last label", errors="ignore"), options.picture)
 
 
 if __name__ == "__main__":

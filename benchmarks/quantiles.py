@@ -7,7 +7,7 @@ from typing import Any
 
 import datasketches
 import numpy as np
-from common import arguments, seconds, show
+from common import arguments, progress, seconds, show
 
 from river_gkmodl import GKSummary
 
@@ -58,7 +58,8 @@ def compare(order: str, values: list[float]) -> list[dict[str, Any]]:
 
 def main() -> None:
     arguments(__doc__).parse_args()
-    rows = [row for order, values in ORDERS.items() for row in compare(order, values.tolist())]
+    orders = progress(ORDERS.items(), "orders")
+    rows = [row for order, values in orders for row in compare(order, values.tolist())]
     show("A million values. GK's stated error is proven; KLL's holds with 99% confidence", rows)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from common import Rows, arguments, numeric, process_mib, seconds, show
+from common import Rows, arguments, numeric, process_mib, progress, seconds, show
 from sklearn.naive_bayes import GaussianNB
 
 from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
@@ -28,7 +28,7 @@ def long_runs() -> Iterator[dict[str, Any]]:
     """The rows have 20 numbers and an ID that never repeats. A time covers all rows so far."""
     for model in (GKModlNaiveBayes(), GKModlTreeClassifier(max_size=2)):
         total = 0.0
-        for chunk in range(1, 251):
+        for chunk in progress(range(1, 251), str(model)):
             X, y = numeric(20_000, chunk)
             rows = to_rows(X.assign(id=[f"u{chunk}:{i}" for i in range(len(X))]), y)
             total += prequential(model, rows)["us per row"]
@@ -86,7 +86,7 @@ PARTS = {part.__name__: part for part in (long_runs, window, kinds_of_row, batch
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    for name in parser.parse_args().parts:
+    for name in progress(parser.parse_args().parts, "parts"):
         show(name.replace("_", " ").capitalize(), PARTS[name]())
 
 

@@ -6,6 +6,7 @@ from river import linear_model, optim
 from streams import accuracy, fit, labelled, mixed
 
 from river_gkmodl import GKModlNaiveBayes
+from river_gkmodl._support.scoring import prequential
 from river_gkmodl.patterns import Interval, Itemizer, PatternFeatures
 
 
@@ -76,3 +77,22 @@ def test_a_pattern_keeps_its_meaning_when_the_cuts_move():
 def test_intervals_are_closed_on_the_right_and_hold_the_infinities():
     assert [value in Interval(0.0, 1.0) for value in (0, 1)] == [False, True]
     assert -math.inf in Interval(-math.inf, 0.0) and math.inf in Interval(0.0, math.inf)
+
+
+def test_the_lines_of_tic_tac_toe_are_found_within_its_few_boards():
+    lines = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
+
+    def wins(board, player):
+        return any(all(board[cell] == player for cell in line) for line in lines)
+
+    boards, ends = {"." * 9}, set()
+    for player in "xoxoxoxox":
+        boards = {b[:i] + player + b[i + 1 :] for b in boards for i in range(9) if b[i] == "."}
+        ends |= {board for board in boards if wins(board, player) or "." not in board}
+        boards -= ends
+    assert len(ends) == 958
+    rows, accuracies = [(dict(enumerate(board)), wins(board, "x")) for board in sorted(ends)], []
+    for seed in range(6):
+        model = PatternFeatures(seed=seed) | linear_model.LogisticRegression(optim.SGD(0.3))
+        accuracies.append(prequential(model, random.Random(seed).sample(rows, 958))["accuracy %"])
+    assert sum(accuracies) / 6 > 82

@@ -12,7 +12,8 @@ Pattern = frozenset[Any]
 
 # A live pattern gives way only to a far better one, or a downstream model would never settle.
 INCUMBENT_BONUS = 2.0
-NEWCOMER_PRICE = 3.0  # nats, on top of the cost of naming the pattern among the candidates
+# Nats, on top of naming the pattern among the candidates. More keeps out noise, and finds less.
+NEWCOMER_PRICE = 0.5
 STALE_GAIN = -1.0  # nats: about what a pattern that tells nothing gains
 MIN_COVERAGE = 0.01
 
