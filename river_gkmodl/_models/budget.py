@@ -18,10 +18,14 @@ def share_memory(model: Any, budget: float) -> None:
     """Resize the summaries so that the model fits in `budget` bytes, if any sizes can."""
     columns = model.bank.columns_from(FEWEST_ENTRIES)
     for _ in range(4 if columns else 0):  # costs are estimates, so a plan can overshoot
-        for column, capacity in zip(columns, _plan(model, columns, FILL * budget), strict=True):
-            column.summary.resize(capacity)
+        plan = zip(columns, _plan(model, columns, FILL * budget), strict=True)
+        regroups = False
+        for column, capacity in plan:
+            summary = column.summary
+            regroups |= summary.nominal and capacity < summary.size
+            summary.resize(capacity)
         model.bank.measure()
-        if model.nbytes() <= budget or model.bank.n_columns > 2 * len(columns):
+        if model.nbytes() <= budget or not regroups or model.bank.n_columns > 2 * len(columns):
             return
         model.bank.refresh()  # partitions of categories shrink with their summaries
 

@@ -9,6 +9,9 @@ from cython.cimports.river_gkmodl._rows.schema import Schema
 # So are the second copies of names that forgetting features makes.
 SCRATCH_SHARE = cython.declare(cython.double, 0.17)
 SCRATCH_PER_FEATURE = cython.declare(cython.double, 200)
+# Each new class moves every table to a larger block, and leaves gaps that few others fit.
+GAPS_PER_CLASS = cython.declare(cython.double, 0.0006)
+MOST_GAPS = cython.declare(cython.double, 0.15)
 # Scratch up to this size goes unnoticed in a process, and a small cap cannot spare it.
 FREE_SCRATCH = cython.declare(cython.double, 2**18)
 # The Python object around a core, and its parameters.
@@ -17,8 +20,9 @@ ESTIMATOR_BYTES = cython.declare(cython.double, 1500)
 MOST_NEW_FEATURES = cython.declare(cython.int, 10_000)
 
 
-def usable_bytes(max_bytes: float, schema: Schema) -> float:
-    scratch = SCRATCH_SHARE * max_bytes + SCRATCH_PER_FEATURE * len(schema.names)
+def usable_bytes(max_bytes: float, schema: Schema, n_counts: cython.int) -> float:
+    share = SCRATCH_SHARE + min(GAPS_PER_CLASS * n_counts, MOST_GAPS)
+    scratch = share * max_bytes + SCRATCH_PER_FEATURE * len(schema.names)
     return max_bytes - max(scratch - FREE_SCRATCH, 0.0) - ESTIMATOR_BYTES
 
 

@@ -166,7 +166,7 @@ class FlatCore(Core):
         """Keep to the memory cap."""
         if self.model.settings.max_bytes == 0:
             return 0
-        usable = usable_bytes(self.model.settings.max_bytes, self.schema)
+        usable = usable_bytes(self.model.settings.max_bytes, self.schema, self.target.n_counts)
         is_full = self.nbytes() > usable or nears_feature_limit(self.schema)
         if refreshed or (is_full and not self.over_budget):
             if is_full and has_many_rare(self.model.bank):

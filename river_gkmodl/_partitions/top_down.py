@@ -26,10 +26,14 @@ def impurity(table: Table, start: cython.int, end: cython.int, gini: cython.bint
         excess = high[1] - low[1] - total * table.code.mean
         return -excess * table.code.precision * excess / total / 2
     result = 0.0
+    if gini:
+        for j in range(table.n_counts):
+            result += (high[j] - low[j]) * (total - (high[j] - low[j]))
+        return result / total
     for j in range(table.n_counts):
         count = high[j] - low[j]
         if count > 0:
-            result += count * (1 - count / total) if gini else count * log(total / count)
+            result += count * log(total / count)
     return result
 
 

@@ -125,13 +125,15 @@ class Grower:
 
     def has_room_for_children(self, leaf: Node) -> cython.bint:
         """They come at one row, so huge ones would pass the cap before anything could be pruned."""
-        settings, n_bytes = self.node_settings, 0.0
+        settings, n_counts, n_bytes = self.node_settings, leaf.model.tally.n_counts, 0.0
         column: Column
         for column in leaf.model.bank.columns:
             if column is not None:
                 summary = column.summary
-                most = settings.max_values if summary.nominal else settings.max_tuples
-                n_bytes += column.nbytes() * min(most / max(summary.size, 1.0), 1.0)
+                most = settings.values_for(n_counts) if summary.nominal else settings.max_tuples
+                is_full = summary.size >= min(most, summary.capacity)
+                # A full summary may have been shrunk, and a child's starts at the usual size.
+                n_bytes += column.nbytes() * (most / max(summary.size, 1.0) if is_full else 1.0)
         return n_bytes <= self.most_child_bytes
 
     def best_split(self, leaf: Node, path: Path) -> Any:

@@ -41,8 +41,9 @@ class NumericTree(TreeCore):
             self.numbers.started_wildly = False
         self.follow(row)
         prediction, is_quick = self.path.blend()[0], not self.speeds.guard.sees_sorting
+        spare = self.schema.spare_row
         self.spread.learn(
-            self.path, row, prediction, outcome.value, outcome.w, self.clock, is_quick
+            self.path, row, spare, prediction, outcome.value, outcome.w, self.clock, is_quick
         )
         return TreeCore.learn_row(self, row, outcome)
 

@@ -18,6 +18,8 @@ cdef class Spread:
     cdef bint fades
     cdef Setting assess(self, Path path, Row row, double prediction) except *
     cdef double quantile(self, Setting setting, double level) noexcept
-    cdef int learn(self, Path path, Row row, double prediction, double value, double w, double now, bint is_quick) except -1
+    cdef int learn(self, Path path, Row row, Row spare, double prediction, double value, double w, double now, bint is_quick) except -1
     cdef int count(self, Quantiles summary, double error, double w) except -1
     cdef Py_ssize_t nbytes(self) noexcept
+
+cdef Row first_features(Row row, Row spare)

@@ -33,6 +33,8 @@ POOLED_ROWS = cython.declare(cython.double, 100)
 # This share of its expected size is added to an error before the logarithm. Less follows the noise
 # sooner, and lets the tiniest errors weigh most.
 SMALLEST_RATIO = cython.declare(cython.double, 0.25)
+# The features that the model looks at. More would summarise all of a very wide table twice.
+MOST_FEATURES = cython.declare(cython.int, 500)
 
 
 @cython.no_gc
@@ -77,6 +79,7 @@ class Spread:
         self,
         path: Path,
         row: Row,
+        spare: Row,
         prediction: float,
         value: float,
         w: float,
@@ -97,7 +100,7 @@ class Spread:
         self.model.link.note_error(self.model.tally, self.ballot.prediction[0], seen)
         if is_quick:
             self.model.train_quick(self.ballot, seen, True)
-        return self.model.count(row, seen, now)
+        return self.model.count(first_features(row, spare), seen, now)
 
     def count(self, summary: Quantiles, error: float, w: float) -> cython.int:
         summary.add(error, 0, w)
@@ -126,3 +129,15 @@ class Spread:
         self.model.load(archive, schema, target)
         for summary in self.summaries:
             summary.load(archive)
+
+
+def first_features(row: Row, spare: Row) -> Row:
+    """The row itself, or its first features in `spare`."""
+    if row.n_features <= MOST_FEATURES:
+        return row
+    spare.begin()
+    for k in range(row.size):
+        if row.features.data[k] < MOST_FEATURES:
+            spare.stage(row.features.data[k], row.values.data[k])
+    spare.seal()
+    return spare

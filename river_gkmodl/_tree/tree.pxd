@@ -39,6 +39,7 @@ cdef class TreeCore(Core):
     cdef int plant_alternate(self, Node node) except -1
     cdef int race(self, int position, Row row, p_outcome outcome) except -1
     cdef int recount(self) except -1
+    cdef double usable(self) noexcept
     cdef int watch_budget(self, bint refreshed) except -1
     cdef int keep_budget(self) except -1
 

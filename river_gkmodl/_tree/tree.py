@@ -280,6 +280,10 @@ class TreeCore(Core):
     def grow(self, path: Path) -> cython.int:
         leaf = path.node(path.length - 1)
         before = leaf.nbytes()
+        # Where a large lone root fills the cap, its children would pass it and go again at once.
+        is_large = self.root.children is None and before > self.grower.most_child_bytes
+        if is_large and self.nbytes() + self.grower.most_child_bytes > self.usable():
+            return 0
         leaf.benefit = self.recency() * self.grower.try_split(path, self.root, self.clock)
         if leaf.children is not None:
             self.node_bytes += sum([node.nbytes() for node in walk(leaf)]) - before
@@ -356,8 +360,11 @@ class TreeCore(Core):
         own += self.grower.directions.nbytes()
         return Core.nbytes(self) + own + self.node_bytes
 
+    def usable(self) -> float:
+        return usable_bytes(self.max_bytes, self.schema, self.target.n_counts)
+
     def watch_budget(self, refreshed: cython.bint) -> cython.int:
-        usable, is_lone = usable_bytes(self.max_bytes, self.schema), self.root.children is None
+        usable, is_lone = self.usable(), self.root.children is None
         if self.nbytes() > usable or nears_feature_limit(self.schema):
             # A lone root that cannot fit has nothing to give up between its refreshes.
             if refreshed or not (self.over_budget and is_lone):
@@ -368,7 +375,7 @@ class TreeCore(Core):
         return 0
 
     def keep_budget(self) -> cython.int:
-        bank, usable = self.root.model.bank, usable_bytes(self.max_bytes, self.schema)
+        bank, usable = self.root.model.bank, self.usable()
         is_wide = 4 * (self.schema.nbytes() + bank.column_bytes) > usable
         if (is_wide or nears_feature_limit(self.schema)) and has_many_rare(bank):
             self.is_crowded = True
