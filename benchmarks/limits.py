@@ -31,6 +31,7 @@ LEARNERS = {
     "PET": gk.AveragedPETClassifier,
     "SketchedHT": gk.SketchedHoeffdingTreeClassifier,
 }
+SLOW = "SketchedHT"  # it runs in Python, so it plays a tenth of the rows
 UNCAPPED = "PET"  # it has no max_size, so ever-new words pass its limit on features
 
 
@@ -72,6 +73,7 @@ GENERATED = {
 
 def run(learner: str, source: Any, n_rows: int, max_size: float) -> dict[str, Any]:
     warnings.simplefilter("ignore")
+    n_rows //= 10 if learner == SLOW else 1
     rows = source(random.Random(0)) if callable(source) else numbers_in(source)
     rows = itertools.chain(list(itertools.islice(rows, 2)), rows)
     model = LEARNERS[learner](**{} if learner == UNCAPPED else {"max_size": max_size})

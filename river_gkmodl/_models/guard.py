@@ -16,6 +16,10 @@ DEAREST_RUN = cython.declare(cython.double, 20)
 RUN_MEMORY = cython.declare(cython.double, 48)
 # How far the lengths of regular runs may differ. More suits files of uneven size, and real runs.
 REGULAR_RATIO = cython.declare(cython.double, 1.7)
+# Files with only a few rare rows cause few misses, so a regular run this long has a fixed cost.
+# A shorter length or a higher cost catches more such files, and more runs that are alike by chance.
+LONG_RUN = cython.declare(cython.double, 100)
+CLOCKWORK_COST = cython.declare(cython.double, 24)
 # One run this costly, or two in a row over the second limit, count as sorting at once, for the next
 # few runs. Lower limits catch a single sorted file sooner, and give up on real bursts.
 LONE_RUN_LIMIT = cython.declare(cython.double, 1000)
@@ -59,7 +63,8 @@ class Guard:
         if self.label >= 0:
             length, last = self.run_length, self.last_lengths.data[self.label]
             is_regular = last == 0 or max(length, last) <= REGULAR_RATIO * min(length, last)
-            cost = min(self.run_misses, DEAREST_RUN) if is_regular else 0.0
+            cost = CLOCKWORK_COST if last >= LONG_RUN else min(self.run_misses, DEAREST_RUN)
+            cost = cost if is_regular else 0.0
             self.suspicion += (cost - self.suspicion) / self.n_runs
             self.last_lengths.data[self.label] = length
         self.n_runs = min(self.n_runs + 1, RUN_MEMORY)
