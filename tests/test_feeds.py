@@ -1,6 +1,7 @@
 """Labels that come late, in files, and sorted."""
 
 import collections
+import datetime
 import math
 import random
 
@@ -9,6 +10,7 @@ import pytest
 from streams import CLASSIFIERS, fit, held_out_accuracy, mixed, play, priced
 
 import river_gkmodl as gk
+from river_gkmodl._support import scoring
 from river_gkmodl._support.scoring import prequential, regression_errors
 
 every_classifier = pytest.mark.parametrize("cls", CLASSIFIERS)
@@ -43,6 +45,18 @@ def test_a_rare_class_reported_apart_keeps_its_share(cls, frauds_first):
     model = fit(cls(), in_sorted_files(frauds(50_000, 0.01), 5000, lambda y: y != frauds_first))
     mean = np.mean([model.predict_proba_one(x)[True] for x, _ in frauds(10_000, 0.01, 1)])
     assert 0.006 < mean < 0.015
+
+
+@every_classifier
+@pytest.mark.parametrize("share", [0.003, 0.01])
+def test_a_few_frauds_at_the_end_of_each_dated_file_keep_their_share(cls, share):
+    first = datetime.datetime(2025, 1, 20)
+    rows = [
+        (x | {"at": first + datetime.timedelta(days=i / 1000)}, y)
+        for i, (x, y) in enumerate(frauds(40_000, share))
+    ]
+    pairs, _ = scoring.play(model := cls(), model.predict_proba_one, rows, "sorted")
+    assert 0.4 < np.mean([odds[True] for odds, _ in pairs[10_000:]]) / share < 2
 
 
 @every_classifier

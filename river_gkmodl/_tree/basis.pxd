@@ -3,6 +3,7 @@ from river_gkmodl._models.column cimport Column
 from river_gkmodl._models.model cimport Model
 from river_gkmodl._models.reservoir cimport Reservoir
 from river_gkmodl._rows.row cimport Row
+from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._support.buffers cimport Doubles, Ints
 
 cdef struct Axis:
@@ -25,8 +26,8 @@ cdef class Basis:
     cdef int locate(self, Row row) except -1
     cdef void fill_holes(self, Row row) noexcept
     cdef bint lacks_any(self, Row row) noexcept
-    cdef object review(self, Model root, Reservoir reservoir, Row scratch, double now)
-    cdef list wanted(self, Model root, Reservoir reservoir, Row scratch)
+    cdef object review(self, Model root, Reservoir reservoir, Schema schema, double now)
+    cdef list wanted(self, Model root, Reservoir reservoir, Schema schema)
     cdef int find_fillers(self, Model root) except -1
     cdef int hold(self, list features, Doubles buffer) except -1
     cdef Py_ssize_t nbytes(self) noexcept

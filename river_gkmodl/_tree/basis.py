@@ -11,6 +11,7 @@ from cython.cimports.river_gkmodl._models.joint import regularise
 from cython.cimports.river_gkmodl._models.model import Model
 from cython.cimports.river_gkmodl._models.reservoir import Reservoir, Stratum
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._summaries.moments import OVERALL
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Outcome
@@ -18,6 +19,7 @@ from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import Doubles, doubles, ints, ints_from
 from cython.cimports.river_gkmodl._support.matrices import dot, solve, whiten
 
+from river_gkmodl._rows.times import is_calendar
 from river_gkmodl._support.state import LARGEST, require
 
 if TYPE_CHECKING:  # declared in basis.pxd
@@ -91,7 +93,7 @@ class Basis:
                 return True
         return False
 
-    def review(self, root: Model, reservoir: Reservoir, scratch: Row, now: float) -> Any:
+    def review(self, root: Model, reservoir: Reservoir, schema: Schema, now: float) -> Any:
         """Follow the features' ranges. Returns the features to `choose` if it is time, or None."""
         fresh = cython.declare(Axis)
         has_strayed = False
@@ -105,7 +107,7 @@ class Basis:
         is_early = now < min(2 * self.chosen_at, self.chosen_at + LONGEST_WAIT) and not has_strayed
         if is_early or reservoir.n_rows < FEWEST_ROWS:
             return None
-        features, before = self.wanted(root, reservoir, scratch), self.feature_list()
+        features, before = self.wanted(root, reservoir, schema), self.feature_list()
         newcomers = sorted(set(features) - set(before))
         if not (newcomers or has_strayed):
             self.chosen_at = now * 0.75
@@ -121,8 +123,9 @@ class Basis:
         self.hold(features, buffer)
         self.chosen_at = now
 
-    def wanted(self, root: Model, reservoir: Reservoir, scratch: Row) -> list[Any]:
+    def wanted(self, root: Model, reservoir: Reservoir, schema: Schema) -> list[Any]:
         """The features that vary and are in most recent rows: those of highest gain, if many."""
+        scratch = schema.spare_row
         n_present = ints(scratch.n_features)
         outcome = cython.declare(Outcome)
         axis = cython.declare(Axis)
@@ -135,13 +138,14 @@ class Basis:
         ranking, held = [], set(self.feature_list())
         for feature in range(scratch.n_features):
             column = root.bank.column(feature)
-            if 3 * n_present.data[feature] > reservoir.n_rows and fit_axis(
-                column, cython.address(axis)
-            ):
+            is_common = 3 * n_present.data[feature] > reservoir.n_rows
+            if not (is_common and fit_axis(column, cython.address(axis))):
+                continue
+            # A new date lies in the tail of every class's Gaussian, where a vote is mere chance.
+            if root.link.is_numeric or not is_calendar(schema.names[feature], column.kind):
                 # A feature keeps its place against one that is only a little better.
-                ranking.append(
-                    (-2 * column.gain - 20 if feature in held else -column.gain, feature)
-                )
+                gain = 2 * column.gain + 20 if feature in held else column.gain
+                ranking.append((-gain, feature))
         return sorted([feature for _, feature in sorted(ranking)[: self.most_size]])
 
     def find_fillers(self, root: Model) -> cython.int:

@@ -99,7 +99,7 @@ class Directions:
 
     def review(self, root: Node, reservoir: Reservoir, now: float) -> cython.int:
         """Follow a refresh of the root. 1 if the nodes' joint models were replaced."""
-        features = self.basis.review(root.model, reservoir, self.schema.spare_row, now)
+        features = self.basis.review(root.model, reservoir, self.schema, now)
         if features is not None:
             self.restart(root, reservoir, features, now)
         self.basis.find_fillers(root.model)
