@@ -199,3 +199,11 @@ def test_rivers_data_run_as_they_come(name):
         assert np.sqrt(np.mean(np.square(errors[10:]))) < np.std([y for _, y in rows])
     else:
         assert accuracy(gk.GKModlTreeClassifier(), rows) > 0.75
+
+
+def test_an_explanation_names_the_aspects_of_a_date_that_matter():
+    rng, first = random.Random(0), dt.datetime(2025, 1, 1)
+    moments = [first + dt.timedelta(hours=rng.randrange(9000)) for _ in range(3000)]
+    rows = [({"at": at}, at.hour < 6 or at.weekday() == 6) for at in moments]
+    why = fit(gk.GKModlNaiveBayes(), rows).explain_one({"at": dt.datetime(2025, 3, 2, 4)})
+    assert why.parts == {"at": "time of day (-inf, 5.5], weekday {Sunday}"}

@@ -56,14 +56,17 @@ def test_everything_public_has_a_working_example(thing):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+    "page",
+    [ROOT / "README.md", *ROOT.glob("docs/**/*.md")],
+    ids=lambda p: p.relative_to(ROOT).as_posix(),
 )
 def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pd.DataFrame(x | {"churned": y} for x, y in mixed(300)).to_csv("customers.csv", index=False)
     text, session = page.read_text(encoding="utf-8"), []
     for kind, code in re.findall(r"^```(python|pycon)\n(.*?)^```", text, re.M | re.S):
-        session.append(code if kind == "pycon" else f">>> exec({code!r}, {SILENT})\n")
+        transcript = code.replace("\n\n", "\n")  # to doctest, an empty line ends the output
+        session.append(transcript if kind == "pycon" else f">>> exec({code!r}, {SILENT})\n")
     run_examples("\n".join(session), page.name)
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / (path or page.name)

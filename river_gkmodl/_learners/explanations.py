@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Hashable, Sequence
+import operator
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,8 @@ import numpy as np
 from river_gkmodl._learners.estimator import CoreClassifier, CoreLearner, Features
 from river_gkmodl._learners.reports import Reporting
 from river_gkmodl._partitions import naming
+from river_gkmodl._rows.row import Kind
+from river_gkmodl._rows.times import ASPECTS
 from river_gkmodl._support.text import Report, distinct_names
 
 MOST_CLASSES_SHOWN = 5
@@ -34,7 +38,7 @@ class Explanation(NamedTuple):
         The total for each class.
     parts
         For each feature, the name of the interval or group that the row fell in (for a tree,
-        at its root).
+        at its root). A date has one for each aspect that is cut.
 
     Examples
     --------
@@ -67,9 +71,7 @@ class Explanations(Sequence[Explanation]):
         numbers, self._values, self.baseline, self.contributions = accounts
         self.features = [core.schema.names[feature] for feature in numbers]
         self.labels = None if core.model.tally.is_numeric else list(core.target.labels)
-        columns = map(core.model.bank.column, numbers)
-        self._partitions = [column and column.partition for column in columns]
-        self._kinds = [core.schema.kind_of(feature) for feature in numbers]
+        self._namers = [_part_namer(core, feature) for feature in numbers]
 
     @property
     def scores(self) -> Any:
@@ -87,13 +89,23 @@ class Explanations(Sequence[Explanation]):
 
         baseline, lines = self.baseline[i].tolist(), self.contributions[i].tolist()
         scores = [math.fsum(cells) for cells in zip(baseline, *lines, strict=True)]
-        parts = map(naming.part_name, self._partitions, self._kinds, self._values[i].tolist())
+        parts = map(operator.call, self._namers, self._values[i].tolist())
         return Explanation(
             by_class(baseline),
             dict(zip(self.features, map(by_class, lines), strict=True)),
             by_class(scores),
             dict(zip(self.features, parts, strict=True)),
         )
+
+
+def _part_namer(core: Any, feature: int) -> Callable[[float], str]:
+    """It holds today's partitions, so later rows do not change an explanation."""
+    kind, find = core.schema.kind_of(feature), core.model.bank.column
+    if kind != Kind.MOMENT:
+        column = find(feature)
+        return functools.partial(naming.part_name, column and column.partition, kind)
+    columns = map(find, range(feature, feature + 1 + len(ASPECTS)))
+    return functools.partial(naming.moment_part_name, [c and c.partition for c in columns])
 
 
 class Explaining(CoreLearner):

@@ -6,7 +6,8 @@ from typing import Any
 
 from river_gkmodl._partitions.partition import Partition
 from river_gkmodl._rows.row import Kind
-from river_gkmodl._rows.times import spell_moment
+from river_gkmodl._rows.times import ASPECTS, aspects_of, moment_at, spell_moment
+from river_gkmodl._rows.values import category_key
 from river_gkmodl._support.text import READABLE, distinct_names, format_cuts
 
 MISSING = "missing"
@@ -14,6 +15,7 @@ EVERY_NUMBER = "(-inf, inf)"
 EVERY_CATEGORY = "any"
 UNSEEN = "unseen"
 MOST_SHOWN = 4
+_UNORDERED = (Kind.CATEGORY, Kind.TAGS)
 
 
 def members_by_part(partition: Partition) -> list[list[Any]]:
@@ -53,10 +55,24 @@ def branch_names(split: Partition, fallback: int, kind: int = Kind.NUMBER) -> li
 def part_name(partition: Partition | None, kind: int, value: float) -> str:
     is_missing = value != value
     if partition is None:
-        return MISSING if is_missing else EVERY_CATEGORY if kind == Kind.CATEGORY else EVERY_NUMBER
+        return MISSING if is_missing else EVERY_CATEGORY if kind in _UNORDERED else EVERY_NUMBER
     return [*part_names(partition, kind), MISSING if is_missing else UNSEEN][
         partition.part_of(value)
     ]
+
+
+def moment_part_name(partitions: list[Partition | None], days: float) -> str:
+    """The parts of a moment's place in time and of its aspects, where those are cut."""
+    own, moment = partitions[0], moment_at(days)
+    if moment is None:
+        return part_name(own, Kind.MOMENT, days)
+    names = [] if own is None else [part_name(own, Kind.MOMENT, days)]
+    values: Any = aspects_of(moment)[1:]
+    for (aspect, kind), partition, value in zip(ASPECTS, partitions[1:], values, strict=True):
+        if partition is not None:
+            key = category_key(value) if kind == Kind.CATEGORY else value
+            names.append(f"{aspect} {part_name(partition, kind, key)}")
+    return ", ".join(names) or EVERY_CATEGORY
 
 
 def _interval_names(bounds: list[str]) -> list[str]:

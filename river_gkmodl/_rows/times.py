@@ -55,8 +55,12 @@ def aspects_of(moment: Any) -> tuple[float, float, str, float]:
     return days, hours, WEEKDAYS[moment.weekday()], float(moment.month)
 
 
+def moment_at(days: float) -> datetime.datetime | None:
+    """To the second. None outside the calendar."""
+    is_date = math.isfinite(days) and -719_162 <= days < 2_932_896
+    return _EPOCH + round(days * 86_400) * _SECOND if is_date else None
+
+
 def spell_moment(days: float) -> str:
-    if not (math.isfinite(days) and -719_162 <= days < 2_932_896):
-        return repr(days)
-    moment = _EPOCH + round(days * 86_400) * _SECOND
-    return moment.isoformat(" ").removesuffix(" 00:00:00")
+    moment = moment_at(days)
+    return repr(days) if moment is None else moment.isoformat(" ").removesuffix(" 00:00:00")
