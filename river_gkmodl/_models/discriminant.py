@@ -222,31 +222,31 @@ class Discriminant(Joint):
         """A product of two features in a quadratic form is shared equally between them."""
         n_classes, size, n_slots = self.voters[0].n_scores, self.size, self.n_slots()
         n_own = min(n_classes, self.moments.most_apart) if voter else 0
+        slopes, offsets = self.slopes(), self.offsets()
         for k in range(size):
             for j in range(n_classes):
-                slope = self.slopes()[k * n_classes + j] if j >= n_own else 0.0
+                slope = slopes[k * n_classes + j] if j >= n_own else 0.0
                 terms[k * n_classes + j] = slope * point[k]
         constant = terms + size * n_classes
         for j in range(n_classes):
-            constant[j], slot = self.intercepts()[j] if j >= n_own else 0.0, min(j, n_slots - 1)
-            for i in range(size if voter else 0):
-                constant[j] -= (
-                    self.offsets()[i * n_slots + slot] * self.offsets()[i * n_slots + slot] / 2
-                )
-            constant[j] -= self.log_determinants()[slot] / 2 if voter else 0.0
+            constant[j] = self.intercepts()[j] if j >= n_own else 0.0
+            if voter:
+                slot = min(j, n_slots - 1)
+                square = slot_dot(offsets + slot, offsets + slot, size, n_slots)
+                constant[j] -= (square + self.log_determinants()[slot]) / 2
         bound(constant, n_classes)
         if voter == 0:
             return
         # With W the whitening and b the offsets, |Wz + b|^2 - |b|^2 is z . W'(Wz + 2b).
         self.find_whitened(point, scratch)
-        add_multiple(scratch, self.offsets(), 1.0, size * n_slots)
+        add_multiple(scratch, offsets, 1.0, size * n_slots)
         column, sums = self.whitenings(), scratch + size * n_slots
         for k in range(size):
-            memset(sums, 0, 8 * n_slots)
-            for i in range(k, size):
-                for slot in range(n_slots):
-                    sums[slot] += column[slot] * scratch[i * n_slots + slot]
-                column += n_slots
+            for slot in range(n_slots):
+                sums[slot] = slot_dot(
+                    column + slot, scratch + k * n_slots + slot, size - k, n_slots
+                )
+            column += (size - k) * n_slots
             for j in range(n_classes):
                 terms[k * n_classes + j] -= sums[min(j, n_slots - 1)] * point[k] / 2
 
@@ -258,3 +258,16 @@ def bound(evidence: p_double, n_scores: cython.int) -> None:
     for j in range(n_scores):
         gap = evidence[j] - best
         evidence[j] = gap if gap > -LARGEST_GAP else -LARGEST_GAP
+
+
+@cython.inline
+@cython.cfunc
+@cython.exceptval(check=False)
+def slot_dot(
+    first: p_const_double, second: p_const_double, size: Py_ssize_t, n_slots: Py_ssize_t
+) -> float:
+    """The dot product of one slot's cells in two interleaved arrays."""
+    total = 0.0
+    for i in range(size):
+        total += first[i * n_slots] * second[i * n_slots]
+    return total

@@ -141,7 +141,5 @@ class OrderGuard(Guard):
 
     def load(self, archive: Archive) -> None:
         Guard.load(self, archive)
-        self.first, self.last = (
-            archive.take("guard.first", -1e300),
-            archive.take("guard.last", -1e300),
-        )
+        self.first = archive.take("guard.first", -1e300)
+        self.last = archive.take("guard.last", -1e300)

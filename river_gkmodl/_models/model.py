@@ -102,11 +102,8 @@ class Model:
 
     def add_baseline(self, scores: p_double, n_scores: cython.int, steady: cython.bint) -> None:
         """Turn sums of votes into scores."""
-        scale, unit, biases = (
-            self.vote_scale(),
-            self.link.bias_unit(self.tally),
-            self.optimiser.biases,
-        )
+        scale, unit = self.vote_scale(), self.link.bias_unit(self.tally)
+        biases = self.optimiser.biases
         for j in range(min(n_scores, self.optimiser.n_scores)):
             scores[j] = scale * (
                 scores[j] + unit * (biases[j].steady if steady else biases[j].value)

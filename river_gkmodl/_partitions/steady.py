@@ -43,9 +43,8 @@ def steadied(new: Partition, old: Partition | None, summary: Any, method: str) -
         )
         chosen.append(float(nearest) if kept[0] <= nearest < kept[1] else shortest(cut, *rounded))
     chosen = sorted(set(chosen))
-    table = np.diff(sums[[0, *np.searchsorted(values, chosen, "right"), len(values)]], axis=0).clip(
-        min=0
-    )
+    edges = [0, *np.searchsorted(values, chosen, "right"), len(values)]
+    table = np.diff(sums[edges], axis=0).clip(min=0)
     return from_cuts(chosen, table, new.class_counts()[new.missing] if new.missing >= 0 else None)
 
 

@@ -36,11 +36,8 @@ class Frame:
 
     def to_learn(self, y: Any, w: Any) -> tuple[Columns, list[Any], Any]:
         """The columns, targets and weights of the rows that have weight."""
-        labels, weights, columns = (
-            [None] * self.n_rows if y is None else self.per_row("y", y),
-            self.weights(w),
-            self.columns,
-        )
+        labels = [None] * self.n_rows if y is None else self.per_row("y", y)
+        weights, columns = self.weights(w), self.columns
         if not weights.all():
             kept = np.flatnonzero(weights)
             labels, weights = _take(labels, kept), weights[kept]

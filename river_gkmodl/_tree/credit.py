@@ -93,10 +93,8 @@ def credit_directions(ledger: Ledger, row: Row, directions: Directions) -> None:
     """Pass each direction's line to its features, by the sizes of their terms in it."""
     basis, point = directions.basis, row.point.data
     for direction in range(directions.n_directions):
-        coefficients, line = (
-            directions.coefficients_of(direction),
-            ledger.line(directions.features.data[direction]),
-        )
+        coefficients = directions.coefficients_of(direction)
+        line = ledger.line(directions.features.data[direction])
         size = 0.0
         for k in range(basis.size):
             size += fabs(coefficients[k]) * (fabs(point[k]) + 1e-9)

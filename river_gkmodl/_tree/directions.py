@@ -150,11 +150,8 @@ class Directions:
             coefficients = doubles(n_directions * (joint.size + 1))
             for j in range(n_directions):
                 joint.aim(j, coefficients.data + j * (joint.size + 1))
-            self.n_directions, self.features, self.coefficients = (
-                n_directions,
-                features,
-                coefficients,
-            )
+            self.n_directions = n_directions
+            self.features, self.coefficients = features, coefficients
         return 0
 
     def feature_list(self) -> list[int]:

@@ -2,6 +2,7 @@ from river_gkmodl._models.core cimport Core
 from river_gkmodl._models.link cimport Link
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._summaries.summary cimport p_outcome
+from river_gkmodl._tree.drift cimport DriftDetector
 from river_gkmodl._tree.growth cimport Grower
 from river_gkmodl._tree.node cimport Node
 from river_gkmodl._tree.path cimport Path
@@ -18,7 +19,7 @@ cdef class TreeCore(Core):
     cdef Py_ssize_t node_bytes
     cdef bint over_budget
     cdef bint is_cramped
-    cdef double alarm_threshold
+    cdef DriftDetector detector
     cdef Path path
     cdef Path alternate_path
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
@@ -29,8 +30,6 @@ cdef class TreeCore(Core):
     cdef object answer(self, const double* prediction)
     cdef int follow(self, Row row) except -1
     cdef bint teach(self, Path path, Row row, p_outcome outcome, bint leaks) except -1
-    cdef void adjust_blend(self, Path path, p_outcome outcome, bint leaks) noexcept
-    cdef double blend_gradient(self, Path path, int i, p_outcome outcome) noexcept
     cdef int stand_down(self) except -1
     cdef int replay(self) except -1
     cdef double recency(self) noexcept
@@ -42,5 +41,3 @@ cdef class TreeCore(Core):
     cdef double usable(self) noexcept
     cdef int watch_budget(self, bint refreshed) except -1
     cdef int keep_budget(self) except -1
-
-cdef double bounded(double logit) noexcept

@@ -1,4 +1,4 @@
-"""The tree's path for each row: blending, learning, and regrowing what has gone stale."""
+"""The core of both trees: it takes each row down its path, and keeps the nodes within the cap."""
 
 from __future__ import annotations
 
@@ -21,7 +21,13 @@ from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
 from cython.cimports.river_gkmodl._support.archive import Archive
 from cython.cimports.river_gkmodl._support.buffers import doubles, ints_from
 from cython.cimports.river_gkmodl._targets.target import Classes, Target
+from cython.cimports.river_gkmodl._tree.blending import (
+    note_benefits,
+    train_quick_blends,
+    train_steady_blends,
+)
 from cython.cimports.river_gkmodl._tree.credit import credit_path
+from cython.cimports.river_gkmodl._tree.drift import DriftDetector
 from cython.cimports.river_gkmodl._tree.growth import Grower
 from cython.cimports.river_gkmodl._tree.node import Node
 from cython.cimports.river_gkmodl._tree.path import Path
@@ -32,31 +38,8 @@ from river_gkmodl._tree.node import walk
 from river_gkmodl._tree.pruning import plan_roots, retire_parent, shrink
 from river_gkmodl._tree.saving import dump_nodes, load_nodes
 
-# The bound on a blend's logit. More lets the better model have it all, and is slower to reverse.
-LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
-# The nats by which an alternate must lead. Fewer replaces a stale subtree sooner, and a sound one
-# by luck more often.
-WINNING_LEAD = cython.declare(cython.double, 16.0)
-# The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
-ALTERNATE_TRIAL = cython.declare(cython.double, 500.0)
-# An alarm replaces an alternate older than this many rows. Fewer rows restart sound ones too.
-STALE_ALTERNATE = cython.declare(cython.double, 2000.0)
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
 CRAMPED_NODES = 16
-# The blends' learning rates, and the share of a quick offset that is lost per row. Higher rates
-# find the better model sooner, and jitter.
-STEADY_BLEND_RATE = cython.declare(cython.double, 0.1)
-QUICK_BLEND_RATE = cython.declare(cython.double, 0.5)
-BLEND_LEAK = cython.declare(cython.double, 0.005)
-# A row with a number adds at most this to a lead, or a passing season would replace a subtree.
-NUMERIC_LEAD_SHARE = cython.declare(cython.double, 0.2)
-# The runs of labels that an alternate must see. With fewer, one sorted file could replace a tree.
-FEWEST_RUNS = cython.declare(cython.double, 4)
-# Page-Hinkley's threshold rises by 1 at each alarm, and sinks back row by row. So a first change is
-# met at once, and a restless stream does not pay for an alternate all the time.
-LOWEST_THRESHOLD = cython.declare(cython.double, 6)
-HIGHEST_THRESHOLD = cython.declare(cython.double, 18)
-THRESHOLD_DECAY = cython.declare(cython.double, 0.0005)
 
 
 @cython.no_gc
@@ -81,7 +64,7 @@ class TreeCore(Core):
             grower.root_settings, OrderGuard() if self.link.is_numeric else Guard(), max_bytes
         )
         self.over_budget = self.is_cramped = False
-        self.alarm_threshold = LOWEST_THRESHOLD
+        self.detector = DriftDetector(self.link.is_numeric)
         self.recount()
 
     @property
@@ -210,16 +193,9 @@ class TreeCore(Core):
                 reservoir.match_odds(path.ballot(i))
         path.judge(drawn)
         for i in range(path.length):
-            node = path.node(i)
-            if not node.retired:
-                node.model.train_steady(path.ballot(i), drawn, reservoir.importance)
-            if i + 1 < path.length:
-                change = (
-                    STEADY_BLEND_RATE * reservoir.importance * self.blend_gradient(path, i, drawn)
-                )
-                logit = bounded(node.steady_logit + change)
-                node.blend_logit = bounded(node.blend_logit + logit - node.steady_logit)
-                node.steady_logit = logit
+            if not path.node(i).retired:
+                path.node(i).model.train_steady(path.ballot(i), drawn, reservoir.importance)
+        train_steady_blends(path, drawn, reservoir.importance)
         return 0
 
     def teach(self, path: Path, row: Row, outcome: p_outcome, leaks: cython.bint) -> cython.bint:
@@ -248,29 +224,12 @@ class TreeCore(Core):
         before = leaf.backlog.nbytes()
         self.grower.remember(leaf, row, outcome, self.clock, self.speeds.is_quick())
         self.node_bytes += leaf.backlog.nbytes() - before
-        self.adjust_blend(path, outcome, leaks)
+        note_benefits(path, outcome, self.recency())
+        if self.speeds.is_quick():
+            train_quick_blends(path, outcome, leaks)
         if refreshed or leaf.backlog.is_untried:
             self.grow(path)
         return refreshed
-
-    def adjust_blend(self, path: Path, outcome: p_outcome, leaks: cython.bint) -> None:
-        """A quick step on the loss of each node's blend with its subtree."""
-        w, recency = min(outcome.w, 1.0), self.recency()
-        for i in range(path.length - 1):
-            node, step = path.node(i), path.steps + i
-            saved = self.link.advantage(node.model.tally, step.forecast, step.own_forecast, outcome)
-            node.benefit += w * recency * saved
-            if self.speeds.is_quick() and not node.retired:
-                leak = BLEND_LEAK * (node.blend_logit - node.steady_logit) if leaks else 0.0
-                change = w * (QUICK_BLEND_RATE * self.blend_gradient(path, i, outcome) - leak)
-                node.blend_logit = bounded(node.blend_logit + change)
-
-    def blend_gradient(self, path: Path, i: cython.int, outcome: p_outcome) -> float:
-        """The nats that a node's blend would have saved, per unit of its logit."""
-        step = path.steps + i
-        lift = step.own_share * (1 - step.own_share) * (step.own_forecast - step[1].forecast)
-        gradient = lift * self.link.slope(path.node(i).model.tally, step.forecast, outcome)
-        return min(max(gradient, -1.0), 1.0)
 
     def recency(self) -> float:
         """Weighing rows by time to the 8th power favours the last ninth of any stream."""
@@ -292,48 +251,36 @@ class TreeCore(Core):
 
     def watch(self, row: Row, outcome: p_outcome) -> cython.int:
         """The highest node whose loss has risen gets an alternate. True if that was refreshed."""
-        self.alarm_threshold = max(self.alarm_threshold - THRESHOLD_DECAY, LOWEST_THRESHOLD)
+        self.detector.relax()
+        w = min(outcome.w, 1.0)
         for i in range(self.path.length):
             node = self.path.node(i)
             loss = self.link.miss(node.model.tally, self.path.steps[i].forecast, outcome)
-            w = min(outcome.w, 1.0)
-            if node.alternate is None:
-                # A cramped tree may be guessing already, and then no change raises its loss.
-                if node.is_alarmed(loss, w, self.alarm_threshold) or (i == 0 and self.is_cramped):
-                    return self.plant_alternate(node)
-                continue
-            # A number's loss is relative to the recent noise, so it shows a change only briefly.
-            # An alternate from before the change must not hide it.
-            if self.link.is_numeric and node.is_alarmed(loss, w, HIGHEST_THRESHOLD):
-                if self.clock - node.alternate.model.bank.born_at > STALE_ALTERNATE:
-                    return self.plant_alternate(node)
-                node.alternate_rows = 0.0
-            return self.race(i, row, outcome)
+            # A cramped tree may be guessing already, and then no change raises its loss.
+            is_guessing = i == 0 and self.is_cramped and node.alternate is None
+            if self.detector.wants_alternate(node, loss, w, self.clock) or is_guessing:
+                return self.plant_alternate(node)
+            if node.alternate is not None:
+                return self.race(i, row, outcome)
         return 0
 
     def plant_alternate(self, node: Node) -> cython.int:
-        self.alarm_threshold = min(self.alarm_threshold + 1, HIGHEST_THRESHOLD)
         had_one = node.alternate is not None
         node.alternate = self.grower.new_leaf(node.depth, self.clock, self.target.n_counts)
-        node.alternate_lead = node.alternate_rows = node.alternate_runs = 0.0
+        self.detector.start_race(node)
         self.node_bytes += node.alternate.nbytes()
         return self.recount() if had_one else 0
 
     def race(self, position: cython.int, row: Row, outcome: p_outcome) -> cython.int:
-        node, path, w = self.path.node(position), self.alternate_path, min(outcome.w, 1.0)
+        node, path = self.path.node(position), self.alternate_path
         alternate = node.alternate
         path.follow(alternate, row, self.target.n_scores)
         refreshed = self.teach(path, row, outcome, False)
         theirs, mine = path.steps[0].forecast, self.path.steps[position].forecast
-        lead = w * self.link.advantage(node.model.tally, theirs, mine, outcome)
-        if self.link.is_numeric:
-            lead = NUMERIC_LEAD_SHARE * min(max(lead, -1.0), 1.0)
-        # The alternate is forgiven its first mistakes, but must then lead by more than luck.
-        node.alternate_lead = max(node.alternate_lead + lead, 0.0)
-        node.alternate_rows += w
-        restlessness = self.alarm_threshold / LOWEST_THRESHOLD
-        node.alternate_runs += self.speeds.guard.run_length == 1
-        if node.alternate_lead > WINNING_LEAD * restlessness and node.alternate_runs >= FEWEST_RUNS:
+        advantage = self.link.advantage(node.model.tally, theirs, mine, outcome)
+        starts_run = self.speeds.guard.run_length == 1
+        self.detector.score_race(node, advantage, min(outcome.w, 1.0), starts_run)
+        if self.detector.has_won(node):
             for newcomer in walk(alternate):
                 newcomer.settle(True)
             if position == 0:
@@ -343,7 +290,7 @@ class TreeCore(Core):
                 siblings = self.path.node(position - 1).children
                 siblings[siblings.index(node)] = alternate
             self.recount()
-        elif node.alternate_rows > ALTERNATE_TRIAL and node.alternate_lead == 0:
+        elif self.detector.has_lost(node):
             node.alternate = None
             self.recount()
         return refreshed
@@ -395,7 +342,7 @@ class TreeCore(Core):
         self.grower.directions.dump(archive)
         dump_nodes(archive, self.root)
         self.speeds.dump(archive)
-        archive.put("tree.alarm_threshold", self.alarm_threshold)
+        archive.put("tree.alarm_threshold", self.detector.threshold)
         archive.put("tree.is_cramped", self.is_cramped)
         archive.put("core.over_budget", self.over_budget)
 
@@ -405,11 +352,7 @@ class TreeCore(Core):
         self.grower.directions.load(archive)
         self.root = load_nodes(archive, self.grower, self.schema, self.target)
         self.speeds.load(archive, len(self.schema.names), self.target.n_counts)
-        self.alarm_threshold = archive.take("tree.alarm_threshold")
+        self.detector.threshold = archive.take("tree.alarm_threshold")
         self.is_cramped = archive.take_int("tree.is_cramped", 0, 1)
         self.over_budget = archive.take_int("core.over_budget", 0, 1)
         self.recount()
-
-
-def bounded(logit: float) -> float:
-    return min(max(logit, -LARGEST_BLEND_LOGIT), LARGEST_BLEND_LOGIT)
