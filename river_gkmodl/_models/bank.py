@@ -32,6 +32,7 @@ from cython.cimports.river_gkmodl._support.buffers import (
     count_below,
     doubles,
     list_bytes,
+    prefetch,
 )
 
 from river_gkmodl._support.state import LARGEST
@@ -183,7 +184,10 @@ class Bank:
             if column.kind != CATEGORY:
                 points = cython.cast(Quantiles, column.summary).points
                 column.place = count_below(points, column.summary.size, values[k])
-            elif column.summary.size > MOST_CACHED:
+                prefetch(column.summary.cells + column.place * column.summary.stride)
+            elif column.summary.size <= MOST_CACHED:
+                prefetch(column.summary.cells)
+            else:
                 cython.cast(Categories, column.summary).fetch_slot(values[k])
                 has_large = True
         for k in range(row.size if has_large else 0):

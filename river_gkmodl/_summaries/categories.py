@@ -96,7 +96,10 @@ class Categories(Summary):
     def add(self, value: float, outcome: p_outcome, original: Any) -> cython.int:
         if outcome.label >= self.n_counts:
             self.widen(outcome.label + 1)
-        i = self.find(value)
+        # Flags are common, and their two entries are quicker to reach than the hash table.
+        i: cython.int = self.cells[KEY] != value if self.size == 2 else 0
+        if not (0 < self.size <= 2 and self.entry(i)[KEY] == value):
+            i = self.find(value)
         if i < 0:
             if self.size >= self.capacity:
                 self.open_sketch()
