@@ -102,7 +102,10 @@ class Bank:
             feature = features[k]
             if feature < n_known:
                 column = cython.cast(Column, self.columns[feature])
-                if column is not None and column.partition is not None:
+                if column is None:
+                    continue
+                prefetch(cython.cast(cython.p_void, column.summary))  # for when the row is counted
+                if column.partition is not None:
                     part = look_up(cython.address(column.lookup), values[k])
                     ballot.cast(cython.address(column.voter), column.evidence_of(part))
 
@@ -184,9 +187,12 @@ class Bank:
             if column.kind != CATEGORY:
                 points = cython.cast(Quantiles, column.summary).points
                 column.place = count_below(points, column.summary.size, values[k])
-                prefetch(column.summary.cells + column.place * column.summary.stride)
+                entry = column.summary.cells + column.place * column.summary.stride
+                prefetch(entry)
+                prefetch(entry + column.summary.stride - 1)
             elif column.summary.size <= MOST_CACHED:
                 prefetch(column.summary.cells)
+                prefetch(column.summary.cells + column.summary.stride)
             else:
                 cython.cast(Categories, column.summary).fetch_slot(values[k])
                 has_large = True
