@@ -1,7 +1,9 @@
 """The examples run, and the code keeps its shape."""
 
+import contextlib
 import doctest
 import inspect
+import io
 import pathlib
 import re
 import subprocess
@@ -34,7 +36,9 @@ LAYERS = [
 ]
 
 
-SILENT = "globals() | {'print': repr}"  # a script's output is not on the page
+def run_script(code, names):
+    with contextlib.redirect_stdout(io.StringIO()):  # its output is not on the page
+        exec(code, names)
 
 
 def anchors(page):
@@ -43,7 +47,9 @@ def anchors(page):
 
 
 def run_examples(text, name):
-    examples = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
+    examples = doctest.DocTestParser().get_doctest(
+        text, {"run_script": run_script}, name, None, None
+    )
     result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     plt.close("all")
     assert result.failed == 0
@@ -66,7 +72,7 @@ def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
     text, session = page.read_text(encoding="utf-8"), []
     for kind, code in re.findall(r"^```(python|pycon)\n(.*?)^```", text, re.M | re.S):
         transcript = code.replace("\n\n", "\n")  # to doctest, an empty line ends the output
-        session.append(transcript if kind == "pycon" else f">>> exec({code!r}, {SILENT})\n")
+        session.append(transcript if kind == "pycon" else f">>> run_script({code!r}, globals())\n")
     run_examples("\n".join(session), page.name)
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / (path or page.name)
