@@ -32,8 +32,8 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
     then one model serves them all, and scores a new arm from its features. The policy favours the
     arm with the best optimistic estimate, and gives every other a chance that shrinks with its gap
     and with time. Updates may come late and in any order, or never: an arm with many rewards due is
-    held back for a while. The 1,000 arms that were updated most
-    recently are remembered, or as many as were ever offered at once.
+    held back for a while. The 1,000 arms that were updated most recently are remembered, or as many
+    as were ever offered at once.
 
     Parameters
     ----------

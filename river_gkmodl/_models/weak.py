@@ -54,9 +54,11 @@ def weak_evidence(
     if first < 0:
         return False
     memset(evidence, 0, 8 * n_classes)
-    for i in range(first, end):
-        counts = summary.cells + i * summary.stride + summary.head
-        add_to(evidence, counts, min(n_classes, summary.n_counts))
+    for j in range(min(n_classes, summary.n_counts)):
+        counts, count = summary.cells + summary.head + j, 0.0
+        for i in range(first, end):
+            count += counts[i * summary.stride]
+        evidence[j] = count
     if left_out != cython.NULL and left_out.label < n_classes:
         evidence[left_out.label] = max(evidence[left_out.label] - left_out.w, 0.0)
     weight, total = total_of(evidence, n_classes), tally.total()
