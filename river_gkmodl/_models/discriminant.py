@@ -35,29 +35,6 @@ class Discriminant(Joint):
     def add(self, point: p_const_double, outcome: p_outcome) -> cython.int:
         return self.moments.add(point, outcome.label, outcome.w)
 
-    def n_slots(self) -> cython.int:
-        return min(self.voters[0].n_scores, self.moments.most_apart + 1) * (self.n_voters - 1)
-
-    # The arrays of `solution`, in order. The first three are by class, and the others by slot.
-
-    def weights(self) -> p_double:
-        return self.solution.data
-
-    def intercepts(self) -> p_double:
-        return self.weights() + self.voters[0].n_scores
-
-    def slopes(self) -> p_double:
-        return self.intercepts() + self.voters[0].n_scores
-
-    def log_determinants(self) -> p_double:
-        return self.slopes() + self.size * self.voters[0].n_scores
-
-    def offsets(self) -> p_double:
-        return self.log_determinants() + self.n_slots()
-
-    def whitenings(self) -> p_double:
-        return self.offsets() + self.size * self.n_slots()
-
     def solution_size(self) -> Py_ssize_t:
         per_slot = 1 + self.size + self.moments.n_products()
         return (2 + self.size) * self.voters[0].n_scores + per_slot * self.n_slots()

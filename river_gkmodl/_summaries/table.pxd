@@ -19,12 +19,19 @@ cdef class Table:
     cdef Ints parts
     cdef int n_parts
     cdef Doubles running
-    cdef double* row(self, int i) noexcept
     cdef int accumulate(self) except -1
-    cdef double* before(self, int i) noexcept
-    cdef double weight_between(self, int start, int end) noexcept
     cdef int reorder(self, Ints order) except -1
     cdef Table by_part(self)
+
+    cdef inline double* row(self, Py_ssize_t i) noexcept:
+        return self.counts.data + i * self.n_counts
+
+    # The class counts of the bins before bin i, followed by their total.
+    cdef inline double* before(self, Py_ssize_t i) noexcept:
+        return self.running.data + i * (self.n_counts + 1)
+
+    cdef inline double weight_between(self, int start, int end) noexcept:
+        return self.before(end)[self.n_counts] - self.before(start)[self.n_counts]
 
 cdef Table new_table(int n_bins, int n_counts)
 

@@ -34,9 +34,6 @@ class Table:
     n_counts: cython.int
     parts: Ints
 
-    def row(self, i: cython.int) -> cython.p_double:
-        return self.counts.data + cython.cast(cython.Py_ssize_t, i) * self.n_counts
-
     def accumulate(self) -> cython.int:
         """Build the running sums behind `before` and `weight_between`."""
         stride: cython.Py_ssize_t = self.n_counts + 1
@@ -51,13 +48,6 @@ class Table:
         if self.code.precision > 0:
             self.code.mean = self.before(self.n_bins)[1] / max(self.before(self.n_bins)[0], 1e-300)
         return 0
-
-    def before(self, i: cython.int) -> cython.p_double:
-        """The class counts of the bins before bin i, followed by their total."""
-        return self.running.data + cython.cast(cython.Py_ssize_t, i) * (self.n_counts + 1)
-
-    def weight_between(self, start: cython.int, end: cython.int) -> float:
-        return self.before(end)[self.n_counts] - self.before(start)[self.n_counts]
 
     def reorder(self, order: Ints) -> cython.int:
         counts, points = doubles(self.counts.size), doubles(self.n_bins)

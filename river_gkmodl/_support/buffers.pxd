@@ -39,9 +39,19 @@ cdef Ints ints(Py_ssize_t size)
 cdef Doubles doubles_from(object values)
 cdef Ints ints_from(list values)
 cdef void count_below_each(const double* points, int size, const double* values, int n_values, int* counts) noexcept
-cdef double total_of(const double* values, Py_ssize_t size) noexcept
-cdef void add_to(double* target, const double* values, Py_ssize_t size) noexcept
 cdef void scale(double* values, Py_ssize_t size, double factor) noexcept
+
+cdef inline double total_of(const double* values, Py_ssize_t size) noexcept:
+    cdef Py_ssize_t i
+    cdef double total = 0
+    for i in range(size):
+        total += values[i]
+    return total
+
+cdef inline void add_to(double* target, const double* values, Py_ssize_t size) noexcept:
+    cdef Py_ssize_t i
+    for i in range(size):
+        target[i] += values[i]
 
 # What an allocation takes, as allocators round up to two words.
 cdef inline Py_ssize_t block_bytes(Py_ssize_t size) noexcept:

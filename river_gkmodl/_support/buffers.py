@@ -13,8 +13,10 @@ from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memcpy, memset
 
 if TYPE_CHECKING:  # defined in buffers.pxd
+    add_to: Any
     block_bytes: Any
     count_below: Any
+    total_of: Any
 
 EMPTY_LIST_BYTES = cython.declare(Py_ssize_t, sys.getsizeof([]))
 
@@ -156,18 +158,6 @@ def count_below_each(
         i += 8
     for rest in range(i, n_values):
         counts[rest] = count_below(points, size, values[rest])
-
-
-def total_of(values: p_const_double, size: Py_ssize_t) -> float:
-    total = 0.0
-    for i in range(size):
-        total += values[i]
-    return total
-
-
-def add_to(target: p_double, values: p_const_double, size: Py_ssize_t) -> None:
-    for i in range(size):
-        target[i] += values[i]
 
 
 def scale(values: p_double, size: Py_ssize_t, factor: float) -> None:
