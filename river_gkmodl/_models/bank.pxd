@@ -1,6 +1,7 @@
 cimport cython
 from river_gkmodl._models.ballot cimport Ballot, Voter
 from river_gkmodl._models.column cimport Column
+from river_gkmodl._models.queue cimport Queue
 from river_gkmodl._models.settings cimport Settings
 from river_gkmodl._models.tally cimport Tally
 from river_gkmodl._rows.row cimport Row
@@ -14,6 +15,7 @@ cdef class Bank:
     cdef readonly list columns
     cdef readonly int n_columns
     cdef Py_ssize_t column_bytes
+    cdef Queue queue
     cdef Doubles absences
     cdef Doubles steady_absences
     cdef double born_at
@@ -33,6 +35,8 @@ cdef class Bank:
     cdef void advance(self, double now) noexcept
     cdef void count_outcome(self, p_outcome outcome, int n_entries) noexcept
     cdef int count(self, Row row, p_outcome outcome) except -1
+    cdef bint enqueue(self, Row row, p_outcome outcome) except -1
+    cdef int flush(self) except -1
     cdef int find_places(self, Row row) except -1
     cdef Column add_column(self, int feature, int kind)
     cdef bint is_due(self, int label) noexcept

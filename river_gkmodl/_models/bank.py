@@ -18,6 +18,7 @@ from cython.cimports.river_gkmodl._models.optimiser import (
     settle_weight,
     start_weight,
 )
+from cython.cimports.river_gkmodl._models.queue import QUEUE_ROWS, Queue
 from cython.cimports.river_gkmodl._models.settings import Settings
 from cython.cimports.river_gkmodl._models.tally import Tally
 from cython.cimports.river_gkmodl._partitions.partition import look_up
@@ -60,12 +61,14 @@ class Bank:
     `absences` sums the votes of a row with every feature missing. A present feature swaps its
     share of that for its own vote, so a row costs time only for the features it has.
     `steady_absences` is the same without the quick offsets. The bank counts the rows from the time
-    `born_at` to `now`, and `n_refreshes` lets others notice a refresh.
+    `born_at` to `now`, and `n_refreshes` lets others notice a refresh. If there is a `queue`, the
+    summaries are up to date only after `prepare`.
     """
 
     def __init__(self, settings: Settings, now: float) -> None:
         self.settings, self.tally = settings, Tally(PRIOR_ROWS, settings.link.is_numeric)
         self.columns: list[Any] = []
+        self.queue: Any = Queue() if settings.queues_rows else None
         self.n_columns = self.n_refreshes = self.cursor = 0
         start_weight(cython.address(self.rare_voter.weight), 0.0)
         self.rare_voter.feature = RARE_FEATURES
@@ -75,6 +78,7 @@ class Bank:
         self.faded_at = self.now = self.born_at = now
 
     def widen(self, n_counts: cython.int) -> cython.int:
+        self.flush()
         most_values = self.settings.values_for(n_counts)
         column: Column
         for column in self.columns:
@@ -153,6 +157,8 @@ class Bank:
 
     def count(self, row: Row, outcome: p_outcome) -> cython.int:
         """Add a row to the tally and the summaries."""
+        if self.queue is not None and self.enqueue(row, outcome):
+            return 0
         self.find_places(row)
         self.count_outcome(outcome, row.size)
         for k in range(row.size):
@@ -173,6 +179,28 @@ class Bank:
             if column.n_rows >= column.refit_at and 2 * column.n_rows < self.tally.n_rows:
                 self.prepare()
                 self.refit(column)
+        return 0
+
+    def enqueue(self, row: Row, outcome: p_outcome) -> cython.bint:
+        """Count a row through the queue. False if it cannot wait, and then no other row does."""
+        queue = self.queue
+        if not queue.takes(row, self.columns):
+            self.flush()
+            return False
+        if queue.n_rows == 0:
+            before = queue.nbytes()
+            if not queue.open(self.columns, self.tally.n_rows):
+                return False
+            self.column_bytes += queue.nbytes() - before
+        queue.push(row, outcome)
+        self.count_outcome(outcome, row.size)
+        if queue.n_rows == QUEUE_ROWS:
+            self.flush()
+        return True
+
+    def flush(self) -> cython.int:
+        if self.queue is not None:
+            self.queue.flush(self.columns, cython.address(self.column_bytes))
         return 0
 
     def find_places(self, row: Row) -> cython.int:
@@ -237,6 +265,9 @@ class Bank:
         return columns
 
     def renumber(self, numbers: list[int]) -> None:
+        if self.queue is not None:
+            self.flush()
+            self.queue = Queue()
         columns: list[Any] = []
         column: Column
         for feature in range(len(self.columns)):
@@ -254,7 +285,7 @@ class Bank:
         self.measure()
 
     def drop_columns(self) -> None:
-        self.columns, self.n_columns, self.cursor = [], 0, 0
+        self.columns, self.n_columns, self.cursor, self.queue = [], 0, 0, None
         self.measure()
 
     def is_due(self, label: cython.int) -> cython.bint:
@@ -327,6 +358,7 @@ class Bank:
         self.sum_absences()
 
     def prepare(self) -> cython.int:
+        self.flush()
         tally = self.tally
         return self.settings.partitioner.prepare(tally.counts, tally.n_counts, tally.precision())
 
@@ -346,6 +378,7 @@ class Bank:
     def measure(self) -> cython.int:
         """Count the columns' bytes anew, after their summaries were resized."""
         self.column_bytes = list_bytes(len(self.columns))
+        self.column_bytes += 0 if self.queue is None else self.queue.nbytes()
         column: Column
         for column in self.columns:
             self.column_bytes += 0 if column is None else column.nbytes()
@@ -391,6 +424,9 @@ class Bank:
             if column is not None:
                 archive.put("bank.features", column.voter.feature)
                 column.dump(archive)
+        archive.put("bank.has_queue", self.queue is not None)
+        if self.queue is not None:
+            self.queue.dump(archive)
 
     def load(self, archive: Archive, schema: Schema, lowest_count: float) -> None:
         """It must be as wide as the saved one."""
@@ -410,4 +446,6 @@ class Bank:
             column = self.add_column(feature, schema.kinds.data[feature])
             column.load(archive, self.settings.link, self.tally.n_counts, lowest_count)
             self.has_weak |= column.is_weak
+        if archive.take_int("bank.has_queue", 0, self.settings.queues_rows):
+            self.queue.load(archive, self.columns, self.tally.n_counts)
         self.measure()

@@ -23,6 +23,7 @@ cdef class Settings:
     cdef readonly double steady_decay
     cdef readonly bint stationary
     cdef readonly bint keeps_cuts
+    cdef public bint queues_rows
     cdef readonly bint has_weak_votes
     cdef public dict monotonic
     cdef double summary_bytes

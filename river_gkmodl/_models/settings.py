@@ -70,6 +70,7 @@ class Settings:
         if method == "pet":
             self.link = PetLink() if self.learns_weights else AverageLink()
         self.refresh_share, self.keeps_cuts = refresh_share, keeps_cuts
+        self.queues_rows = False
         self.digits_in_full = EXACT if keeps_cuts else READABLE  # in the names of intervals
         self.has_weak_votes = self.learns_weights and named and type(self.link) is Link
         # By feature number: 1 if a larger value must favour class 1, and -1 if class 0.

@@ -12,6 +12,7 @@ from cython.cimports.river_gkmodl._summaries.table import p_code
 if TYPE_CHECKING:  # declared in cost.pxd
     N_TABULATED: int
     log_factorials: list[float]
+    mean_prices: list[float]
 
 # A part's mean has a prior worth this many rows. More keeps one outlier from buying a part.
 PRIOR_ROWS = cython.declare(cython.double, 4)
@@ -19,9 +20,13 @@ PRIOR_ROWS = cython.declare(cython.double, 4)
 MEAN_PRICE = cython.declare(cython.double, 0.5)
 
 
+def mean_price(weight: float) -> float:
+    return MEAN_PRICE * log((weight + PRIOR_ROWS) / PRIOR_ROWS)
+
+
 def tabulate() -> None:
     for n in range(N_TABULATED):
-        log_factorials[n] = lgamma(n + 1)
+        log_factorials[n], mean_prices[n] = lgamma(n + 1), mean_price(n)
 
 
 tabulate()
@@ -74,8 +79,10 @@ def joint_cost(first: p_const_double, second: p_const_double, sign: float, code:
 
 def gaussian_cost(weight: float, total: float, code: p_code) -> float:
     """What numbers cost with a mean of their own, less what they cost with the overall one."""
-    excess, rows = total - weight * code.mean, max(weight, 0.0) + PRIOR_ROWS
-    return (MEAN_PRICE * log(rows / PRIOR_ROWS) - excess * code.precision * excess / rows) / 2
+    excess, rows = total - weight * code.mean, max(weight, 0.0)
+    whole = cython.cast(cython.int, rows) if rows < N_TABULATED else 0
+    price = mean_prices[whole] if whole == rows else mean_price(rows)
+    return (price - excess * code.precision * excess / (rows + PRIOR_ROWS)) / 2
 
 
 def prior_cost(size: float, n_parts: cython.int, grouped: cython.bint) -> float:

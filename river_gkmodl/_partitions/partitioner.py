@@ -55,7 +55,7 @@ class Partitioner:
         self.absent.reserve(n_counts)
         memcpy(self.population.data, population, 8 * n_counts)
         self.n_counts, self.ignores_missing = n_counts, False
-        n_classes = 0
+        n_classes: cython.int = 0
         for j in range(n_counts):
             n_classes += population[j] > 1e-3  # a class that has faded away is free
         self.code = class_code(n_counts, max(n_classes, 1))

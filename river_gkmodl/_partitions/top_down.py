@@ -117,7 +117,7 @@ def passes_mdlp(table: Table, start: cython.int, cut: cython.int, end: cython.in
 
 
 def count_classes(table: Table, start: cython.int, end: cython.int) -> cython.int:
-    count = 0
+    count: cython.int = 0
     for j in range(table.n_counts):
         count += table.before(end)[j] > table.before(start)[j]
     return count

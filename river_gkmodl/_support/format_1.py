@@ -159,7 +159,7 @@ class _Fields:
         self.put("bank", steady_absences=old["absences"], born_at=0, now=0)
         columns = {feature: c for feature, c in enumerate(old["columns"]) if c is not None}
         self.put("bank", n_columns=len(columns), features=list(columns))
-        self.put("bank", cursor=0)
+        self.put("bank", cursor=0, has_queue=0)
         self.weights(0, 0.5, 0)  # of the weak votes, which format 1 did not have
         for column in columns.values():
             self.summary(column["summary"], depth)

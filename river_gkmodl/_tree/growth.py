@@ -36,6 +36,8 @@ NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
 STATIONARY_FACTOR = cython.declare(cython.double, 8)
 # Of the cap, unless the child is under 1 MiB. More lets a wide tree split, and overshoots further.
 CHILD_SHARE = 0.125
+# Queues trade memory for time. Under a smaller cap the memory is better spent on nodes.
+SMALLEST_CAP_FOR_QUEUES = 2**24
 # A path may split on a clock this often, as an era can matter. More leaves more dead branches.
 FREE_USES = cython.declare(cython.double, 2)
 # A share of what chance would give. More also refuses features that merely move slowly.
@@ -70,6 +72,7 @@ class Grower:
             link=link,
         )
         self.node_settings = small_settings(link, half_life, 2.0)
+        self.node_settings.queues_rows = not half_life and max_bytes >= SMALLEST_CAP_FOR_QUEUES
         # A regressor that may not split stays additive. In a sorted file each class would turn the
         # directions, and so be told from the others by when it was counted.
         cuts = (max_depth > 0 or not link.is_numeric) and not self.root_settings.stationary
@@ -166,7 +169,7 @@ class Grower:
 
         All rows to come would take one branch, so a timestamp would grow the tree for ever.
         """
-        n_uses = 0
+        n_uses: cython.int = 0
         for i in range(path.length - 1):
             n_uses += path.node(i).feature == feature
         rows, row = path.node(path.length - 1).backlog.rows, self.schema.spare_row
@@ -179,7 +182,8 @@ class Grower:
             sides.data[i] = split.part_of(row.value_of(feature))
         order = argsort(times.data, rows.size())
         # In time order, the rows of a sound split change sides about 2p(1 - p) times a row.
-        n_crossings = n_same = 0
+        n_crossings: cython.int = 0
+        n_same: cython.int = 0
         for k in range(rows.size()):
             side = sides.data[order.data[k]]
             n_crossings += k > 0 and side != sides.data[order.data[k - 1]]

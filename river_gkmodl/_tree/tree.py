@@ -244,8 +244,8 @@ class TreeCore(Core):
         if is_large and self.nbytes() + self.grower.most_child_bytes > self.usable():
             return 0
         leaf.benefit = self.recency() * self.grower.try_split(path, self.root, self.clock)
+        self.node_bytes += sum([node.nbytes() for node in walk(leaf)]) - before
         if leaf.children is not None:
-            self.node_bytes += sum([node.nbytes() for node in walk(leaf)]) - before
             self.node_bytes -= retire_parent(path.nodes[: path.length])
         return 0
 
