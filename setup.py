@@ -18,6 +18,7 @@ DIRECTIVES = {
     "binding": False,
     "auto_pickle": False,
 }
+N_JOBS = min(os.cpu_count() or 1, 16)
 # Without fused multiply-adds, sums round alike on every processor.
 FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 if sys.platform == "linux":
@@ -31,7 +32,7 @@ class BuildBesideSources(build_ext):
 
     def finalize_options(self):
         super().finalize_options()
-        self.parallel = self.parallel or os.cpu_count()
+        self.parallel = self.parallel or N_JOBS
 
     def run(self):
         super().run()
@@ -48,15 +49,22 @@ def mend_failed_appends(source):
         source.write_bytes(mended)
 
 
-extensions = [
-    Extension(
-        ".".join(declarations.with_suffix("").parts),
-        [declarations.with_suffix(".py").as_posix()],
-        extra_compile_args=FLAGS,
+def kernels():
+    extensions = [
+        Extension(
+            ".".join(declarations.with_suffix("").parts),
+            [declarations.with_suffix(".py").as_posix()],
+            extra_compile_args=FLAGS,
+        )
+        for declarations in sorted(Path("river_gkmodl").rglob("*.pxd"))
+    ]
+    extensions = cythonize(
+        extensions, nthreads=N_JOBS, build_dir="build", compiler_directives=DIRECTIVES
     )
-    for declarations in sorted(Path("river_gkmodl").rglob("*.pxd"))
-]
-extensions = cythonize(extensions, build_dir="build", compiler_directives=DIRECTIVES)
-for extension in extensions:
-    mend_failed_appends(Path(extension.sources[0]))
-setup(ext_modules=extensions, cmdclass={"build_ext": BuildBesideSources})
+    for extension in extensions:
+        mend_failed_appends(Path(extension.sources[0]))
+    return extensions
+
+
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    setup(ext_modules=kernels(), cmdclass={"build_ext": BuildBesideSources})

@@ -169,8 +169,11 @@ def test_a_signal_stops_a_batch_between_whole_rows(cls):
     ids=["bayes", "epsilon", "capped", "discretizer", "tree", "regressor"],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_a_model_outlives_the_failure_of_each_allocation(model):
+def test_a_model_outlives_the_failure_of_each_allocation(model, request):
     capi = pytest.importorskip("_testcapi")
+    # Rows repeat each other's allocations, so the larger models share them out among their rows.
+    is_small = request.node.callspec.id in ("bayes", "discretizer")
+    step = 1 if is_small or os.environ.get("GKMODL_EVERY_ALLOCATION") else 7
     is_numeric = isinstance(model, gk.GKModlTreeRegressor)
     rows = priced(104) if is_numeric else mixed(104)
     rows = [
@@ -181,9 +184,9 @@ def test_a_model_outlives_the_failure_of_each_allocation(model):
     model, n_failures = model.clone({"nominal_attributes": ["id", "colour"]}), 0
     gc.disable()  # a failure inside a collection would land in some other object's finalizer
     try:
-        for x, y in rows[:100]:
+        for i, (x, y) in enumerate(rows[:100]):
             saved = pickle.dumps(model)
-            for n_allowed in itertools.count():
+            for n_allowed in itertools.count(i % step, step):
                 victim, has_failed = pickle.loads(saved), True
                 # CPython and numpy report some of their own failures as a SystemError.
                 with contextlib.suppress(MemoryError, SystemError):

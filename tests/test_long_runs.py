@@ -64,9 +64,9 @@ def test_an_object_frees_all_that_it_took(name):
         sys._clear_type_cache()  # it holds on to up to 4,096 attribute names
         return tracemalloc.get_traced_memory()[0]
 
+    cycle()  # fills the caches
     tracemalloc.start()
     try:
-        cycle()
         assert -cycle() + cycle() < 4000
     finally:
         tracemalloc.stop()

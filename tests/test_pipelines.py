@@ -24,7 +24,8 @@ FIRST_STEPS = {
     "product of patterns": lambda: PatternFeatures(seed=0) * compose.Select("b"),
 }
 LAST_STEPS = [*CLASSIFIERS, gk.GKModlTreeRegressor]
-every_frame = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+FRAMES = [pd.DataFrame, pl.DataFrame]
+every_frame = pytest.mark.parametrize("frame", FRAMES)
 
 
 def corners(n, seed=0):
@@ -35,19 +36,19 @@ def records(frame):
     return frame.to_dicts() if isinstance(frame, pl.DataFrame) else frame.to_dict("records")
 
 
-@every_frame
 @pytest.mark.parametrize("first", FIRST_STEPS)
 @pytest.mark.parametrize("last", LAST_STEPS)
-@pytest.mark.parametrize("learns_by", ["row", "batch"])
-def test_a_pipeline_predicts_a_batch_as_it_does_its_rows(frame, first, last, learns_by):
+@pytest.mark.parametrize("frame", [None, *FRAMES], ids=["rows", "pandas", "polars"])
+def test_a_pipeline_predicts_a_batch_as_it_does_its_rows(first, last, frame):
     model, rows, held_out = FIRST_STEPS[first]() | last(), corners(1200), corners(100, 1)
     for piece in (rows[start : start + 300] for start in range(0, 1200, 300)):
-        if learns_by == "row":
+        if frame is None:
             fit(model, piece)
         else:
             model.learn_many(frame([x for x, _ in piece]), frame([{"y": y} for _, y in piece])["y"])
     by_row = [model.predict_one(x) for x, _ in held_out]
-    assert model.predict_many(frame([x for x, _ in held_out])).to_list() == pytest.approx(by_row)
+    for batch in (make([x for x, _ in held_out]) for make in FRAMES):
+        assert model.predict_many(batch).to_list() == pytest.approx(by_row)
     assert sum(round(p) == y for p, (_, y) in zip(by_row, held_out, strict=True)) > 70
 
 
