@@ -164,6 +164,30 @@ def test_the_bandit_learns_when_clicks_come_long_before_the_failures():
     assert np.mean(list(map(share_of_right_pulls, range(4)))) > 0.85
 
 
+def right_pulls_among_noise(seed, click_rates, n_features):
+    """Rewards are 1,000 rounds late, and the wrong arm gets a fifth of the clicks."""
+    rng, policy = np.random.default_rng(seed), gk.AveragedPETPolicy(seed=seed)
+    waiting, right = collections.deque(), []
+    for rate in click_rates:
+        context = dict(enumerate(rng.normal(size=n_features).tolist()))
+        arm = policy.pull("ab", context)
+        right.append((arm == "a") == (context[0] > 0))
+        waiting.append((arm, context, rng.random() < (rate if right[-1] else rate / 5)))
+        if len(waiting) > 1000:
+            policy.update(*waiting.popleft())
+    return right
+
+
+def test_the_bandit_does_not_fit_noise_to_a_few_clicks():
+    runs = [right_pulls_among_noise(seed, [0.02] * 20_000, 60) for seed in range(8)]
+    assert np.mean([right[10_000:] for right in runs]) > 0.84
+
+
+def test_the_bandit_goes_on_learning_when_rare_clicks_become_common():
+    runs = [right_pulls_among_noise(seed, [0.02] * 4000 + [0.5] * 6000, 5) for seed in range(3)]
+    assert np.mean([right[-2000:] for right in runs]) > 0.9
+
+
 def test_a_new_arm_is_held_back_while_its_rewards_are_due_and_lost_ones_do_no_harm():
     rng, policy, arms = random.Random(0), gk.AveragedPETPolicy(seed=0), ["known", "new"]
     for _ in range(5000):

@@ -12,6 +12,8 @@ from river_gkmodl._support.buffers cimport Doubles
 cdef class Arm:
     cdef Model model
     cdef Speeds speeds
+    cdef bint has_rare_clicks(self) noexcept
+    cdef void stand_down(self) noexcept
 
 cdef class ArmsCore(Core):
     cdef readonly Settings settings

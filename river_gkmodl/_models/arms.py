@@ -31,6 +31,9 @@ GREED = cython.declare(cython.double, 100)
 # The clicks that an arm is credited with while its rewards are due. More tries a new arm harder
 # before any is in, and wastes more on a bad one.
 ADVANCE_CLICKS = cython.declare(cython.double, 8)
+# Below these odds of a click, nothing is replayed: trees that were cut around the few clicks in a
+# reservoir would all look right on them. Higher odds let the order of the rewards count for more.
+RARE_ODDS = cython.declare(cython.double, 0.05)
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
 
@@ -42,6 +45,16 @@ class Arm:
     def __init__(self, settings: Settings, now: float) -> None:
         self.model = Model(settings, now)
         self.speeds = Speeds(settings, Guard(), 0.0, RESERVOIR_SIZE)
+
+    def has_rare_clicks(self) -> cython.bint:
+        tally = self.model.tally
+        return tally.n_counts == 2 and 0 < tally.counts[1] < RARE_ODDS * tally.counts[0]
+
+    def stand_down(self) -> None:
+        if self.has_rare_clicks():
+            self.model.optimiser.settle_biases(False)
+        else:
+            self.model.settle(False)
 
     def nbytes(self) -> int:
         return self.model.nbytes() + self.speeds.nbytes()
@@ -83,7 +96,7 @@ class ArmsCore(Core):
             arm.speeds.is_held = not self.pending.is_prompt()
             if was_prompt and arm.speeds.is_held:
                 for other in [self.shared, *self.arms.values()]:
-                    cython.cast(Arm, other).model.settle(False)
+                    cython.cast(Arm, other).stand_down()
             if reward < 1:
                 self.teach(arm, row, 0, 1 - reward)
             if reward > 0:
@@ -93,10 +106,17 @@ class ArmsCore(Core):
         outcome: Outcome = class_outcome(label, w)
         model, seen = arm.model, cython.address(outcome)
         model.widen(2)
+        was_rare = arm.has_rare_clicks()
         if self.settings.learns_weights:
             model.score(row, 2, self.ballot)
-            arm.speeds.train(model, self.ballot, row, seen, self.clock, self.schema.spare_row)
-        return model.count(row, seen, self.clock)
+            if was_rare:
+                arm.speeds.train_without_replay(model, self.ballot, row, seen, self.clock)
+            else:
+                arm.speeds.train(model, self.ballot, row, seen, self.clock, self.schema.spare_row)
+        model.count(row, seen, self.clock)
+        if was_rare and not arm.has_rare_clicks():
+            model.settle(True)  # the replays go on from what the offsets have learned
+        return 0
 
     def note_pull(self, name: Any, x: Any, most_arms: cython.int) -> None:
         with self.lock:

@@ -126,8 +126,7 @@ class Model:
 
     def settle(self, keeps_offsets: cython.bint) -> None:
         """Leave no quick offsets: make them steady, or drop them."""
-        for j in range(self.optimiser.n_scores):
-            settle_weight(self.optimiser.biases + j, keeps_offsets)
+        self.optimiser.settle_biases(keeps_offsets)
         for v in range(0 if self.joint is None else 2):
             settle_weight(cython.address(self.joint.voters[v].weight), keeps_offsets)
         self.bank.settle(keeps_offsets)

@@ -16,6 +16,7 @@ cdef class Optimiser:
     cdef void widen(self, int n_scores) noexcept
     cdef void step_quick(self, Ballot ballot, double* absences, double w, double leak_share) noexcept
     cdef void step_steady(self, Ballot ballot, double* absences, double* steady_absences, double w) noexcept
+    cdef void settle_biases(self, bint keeps_offsets) noexcept
     cdef void adapt_rate(self, double hypergradient, double w) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
 

@@ -132,6 +132,10 @@ class Optimiser:
             add_absence(absences, voter, change)
             add_absence(steady_absences, voter, change)
 
+    def settle_biases(self, keeps_offsets: cython.bint) -> None:
+        for j in range(self.n_scores):
+            settle_weight(self.biases + j, keeps_offsets)
+
     def adapt_rate(self, hypergradient: float, w: float) -> None:
         squares = self.settings.decay * self.squared_hypergradients
         self.squared_hypergradients = squares + w * hypergradient * hypergradient + 1e-9

@@ -19,5 +19,6 @@ cdef class Speeds:
     cdef int keep(self, Row row, p_outcome outcome, Tally tally, double now) except -1
     cdef bint owes_replay(self) noexcept
     cdef int train(self, Model model, Ballot ballot, Row row, p_outcome outcome, double now, Row scratch) except -1
+    cdef int train_without_replay(self, Model model, Ballot ballot, Row row, p_outcome outcome, double now) except -1
     cdef int replay(self, Model model, Ballot ballot, Row scratch) except -1
     cdef Py_ssize_t nbytes(self) noexcept

@@ -92,6 +92,18 @@ class Speeds:
             self.replay(model, ballot, scratch)
         return self.keep(row, outcome, model.tally, now)
 
+    def train_without_replay(
+        self, model: Model, ballot: Ballot, row: Row, outcome: p_outcome, now: float
+    ) -> cython.int:
+        """Like `train`, but the weights' offsets last, and only the biases' stand down."""
+        self.stands_down(model, ballot, outcome)
+        model.train_quick(ballot, outcome, False)
+        if not self.is_quick():
+            model.optimiser.settle_biases(False)
+        self.keep(row, outcome, model.tally, now)
+        self.credit = 0.0
+        return 0
+
     def replay(self, model: Model, ballot: Ballot, scratch: Row) -> cython.int:
         outcome = cython.declare(Outcome)
         drawn, reservoir = cython.address(outcome), self.reservoir
