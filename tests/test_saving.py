@@ -11,6 +11,7 @@ import subprocess
 import sys
 import warnings
 
+import deep_objects
 import numpy as np
 import pytest
 from grown_objects import GROWN, answers, drifting
@@ -94,6 +95,20 @@ def test_grown_objects_of_every_format_answer_as_they_did_and_learn_on(file, nam
     assert name in GROWN and answers(thing, name) == [pytest.approx(e, abs=1e-9) for e in expected]
     twin = reloaded(thing)
     assert use(thing, drifting(400)) == use(twin, drifting(400))
+
+
+@pytest.mark.parametrize("name", deep_objects.DEEP)
+def test_deep_regressors_answer_as_they_did_and_learn_on(name):
+    data, expected = fixture("format_2_deep")[name]
+    model, rows = pickle.loads(data), deep_objects.priced(400, name)
+    assert np.abs(np.array(deep_objects.answers(model, name)) - expected).max() < 1e-9
+    twin = reloaded(model)
+    assert play(model, rows) == play(twin, rows)
+
+
+def test_the_deep_regressor_is_in_a_race():
+    model = pickle.loads(fixture("format_2_deep")["regressor"][0])
+    assert model.height > 10 and any(node.alternate for node in walk(model._core.root))
 
 
 def test_the_grown_tree_of_format_1_has_every_kind_of_node():
