@@ -1,7 +1,6 @@
 """Compiles every module that has a .pxd file beside it."""
 
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -18,7 +17,10 @@ DIRECTIVES = {
     "binding": False,
     "auto_pickle": False,
 }
-N_JOBS = min(os.cpu_count() or 1, 16)
+# Cython's own helpers are compiled once, into this module.
+SHARED_HELPERS = "river_gkmodl._base.cython_helpers"
+N_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+N_JOBS = min(N_CORES, 16)
 # Without fused multiply-adds, sums round alike on every processor.
 FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 if sys.platform == "linux":
@@ -40,30 +42,23 @@ class BuildBesideSources(build_ext):
             self.copy_extensions_to_source()
 
 
-def mend_failed_appends(source):
-    """Cython 3.3 frees an item twice if a list comprehension runs out of memory."""
-    append = b"int result = PyList_Append(list, x);"
-    code = source.read_bytes()
-    mended = re.sub(re.escape(append) + rb"\s+Py_DECREF", append + b" if (!result) Py_DECREF", code)
-    if mended != code:
-        source.write_bytes(mended)
-
-
 def kernels():
+    sources = [path.with_suffix(".py") for path in Path("river_gkmodl").rglob("*.pxd")]
+    # The largest come first, so that no compiler is left working alone at the end.
+    sources = sorted(filter(Path.exists, sources), key=lambda path: (-path.stat().st_size, path))
     extensions = [
-        Extension(
-            ".".join(declarations.with_suffix("").parts),
-            [declarations.with_suffix(".py").as_posix()],
-            extra_compile_args=FLAGS,
-        )
-        for declarations in sorted(Path("river_gkmodl").rglob("*.pxd"))
+        Extension(".".join(path.with_suffix("").parts), [path.as_posix()], extra_compile_args=FLAGS)
+        for path in sources
     ]
-    extensions = cythonize(
-        extensions, nthreads=N_JOBS, build_dir="build", compiler_directives=DIRECTIVES
+    helpers = Extension(SHARED_HELPERS, [], extra_compile_args=FLAGS)
+    return cythonize(
+        [helpers, *extensions],
+        nthreads=N_JOBS,
+        build_dir="build",
+        compiler_directives=DIRECTIVES,
+        shared_utility_qualified_name=SHARED_HELPERS,
+        shared_utility_features_disabled=["MemoryView"],
     )
-    for extension in extensions:
-        mend_failed_appends(Path(extension.sources[0]))
-    return extensions
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file

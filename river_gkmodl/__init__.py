@@ -3,16 +3,16 @@
 import sys as _sys
 
 from river_gkmodl import modl, patterns, pickled
-from river_gkmodl._learners.discretizer import GKModlDiscretizer
-from river_gkmodl._learners.explanations import Explanation
-from river_gkmodl._learners.gk_summary import GKSummary
-from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
-from river_gkmodl._learners.pet import AveragedPETClassifier
-from river_gkmodl._learners.policy import AveragedPETPolicy
-from river_gkmodl._learners.regressor import GKModlTreeRegressor
-from river_gkmodl._learners.sketched_tree import SketchedHoeffdingTreeClassifier
-from river_gkmodl._learners.splitters import CountMinSplitter, GKModlSplitter
-from river_gkmodl._learners.tree import GKModlTreeClassifier
+from river_gkmodl._estimators.discretizer import GKModlDiscretizer
+from river_gkmodl._estimators.explanations import Explanation
+from river_gkmodl._estimators.gk_summary import GKSummary
+from river_gkmodl._estimators.naive_bayes import GKModlNaiveBayes
+from river_gkmodl._estimators.pet import AveragedPETClassifier
+from river_gkmodl._estimators.policy import AveragedPETPolicy
+from river_gkmodl._estimators.regressor import GKModlTreeRegressor
+from river_gkmodl._estimators.sketched_tree import SketchedHoeffdingTreeClassifier
+from river_gkmodl._estimators.splitters import CountMinSplitter, GKModlSplitter
+from river_gkmodl._estimators.tree import GKModlTreeClassifier
 
 __version__ = "0.2.0"
 __all__ = [

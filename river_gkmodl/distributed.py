@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import dask
 
-from river_gkmodl._learners.discretizer import GKModlDiscretizer
-from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
+from river_gkmodl._base.warning import warn_caller
+from river_gkmodl._estimators.discretizer import GKModlDiscretizer
+from river_gkmodl._estimators.naive_bayes import GKModlNaiveBayes
 from river_gkmodl._rows.complaints import look_of
-from river_gkmodl._support.warning import warn_caller
 
 __all__ = ["fit"]
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from sqlglot import Dialect, ErrorLevel, UnsupportedError
 
-from river_gkmodl._learners.naive_bayes import GKModlNaiveBayes
-from river_gkmodl._sql.query import query
-from river_gkmodl._sql.scorecard import scorecard
+from river_gkmodl._estimators.naive_bayes import GKModlNaiveBayes
+from river_gkmodl._export.query import query
+from river_gkmodl._export.scorecard import scorecard
 
 __all__ = ["to_sql"]
 

@@ -7,8 +7,9 @@ import dataclasses
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from river_gkmodl._partitions import groups, intervals, top_down
-from river_gkmodl._summaries.table import Table, from_array
+from river_gkmodl._partitions import search
+from river_gkmodl._partitions.search import from_array
+from river_gkmodl._summaries.summary import Table
 
 __all__ = ["Partition", "ScoredPartition", "discretize", "group", "mdlp"]
 
@@ -82,8 +83,8 @@ def discretize(counts: ArrayLike) -> ScoredPartition:
     ([0, 0, 1, 1], 0.411)
     """
     array, table = _read(counts)
-    cost = intervals.search_intervals(table, False, intervals.THOROUGH)
-    return ScoredPartition(*_parts(array, table), cost, groups.null_cost(table, False))
+    cost = search.search_intervals(table, False, search.THOROUGH)
+    return ScoredPartition(*_parts(array, table), cost, search.null_cost(table, False))
 
 
 def group(counts: ArrayLike) -> ScoredPartition:
@@ -101,8 +102,8 @@ def group(counts: ArrayLike) -> ScoredPartition:
     [0, 1, 0, 1]
     """
     array, table = _read(counts)
-    cost = groups.search_groups(table, intervals.THOROUGH)
-    return ScoredPartition(*_parts(array, table), cost, groups.null_cost(table, True))
+    cost = search.search_groups(table, search.THOROUGH)
+    return ScoredPartition(*_parts(array, table), cost, search.null_cost(table, True))
 
 
 def mdlp(counts: ArrayLike) -> Partition:
@@ -120,7 +121,7 @@ def mdlp(counts: ArrayLike) -> Partition:
     [0, 0, 1, 1]
     """
     array, table = _read(counts)
-    top_down.cut_by_mdlp(table)
+    search.cut_by_mdlp(table)
     return Partition(*_parts(array, table))
 
 

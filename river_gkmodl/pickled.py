@@ -9,7 +9,8 @@ from __future__ import annotations
 import sys
 from types import ModuleType
 
-from river_gkmodl._learners.explanations import Explanations
+from river_gkmodl._base.text import Report
+from river_gkmodl._estimators.explanations import Explanations
 from river_gkmodl._river.branches import (
     AdaptivePartitionBranch,
     EFDTPartitionBranch,
@@ -18,7 +19,6 @@ from river_gkmodl._river.branches import (
 )
 from river_gkmodl._river.leaves import AdaptiveLeaf, MajorityLeaf, NaiveBayesLeaf
 from river_gkmodl._rows.derived import Derived
-from river_gkmodl._support.text import Report
 
 __all__: list[str] = []
 
@@ -39,6 +39,19 @@ _FORMER_PATHS = {
     "river_gkmodl._splitting.branches": __name__,
     "river_gkmodl._splitting.leaves": __name__,
     "river_gkmodl._summaries.gk_summary": "river_gkmodl",
+    **{
+        f"river_gkmodl._learners{module}": "river_gkmodl"
+        for module in (
+            "",
+            ".discretizer",
+            ".naive_bayes",
+            ".pet",
+            ".policy",
+            ".sketched_tree",
+            ".splitters",
+            ".tree",
+        )
+    },
 }
 
 

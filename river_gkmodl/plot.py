@@ -14,15 +14,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from river_gkmodl._learners.explanations import Explaining, likeliest
-from river_gkmodl._learners.reports import Reporting
-from river_gkmodl._learners.trees import TreeLearner
-from river_gkmodl._models.link import AverageLink
+from river_gkmodl._base.arguments import check_int
+from river_gkmodl._base.text import distinct_names, one_line, percent
+from river_gkmodl._estimators.explanations import Explaining, likeliest
+from river_gkmodl._estimators.reports import Reporting
+from river_gkmodl._estimators.trees import TreeLearner
+from river_gkmodl._losses.loss import AverageLoss
 from river_gkmodl._partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, MISSING
 from river_gkmodl._rows.values import is_missing
-from river_gkmodl._summaries.summary import sums_of
-from river_gkmodl._support.arguments import check_int
-from river_gkmodl._support.text import distinct_names, one_line, percent
 
 __all__ = ["contributions", "levels", "partition"]
 
@@ -152,7 +151,7 @@ def _reading(model: Any, x: Any, why: Any, label: Any) -> tuple[Any, str, str]:
         raise ValueError(f"label {label!r} is not a class that the model has seen")
     title = f"P({_short(label)}) = {percent(model.predict_proba_one(x)[label], 1)}"
     rivals = [other for other in likeliest(why) if other != label]
-    if not rivals or isinstance(model._core.model.settings.link, AverageLink):
+    if not rivals or isinstance(model._core.model.settings.loss, AverageLoss):
         return lambda scores: scores[label], "contribution to the score", title
     meaning = f"log-odds of {_short(label)} against {_short(rivals[0])}"
     return lambda scores: scores[label] - scores[rivals[0]], meaning, title
@@ -228,7 +227,7 @@ def _draw_means(
     for part, bins, top, bottom in zip(parts, bins_by_part, edges, edges[1:], strict=False):
         bins = bins[bins[:, 0] > 0]
         middles = (bins[:, 0].cumsum() - bins[:, 0] / 2) / (bins[:, 0].sum() or 1)
-        means = origin + sums_of(bins) / bins[:, 0]
+        means = origin + bins[:, 1] / bins[:, 0]
         ax.plot(means, top + (bottom - top) * middles, ".", color="grey")
         ax.vlines(part["mean"], top, bottom, color=_FOR, linewidth=2.5)
     ax.set_xlabel("mean target in the summary (dots) and in the partition (lines)")

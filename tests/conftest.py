@@ -22,6 +22,8 @@ def pytest_sessionstart():
     package = pathlib.Path(__file__).parents[1] / "river_gkmodl"
     suffix = importlib.machinery.EXTENSION_SUFFIXES[0]
     for declarations in package.rglob("*.pxd"):
+        if not declarations.with_suffix(".py").exists():
+            continue
         built = declarations.with_suffix(suffix)
         edited = max(declarations.with_suffix(kind).stat().st_mtime for kind in (".py", ".pxd"))
         if not built.exists() or built.stat().st_mtime < edited - 1:

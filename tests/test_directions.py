@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from streams import accuracy, fit, held_out_accuracy, labelled
 
 from river_gkmodl import GKModlTreeClassifier
-from river_gkmodl._summaries.moments import Moments
+from river_gkmodl._linear.moments import Moments
 
 
 def shared_noise(n, seed=0, scale=1.0, offset=0.0):

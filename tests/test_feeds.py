@@ -10,8 +10,8 @@ import pytest
 from streams import CLASSIFIERS, fit, held_out_accuracy, mixed, play, priced
 
 import river_gkmodl as gk
-from river_gkmodl._support import scoring
-from river_gkmodl._support.scoring import prequential, regression_errors
+from river_gkmodl._base import prequential as scoring
+from river_gkmodl._base.prequential import prequential, regression_errors
 
 every_classifier = pytest.mark.parametrize("cls", CLASSIFIERS)
 

@@ -52,7 +52,7 @@ def test_no_count_is_lost_whatever_each_side_saw(cls):
 
 
 def test_weights_average_by_mass_before_the_kept_rows_refit_them(monkeypatch):
-    monkeypatch.setattr("river_gkmodl._models.flat.REPLAYS_AFTER_MERGING", 0)
+    monkeypatch.setattr("river_gkmodl._cores.additive.REPLAYS_AFTER_MERGING", 0)
     small = fit(GKModlNaiveBayes(stationary=True), mixed(1000))
     large = fit(GKModlNaiveBayes(stationary=True), mixed(3000, 1))
     light, heavy = (model._column("size").weight for model in (small, large))

@@ -8,9 +8,15 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from river_gkmodl import modl
-from river_gkmodl._partitions.groups import search_groups
-from river_gkmodl._partitions.intervals import CAREFUL, POLISHED, QUICK, THOROUGH, search_intervals
-from river_gkmodl._summaries.table import from_array
+from river_gkmodl._partitions.search import (
+    CAREFUL,
+    POLISHED,
+    QUICK,
+    THOROUGH,
+    search_groups,
+    search_intervals,
+)
+from river_gkmodl._summaries.summary import from_array
 
 
 def random_table(rng, most_bins):

@@ -7,7 +7,7 @@ import pytest
 from streams import ADDITIVE, accuracy, fit, held_out_accuracy, labelled, mixed
 
 from river_gkmodl import AveragedPETClassifier, GKModlNaiveBayes
-from river_gkmodl._support.scoring import prequential
+from river_gkmodl._base.prequential import prequential
 
 
 def test_without_weights_it_is_bayes_rule():

@@ -25,14 +25,21 @@ PUBLIC = [
     if not inspect.ismodule(getattr(module, name))
 ]
 LAYERS = [
-    ["_support"],
+    ["_base"],
+    ["_saving"],
     ["_rows"],
     ["_summaries"],
-    ["_targets", "_partitions"],
-    ["_models", "_splitting", "modl"],
-    ["_tree", "_river", "_sql"],
-    ["_learners"],
-    ["patterns", "distributed", "export", "plot", "pickled"],
+    ["_partitions"],
+    ["_losses", "modl"],
+    ["_scoring", "_splitting"],
+    ["_linear", "_window"],
+    ["_additive"],
+    ["_memory"],
+    ["_cores"],
+    ["_tree", "_bandit", "_river"],
+    ["_export"],
+    ["_estimators"],
+    ["patterns", "compat", "distributed", "export", "plot", "pickled"],
 ]
 
 

@@ -6,7 +6,7 @@ from river import linear_model, optim
 from streams import accuracy, fit, labelled, mixed
 
 from river_gkmodl import GKModlNaiveBayes
-from river_gkmodl._support.scoring import prequential
+from river_gkmodl._base.prequential import prequential
 from river_gkmodl.patterns import Interval, Itemizer, PatternFeatures
 
 

@@ -19,9 +19,9 @@ from saved_objects import FIXTURES, MAKERS, trained, use
 from streams import fit, labelled, mixed, output, play, reloaded
 
 import river_gkmodl as gk
-from river_gkmodl._support import migrations
-from river_gkmodl._support import saved as saved_module
-from river_gkmodl._support.migrations import FORMAT_VERSION
+from river_gkmodl._saving import migrations
+from river_gkmodl._saving import saved as saved_module
+from river_gkmodl._saving.migrations import FORMAT_VERSION
 from river_gkmodl._tree.node import walk
 
 OWN = [name for name in MAKERS if name != "host tree"]
@@ -69,7 +69,7 @@ def fixture(name):
     return pickle.loads(gzip.decompress((FIXTURES / f"{name}.pickle.gz").read_bytes()))
 
 
-FORMATS = range(1, FORMAT_VERSION + 1)
+FORMATS = [int(path.name.split("_")[1]) for path in sorted(FIXTURES.glob("*_grown.*"))]
 
 
 @pytest.mark.parametrize(
@@ -150,8 +150,8 @@ def test_versions_migrate_step_by_step(monkeypatch):
 def test_a_state_keeps_its_meaning_when_a_constant_changes(name, monkeypatch):
     model, rows = trained(name), mixed(20, 1)
     data = pickle.dumps(model)
-    monkeypatch.setattr("river_gkmodl._models.link.SMOOTHING_ROWS", 50.0)
-    monkeypatch.setattr("river_gkmodl._models.bank.PRIOR_ROWS", 9.0)
+    monkeypatch.setattr("river_gkmodl._losses.loss.SMOOTHING_ROWS", 50.0)
+    monkeypatch.setattr("river_gkmodl._losses.statistics.PRIOR_ROWS", 9.0)
     assert output(trained(name), rows[0][0]) != output(model, rows[0][0])
     assert [output(pickle.loads(data), x) for x, _ in rows] == [output(model, x) for x, _ in rows]
 

@@ -1,20 +1,33 @@
-from river_gkmodl._summaries.table cimport p_code
+cimport cython
+from river_gkmodl._summaries.summary cimport Criterion, Table
 
-cdef enum:
-    N_TABULATED = 4096
+@cython.no_gc
+cdef class Multinomial(Criterion):
+    cdef double cost(self, const double* first, const double* second, double sign) noexcept
+    cdef double impurity(self, const double* low, const double* high, double weight, bint gini) noexcept
+    cdef double unevenness(self, Table table, int start, int end) noexcept
+    cdef bint are_alike(self, Table table, int start, int i) noexcept
+    cdef double n_positions(self, Table table) noexcept
 
-cdef double log_factorials[N_TABULATED]
-cdef double mean_prices[N_TABULATED]
+@cython.no_gc
+cdef class Gaussian(Criterion):
+    cdef double precision
+    cdef double mean
+    cdef Criterion centred(self, const double* totals)
+    cdef double cost(self, const double* first, const double* second, double sign) noexcept
+    cdef double impurity(self, const double* low, const double* high, double weight, bint gini) noexcept
+    cdef double unevenness(self, Table table, int start, int end) noexcept
+    cdef double whole_cost(self, const double* population) noexcept
+    cdef void find_absent(self, const double* population, const double* present, double* absent) noexcept
+    cdef bint prefers_slopes(self, Table steps, Table slopes) except -1
 
+cdef Multinomial multinomial(int n_counts, int n_classes)
+cdef Gaussian gaussian(double precision, double mean)
 cdef void tabulate() noexcept
-cdef double log_factorial(double n) noexcept
 cdef double compute_log_factorial(double n) noexcept
-cdef double part_cost(const double* counts, p_code code) noexcept
-cdef double span_cost(const double* low, const double* high, p_code code) noexcept
-cdef double joint_cost(const double* first, const double* second, double sign, p_code code) noexcept
+cdef double part_cost(const double* counts, Criterion criterion) noexcept
 cdef double mean_price(double weight) noexcept
-cdef double gaussian_cost(double weight, double total, p_code code) noexcept
-cdef double spread_cost(double total, int n_classes) noexcept
 cdef double prior_cost(double size, int n_parts, bint grouped) noexcept
 cdef double log_groupings(double n_values, int n_groups) noexcept
 cdef int cheapest_size(const double* likelihoods, int most, double size, bint grouped) noexcept
+cdef Criterion class_criterion(const double* counts, int n_counts)

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import cython
-from cython import p_const_double
-from cython.cimports.libc.math import INFINITY, exp, lgamma, log, log1p
-from cython.cimports.river_gkmodl._summaries.table import p_code
-
-if TYPE_CHECKING:  # declared in cost.pxd
-    N_TABULATED: int
-    log_factorials: list[float]
-    mean_prices: list[float]
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.libc.math import INFINITY, exp, fabs, lgamma, log, log1p
+from cython.cimports.river_gkmodl._summaries.cells import sums_at
+from cython.cimports.river_gkmodl._summaries.summary import Criterion, Table
 
 # A part's mean has a prior worth this many rows. More keeps one outlier from buying a part.
 PRIOR_ROWS = cython.declare(cython.double, 4)
 # The share of its full price that a mean pays. Less cuts sooner, and more often in noise.
 MEAN_PRICE = cython.declare(cython.double, 0.5)
+
+
+N_TABULATED = cython.declare(Py_ssize_t, 4096)
+log_factorials = cython.declare(cython.double[4096])
+mean_prices = cython.declare(cython.double[4096])
 
 
 def mean_price(weight: float) -> float:
@@ -32,9 +31,12 @@ def tabulate() -> None:
 tabulate()
 
 
+@cython.inline
+@cython.cfunc
+@cython.exceptval(check=False)
 def log_factorial(n: float) -> float:
     whole = cython.cast(cython.Py_ssize_t, min(n, 1e9))
-    if cython.cast(cython.size_t, whole) < N_TABULATED and whole == n:
+    if 0 <= whole < N_TABULATED and whole == n:
         return log_factorials[whole]
     return compute_log_factorial(n)
 
@@ -50,39 +52,131 @@ def compute_log_factorial(n: float) -> float:
     return (n + 0.5) * log(n) - n + 0.9189385332046727 + series
 
 
-def spread_cost(total: float, n_classes: cython.int) -> float:
-    return log_factorial(total + n_classes - 1) - log_factorial(n_classes - 1)
+def part_cost(counts: p_const_double, criterion: Criterion) -> float:
+    return criterion.cost(counts, counts, 0.0)
 
 
-def part_cost(counts: p_const_double, code: p_code) -> float:
-    """The cost of the targets in one part."""
-    return joint_cost(counts, counts, 0.0, code)
+@cython.no_gc
+@cython.cclass
+class Multinomial(Criterion):
+    """MODL's own code of class labels: their counts, and then their order."""
+
+    def cost(self, first: p_const_double, second: p_const_double, sign: float) -> float:
+        total = orderings = 0.0
+        for j in range(self.n_counts):
+            count = first[j] + sign * second[j]
+            total += count
+            orderings += log_factorial(count)
+        ways = log_factorial(total + self.n_classes - 1) - log_factorial(self.n_classes - 1)
+        return ways - orderings
+
+    def impurity(
+        self, low: p_const_double, high: p_const_double, weight: float, gini: cython.bint
+    ) -> float:
+        result = 0.0
+        for j in range(self.n_counts):
+            count = high[j] - low[j]
+            if gini:
+                result += count * (weight - count)
+            elif count > 0:
+                result += count * log(weight / count)
+        return result / weight if gini else result
+
+    def unevenness(self, table: Table, start: cython.int, end: cython.int) -> float:
+        low, high, total = table.before(start), table.before(end), table.weight_between(start, end)
+        statistic = -total
+        for j in range(table.n_counts):
+            squares = 0.0
+            for i in range(start, end if high[j] > low[j] else start):
+                count = table.row(i)[j]
+                squares += count * count / max(table.weight_between(i, i + 1), count, 1e-300)
+            statistic += squares * total / max(high[j] - low[j], 1e-300)
+        return statistic
+
+    def are_alike(self, table: Table, start: cython.int, i: cython.int) -> cython.bint:
+        low, high, counts = table.before(start), table.before(i), table.row(i)
+        left, right = table.weight_between(start, i), table.weight_between(i, i + 1)
+        for j in range(table.n_counts):
+            if fabs((high[j] - low[j]) * right - counts[j] * left) > 1e-12 * left * right:
+                return False
+        return True
+
+    def n_positions(self, table: Table) -> float:
+        return table.weight_between(0, table.n_bins)
 
 
-def span_cost(low: p_const_double, high: p_const_double, code: p_code) -> float:
-    """The cost of the part between two rows of running sums."""
-    return joint_cost(high, low, -1.0, code)
+def multinomial(n_counts: cython.int, n_classes: cython.int) -> Multinomial:
+    criterion: Multinomial = Multinomial.__new__(Multinomial)
+    criterion.n_counts, criterion.n_classes = n_counts, n_classes
+    return criterion
 
 
-def joint_cost(first: p_const_double, second: p_const_double, sign: float, code: p_code) -> float:
-    """The cost of the part whose counts are first + sign * second."""
-    if code.precision > 0:
-        return gaussian_cost(first[0] + sign * second[0], first[1] + sign * second[1], code)
-    total = 0.0
-    orderings = 0.0
-    for j in range(code.n_counts):
-        count = first[j] + sign * second[j]
-        total += count
-        orderings += log_factorial(count)
-    return spread_cost(total, code.n_classes) - orderings
+def class_criterion(counts: p_const_double, n_counts: cython.int) -> Criterion:
+    n_classes: cython.int = 0
+    for j in range(n_counts):
+        n_classes += counts[j] > 1e-3  # a class that has faded away is free
+    return multinomial(n_counts, max(n_classes, 1))
 
 
-def gaussian_cost(weight: float, total: float, code: p_code) -> float:
-    """What numbers cost with a mean of their own, less what they cost with the overall one."""
-    excess, rows = total - weight * code.mean, max(weight, 0.0)
-    whole = cython.cast(cython.int, rows) if rows < N_TABULATED else 0
-    price = mean_prices[whole] if whole == rows else mean_price(rows)
-    return (price - excess * code.precision * excess / (rows + PRIOR_ROWS)) / 2
+@cython.no_gc
+@cython.cclass
+class Gaussian(Criterion):
+    """What numbers cost with a mean of their own, less what they cost with the overall `mean`."""
+
+    precision: float
+    mean: float
+
+    def centred(self, totals: p_const_double) -> Criterion:
+        return gaussian(self.precision, sums_at(totals).total / max(sums_at(totals).weight, 1e-300))
+
+    def cost(self, first: p_const_double, second: p_const_double, sign: float) -> float:
+        weight = sums_at(first).weight + sign * sums_at(second).weight
+        excess = sums_at(first).total + sign * sums_at(second).total - weight * self.mean
+        rows = max(weight, 0.0)
+        whole = cython.cast(cython.int, rows) if rows < N_TABULATED else 0
+        price = mean_prices[whole] if whole == rows else mean_price(rows)
+        return (price - excess * self.precision * excess / (rows + PRIOR_ROWS)) / 2
+
+    def impurity(
+        self, low: p_const_double, high: p_const_double, weight: float, gini: cython.bint
+    ) -> float:
+        excess = sums_at(high).total - sums_at(low).total - weight * self.mean
+        return -excess * self.precision * excess / weight / 2
+
+    def unevenness(self, table: Table, start: cython.int, end: cython.int) -> float:
+        total = sums_at(table.before(end)).total - sums_at(table.before(start)).total
+        mean, squares = total / max(table.weight_between(start, end), 1e-300), 0.0
+        for i in range(start, end):
+            sums = sums_at(table.row(i))
+            excess = sums.total - sums.weight * mean
+            squares += excess * excess / max(sums.weight, 1e-300)
+        return squares * self.precision
+
+    def whole_cost(self, population: p_const_double) -> float:
+        """Half a nat for each number, beyond what their variance costs."""
+        return sums_at(population).weight / 2
+
+    def find_absent(
+        self, population: p_const_double, present: p_const_double, absent: p_double
+    ) -> None:
+        every, some, rest = sums_at(population), sums_at(present), sums_at(absent)
+        is_any = every.weight - some.weight > 1e-9 * every.weight
+        rest.weight = every.weight - some.weight if is_any else 0.0
+        rest.total = every.total - some.total if is_any else 0.0
+
+    def prefers_slopes(self, steps: Table, slopes: Table) -> cython.bint:
+        """By Akaike's criterion. A regressor's tables are read, so flat steps stay whole."""
+        steps.accumulate(self)
+        slopes.accumulate(self)
+        gain = self.unevenness(slopes, 0, slopes.n_bins) - self.unevenness(steps, 0, steps.n_bins)
+        return gain > 2 * (slopes.n_bins - steps.n_bins)
+
+
+def gaussian(precision: float, mean: float) -> Gaussian:
+    criterion: Gaussian = Gaussian.__new__(Gaussian)
+    criterion.precision, criterion.mean, criterion.holds_sums = precision, mean, True
+    criterion.n_counts = criterion.n_classes = 2  # a mean is one parameter, as two shares are
+    return criterion
 
 
 def prior_cost(size: float, n_parts: cython.int, grouped: cython.bint) -> float:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from river_gkmodl._base.text import READABLE, distinct_names, format_cuts
 from river_gkmodl._partitions.partition import Partition
 from river_gkmodl._rows.row import Kind
-from river_gkmodl._rows.times import ASPECTS, aspects_of, moment_at, spell_moment
+from river_gkmodl._rows.times import ASPECTS, aspects_of, datetime_at, spell_datetime
 from river_gkmodl._rows.values import category_key
-from river_gkmodl._support.text import READABLE, distinct_names, format_cuts
 
 MISSING = "missing"
 EVERY_NUMBER = "(-inf, inf)"
@@ -31,7 +31,7 @@ def part_names(partition: Partition, kind: int = Kind.NUMBER, in_full: int = REA
     if kind == Kind.TAG and partition.n_parts == 2 and partition.missing >= 0:
         return ["no" if part == partition.missing else "yes" for part in range(2)]
     cuts = partition.cuts()
-    bounds = list(map(spell_moment, cuts)) if kind == Kind.MOMENT else []
+    bounds = list(map(spell_datetime, cuts)) if kind == Kind.DATETIME else []
     if len(set(bounds)) < len(cuts):
         bounds = format_cuts(cuts, in_full)
     names = _group_names(partition) if partition.nominal else _interval_names(bounds)
@@ -61,12 +61,12 @@ def part_name(partition: Partition | None, kind: int, value: float) -> str:
     ]
 
 
-def moment_part_name(partitions: list[Partition | None], days: float) -> str:
+def datetime_part_name(partitions: list[Partition | None], days: float) -> str:
     """The parts of a moment's place in time and of its aspects, where those are cut."""
-    own, moment = partitions[0], moment_at(days)
+    own, moment = partitions[0], datetime_at(days)
     if moment is None:
-        return part_name(own, Kind.MOMENT, days)
-    names = [] if own is None else [part_name(own, Kind.MOMENT, days)]
+        return part_name(own, Kind.DATETIME, days)
+    names = [] if own is None else [part_name(own, Kind.DATETIME, days)]
     values: Any = aspects_of(moment)[1:]
     for (aspect, kind), partition, value in zip(ASPECTS, partitions[1:], values, strict=True):
         if partition is not None:

@@ -1,24 +1,12 @@
 cimport cython
-from river_gkmodl._summaries.table cimport Table
-from river_gkmodl._support.buffers cimport Doubles, Ints, count_below
-
-# A partition's arrays. A hot loop keeps a copy, which saves following three objects to them.
-cdef struct Lookup:
-    const double* points
-    const int* groups  # NULL for intervals
-    int n_points
-    int other
-
-# The part of a value that is not missing, or -1.
-cdef inline int look_up(const Lookup* lookup, double value) noexcept:
-    cdef int i = count_below(lookup.points, lookup.n_points, value)
-    if lookup.groups == NULL:
-        return i
-    return lookup.groups[i] if i < lookup.n_points and lookup.points[i] == value else lookup.other
+from river_gkmodl._base.buffers cimport Doubles, Ints
+from river_gkmodl._partitions.lookup cimport Lookup
+from river_gkmodl._summaries.summary cimport Criterion, Table
 
 @cython.final
 cdef class Partition:
     cdef readonly bint nominal
+    cdef readonly bint holds_sums
     cdef readonly int n_parts
     cdef readonly int other
     cdef readonly int missing
@@ -35,6 +23,13 @@ cdef class Partition:
     cdef Table to_table(self)
     cdef Partition coarsened(self, Ints new_parts, int n_parts)
     cpdef Py_ssize_t nbytes(self) except -1
+    cdef double weight_of(self, int part) noexcept
 
 cdef Partition from_table(Table table, bint nominal)
 cdef int list_groups(Partition partition, Table table) except -1
+
+cpdef Partition two_way(Partition partition, double min_share, Criterion criterion=*)
+cdef double try_order(Table table, double min_weight, double lowest, Ints sides) noexcept
+cpdef double information(Partition partition, Criterion criterion=*) except -1
+cpdef int heaviest_part(Partition partition) except -1
+cdef Table scored_table(Partition partition, Criterion criterion)

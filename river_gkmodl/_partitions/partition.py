@@ -1,35 +1,34 @@
-"""A finished partition: it sends a value to its part, and knows each part's class counts."""
+"""A finished partition, which sends a value to its part, and the binary splits that it allows."""
 
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.libc.math import isnan
+from cython.cimports.libc.math import INFINITY, isnan
 from cython.cimports.libc.string import memcpy
-from cython.cimports.river_gkmodl._rows.values import size_of_name
-from cython.cimports.river_gkmodl._summaries.table import Table, new_table
-from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import (
+from cython.cimports.river_gkmodl._base.buffers import (
     Doubles,
     Ints,
-    add_to,
-    block_bytes,
+    argsort,
     doubles,
     doubles_from,
     ints,
     ints_from,
 )
-from cython.cimports.river_gkmodl._support.sorting import argsort
+from cython.cimports.river_gkmodl._base.loops import add_to, block_bytes
+from cython.cimports.river_gkmodl._partitions.cost import multinomial
+from cython.cimports.river_gkmodl._partitions.lookup import Lookup, look_up
+from cython.cimports.river_gkmodl._partitions.search import best_cut, impurity, sort_for_cutting
+from cython.cimports.river_gkmodl._rows.values import size_of_name
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._summaries.cells import weight_of
+from cython.cimports.river_gkmodl._summaries.summary import Criterion, Table, lowest_cell, new_table
 
-from river_gkmodl._support.state import LARGEST, require
-
-if TYPE_CHECKING:  # declared in partition.pxd
-    Lookup: Any
-    look_up: Any
+from river_gkmodl._saving.state import LARGEST, require
 
 MEMBER_BYTES = cython.declare(Py_ssize_t, sys.getsizeof((0.0, None)) + sys.getsizeof(0.0))
 
@@ -45,6 +44,7 @@ class Partition:
     """
 
     nominal: cython.bint
+    holds_sums: cython.bint
     n_parts: cython.int
     other: cython.int
     missing: cython.int
@@ -68,6 +68,9 @@ class Partition:
     def row(self, part: cython.int) -> cython.p_double:
         return self.counts.data + cython.cast(Py_ssize_t, part) * self.n_counts
 
+    def weight_of(self, part: cython.int) -> float:
+        return weight_of(self.row(part), self.n_counts, self.holds_sums)
+
     def add_missing(self, counts: cython.p_const_double) -> cython.int:
         self.counts.resize(self.counts.size + self.n_counts)
         self.missing = self.n_parts
@@ -77,7 +80,7 @@ class Partition:
 
     def to_table(self) -> Table:
         """The parts as bins, each with its own number as its point."""
-        table = new_table(self.n_parts, self.n_counts)
+        table = new_table(self.n_parts, self.n_counts, self.holds_sums)
         memcpy(table.counts.data, self.counts.data, 8 * self.counts.size)
         for part in range(self.n_parts):
             table.points.data[part] = part
@@ -85,7 +88,7 @@ class Partition:
 
     def coarsened(self, new_parts: Ints, n_parts: cython.int) -> Partition:
         """Join parts. Intervals must keep their order, with no number skipped."""
-        result = _blank(self.nominal, n_parts, self.n_counts)
+        result = _blank(self.nominal, n_parts, self.n_counts, self.holds_sums)
         for part in range(self.n_parts):
             add_to(result.row(new_parts.data[part]), self.row(part), self.n_counts)
         result.other = new_parts.data[self.other] if self.other >= 0 else -1
@@ -114,11 +117,13 @@ class Partition:
         self.set_members(categories.known_values(self.points))
 
     def set_members(self, members: Any) -> None:
-        self.member_bytes = sum([MEMBER_BYTES + size_of_name(name) for _, name in members or ()])
-        self.members = members
+        n_bytes: Py_ssize_t = 0
+        for _, name in members or ():
+            n_bytes += MEMBER_BYTES + size_of_name(name)
+        self.members, self.member_bytes = members, n_bytes
 
     def cuts(self) -> list[float]:
-        return [] if self.nominal else [self.points.data[i] for i in range(self.points.size)]
+        return [] if self.nominal else self.points.to_list(self.points.size)
 
     def group_sizes(self) -> list[int]:
         listed = self.groups.to_list(self.points.size)
@@ -129,7 +134,7 @@ class Partition:
 
     def counts_by_label(self, labels: list[Any]) -> list[dict[Any, float]]:
         """A dict per part, of the classes that any part holds."""
-        parts: list[dict[Any, float]] = [{} for _ in range(self.n_parts)]
+        parts: list[dict[Any, float]] = list(map(dict, [()] * self.n_parts))
         for j in range(self.n_counts):
             total = 0.0
             for i in range(self.n_parts):
@@ -149,8 +154,11 @@ class Partition:
 
 
 @cython.cfunc
-def _blank(nominal: cython.bint, n_parts: cython.int, n_counts: cython.int) -> Partition:
+def _blank(
+    nominal: cython.bint, n_parts: cython.int, n_counts: cython.int, holds_sums: cython.bint
+) -> Partition:
     partition: Partition = Partition.__new__(Partition)
+    partition.holds_sums = holds_sums
     partition.nominal, partition.n_parts, partition.n_counts = nominal, n_parts, n_counts
     partition.other = partition.missing = -1
     partition.counts = doubles(cython.cast(Py_ssize_t, n_parts) * n_counts)
@@ -159,7 +167,7 @@ def _blank(nominal: cython.bint, n_parts: cython.int, n_counts: cython.int) -> P
 
 def from_table(table: Table, nominal: cython.bint) -> Partition:
     """The partition that a search left in a table."""
-    partition = _blank(nominal, table.n_parts, table.n_counts)
+    partition = _blank(nominal, table.n_parts, table.n_counts, table.holds_sums)
     for i in range(table.n_bins):
         add_to(partition.row(table.parts.data[i]), table.row(i), table.n_counts)
     if nominal:
@@ -196,7 +204,7 @@ def list_groups(partition: Partition, table: Table) -> cython.int:
 
 def from_cuts(cuts: Any, counts: Any, missing: Any = None) -> Partition:
     """Intervals from increasing cuts, and an array with a row of class counts for each."""
-    partition = _blank(False, len(cuts) + 1, counts.shape[1])
+    partition = _blank(False, len(cuts) + 1, counts.shape[1], False)
     partition.points = doubles_from(cuts)
     partition.counts = doubles_from(counts.reshape(partition.counts.size))
     if missing is not None:
@@ -222,15 +230,15 @@ def dump_partition(archive: Archive, partition: Partition | None) -> None:
 
 
 def load_partition(
-    archive: Archive, nominal: cython.bint, most_counts: cython.int, lowest_count: float = 0.0
+    archive: Archive, nominal: cython.bint, most_counts: cython.int, holds_sums: cython.bint = False
 ) -> Any:
     n_parts = archive.take_int("partition.n_parts")
     if n_parts == 0:
         return None
-    n_counts = archive.take_int("partition.n_counts", 1, most_counts)
+    n_counts = archive.take_int("partition.n_counts", 1 + holds_sums, most_counts)
     n_cells = cython.cast(Py_ssize_t, n_parts) * n_counts
-    counts = archive.take_many("partition.counts", n_cells, lowest_count, LARGEST)
-    partition = _blank(nominal, n_parts, n_counts)
+    counts = archive.take_many("partition.counts", n_cells, lowest_cell(holds_sums), LARGEST)
+    partition = _blank(nominal, n_parts, n_counts, holds_sums)
     partition.counts = counts
     partition.other = archive.take_int("partition.other", -1, n_parts - 1 if nominal else -1)
     partition.missing = archive.take_int("partition.missing", -1, n_parts - 1)
@@ -242,7 +250,71 @@ def load_partition(
             partition.groups.data[i] = archive.take_int("partition.groups", 0, n_parts - 1)
         members = archive.take_object("partition.members")
         if members is not None:
-            partition.set_members([(float(key), name) for key, name in members])
+            names = dict(members)
+            partition.set_members(list(zip(map(float, names), names.values(), strict=True)))
     else:
         require(n_parts == n_points + 1 + (partition.missing == n_points + 1), "cuts and parts")
     return partition
+
+
+def two_way(
+    partition: Partition, min_share: float, criterion: Criterion | None = None
+) -> Partition:
+    """Join the parts into the purest two that each have more than `min_share`, or return None."""
+    table = scored_table(partition, criterion)
+    n_parts = partition.n_parts
+    min_weight = min_share * table.weight_between(0, n_parts)
+    sides = ints(n_parts)
+    if partition.nominal and n_parts > 2:
+        sort_for_cutting(table, False, 0.0)
+    lowest = try_order(table, min_weight, INFINITY, sides)
+    if not partition.nominal and partition.missing >= 0:
+        missing_first = ints(n_parts)
+        for i in range(n_parts):
+            missing_first.data[i] = (i + n_parts - 1) % n_parts
+        table.reorder(missing_first)
+        lowest = try_order(table, min_weight, lowest, sides)
+    if lowest == INFINITY:
+        return None
+    if sides.data[0] == 1:
+        for i in range(n_parts):
+            sides.data[i] = 1 - sides.data[i]
+    return partition.coarsened(sides, 2)
+
+
+def try_order(table: Table, min_weight: float, lowest: float, sides: Ints) -> float:
+    """Write the best cut of the bins as they stand into `sides`, if it is purer than `lowest`."""
+    cut = best_cut(table, 0, table.n_bins, False, min_weight)
+    if cut < 0:
+        return lowest
+    cost = impurity(table, 0, cut, False) + impurity(table, cut, table.n_bins, False)
+    if cost < lowest:
+        for i in range(table.n_bins):
+            sides.data[cython.cast(cython.int, table.points.data[i])] = i >= cut
+    return min(cost, lowest)
+
+
+def information(partition: Partition, criterion: Criterion | None = None) -> float:
+    """The entropy that the parts remove from the labels, in nats, summed over the rows."""
+    table = scored_table(partition, criterion)
+    gain = impurity(table, 0, table.n_bins, False)
+    for i in range(table.n_bins):
+        gain -= impurity(table, i, i + 1, False)
+    return max(gain, 0.0)
+
+
+def heaviest_part(partition: Partition) -> cython.int:
+    """Where a split sends the values that have no part."""
+    best, heaviest = 0, 0.0
+    for part in range(partition.n_parts):
+        weight = partition.weight_of(part)
+        if weight > heaviest:
+            best, heaviest = part, weight
+    return best
+
+
+def scored_table(partition: Partition, criterion: Criterion | None) -> Table:
+    """Its parts as bins. Without a criterion, they hold classes."""
+    table = partition.to_table()
+    table.accumulate(criterion or multinomial(table.n_counts, table.n_counts))
+    return table

@@ -1,8 +1,7 @@
 cimport cython
+from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._partitions.partition cimport Partition
-from river_gkmodl._summaries.summary cimport Summary
-from river_gkmodl._summaries.table cimport Code, Table
-from river_gkmodl._support.buffers cimport Doubles
+from river_gkmodl._summaries.summary cimport Criterion, Summary, Table
 
 @cython.final
 cdef class Partitioner:
@@ -11,16 +10,15 @@ cdef class Partitioner:
     cdef int effort
     cdef bint ignores_missing
     cdef int n_counts
-    cdef Code code
+    cdef Criterion criterion
     cdef Doubles population
     cdef Doubles absent
     cdef double labels_cost
     cdef readonly double gain
     cdef readonly double level
-    cdef int prepare(self, const double* population, int n_counts, double precision=*) except -1
-    cpdef Partition run(self, Summary summary)
+    cdef int prepare(self, const double* population, Criterion criterion) except -1
+    cpdef Partition run(self, Summary summary, bint ignores_missing=*)
     cdef bint is_in_every_row(self, Summary summary) noexcept
-    cdef double fit_of(self, Partition partition) except? -1
     cdef Partition refined(self, Summary summary, Table table, double n_bins)
     cpdef Partition halves(self, Summary summary)
     cpdef Partition finest(self, Summary summary)
@@ -31,3 +29,5 @@ cdef class Partitioner:
     cdef bint has_missing(self) noexcept
     cdef Table probability_tree(self, Summary summary, Table table)
     cdef Partition finish(self, Partition partition, Summary summary)
+    cdef double weight_of(self, const double* counts) noexcept
+

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import cython
+from cython import p_const_double
 from cython.cimports.libc.math import cbrt, ceil, log, log2
 from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._base.buffers import doubles, ints
 from cython.cimports.river_gkmodl._partitions.cost import part_cost
-from cython.cimports.river_gkmodl._partitions.groups import null_cost, search_groups
-from cython.cimports.river_gkmodl._partitions.intervals import chi_square, search_intervals
 from cython.cimports.river_gkmodl._partitions.partition import Partition, from_table
-from cython.cimports.river_gkmodl._partitions.top_down import (
+from cython.cimports.river_gkmodl._partitions.search import (
     cut_as_tree,
     cut_by_mdlp,
     cut_evenly,
+    null_cost,
     number_parts,
+    search_groups,
+    search_intervals,
     sort_for_cutting,
 )
 from cython.cimports.river_gkmodl._summaries.categories import Categories
+from cython.cimports.river_gkmodl._summaries.cells import weight_of
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._summaries.summary import Summary
-from cython.cimports.river_gkmodl._summaries.table import Table, class_code
-from cython.cimports.river_gkmodl._support.buffers import doubles, ints, total_of
+from cython.cimports.river_gkmodl._summaries.summary import Criterion, Summary, Table
 
 from river_gkmodl._partitions.equal_width import equal_width
 
@@ -37,8 +39,7 @@ SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # of the weight: less f
 class Partitioner:
     """Partitions summaries by one method, and leaves MODL's `gain` and `level` of the last one.
 
-    `prepare` takes the class counts of all rows. Those that a summary lacks were missing,
-    unless the caller then sets `ignores_missing`.
+    `prepare` takes the statistics of all rows. Those that a summary lacks were missing.
     """
 
     def __init__(self, method: str, effort: cython.int, n_bins: cython.int = 0) -> None:
@@ -47,26 +48,20 @@ class Partitioner:
         self.ignores_missing = False
         self.population, self.absent = doubles(0), doubles(0)
 
-    def prepare(
-        self, population: cython.p_const_double, n_counts: cython.int, precision: float = 0.0
-    ) -> cython.int:
-        """With a `precision`, the population is the weight and the sum of numbers."""
-        self.population.reserve(n_counts)
-        self.absent.reserve(n_counts)
-        memcpy(self.population.data, population, 8 * n_counts)
-        self.n_counts, self.ignores_missing = n_counts, False
-        n_classes: cython.int = 0
-        for j in range(n_counts):
-            n_classes += population[j] > 1e-3  # a class that has faded away is free
-        self.code = class_code(n_counts, max(n_classes, 1))
-        if precision > 0:  # a mean is one parameter, as the shares of two classes are
-            self.code.n_classes, self.code.precision = 2, precision
-            self.code.mean = population[1] / population[0]
-        self.labels_cost = part_cost(population, cython.address(self.code))
+    def prepare(self, population: cython.p_const_double, criterion: Criterion) -> cython.int:
+        self.population.reserve(criterion.n_counts)
+        self.absent.reserve(criterion.n_counts)
+        memcpy(self.population.data, population, 8 * criterion.n_counts)
+        self.criterion, self.n_counts, self.ignores_missing = criterion, criterion.n_counts, False
+        self.labels_cost = part_cost(population, criterion)
         return 0
 
-    def run(self, summary: Summary) -> Partition:
+    def weight_of(self, counts: p_const_double) -> float:
+        return weight_of(counts, self.n_counts, self.criterion.holds_sums)
+
+    def run(self, summary: Summary, ignores_missing: cython.bint = False) -> Partition:
         """The partition, or None if the method sees a single part."""
+        self.ignores_missing = ignores_missing
         if summary.size == 1 and self.method != "equal_width" and self.is_in_every_row(summary):
             self.gain = self.level = 0.0
             return None
@@ -78,7 +73,7 @@ class Partitioner:
                 table = None
         elif self.method == "refined":
             # Steps along a slope lose gain / k^2 nats to bias, and k / 2 per class to variance.
-            n_bins = cbrt(4 * self.gain / max(self.code.n_classes - 1, 1))
+            n_bins = cbrt(4 * self.gain / max(self.criterion.n_classes - 1, 1))
             return self.finish(self.refined(summary, table, n_bins) if self.gain else None, summary)
         elif self.method == "mdlp":
             cut_by_mdlp(table)
@@ -90,8 +85,8 @@ class Partitioner:
 
     def is_in_every_row(self, summary: Summary) -> cython.bint:
         """Whether its one entry holds all rows. Deep in a tree, many features are constant."""
-        weight = total_of(summary.cells + summary.head, summary.n_counts)
-        return weight == total_of(self.population.data, self.n_counts)
+        weight = weight_of(summary.cells + summary.head, summary.n_counts, summary.holds_sums)
+        return weight == self.weight_of(self.population.data)
 
     def refined(self, summary: Summary, table: Table, n_bins: float) -> Partition:
         """MODL's intervals, cut again at equal frequencies to show slopes too faint for MODL."""
@@ -106,17 +101,8 @@ class Partitioner:
         table.parts = starts
         number_parts(table)
         slopes = from_table(table, False)
-        if self.code.precision > 0:  # a regressor's tables are read, so flat steps stay whole
-            n_extra = slopes.n_parts - steps.n_parts
-            return slopes if self.fit_of(slopes) - self.fit_of(steps) > 2 * n_extra else steps
-        return slopes
-
-    def fit_of(self, partition: Partition) -> float:
-        """The squares that its means explain, in variances. A cut by chance adds about 1."""
-        table = partition.to_table()
-        table.code = self.code
-        table.accumulate()
-        return chi_square(table, 0, table.n_bins)
+        is_finer = self.criterion.prefers_slopes(steps.to_table(), slopes.to_table())
+        return slopes if is_finer else steps
 
     def halves(self, summary: Summary) -> Partition:
         """Two parts of about equal weight, chosen without a look at the labels, and the missing."""
@@ -144,8 +130,7 @@ class Partitioner:
             table = cython.cast(Categories, summary).table(self.n_counts, min_weight)
         else:
             table = cython.cast(Quantiles, summary).table(self.n_counts)
-        table.code = self.code
-        table.accumulate()
+        table.accumulate(self.criterion)
         return table
 
     def search(self, summary: Summary) -> Table:
@@ -169,39 +154,34 @@ class Partitioner:
                     table, gain = pooled, pooled_gain
         gain = max(gain, 0.0) if table.n_parts > 1 else 0.0
         self.gain = max(gain + self.missing_gain(table), 0.0)
-        if self.gain < 1e-9 or total_of(self.population.data, self.n_counts) < 2:
+        if self.gain < 1e-9 or self.weight_of(self.population.data) < 2:
             self.gain = 0.0
-        size = table.n_bins if summary.nominal else total_of(self.population.data, self.n_counts)
-        # Numbers cost half a nat each, beyond what their variance does.
-        whole = self.population.data[0] / 2 if self.code.precision > 0 else self.labels_cost
+        size = table.n_bins if summary.nominal else self.weight_of(self.population.data)
+        whole = self.criterion.whole_cost(self.population.data)
         self.level = self.gain / (whole + log(size)) if self.gain > 0 else 0.0
         return table
 
     def missing_gain(self, table: Table) -> float:
         present = table.before(table.n_bins)
-        for j in range(self.n_counts):
-            absent = self.population.data[j] - present[j]
-            self.absent.data[j] = absent if absent > 1e-9 * self.population.data[j] else 0.0
-        if self.code.precision > 0:
-            self.absent.data[1] = (
-                self.population.data[1] - present[1] if self.absent.data[0] else 0.0
-            )
+        self.criterion.find_absent(self.population.data, present, self.absent.data)
         if not self.has_missing():
             return 0.0
-        apart = part_cost(present, cython.address(self.code))
-        apart += part_cost(self.absent.data, cython.address(self.code))
+        apart = part_cost(present, self.criterion)
+        apart += part_cost(self.absent.data, self.criterion)
         return self.labels_cost - apart - MISSING_PRICE
 
     def has_missing(self) -> cython.bint:
-        return total_of(self.absent.data, self.n_counts) > 0 and not self.ignores_missing
+        return self.weight_of(self.absent.data) > 0 and not self.ignores_missing
 
     def probability_tree(self, summary: Summary, table: Table) -> Table:
         """A small Gini tree, which cuts long before MODL is sure."""
-        if self.code.n_classes < 2:
+        if self.criterion.n_classes < 2:
             return None
         if summary.nominal:
             sort_for_cutting(table, True, 1.0)
-        depth = 1 + cython.cast(cython.int, ceil(log2(self.code.n_classes)))  # two leaves per class
+        depth = 1 + cython.cast(
+            cython.int, ceil(log2(self.criterion.n_classes))
+        )  # two leaves per class
         cut_as_tree(table, depth, SMALLEST_PET_LEAF * table.weight_between(0, table.n_bins))
         return table
 

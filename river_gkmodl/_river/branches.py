@@ -10,14 +10,13 @@ from river.tree.nodes.branch import DTBranch
 from river.tree.nodes.efdtc_nodes import BaseEFDTBranch
 from river.tree.nodes.hatc_nodes import AdaBranchClassifier
 
+from river_gkmodl._losses.targets import MAX_CLASSES
 from river_gkmodl._partitions import naming
-from river_gkmodl._partitions.partition import dump_partition, load_partition
-from river_gkmodl._partitions.two_way import heaviest_part
+from river_gkmodl._partitions.partition import dump_partition, heaviest_part, load_partition
+from river_gkmodl._saving.archive import Archive
+from river_gkmodl._saving.saved import Saved
+from river_gkmodl._saving.state import State
 from river_gkmodl._splitting.observer import branch_of, descend
-from river_gkmodl._support.archive import Archive
-from river_gkmodl._support.saved import Saved
-from river_gkmodl._support.state import State
-from river_gkmodl._targets.labels import MAX_CLASSES
 
 
 class Route(Saved):

@@ -8,7 +8,7 @@ from river import base
 from river.tree.split_criterion import HellingerDistanceCriterion
 from river.tree.splitter import Splitter
 
-from river_gkmodl._support.saved import parameter_names
+from river_gkmodl._saving.saved import parameter_names
 
 
 class Classifier(base.MiniBatchClassifier):

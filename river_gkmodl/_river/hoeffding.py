@@ -10,9 +10,9 @@ from river import tree
 from river.tree.nodes.branch import DTBranch
 from river.tree.nodes.leaf import HTLeaf
 
+from river_gkmodl._base.arguments import check_choice, is_number
 from river_gkmodl._river.leaves import LEAVES
-from river_gkmodl._support.arguments import check_choice, is_number
-from river_gkmodl._support.state import State, require
+from river_gkmodl._saving.state import State, require
 
 _COUNTERS = (
     "_n_active_leaves",

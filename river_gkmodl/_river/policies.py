@@ -7,7 +7,7 @@ from typing import Any
 
 from river import bandit, stats
 
-from river_gkmodl._support.state import State, read_list
+from river_gkmodl._saving.state import State, read_list
 
 
 class ContextualPolicy(bandit.base.ContextualPolicy):

@@ -1,7 +1,7 @@
 cimport cython
+from river_gkmodl._base.buffers cimport Doubles, Ints
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
-from river_gkmodl._support.buffers cimport Doubles, Ints
 
 @cython.final
 cdef class Batch:

@@ -9,12 +9,20 @@ import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import NAN, isnan
-from cython.cimports.river_gkmodl._rows.row import CATEGORY, MOMENT, NUMBER, TAGS, Row
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._base.buffers import (
+    data_of,
+    doubles,
+    doubles_from,
+    ints,
+    ints_from,
+    listed,
+)
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, DATETIME, NUMBER, TAGS, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._rows.values import category_key, is_missing
-from cython.cimports.river_gkmodl._support.buffers import doubles, doubles_from, ints, ints_from
 
-from river_gkmodl._rows.frames import Categorical, Sparse
+from river_gkmodl._rows.frames import Categorical, Sparse, cells_of, rows_of
 from river_gkmodl._rows.values import sort_key
 
 
@@ -36,8 +44,8 @@ class Batch:
         self.originals: list[Any] = [None] * self.n_columns
         self.newcomers: list[Any] = []
         self.categoricals: list[Any] = []
-        given = self.given = [columns[name] for name in self.names]
-        cells = [column.cells if type(column) is Sparse else column for column in given]
+        given = self.given = list(map(columns.get, self.names))
+        cells = list(map(cells_of, given))
         offsets = np.cumsum([0, *map(len, cells)])
         self.offsets, self.values = doubles_from(offsets), doubles(offsets[len(cells)])
         self.is_plain = Sparse not in set(map(type, given))
@@ -49,12 +57,11 @@ class Batch:
             self.convert(c, cells[c])
 
     def find_features(self) -> cython.int:
-        self.features = ints_from([self.schema.find(name) for name in self.names])
+        self.features = ints_from(self.schema.find_all(self.names))
         return 0
 
     def list_cells(self, columns: list[Any], offsets: Any) -> None:
-        every_row = np.arange(self.n_rows)
-        rows = np.concatenate([c.rows if type(c) is Sparse else every_row for c in columns])
+        rows = np.concatenate(list(map(rows_of, columns)))
         order = np.argsort(rows, kind="stable")
         owners = np.repeat(np.arange(len(columns)), np.diff(offsets))[order]
         self.cell_columns = ints_from(owners.tolist())
@@ -81,13 +88,14 @@ class Batch:
                     self.categoricals += [name] if is_categorical else []
                     break
         self.kinds.data[c] = kind
-        self.is_plain &= kind != MOMENT and kind != TAGS
+        self.is_plain &= kind != DATETIME and kind != TAGS
         if is_array and kind == NUMBER:
-            numbers = cython.declare(cython.const[cython.double][:], np.asarray(column, np.float64))
+            numbers = np.ascontiguousarray(column, np.float64)
+            size: Py_ssize_t = len(numbers)
+            memcpy(target, data_of(numbers), 8 * size)
             has_holes: cython.bint = False
-            for i in range(numbers.shape[0]):
-                target[i] = numbers[i]
-                has_holes |= numbers[i] != numbers[i]
+            for i in range(size):
+                has_holes |= target[i] != target[i]
             self.has_holes.data[c] = has_holes
             return 0
         self.has_holes.data[c] = True  # as far as is known
@@ -133,7 +141,7 @@ class Batch:
         self.schema.row.stage(feature, value)
         if kind == CATEGORY:
             self.schema.row.originals[feature] = cython.cast(list, self.originals[c])[place]
-        elif kind in (MOMENT, TAGS):
+        elif kind in (DATETIME, TAGS):
             self.schema.stage_compound(feature, self.names[c], self.originals[c][place])
         return 0
 
@@ -158,8 +166,6 @@ class Batch:
 
     def presence(self, c: cython.int) -> Any:
         """Which rows have a value in a column."""
-        column = self.given[c]
-        places = column.rows if type(column) is Sparse else np.arange(self.n_rows)
-        result = np.zeros(self.n_rows, bool)
-        result[places] = [not isnan(self.values_of(c)[i]) for i in range(len(places))]
+        places, result = rows_of(self.given[c]), np.zeros(self.n_rows, bool)
+        result[places] = ~np.isnan(listed(self.values_of(c), len(places)))
         return result

@@ -8,11 +8,11 @@ import reprlib
 from collections.abc import Hashable
 from typing import Any
 
+from river_gkmodl._base.arguments import is_number
+from river_gkmodl._base.warning import warn_caller
 from river_gkmodl._rows.row import Kind
 from river_gkmodl._rows.times import kind_of_time
 from river_gkmodl._rows.values import is_category, is_tags
-from river_gkmodl._support.arguments import is_number
-from river_gkmodl._support.warning import warn_caller
 
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?\s*")
 _GROUPED_NUMBER = re.compile(
@@ -41,7 +41,7 @@ _ADVICE = {
 _CONTENTS = {
     Kind.NUMBER: "numbers",
     Kind.CATEGORY: "categories",
-    Kind.MOMENT: "dates",
+    Kind.DATETIME: "dates",
     Kind.TIME: "times of day",
     Kind.DURATION: "durations",
     Kind.TAGS: "lists of tags",

@@ -33,6 +33,18 @@ def source_of(name: Any) -> Any:
     return name.source if type(name) is Derived else name
 
 
+def sources_of(names: list[Any], wanted: Any) -> tuple[list[int], list[int]]:
+    """The user's features, all or those `wanted`, and each feature's place among them or -1."""
+    features = [f for f, name in enumerate(names) if type(name) is not Derived]
+    features = features if wanted is None else [f for f in features if names[f] in wanted]
+    places = {names[feature]: place for place, feature in enumerate(features)}
+    return features, [-1 if is_direction(n) else places.get(source_of(n), -1) for n in names]
+
+
+def plain_name(name: Any) -> Any:
+    return (name.source, name.aspect, name.detail) if type(name) is Derived else name
+
+
 def label_of(schema: Any, feature: int) -> Any:
     """What reports call a feature. A derived one gets text that is no user's name."""
     name = schema.names[feature]

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
-from river_gkmodl._support.arguments import MAX_WEIGHT, check_weight
-from river_gkmodl._support.text import distinct_names
+from river_gkmodl._base.arguments import MAX_WEIGHT, check_weight
+from river_gkmodl._base.text import distinct_names
 
 Columns = dict[Hashable, Any]
 _TO_LIST = ("to_list", "to_pylist", "tolist")
@@ -24,6 +24,14 @@ class Sparse(NamedTuple):
 
     rows: Any
     cells: Any
+
+
+def cells_of(column: Any) -> Any:
+    return column.cells if type(column) is Sparse else column
+
+
+def rows_of(column: Any) -> Any:
+    return column.rows if type(column) is Sparse else np.arange(len(column))
 
 
 class Frame:
@@ -71,8 +79,7 @@ class Frame:
     def rows(self) -> list[dict[Hashable, Any]]:
         rows: list[dict[Hashable, Any]] = [{} for _ in range(self.n_rows)]
         for name, column in self.columns.items():
-            places = column.rows.tolist() if type(column) is Sparse else range(self.n_rows)
-            cells = column.cells if type(column) is Sparse else column
+            places, cells = rows_of(column).tolist(), cells_of(column)
             for i, value in zip(
                 places, cells.tolist() if isinstance(cells, np.ndarray) else cells, strict=True
             ):

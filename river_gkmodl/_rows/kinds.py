@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from river_gkmodl._base.arguments import is_number
 from river_gkmodl._rows import complaints
 from river_gkmodl._rows.row import Kind
 from river_gkmodl._rows.times import kind_of_time
 from river_gkmodl._rows.values import is_category, is_missing, is_tags
-from river_gkmodl._support.arguments import is_number
 
 
 def kind_of_value(value: Any) -> int:

@@ -1,18 +1,16 @@
 cimport cython
-from river_gkmodl._support.buffers cimport Doubles, Ints
+from river_gkmodl._base.buffers cimport Doubles, Ints
 
 # What a feature holds.
 cpdef enum Kind:
     NUMBER
     CATEGORY
     DIRECTION  # a number that a tree derives from the others
-    MOMENT  # a date, perhaps with a time. Its aspects are the features that follow it
+    DATETIME  # a date, perhaps with a time. Its aspects are the features that follow it
     TIME  # of day
     DURATION
     TAGS  # its value is their number, and each tag is a feature of kind TAG
     TAG
-
-cdef long long last_serial
 
 @cython.final
 cdef class Row:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 from cython.cimports.libc.math import NAN, isnan
-from cython.cimports.river_gkmodl._support.buffers import Ints, doubles, ints
-from cython.cimports.river_gkmodl._support.sorting import argsort
+from cython.cimports.river_gkmodl._base.buffers import Ints, argsort, doubles, ints
 
-if TYPE_CHECKING:  # declared in row.pxd
-    Kind: Any
-
-last_serial = 0
+last_serial = cython.declare(cython.longlong, 0)
 
 
 @cython.no_gc

@@ -1,18 +1,6 @@
 cimport cython
-from river_gkmodl._rows.lookout cimport Lookout
+from river_gkmodl._base.buffers cimport Ints
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._support.buffers cimport Ints
-
-# Python 3.11 stamps a dict anew at each change (PEP 509). Later ones do not, and give 0 here.
-cdef extern from *:
-    """
-    #if PY_VERSION_HEX < 0x030C0000
-    #define dict_stamp(x) (((PyDictObject*) (x))->ma_version_tag)
-    #else
-    #define dict_stamp(x) 0
-    #endif
-    """
-    unsigned long long dict_stamp(dict x) noexcept
 
 @cython.final
 cdef class Schema:
@@ -33,7 +21,6 @@ cdef class Schema:
     cdef list recent_names
     cdef Ints recent_numbers
     cdef Py_ssize_t n_recalled
-    cdef unsigned long long last_stamp
     cdef list new_tags
     cpdef int find(self, object name) except -2
     cpdef int kind_of(self, int feature) except -1
@@ -48,3 +35,13 @@ cdef class Schema:
     cpdef bint has_room(self, Py_ssize_t n_new) except -1
     cdef int add_tags(self) except -1
     cpdef Py_ssize_t nbytes(self) except -1
+
+@cython.final
+cdef class Sample:
+    cdef int patience
+    cdef dict values
+
+@cython.final
+cdef class Lookout:
+    cdef dict samples
+    cdef int see(self, Row row, list names) except -1

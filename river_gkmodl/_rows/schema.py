@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 from cython.cimports.cpython.dict import PyDict_Next
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.math import NAN
-from cython.cimports.river_gkmodl._rows.lookout import Lookout
+from cython.cimports.river_gkmodl._base.buffers import enlist, index_bytes, ints
 from cython.cimports.river_gkmodl._rows.row import (
     CATEGORY,
-    MOMENT,
+    DATETIME,
     NUMBER,
     TAG,
     TAGS,
@@ -27,19 +28,15 @@ from cython.cimports.river_gkmodl._rows.values import (
     size_of_name,
     to_number,
 )
-from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import ints
-from cython.cimports.river_gkmodl._support.index import enlist, index_bytes
+from cython.cimports.river_gkmodl._saving.archive import Archive
 
+from river_gkmodl._base.arguments import is_number
 from river_gkmodl._rows import complaints, times
-from river_gkmodl._rows.derived import HAS, Derived
+from river_gkmodl._rows.complaints import LONGEST_JUDGED, warn_of_misread_text
+from river_gkmodl._rows.derived import HAS, Derived, plain_name
 from river_gkmodl._rows.kinds import distinct_tags, kind_of_value
 from river_gkmodl._rows.values import is_category, sort_key
-from river_gkmodl._support.arguments import is_number
-from river_gkmodl._support.state import require
-
-if TYPE_CHECKING:  # defined in schema.pxd
-    dict_stamp: Any
+from river_gkmodl._saving.state import require
 
 MAX_FEATURES = 250_000
 MAX_TAGS = 4096  # of one feature. More keeps rarer tags, and takes memory
@@ -82,6 +79,9 @@ class Schema:
     def find(self, name: Any) -> cython.int:
         return self.numbers.get(name, -1)
 
+    def find_all(self, names: list[Any]) -> list[int]:
+        return list(map(self.numbers.get, names, [-1] * len(names)))
+
     def kind_of(self, feature: cython.int) -> cython.int:
         require(0 <= feature < len(self.names), "no such feature")
         return self.kinds.data[feature]
@@ -109,8 +109,6 @@ class Schema:
         """Whether a row has the very objects of the last one, as when it was just predicted."""
         if len(x) != self.row.source_size:
             return False
-        if self.last_stamp != 0 and self.last_stamp == dict_stamp(x):
-            return True
         # No Python code runs here, so the references can be borrowed.
         name = cython.declare(cython.pointer[PyObject], cython.NULL)
         value = cython.declare(cython.pointer[PyObject], cython.NULL)
@@ -126,7 +124,7 @@ class Schema:
         """Stage the known features, and return (name, kind, value) of the others or None."""
         row = self.row
         row.begin()
-        self.n_recalled, self.new_tags, self.last_stamp = 0, None, dict_stamp(x)
+        self.n_recalled, self.new_tags = 0, None
         newcomers: Any = None
         position: cython.Py_ssize_t = 0
         for name, value in x.items():
@@ -151,7 +149,7 @@ class Schema:
             ):
                 row.stage(feature, category_key(value))
                 row.originals[feature] = value
-            elif self.kinds.data[feature] == MOMENT or self.kinds.data[feature] == TAGS:
+            elif self.kinds.data[feature] == DATETIME or self.kinds.data[feature] == TAGS:
                 self.stage_compound(feature, name, value)
             else:
                 row.stage(feature, self.convert(name, self.kinds.data[feature], value))
@@ -164,8 +162,8 @@ class Schema:
         row.originals[feature] = value
         if is_missing(value):
             return 0
-        if kind == MOMENT:
-            if times.kind_of_time(value) != MOMENT:
+        if kind == DATETIME:
+            if times.kind_of_time(value) != DATETIME:
                 raise complaints.conflict(name, kind, value)
             days, hours, weekday, month = times.aspects_of(value)
             row.stage(feature, days)
@@ -232,7 +230,7 @@ class Schema:
         elif kind == TAGS:
             return len(distinct_tags(name, value))
         elif times.kind_of_time(value) == kind:
-            if kind == MOMENT:
+            if kind == DATETIME:
                 return times.aspects_of(value)[0]
             return times.hours_of(value) if kind == TIME else times.seconds_of(value)
         raise complaints.conflict(name, kind, value, name in self.declared_numeric)
@@ -244,7 +242,7 @@ class Schema:
             kind = CATEGORY
         elif type(value) not in (float, int) and name not in self.declared_numeric:
             kind = kind_of_value(value)
-        if name in self.monotonic and kind in (CATEGORY, MOMENT, TAGS):
+        if name in self.monotonic and kind in (CATEGORY, DATETIME, TAGS):
             raise TypeError(
                 f"feature {name!r} is named in monotonic, which needs numbers, but got {value!r}"
             )
@@ -260,24 +258,29 @@ class Schema:
         return len(self.names) + n_new <= MAX_FEATURES
 
     def check_room(self, newcomers: list[Any]) -> None:
-        n_aspects = len(times.ASPECTS) * [newcomer[1] for newcomer in newcomers].count(MOMENT)
+        n_aspects = len(times.ASPECTS) * list(map(operator.itemgetter(1), newcomers)).count(
+            DATETIME
+        )
         if not self.has_room(len(newcomers) + n_aspects):
             raise complaints.too_many_features(MAX_FEATURES)
 
-    def admit(self, newcomers: list[Any]) -> None:
+    def admit(self, newcomers: list[Any], categoricals: Any = ()) -> None:
         """The last checks before new features are added."""
         self.check_room(newcomers)
-        texts = [(n, v) for n, _, v in newcomers if isinstance(v, str) and n not in self.declared]
-        named = [] if self.warned or not texts else complaints.warn_of_numbers_as_text(texts)
+        texts = {}
+        for name, _, value in newcomers:
+            if isinstance(value, str) and name not in self.declared and name not in categoricals:
+                texts[name] = value
+        named = [] if self.warned else complaints.warn_of_numbers_as_text(list(texts.items()))
         self.warned = self.warned or len(named) > 0
-        self.to_sample = {name for name, _ in texts}.difference(named) if texts else ()
+        self.to_sample = texts.keys() - named
 
     def add(self, name: Any, kind: cython.int) -> cython.int:
         """Add a user's feature, with those that are derived from it."""
         feature: cython.int = len(self.names)
         try:
             self.add_one(name, kind)
-            for aspect, aspect_kind in times.ASPECTS if kind == MOMENT else ():
+            for aspect, aspect_kind in times.ASPECTS if kind == DATETIME else ():
                 self.add_one(Derived(name, aspect), aspect_kind)
         except MemoryError:  # a moment must have all its aspects
             while len(self.names) > feature:
@@ -312,11 +315,11 @@ class Schema:
 
         The scratch rows keep their room until `fit_scratch`, as kept rows have the old numbers.
         """
-        kept = [feature for feature in range(len(self.names)) if feature not in doomed]
+        kept = sorted(set(range(len(self.names))) - doomed)
         numbers = [-1] * len(self.names)
         for number, feature in enumerate(kept):
             numbers[feature] = number
-        names = [self.names[feature] for feature in kept]
+        names = list(map(self.names.__getitem__, kept))
         places = dict(zip(names, range(len(names)), strict=True))
         tags = {
             numbers[feature]: {tag: numbers[f] for tag, f in known.items() if f not in doomed}
@@ -324,7 +327,8 @@ class Schema:
             if feature < len(numbers) and numbers[feature] >= 0
         }
         lookout = self.lookout.renumbered(numbers)
-        self.name_bytes -= sum([bytes_of_name(self.names[f], self.kinds.data[f]) for f in doomed])
+        for feature in doomed:
+            self.name_bytes -= bytes_of_name(self.names[feature], self.kinds.data[feature])
         for number, feature in enumerate(kept):
             self.kinds.data[number] = self.kinds.data[feature]
         self.names, self.numbers, self.tags, self.lookout = names, places, tags, lookout
@@ -349,11 +353,13 @@ class Schema:
 
     def newcomers_of(self, other: Schema) -> list[Any]:
         """(name, kind) of the features that only another schema has, if it can be united."""
-        features = [(name, other.kind_of(f)) for f, name in enumerate(other.names)]
-        for name, kind in features:
-            if self.find(name) >= 0 and self.kind_of(self.find(name)) != kind:
+        newcomers = []
+        for feature, name in enumerate(other.names):
+            kind = other.kind_of(feature)
+            if self.find(name) < 0:
+                newcomers.append((name, kind))
+            elif self.kind_of(self.find(name)) != kind:
                 raise complaints.merge_conflict(name, self.kind_of(self.find(name)), kind)
-        newcomers = [feature for feature in features if self.find(feature[0]) < 0]
         self.check_room(newcomers)
         return newcomers
 
@@ -363,7 +369,7 @@ class Schema:
             self.add_one(name, kind)
         self.warned = self.warned or other.warned
         self.declare(other.declared)
-        return [self.find(name) for name in other.names]
+        return self.find_all(other.names)
 
     def nbytes(self) -> cython.Py_ssize_t:
         n_features = len(self.names)
@@ -372,8 +378,7 @@ class Schema:
 
     def dump(self, archive: Archive) -> None:
         archive.put_object("schema.key_hash", KEY_HASH)
-        plain = [(n.source, n.aspect, n.detail) if type(n) is Derived else n for n in self.names]
-        archive.put_object("schema.names", plain)
+        archive.put_object("schema.names", list(map(plain_name, self.names)))
         for feature in range(len(self.names)):
             archive.put("schema.is_derived", type(self.names[feature]) is Derived)
             archive.put("schema.kinds", self.kinds.data[feature])
@@ -391,7 +396,7 @@ class Schema:
             self.add_one(name, archive.take_int("schema.kinds", NUMBER, TAG))
         for feature in range(len(names)):
             for k, (aspect, kind) in enumerate(
-                times.ASPECTS if self.kinds.data[feature] == MOMENT else ()
+                times.ASPECTS if self.kinds.data[feature] == DATETIME else ()
             ):
                 require(self.find(Derived(names[feature], aspect)) == feature + 1 + k, "an aspect")
                 require(self.kind_of(feature + 1 + k) == kind, "an aspect's kind")
@@ -413,3 +418,59 @@ def as_dict(x: Any) -> Any:
 
 def _by_name(newcomer: Any) -> bytes:
     return sort_key(newcomer[0])
+
+
+# A feature is judged by this many distinct values, or after this many rows that bring no new one.
+# More of either makes a false warning rarer, and a true one later.
+SAMPLE_SIZE = cython.declare(cython.int, 24)
+PATIENCE = cython.declare(cython.int, 128)
+
+
+@cython.no_gc
+@cython.cclass
+class Sample:
+    def __init__(self, patience: cython.int, values: list[str]) -> None:
+        self.patience, self.values = patience, dict.fromkeys(values)
+
+
+@cython.no_gc
+@cython.cclass
+class Lookout:
+    """`samples` has a `Sample` for each feature that is not judged yet."""
+
+    def __init__(self) -> None:
+        self.samples: dict[int, Any] = {}
+
+    def watch(self, feature: int) -> None:
+        self.samples[feature] = Sample(PATIENCE, [])
+
+    def see(self, row: Row, names: list[Any]) -> cython.int:
+        for k in range(row.size):
+            feature = row.features.data[k]
+            if row.kinds.data[feature] != CATEGORY or feature not in self.samples:
+                continue
+            sample: Sample = self.samples[feature]
+            value = row.originals[feature]
+            sample.patience -= 1
+            if isinstance(value, str) and value[:LONGEST_JUDGED] not in sample.values:
+                sample.values[value[:LONGEST_JUDGED]], sample.patience = None, PATIENCE
+            if sample.patience <= 0 or len(sample.values) >= SAMPLE_SIZE:
+                del self.samples[feature]
+                warn_of_misread_text(names[feature], list(sample.values), sample.patience <= 0)
+        return 0
+
+    def renumbered(self, numbers: list[int]) -> Lookout:
+        result = Lookout()
+        result.samples = {numbers[f]: s for f, s in self.samples.items() if numbers[f] >= 0}
+        return result
+
+    def dump(self, archive: Archive) -> None:
+        samples = []
+        sample: Sample
+        for feature, sample in self.samples.items():
+            samples.append((feature, sample.patience, list(sample.values)))
+        archive.put_object("schema.samples", samples)
+
+    def load(self, archive: Archive) -> None:
+        for feature, patience, values in archive.take_object("schema.samples"):
+            self.samples[feature] = Sample(patience, list(map(str, values)))

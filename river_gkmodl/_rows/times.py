@@ -22,7 +22,7 @@ _SECOND = datetime.timedelta(seconds=1)
 def kind_of_time(value: Any) -> Any:
     """None if it is no date or time."""
     if isinstance(value, (datetime.date, np.datetime64)):
-        return Kind.MOMENT
+        return Kind.DATETIME
     if isinstance(value, (datetime.timedelta, np.timedelta64)):
         return Kind.DURATION
     return Kind.TIME if isinstance(value, datetime.time) else None
@@ -30,7 +30,7 @@ def kind_of_time(value: Any) -> Any:
 
 def is_calendar(name: Any, kind: int) -> bool:
     """Whether a feature is a moment's place in time or its month, which keep taking new values."""
-    return kind == Kind.MOMENT or (type(name) is Derived and name.aspect == "month")
+    return kind == Kind.DATETIME or (type(name) is Derived and name.aspect == "month")
 
 
 def hours_of(time: Any) -> float:
@@ -55,12 +55,12 @@ def aspects_of(moment: Any) -> tuple[float, float, str, float]:
     return days, hours, WEEKDAYS[moment.weekday()], float(moment.month)
 
 
-def moment_at(days: float) -> datetime.datetime | None:
+def datetime_at(days: float) -> datetime.datetime | None:
     """To the second. None outside the calendar."""
     is_date = math.isfinite(days) and -719_162 <= days < 2_932_896
     return _EPOCH + round(days * 86_400) * _SECOND if is_date else None
 
 
-def spell_moment(days: float) -> str:
-    moment = moment_at(days)
+def spell_datetime(days: float) -> str:
+    moment = datetime_at(days)
     return repr(days) if moment is None else moment.isoformat(" ").removesuffix(" 00:00:00")

@@ -1,8 +1,3 @@
-cdef enum:
-    CACHE_SIZE = 8192
-
-cdef double cached_keys[CACHE_SIZE]
-
 cpdef bint is_missing(object value) except -1
 cpdef double to_number(object value) except? -1
 cpdef double category_key(object value) except -1

@@ -8,7 +8,7 @@ import numbers
 import sys
 import uuid
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 import numpy as np
@@ -17,17 +17,15 @@ from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_GET_LENGTH
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcmp
 
-from river_gkmodl._support.arguments import is_number
-
-if TYPE_CHECKING:  # declared in values.pxd
-    CACHE_SIZE: int
-    cached_keys: list[float]
+from river_gkmodl._base.arguments import is_number
 
 _hash_bytes = cython.declare(object, xxhash.xxh3_64_intdigest)
 # An empty string, rounded up as allocators do, and a pointer to it.
 EMPTY_NAME_BYTES = cython.declare(
     cython.Py_ssize_t, sys.getsizeof("") + 2 * cython.sizeof(cython.p_void)
 )
+CACHE_SIZE = cython.declare(cython.int, 8192)
+cached_keys = cython.declare(cython.double[8192])
 cached_values = cython.declare(list, [None] * CACHE_SIZE)
 LONGEST_CACHED = cython.declare(cython.int, 64)  # characters, as the cache keeps its strings alive
 _PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, enum.Enum)
@@ -75,9 +73,9 @@ def encode(value: Any) -> bytes:
     if isinstance(value, (int, np.bool_)) or is_number(value):
         return b"n" + _ratio(value).encode()
     if isinstance(value, tuple):
-        return b"t" + repr([encode(item) for item in value]).encode()
+        return b"t" + repr(list(map(encode, value))).encode()
     if isinstance(value, frozenset):
-        return b"f" + repr(sorted([encode(item) for item in value])).encode()
+        return b"f" + repr(sorted(map(encode, value))).encode()
     if isinstance(value, (np.datetime64, np.timedelta64)):
         return encode(value.astype(f"{value.dtype.kind}8[us]").item())
     if isinstance(value, datetime.datetime) and value.tzinfo is not None:
@@ -160,7 +158,7 @@ def size_of_name(name: Any) -> cython.Py_ssize_t:
     if name is None:
         return 0
     if isinstance(name, (tuple, frozenset)):
-        return EMPTY_NAME_BYTES + sum([size_of_name(item) for item in name])
+        return EMPTY_NAME_BYTES + sum(map(size_of_name, name))
     if isinstance(name, str) and not name.isascii():
         return EMPTY_NAME_BYTES + 4 * len(name)
     return EMPTY_NAME_BYTES + (len(name) if isinstance(name, (str, bytes)) else 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from river_gkmodl._partitions.two_way import information, two_way
+from river_gkmodl._partitions.partition import information, two_way
 
 MAX_BRANCHES = 8
 # More branches thin out the data, so they must tell this many times what the best two do.

@@ -1,23 +1,23 @@
 cimport cython
+from river_gkmodl._base.buffers cimport Doubles
+from river_gkmodl._base.lock cimport Lock
+from river_gkmodl._losses.targets cimport Labels
 from river_gkmodl._partitions.partition cimport Partition
 from river_gkmodl._partitions.partitioner cimport Partitioner
-from river_gkmodl._targets.labels cimport Labels
 from river_gkmodl._summaries.summary cimport Summary
-from river_gkmodl._support.buffers cimport Doubles
-from river_gkmodl._support.lock cimport Lock
 
 @cython.final
 cdef class Observer:
     cdef readonly Summary summary
     cdef readonly Labels classes
-    cdef readonly double total
+    cdef public double total
     cdef Doubles counts
     cdef Partitioner partitioner
     cdef Partition partition
     cdef Doubles cells
-    cdef double n_rows
-    cdef double smoothing
-    cdef double refit_at
+    cdef public double n_rows
+    cdef public double smoothing
+    cdef public double refit_at
     cdef Lock lock
     cdef int refit(self) except -1
     cdef double* cell_row(self, int part) noexcept

@@ -8,25 +8,30 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, cbrt, isnan, log
+from cython.cimports.river_gkmodl._base.buffers import doubles
+from cython.cimports.river_gkmodl._base.lock import Lock
+from cython.cimports.river_gkmodl._base.loops import block_bytes
+from cython.cimports.river_gkmodl._losses.targets import Labels
+from cython.cimports.river_gkmodl._partitions.cost import class_criterion
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 from cython.cimports.river_gkmodl._rows.values import category_key, is_missing, to_number
+from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._summaries.categories import Categories
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._summaries.summary import Outcome, Summary, class_outcome
-from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import block_bytes, doubles
-from cython.cimports.river_gkmodl._support.lock import Lock
-from cython.cimports.river_gkmodl._targets.labels import Labels
+from cython.cimports.river_gkmodl._summaries.summary import Summary
 
-from river_gkmodl._partitions.intervals import QUICK
+from river_gkmodl._base.arguments import check_weight, is_number
 from river_gkmodl._partitions.partition import dump_partition, load_partition
-from river_gkmodl._support.arguments import check_weight, is_number
-from river_gkmodl._support.state import LARGEST
+from river_gkmodl._partitions.search import QUICK
+from river_gkmodl._saving.state import AMOUNT, LARGEST, fields
 
 # Imagined rows of each class, spread like all the rows. More tames a young leaf, and blunts it.
 SMOOTHING_ROWS = 16.0
 REFIT_SHARE = cython.declare(cython.double, 0.2)  # less keeps partitions fresher, and takes time
+
+SAVED = fields("observer", total=AMOUNT, n_rows=AMOUNT, refit_at=AMOUNT, smoothing=(1e-9, 1e9))
 
 
 @cython.no_gc
@@ -75,7 +80,9 @@ class Observer:
 
     def refit(self) -> cython.int:
         self.refit_at = self.n_rows + max(REFIT_SHARE * self.n_rows, 4 + self.counts.size / 16.0)
-        self.partitioner.prepare(self.counts.data, self.counts.size)
+        self.partitioner.prepare(
+            self.counts.data, class_criterion(self.counts.data, self.counts.size)
+        )
         if self.summary.nominal:
             self.partition = self.partitioner.run(self.summary)
         else:
@@ -135,7 +142,7 @@ class Observer:
             label: cython.int
             for label, count in totals.items():
                 counts.data[label] = max(count, counts.data[label])
-            self.partitioner.prepare(counts.data, counts.size)
+            self.partitioner.prepare(counts.data, class_criterion(counts.data, counts.size))
             return action(self.partitioner, self.summary)
 
     def __sizeof__(self) -> int:
@@ -149,10 +156,7 @@ class Observer:
         with self.lock:
             self.classes.dump(archive)
             archive.put_many("observer.counts", self.counts.data, self.counts.size)
-            archive.put("observer.total", self.total)
-            archive.put("observer.n_rows", self.n_rows)
-            archive.put("observer.refit_at", self.refit_at)
-            archive.put("observer.smoothing", self.smoothing)
+            archive.put_fields(self, SAVED)
             archive.put_many("observer.cells", self.cells.data, self.cells.size)
             self.summary.dump(archive)
             dump_partition(archive, self.partition)
@@ -160,9 +164,7 @@ class Observer:
     def load(self, archive: Archive) -> None:
         self.classes.load(archive)
         self.counts = archive.take_many("observer.counts", len(self.classes.labels), 0, LARGEST)
-        self.total, self.n_rows = archive.take("observer.total"), archive.take("observer.n_rows")
-        self.refit_at = archive.take("observer.refit_at")
-        self.smoothing = archive.take("observer.smoothing", 1e-9, 1e9)
+        archive.take_fields(self, SAVED)
         self.summary.load(archive)
         self.partition = load_partition(archive, self.summary.nominal, self.counts.size)
         partition = self.partition

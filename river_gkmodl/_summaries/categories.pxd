@@ -1,13 +1,7 @@
 cimport cython
-from river_gkmodl._summaries.count_min cimport CountMin
-from river_gkmodl._summaries.summary cimport Summary, p_outcome
-from river_gkmodl._summaries.table cimport Table
-from river_gkmodl._support.buffers cimport Ints
-
-cdef enum:
-    KEY
-    WEIGHT  # the weight, with an estimate of what the sketch holds
-    COUNTS
+from river_gkmodl._base.buffers cimport Doubles, Ints
+from river_gkmodl._summaries.cells cimport p_outcome
+from river_gkmodl._summaries.summary cimport Summary, Table
 
 @cython.final
 cdef class Categories(Summary):
@@ -24,9 +18,9 @@ cdef class Categories(Summary):
     cpdef int fade(self, double factor) except -1
     cdef int allocate(self, int n_entries) except -1
     cdef int widen(self, int n_classes) except -1
-    cdef double* entry(self, Py_ssize_t i) noexcept
-    cdef int* slot_of(self, double key) noexcept
-    cdef int find(self, double key) noexcept
+    cdef double* entry(self, Py_ssize_t i) noexcept nogil
+    cdef int* slot_of(self, double key) noexcept nogil
+    cdef int find(self, double key) noexcept nogil
     cdef void fetch_slot(self, double key) noexcept
     cdef void fetch_entry(self, double key) noexcept
     cdef int append(self, double key, object original) except -1
@@ -38,3 +32,22 @@ cdef class Categories(Summary):
     cdef Ints slots_for(self, int n_entries)
     cdef void index(self, Ints slots) noexcept
     cdef void measure(self) noexcept
+
+@cython.final
+cdef class CountMin:
+    cdef int n_buckets
+    cdef int depth
+    cdef int n_counts
+    cdef double row_weight
+    cdef Doubles cells
+    cdef Doubles totals
+    cdef double* cell(self, double key, int level) noexcept
+    cdef double add(self, double key, p_outcome outcome) noexcept
+    cdef double estimate(self, double key, int label) noexcept
+    cdef CountMin widened(self, int n_counts)
+    cdef int merge(self, CountMin other, list classes) except -1
+    cdef void fade(self, double factor) noexcept
+    cdef Py_ssize_t nbytes(self) noexcept
+    cdef bint holds_sums
+    cdef void add_cells(self, double key, const double* counts) noexcept
+

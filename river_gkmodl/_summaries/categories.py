@@ -1,49 +1,39 @@
-"""The bounded summary of a nominal feature."""
+"""The bounded summary of a nominal feature: exact counts, then a count-min sketch."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t
+from cython import Py_ssize_t, p_const_double, ulonglong
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.river_gkmodl._base.buffers import Doubles, Ints, argsort, doubles, ints, scale
+from cython.cimports.river_gkmodl._base.loops import add_to, block_bytes, prefetch, scramble
 from cython.cimports.river_gkmodl._rows.values import size_of_name
-from cython.cimports.river_gkmodl._summaries.count_min import CountMin
-from cython.cimports.river_gkmodl._summaries.summary import (
-    Outcome,
-    Summary,
-    add_mapped,
-    class_outcome,
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._summaries.cells import (
+    ENTRY_HEAD,
+    KEY,
+    WEIGHT,
     count_outcome,
-    counts_for,
     p_outcome,
+    weight_of,
 )
-from cython.cimports.river_gkmodl._summaries.table import Table, new_table
-from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import (
-    Doubles,
-    Ints,
-    add_to,
-    block_bytes,
-    doubles,
-    ints,
-    prefetch,
-    scale,
-    total_of,
+from cython.cimports.river_gkmodl._summaries.summary import (
+    Summary,
+    Table,
+    add_mapped,
+    counts_for,
+    lowest_cell,
+    new_table,
 )
-from cython.cimports.river_gkmodl._support.sorting import argsort
 
-from river_gkmodl._summaries.count_min import MAX_BUCKETS, MAX_DEPTH, load_count_min
-from river_gkmodl._support.state import require
+from river_gkmodl._saving.state import LARGEST, require
 
 DEFAULT_VALUES = 1024  # counted exactly: more finds rarer values, and takes memory and time
 DEFAULT_DEPTH = 4  # rows of the sketch: more makes an overcount rarer, and each rare value slower
-
-if TYPE_CHECKING:  # the fields of an entry, declared in categories.pxd
-    KEY: int
-    WEIGHT: int
-    COUNTS: int
 
 
 @cython.no_gc
@@ -55,8 +45,14 @@ class Categories(Summary):
     sketch. So each row is counted once, in an entry or in the sketch.
     """
 
-    def __init__(self, capacity: cython.int, depth: cython.int, named: cython.bint) -> None:
-        Summary.__init__(self, True, capacity, COUNTS)
+    def __init__(
+        self,
+        capacity: cython.int,
+        depth: cython.int,
+        named: cython.bint,
+        holds_sums: cython.bint = False,
+    ) -> None:
+        Summary.__init__(self, True, capacity, ENTRY_HEAD, holds_sums)
         self.depth = depth
         self.cursor = self.victim = 0
         self.sketch: CountMin = None
@@ -108,7 +104,7 @@ class Categories(Summary):
             i = self.append(value, original)
         entry = self.entry(i)
         entry[WEIGHT] += outcome.w
-        count_outcome(entry + COUNTS, outcome)
+        count_outcome(entry + ENTRY_HEAD, outcome, self.holds_sums)
         return 0
 
     def append(self, key: float, original: Any) -> cython.int:
@@ -157,16 +153,12 @@ class Categories(Summary):
 
     def spill(self, i: cython.int) -> cython.int:
         self.open_sketch()
-        entry = self.entry(i)
-        for j in range(self.n_counts):
-            if entry[COUNTS + j] != 0:
-                outcome: Outcome = class_outcome(j, entry[COUNTS + j])
-                self.sketch.add(entry[KEY], cython.address(outcome))
+        self.sketch.add_cells(self.entry(i)[KEY], self.entry(i) + ENTRY_HEAD)
         return 0
 
     def open_sketch(self) -> cython.int:
         if self.sketch is None:
-            self.sketch = CountMin(self.capacity, self.depth, self.n_counts)
+            self.sketch = CountMin(self.capacity, self.depth, self.n_counts, self.holds_sums)
             self.measure()
         return 0
 
@@ -175,7 +167,7 @@ class Categories(Summary):
         if not 0 <= label < self.n_counts:
             return 0.0
         i = self.find(key)
-        known = self.entry(i)[COUNTS + label] if i >= 0 else 0.0
+        known = self.entry(i)[ENTRY_HEAD + label] if i >= 0 else 0.0
         return known if self.sketch is None else known + self.sketch.estimate(key, label)
 
     def widen(self, n_classes: cython.int) -> cython.int:
@@ -221,7 +213,7 @@ class Categories(Summary):
         if capacity == self.capacity:
             return 0
         if self.sketch is not None:
-            sketch = CountMin(capacity, self.depth, self.n_counts)
+            sketch = CountMin(capacity, self.depth, self.n_counts, self.holds_sums)
             sketch.merge(self.sketch, list(range(self.n_counts)))
             self.sketch = sketch
         return self.keep_heaviest(capacity)
@@ -237,11 +229,11 @@ class Categories(Summary):
             for i in range(capacity):
                 memcpy(entries.data + i * self.stride, self.entry(order.data[i]), 8 * self.stride)
             if self.sketch is None:
-                self.sketch = CountMin(capacity, self.depth, self.n_counts)
+                self.sketch = CountMin(capacity, self.depth, self.n_counts, self.holds_sums)
             slots = ints(self.slots.size)
             if self.names is not None:
-                names = [self.names[order.data[i]] for i in range(capacity)]
-                self.names, self.name_bytes = names, sum([size_of_name(name) for name in names])
+                names = list(map(self.names.__getitem__, order.to_list(capacity)))
+                self.names, self.name_bytes = names, sum(map(size_of_name, names))
             for i in range(capacity, self.size):
                 self.spill(order.data[i])
             self.hold(entries)
@@ -269,7 +261,7 @@ class Categories(Summary):
             if i < 0:
                 i = self.append(source[KEY], None if other.names is None else other.names[k])
             self.entry(i)[WEIGHT] += source[WEIGHT]
-            add_mapped(self.entry(i) + COUNTS, source + COUNTS, other.n_counts, classes)
+            add_mapped(self.entry(i) + ENTRY_HEAD, source + ENTRY_HEAD, other.n_counts, classes)
         if other.sketch is not None:
             self.open_sketch()
             self.sketch.merge(other.sketch, classes)
@@ -277,19 +269,19 @@ class Categories(Summary):
 
     def table(self, n_counts: cython.int, min_weight: float) -> Table:
         """The counts in `n_counts` columns. Values lighter than `min_weight` share a bin."""
-        table = new_table(self.size + 1, n_counts)
+        table = new_table(self.size + 1, n_counts, self.holds_sums)
         table.pooled = doubles(self.size)
         shared = min(n_counts, self.n_counts)
         rare = doubles(n_counts)
         n_bins = n_pooled = 0
         for i in range(self.size):
             entry = self.entry(i)
-            if total_of(entry + COUNTS, shared) < min_weight:
-                add_to(rare.data, entry + COUNTS, shared)
+            if weight_of(entry + ENTRY_HEAD, shared, self.holds_sums) < min_weight:
+                add_to(rare.data, entry + ENTRY_HEAD, shared)
                 table.pooled.data[n_pooled] = entry[KEY]
                 n_pooled += 1
             else:
-                memcpy(table.row(n_bins), entry + COUNTS, 8 * shared)
+                memcpy(table.row(n_bins), entry + ENTRY_HEAD, 8 * shared)
                 table.points.data[n_bins] = entry[KEY]
                 n_bins += 1
         if self.sketch is not None:
@@ -330,7 +322,7 @@ class Categories(Summary):
         entries = entries[np.argsort(-entries[:, WEIGHT], kind="stable")]
         if self.sketch is not None:
             entries = np.vstack([entries, [-1, 0, *self.sketch.totals.to_array(self.n_counts)]])
-        return entries[:, KEY], entries[:, COUNTS:]
+        return entries[:, KEY], entries[:, ENTRY_HEAD:]
 
     def dump(self, archive: Archive) -> None:
         size, stride, first = self.size, self.stride, self.entries.data
@@ -342,19 +334,19 @@ class Categories(Summary):
         archive.put("categories.victim", self.victim)
         archive.put_cells("categories.keys", first + KEY, size, stride, 1)
         archive.put_cells("categories.weights", first + WEIGHT, size, stride, 1)
-        archive.put_cells("categories.counts", first + COUNTS, size, stride, self.n_counts)
+        archive.put_cells("categories.counts", first + ENTRY_HEAD, size, stride, self.n_counts)
         archive.put_object("categories.names", None if self.names is None else list(self.names))
         archive.put("categories.has_sketch", self.sketch is not None)
         if self.sketch is not None:
             self.sketch.dump(archive)
 
-    def load(self, archive: Archive, lowest_count: float = 0.0) -> None:
+    def load(self, archive: Archive) -> None:
         size = archive.take_int("categories.size")
         keys = archive.view("categories.keys", size, 0, 2.0**53)
         self.capacity = archive.take_int("categories.capacity", max(size, 1), MAX_BUCKETS)
         self.depth = archive.take_int("categories.depth", 1, MAX_DEPTH)
         self.n_counts = archive.take_int("categories.n_counts", 2, 2048)
-        self.stride = COUNTS + self.n_counts
+        self.stride = ENTRY_HEAD + self.n_counts
         self.cursor = archive.take_int("categories.cursor", 0, max(size - 1, 0))
         self.victim = archive.take_int("categories.victim", 0, max(size - 1, 0))
         self.allocate(size)
@@ -366,12 +358,115 @@ class Categories(Summary):
         self.size, stride, first = size, self.stride, self.entries.data
         archive.take_cells("categories.weights", first + WEIGHT, size, stride, 1, 0.0)
         archive.take_cells(
-            "categories.counts", first + COUNTS, size, stride, self.n_counts, lowest_count
+            "categories.counts",
+            first + ENTRY_HEAD,
+            size,
+            stride,
+            self.n_counts,
+            lowest_cell(self.holds_sums),
         )
         names = archive.take_object("categories.names")
         require(names is None or (type(names) is list and len(names) == size), "names")
         self.names = None if names is None else list(names)
-        self.name_bytes = sum([size_of_name(name) for name in names or ()])
+        self.name_bytes = sum(map(size_of_name, names or ()))
         if archive.take_int("categories.has_sketch", 0, 1):
-            self.sketch = load_count_min(archive, self.depth, self.n_counts, lowest_count)
+            self.sketch = CountMin(0, self.depth, self.n_counts, self.holds_sums)
+            self.sketch.load(archive)
         self.measure()
+
+
+MAX_BUCKETS = 2**20
+MAX_DEPTH = 16
+
+
+@cython.no_gc
+@cython.cclass
+class CountMin:
+    """`depth` rows of `n_buckets` buckets of class counts. `totals` is their exact sum."""
+
+    def __init__(
+        self,
+        n_buckets: cython.int,
+        depth: cython.int,
+        n_counts: cython.int,
+        holds_sums: cython.bint,
+    ) -> None:
+        self.holds_sums = holds_sums
+        self.n_buckets, self.depth, self.n_counts = n_buckets, depth, n_counts
+        self.cells = doubles(cython.cast(Py_ssize_t, n_buckets) * depth * n_counts)
+        self.totals = doubles(n_counts)
+        self.row_weight = 0.0
+
+    def cell(self, key: float, level: cython.int) -> cython.p_double:
+        bits = scramble(cython.cast(ulonglong, key), level)
+        bucket: Py_ssize_t = (bits * self.n_buckets) >> 32
+        return self.cells.data + (level * self.n_buckets + bucket) * self.n_counts
+
+    def add(self, key: float, outcome: p_outcome) -> float:
+        """Count a key, and return by how much it stands out from an average bucket."""
+        lightest = INFINITY
+        for level in range(self.depth):
+            cell = self.cell(key, level)
+            count_outcome(cell, outcome, self.holds_sums)
+            lightest = min(lightest, weight_of(cell, self.n_counts, self.holds_sums))
+        count_outcome(self.totals.data, outcome, self.holds_sums)
+        self.row_weight += outcome.w
+        return lightest - self.row_weight / self.n_buckets
+
+    def add_cells(self, key: float, counts: p_const_double) -> None:
+        for level in range(self.depth):
+            add_to(self.cell(key, level), counts, self.n_counts)
+        add_to(self.totals.data, counts, self.n_counts)
+        self.row_weight += weight_of(counts, self.n_counts, self.holds_sums)
+
+    def estimate(self, key: float, label: cython.int) -> float:
+        lightest = INFINITY
+        for level in range(self.depth):
+            lightest = min(lightest, self.cell(key, level)[label])
+        return lightest
+
+    def widened(self, n_counts: cython.int) -> CountMin:
+        sketch = CountMin(0, self.depth, n_counts, self.holds_sums)
+        sketch.n_buckets, sketch.row_weight = self.n_buckets, self.row_weight
+        sketch.cells = self.cells.widened(self.n_buckets * self.depth, self.n_counts, n_counts)
+        sketch.totals = self.totals.widened(1, self.n_counts, n_counts)
+        return sketch
+
+    def merge(self, other: CountMin, classes: list[Any]) -> cython.int:
+        """Add a sketch of any number of buckets: each goes to all those its keys can reach."""
+        mine: Py_ssize_t = self.n_buckets
+        theirs: Py_ssize_t = other.n_buckets
+        for level in range(self.depth):
+            for b in range(theirs):
+                source = other.cells.data + (level * theirs + b) * other.n_counts
+                for bucket in range(b * mine // theirs, ((b + 1) * mine - 1) // theirs + 1):
+                    target = self.cells.data + (level * mine + bucket) * self.n_counts
+                    add_mapped(target, source, other.n_counts, classes)
+        add_mapped(self.totals.data, other.totals.data, other.n_counts, classes)
+        self.row_weight = 0.0
+        for bucket in range(mine):
+            cells = self.cells.data + bucket * self.n_counts
+            self.row_weight += weight_of(cells, self.n_counts, self.holds_sums)
+        return 0
+
+    def fade(self, factor: float) -> None:
+        scale(self.cells.data, self.cells.size, factor)
+        scale(self.totals.data, self.n_counts, factor)
+        self.row_weight *= factor
+
+    def nbytes(self) -> Py_ssize_t:
+        return block_bytes(cython.sizeof(CountMin)) + self.cells.nbytes() + self.totals.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        archive.put("sketch.n_buckets", self.n_buckets)
+        archive.put_many("sketch.cells", self.cells.data, self.cells.size)
+        archive.put_many("sketch.totals", self.totals.data, self.n_counts)
+        archive.put("sketch.row_weight", self.row_weight)
+
+    def load(self, archive: Archive) -> None:
+        self.n_buckets = archive.take_int("sketch.n_buckets", 1, MAX_BUCKETS)
+        n_cells = cython.cast(Py_ssize_t, self.depth) * self.n_counts * self.n_buckets
+        lowest = lowest_cell(self.holds_sums)
+        self.cells = archive.take_many("sketch.cells", n_cells, lowest, LARGEST)
+        self.totals = archive.take_many("sketch.totals", self.n_counts, lowest, LARGEST)
+        self.row_weight = archive.take("sketch.row_weight")

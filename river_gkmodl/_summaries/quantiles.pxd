@@ -1,26 +1,17 @@
 cimport cython
-from river_gkmodl._summaries.summary cimport Summary, p_outcome
-from river_gkmodl._summaries.table cimport Table
-from river_gkmodl._support.buffers cimport Doubles
-
-cdef enum:
-    FOCUS  # how much layer 2 wants resolution here, from 1
-    BORN  # the tick at which the tuple was made
-    DELTA
-    LOOSE
-    TIE
-    COUNTS
+from river_gkmodl._base.buffers cimport Doubles
+from river_gkmodl._summaries.cells cimport p_outcome
+from river_gkmodl._summaries.summary cimport Summary, Table
 
 @cython.final
 cdef class Quantiles(Summary):
     cdef readonly double epsilon
-    cdef readonly double total
+    cdef public double total
     cdef double delta_weight
     cdef double slack
     cdef bint interpolates
-    cdef bint holds_sums
-    cdef double room
-    cdef double ticks
+    cdef public double room
+    cdef public double ticks
     cdef double* points  # the data of `values`
     cdef Doubles values
     cpdef int add(self, double value, int label, double w) except -1

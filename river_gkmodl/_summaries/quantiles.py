@@ -7,43 +7,44 @@ any point strictly between values i - 1 and i has a rank from R to R + LOOSE + D
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, isfinite
 from cython.cimports.libc.string import memcpy, memmove, memset
-from cython.cimports.river_gkmodl._summaries.summary import (
-    Outcome,
-    Summary,
-    add_mapped,
-    class_outcome,
-    count_outcome,
-    p_outcome,
-)
-from cython.cimports.river_gkmodl._summaries.table import Table, new_table
-from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import (
+from cython.cimports.river_gkmodl._base.buffers import (
     Doubles,
-    add_to,
-    block_bytes,
-    count_below,
     count_below_each,
     doubles,
     ints,
     scale,
-    total_of,
+)
+from cython.cimports.river_gkmodl._base.loops import add_to, block_bytes, count_below
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._summaries.cells import (
+    BORN,
+    DELTA,
+    FOCUS,
+    LOOSE,
+    TIE,
+    TUPLE_HEAD,
+    Outcome,
+    class_outcome,
+    count_outcome,
+    p_outcome,
+    weight_of,
+)
+from cython.cimports.river_gkmodl._summaries.summary import (
+    Summary,
+    Table,
+    add_mapped,
+    lowest_cell,
+    new_table,
 )
 
-from river_gkmodl._support.arguments import MIN_TUPLES
-
-if TYPE_CHECKING:  # the fields of a tuple, declared in quantiles.pxd
-    FOCUS: int
-    BORN: int
-    DELTA: int
-    LOOSE: int
-    TIE: int
-    COUNTS: int
+from river_gkmodl._base.arguments import MIN_TUPLES
+from river_gkmodl._saving.state import AMOUNT, fields
 
 # Tuples are kept small within this share of the weight around the cuts, by up to this factor.
 # More places the known cuts better, and leaves fewer tuples to find new ones with.
@@ -68,9 +69,9 @@ class Quantiles(Summary):
         epsilon: float,
         slack: float = 1.0,
         interpolates: cython.bint = False,
+        holds_sums: cython.bint = False,
     ) -> None:
-        Summary.__init__(self, False, capacity, COUNTS)
-        self.holds_sums = False
+        Summary.__init__(self, False, capacity, TUPLE_HEAD, holds_sums)
         self.epsilon, self.slack, self.interpolates = epsilon, slack, interpolates
         # DELTA shrinks beside a growing total, so it counts less unless the error is guaranteed.
         self.delta_weight = 1.0 if epsilon > 0 else 0.75
@@ -127,7 +128,7 @@ class Quantiles(Summary):
             return self.add_as_tie(i, value, outcome)
         self.total += w
         self.ticks += 1
-        count_outcome(entry + COUNTS, outcome)
+        count_outcome(entry + TUPLE_HEAD, outcome, self.holds_sums)
         return 0
 
     def add_as_tie(self, i: Py_ssize_t, value: float, outcome: p_outcome) -> cython.int:
@@ -146,7 +147,7 @@ class Quantiles(Summary):
                 self.share_down(i + 1, i)
         entry = self.entry(i)
         entry[TIE] += outcome.w
-        count_outcome(entry + COUNTS, outcome)
+        count_outcome(entry + TUPLE_HEAD, outcome, self.holds_sums)
         return self.compress() if self.size > self.capacity else 0
 
     def cost(self, entry: p_const_double, extra: float) -> float:
@@ -186,8 +187,8 @@ class Quantiles(Summary):
         Where classes come one after the other, old tuples would else hold the old classes and new
         ones the new, and MODL would cut between them. Whole counts stay whole, which is faster.
         """
-        source, target = self.entry(i) + COUNTS, self.entry(lower) + COUNTS
-        total = total_of(source, self.n_counts)
+        source, target = self.entry(i) + TUPLE_HEAD, self.entry(lower) + TUPLE_HEAD
+        total = weight_of(source, self.n_counts, self.holds_sums)
         loose = max(total - self.entry(i)[TIE], 0.0)
         below = self.points[lower - 1]
         share = (self.points[lower] - below) / (self.points[i] - below)
@@ -205,7 +206,7 @@ class Quantiles(Summary):
     def absorb(self, i: Py_ssize_t, successor: Py_ssize_t) -> None:
         source, target = self.entry(i), self.entry(successor)
         target[LOOSE] += source[LOOSE] + source[TIE]
-        add_to(target + COUNTS, source + COUNTS, self.n_counts)
+        add_to(target + TUPLE_HEAD, source + TUPLE_HEAD, self.n_counts)
 
     def compress(self) -> cython.int:
         if self.epsilon > 0:
@@ -388,8 +389,8 @@ class Quantiles(Summary):
             if k < other.size and theirs <= mine:
                 firsts[size], their_first = max(firsts[size], their_first), size + 1
                 source = other.entry(k)
-                add_to(entry + DELTA, source + DELTA, COUNTS - DELTA)
-                add_mapped(entry + COUNTS, source + COUNTS, other.n_counts, classes)
+                add_to(entry + DELTA, source + DELTA, TUPLE_HEAD - DELTA)
+                add_mapped(entry + TUPLE_HEAD, source + TUPLE_HEAD, other.n_counts, classes)
                 k += 1
             else:
                 entry[DELTA] += other.uncertainty(k)
@@ -423,9 +424,9 @@ class Quantiles(Summary):
             self.entry(i)[FOCUS] = SHARPEST_FOCUS if is_close else max(1.0, reach / distance)
 
     def table(self, n_counts: cython.int) -> Table:
-        table = new_table(self.size, n_counts)
+        table = new_table(self.size, n_counts, self.holds_sums)
         for i in range(self.size):
-            memcpy(table.row(i), self.entry(i) + COUNTS, 8 * min(n_counts, self.n_counts))
+            memcpy(table.row(i), self.entry(i) + TUPLE_HEAD, 8 * min(n_counts, self.n_counts))
             table.points.data[i] = self.cut_after(i)
         return table
 
@@ -442,39 +443,36 @@ class Quantiles(Summary):
     def tuples(self) -> tuple[Any, Any]:
         """The values, and their class counts."""
         entries = self.entries.to_array(self.size * self.stride).reshape(self.size, self.stride)
-        return self.values.to_array(self.size), entries[:, COUNTS:]
+        return self.values.to_array(self.size), entries[:, TUPLE_HEAD:]
 
     def dump(self, archive: Archive) -> None:
         archive.put("quantiles.size", self.size)
         archive.put("quantiles.capacity", self.capacity)
         archive.put("quantiles.n_counts", self.n_counts)
-        archive.put("quantiles.total", self.total)
-        archive.put("quantiles.room", self.room)
-        archive.put("quantiles.ticks", self.ticks)
+        archive.put_fields(self, SAVED)
         archive.put_many("quantiles.values", self.points, self.size)
         for name, cell in _FIELDS.items():
-            n_cells = self.n_counts if cell == COUNTS else 1
+            n_cells = self.n_counts if cell == TUPLE_HEAD else 1
             first = self.entries.data + cython.cast(Py_ssize_t, cell)
             archive.put_cells(name, first, self.size, self.stride, n_cells)
 
-    def load(self, archive: Archive, lowest_count: float = 0.0) -> None:
+    def load(self, archive: Archive) -> None:
         size = archive.take_int("quantiles.size")
         self.values = archive.take_sorted("quantiles.values", size)
         self.capacity = archive.take_int("quantiles.capacity", max(size, MIN_TUPLES))
         self.n_counts = archive.take_int("quantiles.n_counts", 2, 2048)
-        self.stride, self.allocated = COUNTS + self.n_counts, 0
+        self.stride, self.allocated = TUPLE_HEAD + self.n_counts, 0
         self.allocate(size)
         self.size = size
         for name, cell in _FIELDS.items():
-            n_cells = self.n_counts if cell == COUNTS else 1
-            low = lowest_count if cell == COUNTS else 0.0
+            n_cells = self.n_counts if cell == TUPLE_HEAD else 1
+            low = lowest_cell(self.holds_sums) if cell == TUPLE_HEAD else 0.0
             first = self.entries.data + cython.cast(Py_ssize_t, cell)
             archive.take_cells(name, first, size, self.stride, n_cells, low)
-        self.total, self.room = archive.take("quantiles.total"), archive.take("quantiles.room")
-        self.ticks = archive.take("quantiles.ticks")
+        archive.take_fields(self, SAVED)
         by_class = by_rank = 0.0
         for i in range(size):
-            by_class += total_of(self.entry(i) + COUNTS, self.n_counts)
+            by_class += weight_of(self.entry(i) + TUPLE_HEAD, self.n_counts, self.holds_sums)
             by_rank += self.entry(i)[LOOSE] + self.entry(i)[TIE]
         if (
             max(fabs(by_class - self.total), fabs(by_rank - self.total))
@@ -483,11 +481,12 @@ class Quantiles(Summary):
             raise ValueError("weight is lost")
 
 
+SAVED = fields("quantiles", total=AMOUNT, room=AMOUNT, ticks=AMOUNT)
 _FIELDS = {
     "quantiles.focus": FOCUS,
     "quantiles.born": BORN,
     "quantiles.delta": DELTA,
     "quantiles.loose": LOOSE,
     "quantiles.tie": TIE,
-    "quantiles.counts": COUNTS,
+    "quantiles.counts": TUPLE_HEAD,
 }

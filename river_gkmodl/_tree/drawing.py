@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from river_gkmodl._support.arguments import check_int
-from river_gkmodl._support.text import one_line, percent
+from river_gkmodl._base.arguments import check_int
+from river_gkmodl._base.text import one_line, percent
 
 
 def drawing(rows: list[dict[str, Any]], max_depth: int | None, is_numeric: bool = False) -> Any:

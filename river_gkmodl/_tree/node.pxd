@@ -1,8 +1,9 @@
 cimport cython
-from river_gkmodl._models.model cimport Model
+from river_gkmodl._additive.model cimport Model
 from river_gkmodl._partitions.partition cimport Partition
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._tree.backlog cimport Backlog
+from river_gkmodl._summaries.cells cimport p_outcome
+from river_gkmodl._window.reservoir cimport Rows
 
 @cython.final
 cdef class Node:
@@ -32,3 +33,24 @@ cdef class Node:
     cpdef void settle(self, bint keeps_offsets) noexcept
     cdef bint is_alarmed(self, double loss, double w, double threshold) noexcept
     cpdef Py_ssize_t nbytes(self) except -1
+
+@cython.final
+cdef class Backlog:
+    cdef Rows rows
+    cdef int oldest
+    cdef bint is_untried
+    cdef double n_seen
+    cdef int n_fresh
+    cdef int push(self, Row row, p_outcome outcome, double time, int most_rows, Py_ssize_t most_bytes, bint favours_latest) except -1
+    cdef Py_ssize_t nbytes(self) noexcept
+
+@cython.final
+cdef class DriftDetector:
+    cdef bint is_numeric
+    cdef double threshold
+    cdef void relax(self) noexcept
+    cdef bint wants_alternate(self, Node node, double loss, double w, double now) noexcept
+    cdef void start_race(self, Node node) noexcept
+    cdef void score_race(self, Node node, double advantage, double w, bint starts_run) noexcept
+    cdef bint has_won(self, Node node) noexcept
+    cdef bint has_lost(self, Node node) noexcept

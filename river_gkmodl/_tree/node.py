@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-from cython.cimports.river_gkmodl._models.model import Model
-from cython.cimports.river_gkmodl._partitions.partition import Partition
-from cython.cimports.river_gkmodl._partitions.two_way import heaviest_part
+from cython import Py_ssize_t
+from cython.cimports.river_gkmodl._additive.model import Model
+from cython.cimports.river_gkmodl._base.buffers import list_bytes
+from cython.cimports.river_gkmodl._base.loops import block_bytes, scramble
+from cython.cimports.river_gkmodl._partitions.partition import Partition, heaviest_part
 from cython.cimports.river_gkmodl._rows.row import Row
-from cython.cimports.river_gkmodl._support.buffers import block_bytes, list_bytes
-from cython.cimports.river_gkmodl._tree.backlog import Backlog
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._summaries.cells import p_outcome
+from cython.cimports.river_gkmodl._window.reservoir import Rows, bytes_to_store
 
 # Page-Hinkley's test. A longer memory, in rows, also notices slow drift. A lower tolerance
 # raises an alarm sooner, and more often in vain, which costs only time.
@@ -38,7 +41,7 @@ class Node:
 
     def collapse(self) -> cython.int:
         if self.retired:
-            self.model = Model(self.model.settings, self.model.bank.faded_at)
+            self.model = Model(self.model.settings, self.model.features.faded_at)
         self.backlog: Any = Backlog()
         self.children: Any = None
         self.split: Any = None
@@ -63,7 +66,7 @@ class Node:
     def retire(self) -> None:
         """Keep the split and the class counts, and leave predicting to other nodes."""
         self.retired = True
-        self.model.bank.drop_columns()
+        self.model.features.drop_columns()
         self.model.use_joint(None)
 
     def branch(self, value: float) -> cython.int:
@@ -107,3 +110,121 @@ def walk(root: Node, alternates: cython.bint = False) -> list[Any]:
         if alternates and node.alternate is not None:
             nodes.append(node.alternate)
     return nodes
+
+
+@cython.no_gc
+@cython.cclass
+class Backlog:
+    """A ring, whose oldest row is at `oldest` once it is full."""
+
+    def __init__(self) -> None:
+        self.rows = Rows()
+        self.oldest, self.is_untried = 0, False
+        self.n_seen = 0.0
+        self.n_fresh = 0  # rows that no search for interactions has seen
+
+    def push(
+        self,
+        row: Row,
+        outcome: p_outcome,
+        time: float,
+        most_rows: cython.int,
+        most_bytes: Py_ssize_t,
+        favours_latest: cython.bint,
+    ) -> cython.int:
+        """While the latest rows may all be of one class, it samples from all that it has seen."""
+        rows, size = self.rows, self.rows.size()
+        self.n_seen += 1
+        if size < most_rows and rows.record_bytes + bytes_to_store(row) <= most_bytes:
+            rows.write(size, row, outcome, time)
+        elif size == 0:
+            return 0
+        elif favours_latest:
+            rows.write(self.oldest % size, row, outcome, time)
+            self.oldest = (self.oldest + 1) % size
+        else:
+            chance = self.n_seen * scramble(cython.cast(cython.ulonglong, self.n_seen), 0) / 2.0**32
+            if chance >= size:
+                return 0
+            rows.write(cython.cast(cython.int, chance), row, outcome, time)
+        while rows.record_bytes > most_bytes:
+            rows.drop(self.oldest % rows.size())
+        self.n_fresh = min(self.n_fresh + 1, rows.size())
+        return 0
+
+    def nbytes(self) -> Py_ssize_t:
+        return block_bytes(cython.sizeof(Backlog)) + self.rows.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        self.rows.dump(archive)
+        archive.put("backlog.n_fresh", self.n_fresh)
+        archive.put("backlog.is_untried", self.is_untried)
+        archive.put("backlog.oldest", self.oldest)
+        archive.put("backlog.n_seen", self.n_seen)
+
+    def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
+        self.rows.load(archive, n_features, n_counts)
+        self.n_fresh = archive.take_int("backlog.n_fresh")
+        self.is_untried = archive.take_int("backlog.is_untried", 0, 1)
+        self.oldest = archive.take_int("backlog.oldest")
+        self.n_seen = archive.take("backlog.n_seen", 0, 2.0**53)
+
+
+# The nats by which an alternate must lead. Fewer replaces a stale subtree sooner, and a sound one
+# by luck more often.
+WINNING_LEAD = cython.declare(cython.double, 16.0)
+# The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
+ALTERNATE_TRIAL = cython.declare(cython.double, 500.0)
+# An alarm replaces an alternate older than this many rows. Fewer rows restart sound ones too.
+STALE_ALTERNATE = cython.declare(cython.double, 2000.0)
+# A row with a number adds at most this to a lead, or a passing season would replace a subtree.
+NUMERIC_LEAD_SHARE = cython.declare(cython.double, 0.2)
+# The runs of labels that an alternate must see. With fewer, one sorted file could replace a tree.
+FEWEST_RUNS = cython.declare(cython.double, 4)
+# Page-Hinkley's threshold rises by 1 at each alarm, and sinks back row by row. So a first change is
+# met at once, and a restless stream does not pay for an alternate all the time.
+LOWEST_THRESHOLD = cython.declare(cython.double, 6)
+HIGHEST_THRESHOLD = cython.declare(cython.double, 18)
+THRESHOLD_DECAY = cython.declare(cython.double, 0.0005)
+
+
+@cython.no_gc
+@cython.cclass
+class DriftDetector:
+    """The nodes hold their own tests and races, and share one `threshold`."""
+
+    def __init__(self, is_numeric: cython.bint) -> None:
+        self.is_numeric, self.threshold = is_numeric, LOWEST_THRESHOLD
+
+    def relax(self) -> None:
+        self.threshold = max(self.threshold - THRESHOLD_DECAY, LOWEST_THRESHOLD)
+
+    def wants_alternate(self, node: Node, loss: float, w: float, now: float) -> cython.bint:
+        if node.alternate is None:
+            return node.is_alarmed(loss, w, self.threshold)
+        # A number's loss is relative to the recent noise, so it shows a change only briefly.
+        # An alternate from before the change must not hide it.
+        if not (self.is_numeric and node.is_alarmed(loss, w, HIGHEST_THRESHOLD)):
+            return False
+        node.alternate_rows = 0.0
+        return now - node.alternate.model.features.born_at > STALE_ALTERNATE
+
+    def start_race(self, node: Node) -> None:
+        self.threshold = min(self.threshold + 1, HIGHEST_THRESHOLD)
+        node.alternate_lead = node.alternate_rows = node.alternate_runs = 0.0
+
+    def score_race(self, node: Node, advantage: float, w: float, starts_run: cython.bint) -> None:
+        """The alternate is forgiven its first mistakes, but must then lead by more than luck."""
+        lead = w * advantage
+        if self.is_numeric:
+            lead = NUMERIC_LEAD_SHARE * min(max(lead, -1.0), 1.0)
+        node.alternate_lead = max(node.alternate_lead + lead, 0.0)
+        node.alternate_rows += w
+        node.alternate_runs += starts_run
+
+    def has_won(self, node: Node) -> cython.bint:
+        needed = WINNING_LEAD * (self.threshold / LOWEST_THRESHOLD)
+        return node.alternate_lead > needed and node.alternate_runs >= FEWEST_RUNS
+
+    def has_lost(self, node: Node) -> cython.bint:
+        return node.alternate_rows > ALTERNATE_TRIAL and node.alternate_lead == 0

@@ -1,21 +1,16 @@
 cimport cython
-from river_gkmodl._models.ballot cimport Ballot
+from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._summaries.summary cimport p_outcome
-from river_gkmodl._support.buffers cimport Doubles
+from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._summaries.cells cimport p_outcome
 from river_gkmodl._tree.node cimport Node
-
-cdef struct Step:
-    double own_share  # of the node's model, against the subtree below
-    double share  # of the node's model in the whole prediction
-    double own_forecast
-    double forecast  # of the node blended with its subtree
+from river_gkmodl._tree.structs cimport Step
 
 @cython.final
 cdef class Path:
     cdef bint blends
     cdef readonly list nodes
-    cdef list ballots
+    cdef list scored_steps
     cdef Doubles buffer
     cdef Step* steps
     cdef Doubles prediction
@@ -24,7 +19,7 @@ cdef class Path:
     cdef long long serial
     cdef int follow(self, Node node, Row row, int n_scores) except -1
     cdef double own_share(self, Node node, Node child, bint steady) noexcept
-    cdef int recall(self, Node node, Row row, p_outcome outcome, double time, int n_scores) except -1
+    cdef int score_left_out(self, Node node, Row row, p_outcome outcome, double time, int n_scores) except -1
     cdef int descend(self, Node node, Row row, int n_scores, bint steady) except -1
     cdef const double* blend(self) except NULL
     cdef void judge(self, p_outcome outcome) noexcept
@@ -33,5 +28,11 @@ cdef class Path:
     cdef inline Node node(self, int i):
         return <Node> self.nodes[i]
 
-    cdef inline Ballot ballot(self, int i):
-        return <Ballot> self.ballots[i]
+    cdef inline Scores scored(self, int i):
+        return <Scores> self.scored_steps[i]
+
+cdef void train_quick_blends(Path path, p_outcome outcome, bint leaks) noexcept
+cdef void train_steady_blends(Path path, p_outcome outcome, double w) noexcept
+cdef void note_benefits(Path path, p_outcome outcome, double recency) noexcept
+cdef double gradient_at(Path path, int i, p_outcome outcome) noexcept
+cdef double bounded(double logit) noexcept

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cython
 from cython.cimports.libc.math import exp
-from cython.cimports.river_gkmodl._models.ballot import Ballot
+from cython.cimports.river_gkmodl._base.buffers import doubles
 from cython.cimports.river_gkmodl._rows.row import Row
-from cython.cimports.river_gkmodl._summaries.summary import p_outcome
-from cython.cimports.river_gkmodl._support.buffers import doubles
+from cython.cimports.river_gkmodl._scoring.scores import Scores
+from cython.cimports.river_gkmodl._summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._tree.node import Node
-
-if TYPE_CHECKING:  # declared in path.pxd
-    Step: Any
+from cython.cimports.river_gkmodl._tree.structs import Step
 
 
 @cython.no_gc
@@ -24,7 +22,7 @@ class Path:
     def __init__(self, blends: cython.bint) -> None:
         self.blends = blends
         self.nodes: list[Any] = []
-        self.ballots: list[Any] = []
+        self.scored_steps: list[Any] = []
         self.buffer, self.prediction = doubles(0), doubles(1)
         self.length = self.n_scores = self.serial = 0
 
@@ -33,18 +31,18 @@ class Path:
         self.descend(node, row, n_scores, False)
         for i in range(self.length):
             if not self.node(i).retired:
-                self.node(i).model.score(row, n_scores, self.ballot(i))
+                self.node(i).model.score(row, n_scores, self.scored(i))
         self.serial = row.serial
         return 0
 
-    def recall(
+    def score_left_out(
         self, node: Node, row: Row, outcome: p_outcome, time: float, n_scores: cython.int
     ) -> cython.int:
         """Like `follow`, with the steady weights, for a row that was learned at that time."""
         self.descend(node, row, n_scores, True)
         for i in range(self.length):
             if not self.node(i).retired:
-                self.node(i).model.recall(row, outcome, time, n_scores, self.ballot(i))
+                self.node(i).model.score_left_out(row, outcome, time, n_scores, self.scored(i))
         return 0
 
     def descend(
@@ -57,7 +55,7 @@ class Path:
             if i == len(self.nodes):
                 self.buffer.reserve((i + 1) * (cython.sizeof(Step) // 8))
                 self.steps = cython.cast(cython.pointer[Step], self.buffer.data)
-                self.ballots.append(Ballot())
+                self.scored_steps.append(Scores())
                 self.nodes.append(node)
             self.nodes[i] = node
             child: Node = None if node.children is None else node.child_for(row)
@@ -72,7 +70,7 @@ class Path:
     def own_share(self, node: Node, child: Node, steady: cython.bint) -> float:
         if node.retired:
             return 0.0
-        if child.model.tally.n_rows == 0:
+        if child.model.statistics.n_rows == 0:
             return 1.0
         logit = node.steady_logit if steady else node.blend_logit
         return 1 / (1 + exp(-logit)) if self.blends else 0.0
@@ -86,17 +84,17 @@ class Path:
         for i in range(self.length):
             share = self.steps[i].share
             if share > 0:
-                prediction = self.ballot(i).prediction
+                prediction = self.scored(i).prediction
                 for j in range(self.n_scores):
                     blend[j] += share * prediction[j]
         return blend
 
     def judge(self, outcome: p_outcome) -> None:
         """Find each node's forecast of an outcome, alone and blended with its subtree."""
-        link, forecast = self.node(0).model.link, 0.0
+        loss, forecast = self.node(0).model.loss, 0.0
         for i in range(self.length):
             if not self.node(i).retired:  # a retired node is judged as the model above it
-                forecast = link.forecast(self.ballot(i).prediction, outcome)
+                forecast = loss.forecast(self.scored(i).prediction, outcome)
             self.steps[i].own_forecast = forecast
         for i in range(self.length - 1, -1, -1):
             step = self.steps + i
@@ -105,6 +103,54 @@ class Path:
 
     def release(self) -> cython.int:
         """Let go of the nodes, some of which may have left the tree."""
-        self.nodes, self.ballots = [], []
+        self.nodes, self.scored_steps = [], []
         self.length = self.serial = 0
         return 0
+
+
+# The bound on a blend's logit. More lets the better model have it all, and is slower to reverse.
+LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
+# The blends' learning rates, and the share of a quick offset that is lost per row. Higher rates
+# find the better model sooner, and jitter.
+STEADY_BLEND_RATE = cython.declare(cython.double, 0.1)
+QUICK_BLEND_RATE = cython.declare(cython.double, 0.5)
+BLEND_LEAK = cython.declare(cython.double, 0.005)
+
+
+def train_quick_blends(path: Path, outcome: p_outcome, leaks: cython.bint) -> None:
+    w = min(outcome.w, 1.0)
+    for i in range(path.length - 1):
+        node = path.node(i)
+        if not node.retired:
+            leak = BLEND_LEAK * (node.blend_logit - node.steady_logit) if leaks else 0.0
+            change = w * (QUICK_BLEND_RATE * gradient_at(path, i, outcome) - leak)
+            node.blend_logit = bounded(node.blend_logit + change)
+
+
+def train_steady_blends(path: Path, outcome: p_outcome, w: float) -> None:
+    for i in range(path.length - 1):
+        node = path.node(i)
+        logit = bounded(node.steady_logit + STEADY_BLEND_RATE * w * gradient_at(path, i, outcome))
+        node.blend_logit = bounded(node.blend_logit + logit - node.steady_logit)
+        node.steady_logit = logit
+
+
+def note_benefits(path: Path, outcome: p_outcome, recency: float) -> None:
+    """Add the loss that each subtree has saved, by which pruning goes."""
+    w = min(outcome.w, 1.0)
+    for i in range(path.length - 1):
+        node, step = path.node(i), path.steps + i
+        model = node.model
+        saved = model.loss.advantage(model.statistics, step.forecast, step.own_forecast, outcome)
+        node.benefit += w * recency * saved
+
+
+def gradient_at(path: Path, i: cython.int, outcome: p_outcome) -> float:
+    """The nats that a node's blend would have saved, per unit of its logit."""
+    model, step = path.node(i).model, path.steps + i
+    lift = step.own_share * (1 - step.own_share) * (step.own_forecast - step[1].forecast)
+    return min(max(lift * model.loss.slope(model.statistics, step.forecast, outcome), -1.0), 1.0)
+
+
+def bounded(logit: float) -> float:
+    return min(max(logit, -LARGEST_BLEND_LOGIT), LARGEST_BLEND_LOGIT)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 
-from river_gkmodl._models.budget import FILL, share_memory
+from river_gkmodl._memory.budget import FILL, share_memory
 from river_gkmodl._tree.node import Node, walk
 
 # A branch keeps its model only if it sees less than this share of the rows of the model above it.
@@ -20,8 +20,8 @@ def retire_parent(path: list[Node]) -> int:
         return 0
     share = 1.0
     for i in range(len(path) - 2, 0, -1):
-        siblings = sum(child.model.tally.n_rows for child in path[i - 1].children)
-        share *= path[i].model.tally.n_rows / siblings if siblings else 1.0
+        siblings = sum(child.model.statistics.n_rows for child in path[i - 1].children)
+        share *= path[i].model.statistics.n_rows / siblings if siblings else 1.0
         if not path[i - 1].retired:
             break
     before = path[-2].nbytes()

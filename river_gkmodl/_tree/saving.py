@@ -6,7 +6,7 @@ from typing import Any
 
 from river_gkmodl._partitions.partition import dump_partition, load_partition
 from river_gkmodl._rows.row import Kind
-from river_gkmodl._support.state import LARGEST, require
+from river_gkmodl._saving.state import LARGEST, require
 from river_gkmodl._tree.node import Node, walk
 
 _NUMBERS = (
@@ -48,14 +48,16 @@ def load_nodes(archive: Any, grower: Any, schema: Any, target: Any) -> Node:
         has_joint = archive.take_int("node.has_joint", 0, 1)
         node.model.use_joint(grower.directions.new_joint(0, 0) if has_joint else None)
         if has_joint:
-            node.model.joint.load(archive, node.model.tally.n_counts)
+            node.model.joint.load(archive, node.model.statistics.n_counts)
             node.model.measure()
         feature = archive.take_int("node.feature", -1, n_features - 1)
         if feature < 0:
-            node.backlog.load(archive, n_features, node.model.tally.n_counts)
+            node.backlog.load(archive, n_features, node.model.statistics.n_counts)
         else:
             nominal = schema.kind_of(feature) == Kind.CATEGORY
-            split = load_partition(archive, nominal, target.n_counts, target.lowest_count)
+            split = load_partition(
+                archive, nominal, target.n_counts, node.model.statistics.holds_sums
+            )
             children = [grower.new_leaf(node.depth + 1, 0.0) for _ in range(split.n_parts)]
             node.divide(feature, split, children, archive.take_int("node.for_interaction", 0, 1))
             nodes += children

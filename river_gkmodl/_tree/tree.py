@@ -8,32 +8,38 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.libc.math import INFINITY, fabs
-from cython.cimports.river_gkmodl._models.cap import nears_feature_limit, usable_bytes
-from cython.cimports.river_gkmodl._models.core import Core
-from cython.cimports.river_gkmodl._models.forgetting import has_many_rare
-from cython.cimports.river_gkmodl._models.guard import Guard, OrderGuard
-from cython.cimports.river_gkmodl._models.ledger import Ledger
-from cython.cimports.river_gkmodl._models.reservoir import Stratum
-from cython.cimports.river_gkmodl._models.speeds import Speeds
-from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.river_gkmodl._additive.model import Contributions, Model, reconcile
+from cython.cimports.river_gkmodl._additive.schedule import Schedule
+from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, ints_from
+from cython.cimports.river_gkmodl._base.loops import add_multiple, add_to
+from cython.cimports.river_gkmodl._cores.core import Core
+from cython.cimports.river_gkmodl._losses.targets import Classes, Target
+from cython.cimports.river_gkmodl._memory.cap import (
+    has_many_rare,
+    nears_feature_limit,
+    usable_bytes,
+)
+from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
-from cython.cimports.river_gkmodl._summaries.summary import Outcome, p_outcome
-from cython.cimports.river_gkmodl._support.archive import Archive
-from cython.cimports.river_gkmodl._support.buffers import doubles, ints_from
-from cython.cimports.river_gkmodl._targets.target import Classes, Target
-from cython.cimports.river_gkmodl._tree.blending import (
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._scoring.scores import Scores
+from cython.cimports.river_gkmodl._scoring.votes import JOINT_FEATURES
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._tree.directions import Directions
+from cython.cimports.river_gkmodl._tree.growth import Grower
+from cython.cimports.river_gkmodl._tree.node import DriftDetector, Node
+from cython.cimports.river_gkmodl._tree.path import (
+    Path,
     note_benefits,
     train_quick_blends,
     train_steady_blends,
 )
-from cython.cimports.river_gkmodl._tree.credit import credit_path
-from cython.cimports.river_gkmodl._tree.drift import DriftDetector
-from cython.cimports.river_gkmodl._tree.growth import Grower
-from cython.cimports.river_gkmodl._tree.node import Node
-from cython.cimports.river_gkmodl._tree.path import Path
+from cython.cimports.river_gkmodl._window.order import Guard, OrderGuard
+from cython.cimports.river_gkmodl._window.reservoir import Stratum
 
-from river_gkmodl._models.budget import warn_of_small_budget
-from river_gkmodl._models.forgetting import usefulness_in
+from river_gkmodl._memory.budget import warn_of_small_budget
+from river_gkmodl._memory.cap import usefulness_in
 from river_gkmodl._tree.node import walk
 from river_gkmodl._tree.pruning import plan_roots, retire_parent, shrink
 from river_gkmodl._tree.saving import dump_nodes, load_nodes
@@ -52,7 +58,7 @@ class TreeCore(Core):
     ) -> None:
         Core.__init__(self, schema, target)
         self.grower, self.max_bytes = grower, max_bytes
-        self.link = grower.root_settings.link
+        self.loss = grower.root_settings.loss
         self.path, self.alternate_path = Path(blends), Path(blends)
         self.terms = doubles(0)
         self.start()
@@ -60,11 +66,11 @@ class TreeCore(Core):
     def start(self) -> None:
         grower, max_bytes = self.grower, self.max_bytes
         self.root = grower.new_leaf(0, self.clock)
-        self.speeds = Speeds(
-            grower.root_settings, OrderGuard() if self.link.is_numeric else Guard(), max_bytes
+        self.schedule = Schedule(
+            grower.root_settings, OrderGuard() if self.loss.holds_sums else Guard(), max_bytes
         )
         self.over_budget = self.is_cramped = False
-        self.detector = DriftDetector(self.link.is_numeric)
+        self.detector = DriftDetector(self.loss.holds_sums)
         self.recount()
 
     @property
@@ -82,44 +88,44 @@ class TreeCore(Core):
 
     def predict_row(self, row: Row) -> p_const_double:
         self.follow(row)
-        tally = self.root.model.tally
-        return self.target.finish(self.path.blend(), tally.counts, tally.n_counts)
+        statistics = self.root.model.statistics
+        return self.target.finish(self.path.blend(), statistics.counts, statistics.n_counts)
 
-    def explain_row(self, row: Row, ledger: Ledger) -> cython.int:
+    def explain_row(self, row: Row, credits: Contributions) -> cython.int:
         self.follow(row)
-        credit_path(ledger, self.path, row, self.grower.directions, self.terms)
-        if not self.link.is_numeric:
-            tally = self.root.model.tally
-            cython.cast(Classes, self.target).tilt_scores(
-                ledger.baseline, tally.counts, tally.n_counts
+        credit_path(credits, self.path, row, self.grower.directions, self.terms)
+        if not self.loss.holds_sums:
+            statistics = self.root.model.statistics
+            cython.cast(Classes, self.target).weigh_scores(
+                credits.baseline, statistics.counts, statistics.n_counts
             )
         return 0
 
     def influences(self) -> Any:
         """The mean size of each feature's contributions to the kept rows, by class shares."""
         n_features, n_scores = len(self.schema.names), self.target.n_scores
-        tally, row = self.root.model.tally, self.schema.spare_row
-        ledger, result = Ledger(n_features, n_scores), doubles(n_features)
+        statistics, row = self.root.model.statistics, self.schema.spare_row
+        credits, result = Contributions(n_features, n_scores), doubles(n_features)
         outcome = cython.declare(Outcome)
         stratum: Stratum
-        for stratum in self.speeds.reservoir.strata:
+        for stratum in self.schedule.reservoir.strata:
             for i in range(stratum.rows.size()):
                 stratum.rows.read(i, row, cython.address(outcome))
                 weight = (
-                    tally.counts[outcome.label] / stratum.rows.size()
-                    if outcome.label < tally.n_counts
+                    statistics.counts[outcome.label] / stratum.rows.size()
+                    if outcome.label < statistics.n_counts
                     else 0.0
                 )
                 self.path.serial = -1
-                ledger.clear()
-                self.explain_row(row, ledger)
+                credits.clear()
+                self.explain_row(row, credits)
                 for cell in range(n_features * n_scores):
-                    result.data[cell // n_scores] += weight * fabs(ledger.lines[cell])
+                    result.data[cell // n_scores] += weight * fabs(credits.lines[cell])
         self.path.serial = 0
         return result.to_array(n_features)
 
     def usefulness(self) -> Any:
-        result = usefulness_in(self.root.model.bank, len(self.schema.names))
+        result = usefulness_in(self.root.model.features, len(self.schema.names))
         result[self.grower.directions.feature_list()] = np.inf
         result[[node.feature for node in walk(self.root, True) if node.children]] = np.inf
         return result
@@ -128,13 +134,13 @@ class TreeCore(Core):
         places, row = ints_from(numbers), self.schema.spare_row
         node: Node
         for node in walk(self.root, True):
-            node.model.bank.renumber(numbers)
+            node.model.features.renumber(numbers)
             if node.children is None:
                 node.backlog.rows.renumber(places, row)
             else:
                 node.feature = places.data[node.feature]
         self.grower.directions.renumber(numbers)
-        self.speeds.reservoir.renumber(numbers, row)
+        self.schedule.reservoir.renumber(numbers, row)
         self.recount()
 
     def shares_of(self, x: Any) -> tuple[list[Any], Any]:
@@ -142,31 +148,33 @@ class TreeCore(Core):
         self.follow(self.schema.read(x, False))
         path, steps = self.path, []
         for i in range(path.length):
-            own = None if path.node(i).retired else self.answer(path.ballot(i).prediction)
+            own = None if path.node(i).retired else self.answer(path.scored(i).prediction)
             steps.append((path.node(i), path.steps[i].share, own))
         return steps, self.answer(path.blend())
 
     def answer(self, prediction: p_const_double) -> Any:
-        tally = self.root.model.tally
-        return self.target.describe(self.target.finish(prediction, tally.counts, tally.n_counts))
+        statistics = self.root.model.statistics
+        return self.target.describe(
+            self.target.finish(prediction, statistics.counts, statistics.n_counts)
+        )
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.follow(row)
-        if self.speeds.stands_down(self.root.model, self.path.ballot(0), outcome):
+        if self.schedule.stands_down(self.root.model, self.path.scored(0), outcome):
             self.stand_down()
             self.follow(row)
         root, directions = self.root, self.grower.directions
-        n_refreshes = root.model.bank.n_refreshes
-        refreshed = self.teach(self.path, row, outcome, True)
-        if self.speeds.is_quick():
+        n_refreshes = root.model.features.n_refreshes
+        refreshed = self.update(self.path, row, outcome, True)
+        if self.schedule.is_quick():
             refreshed |= self.watch(row, outcome)
         directions.basis.has_holes |= directions.basis.lacks_any(row)
         row.retract()
-        self.speeds.keep(row, outcome, self.root.model.tally, self.clock)
-        is_root_fresh = self.root is not root or root.model.bank.n_refreshes != n_refreshes
-        if is_root_fresh and directions.review(self.root, self.speeds.reservoir, self.clock):
+        self.schedule.keep(row, outcome, self.root.model.statistics, self.clock)
+        is_root_fresh = self.root is not root or root.model.features.n_refreshes != n_refreshes
+        if is_root_fresh and directions.review(self.root, self.schedule.reservoir, self.clock):
             self.recount()
-        while self.speeds.owes_replay():
+        while self.schedule.owes_replay():
             self.replay()
         if self.max_bytes < INFINITY:
             self.watch_budget(refreshed)
@@ -183,22 +191,22 @@ class TreeCore(Core):
         """Train the steady weights and blends on a row from the reservoir."""
         outcome = cython.declare(Outcome)
         drawn, row = cython.address(outcome), self.schema.spare_row
-        reservoir, path = self.speeds.reservoir, self.path
-        if not reservoir.draw(self.root.model.tally, row, drawn):
+        reservoir, path = self.schedule.reservoir, self.path
+        if not reservoir.draw(self.root.model.statistics, row, drawn):
             return 0
         self.grower.directions.project(row)
-        path.recall(self.root, row, drawn, reservoir.time, self.target.n_scores)
+        path.score_left_out(self.root, row, drawn, reservoir.time, self.target.n_scores)
         for i in range(path.length):
             if not path.node(i).retired:
-                reservoir.match_odds(path.ballot(i))
+                reservoir.match_odds(path.scored(i))
         path.judge(drawn)
         for i in range(path.length):
             if not path.node(i).retired:
-                path.node(i).model.train_steady(path.ballot(i), drawn, reservoir.importance)
+                path.node(i).model.train_steady(path.scored(i), drawn, reservoir.importance)
         train_steady_blends(path, drawn, reservoir.importance)
         return 0
 
-    def teach(self, path: Path, row: Row, outcome: p_outcome, leaks: cython.bint) -> cython.bint:
+    def update(self, path: Path, row: Row, outcome: p_outcome, leaks: cython.bint) -> cython.bint:
         """Train a path, and grow its leaf. True if the leaf's partitions were refreshed.
 
         An alternate replays no rows, so its quick offsets do not leak away.
@@ -211,21 +219,21 @@ class TreeCore(Core):
             model = node.model
             before = model.nbytes()
             model.widen(self.target.n_counts)
-            self.link.note_error(model.tally, path.steps[i].own_forecast, outcome)
+            self.loss.note_error(model.statistics, path.steps[i].own_forecast, outcome)
             if node.retired:
-                model.bank.advance(self.clock)
-                model.tally.add(outcome)
+                model.features.advance(self.clock)
+                model.statistics.add(outcome)
             else:
-                if self.speeds.is_quick():
-                    model.train_quick(path.ballot(i), outcome, leaks)
+                if self.schedule.is_quick():
+                    model.train_quick(path.scored(i), outcome, leaks)
                 refreshed = model.count(row, outcome, self.clock)
             self.node_bytes += model.nbytes() - before
         leaf = path.node(path.length - 1)
         before = leaf.backlog.nbytes()
-        self.grower.remember(leaf, row, outcome, self.clock, self.speeds.is_quick())
+        self.grower.remember(leaf, row, outcome, self.clock, self.schedule.is_quick())
         self.node_bytes += leaf.backlog.nbytes() - before
         note_benefits(path, outcome, self.recency())
-        if self.speeds.is_quick():
+        if self.schedule.is_quick():
             train_quick_blends(path, outcome, leaks)
         if refreshed or leaf.backlog.is_untried:
             self.grow(path)
@@ -255,7 +263,9 @@ class TreeCore(Core):
         w = min(outcome.w, 1.0)
         for i in range(self.path.length):
             node = self.path.node(i)
-            loss = self.link.miss(node.model.tally, self.path.steps[i].forecast, outcome)
+            loss = self.loss.bounded_loss(
+                node.model.statistics, self.path.steps[i].forecast, outcome
+            )
             # A cramped tree may be guessing already, and then no change raises its loss.
             is_guessing = i == 0 and self.is_cramped and node.alternate is None
             if self.detector.wants_alternate(node, loss, w, self.clock) or is_guessing:
@@ -275,17 +285,17 @@ class TreeCore(Core):
         node, path = self.path.node(position), self.alternate_path
         alternate = node.alternate
         path.follow(alternate, row, self.target.n_scores)
-        refreshed = self.teach(path, row, outcome, False)
+        refreshed = self.update(path, row, outcome, False)
         theirs, mine = path.steps[0].forecast, self.path.steps[position].forecast
-        advantage = self.link.advantage(node.model.tally, theirs, mine, outcome)
-        starts_run = self.speeds.guard.run_length == 1
+        advantage = self.loss.advantage(node.model.statistics, theirs, mine, outcome)
+        starts_run = self.schedule.guard.run_length == 1
         self.detector.score_race(node, advantage, min(outcome.w, 1.0), starts_run)
         if self.detector.has_won(node):
             for newcomer in walk(alternate):
                 newcomer.settle(True)
             if position == 0:
                 self.root = alternate
-                self.speeds.reservoir.forget_before(alternate.model.bank.born_at)
+                self.schedule.reservoir.forget_before(alternate.model.features.born_at)
             else:
                 siblings = self.path.node(position - 1).children
                 siblings[siblings.index(node)] = alternate
@@ -303,7 +313,7 @@ class TreeCore(Core):
         return 0
 
     def nbytes(self) -> Py_ssize_t:
-        own = cython.sizeof(TreeCore) + cython.sizeof(Grower) + self.speeds.nbytes()
+        own = cython.sizeof(TreeCore) + cython.sizeof(Grower) + self.schedule.nbytes()
         own += self.grower.directions.nbytes()
         return Core.nbytes(self) + own + self.node_bytes
 
@@ -322,9 +332,9 @@ class TreeCore(Core):
         return 0
 
     def keep_budget(self) -> cython.int:
-        bank, usable = self.root.model.bank, self.usable()
-        is_wide = 4 * (self.schema.nbytes() + bank.column_bytes) > usable
-        if (is_wide or nears_feature_limit(self.schema)) and has_many_rare(bank):
+        features, usable = self.root.model.features, self.usable()
+        is_wide = 4 * (self.schema.nbytes() + features.column_bytes) > usable
+        if (is_wide or nears_feature_limit(self.schema)) and has_many_rare(features):
             self.is_crowded = True
             return 0
         n_nodes = len(walk(self.root))
@@ -338,21 +348,109 @@ class TreeCore(Core):
 
     def dump(self, archive: Archive) -> None:
         Core.dump(self, archive)
-        self.link.dump(archive)
+        self.loss.dump(archive)
         self.grower.directions.dump(archive)
         dump_nodes(archive, self.root)
-        self.speeds.dump(archive)
+        self.schedule.dump(archive)
         archive.put("tree.alarm_threshold", self.detector.threshold)
         archive.put("tree.is_cramped", self.is_cramped)
         archive.put("core.over_budget", self.over_budget)
 
     def load(self, archive: Archive) -> None:
         Core.load(self, archive)
-        self.link.load(archive)
+        self.loss.load(archive)
         self.grower.directions.load(archive)
         self.root = load_nodes(archive, self.grower, self.schema, self.target)
-        self.speeds.load(archive, len(self.schema.names), self.target.n_counts)
+        self.schedule.load(archive, len(self.schema.names), self.target.n_counts)
         self.detector.threshold = archive.take("tree.alarm_threshold")
         self.is_cramped = archive.take_int("tree.is_cramped", 0, 1)
         self.over_budget = archive.take_int("core.over_budget", 0, 1)
         self.recount()
+
+
+def credit_path(
+    credits: Contributions, path: Path, row: Row, directions: Directions, scratch: Doubles
+) -> cython.int:
+    """Enter each model's votes by its share. The step from one model's baseline to the next goes
+    to the splits between them. What a mixture of probabilities adds to that is shared out last.
+    """
+    n_scores = credits.n_scores
+    above, own = credits.scratch + n_scores, credits.scratch + 2 * n_scores
+    remaining, last = 1.0, 0
+    for i in range(path.length):
+        node, share = path.node(i), path.steps[i].share
+        if node.retired or node.model.statistics.n_rows == 0:
+            continue
+        credits.credit(node.model, row, path.scored(i), share)
+        credits.find_baseline(node.model, own)
+        credit_joint(credits, node.model, row, path.scored(i), share, directions, scratch)
+        if i == 0:
+            add_to(credits.baseline, own, n_scores)
+        for k in range(last, i):
+            line = credits.line(path.node(k).feature)
+            add_multiple(line, own, remaining / (i - last), n_scores)
+            add_multiple(line, above, -remaining / (i - last), n_scores)
+        memcpy(above, own, 8 * n_scores)
+        remaining, last = remaining - share, i
+    credit_directions(credits, row, directions)
+    totals, blend = credits.scratch, path.blend()
+    loss = path.node(0).model.loss
+    for feature in range(credits.n_features):
+        loss.centre(credits.line(feature), n_scores)
+    loss.centre(credits.baseline, n_scores)
+    loss.link(blend, totals, n_scores)
+    add_multiple(totals, credits.baseline, -1.0, n_scores)
+    loss.centre(totals, n_scores)
+    reconcile(credits.lines, credits.n_features, n_scores, totals)
+    add_to(credits.baseline, totals, n_scores)
+    return 0
+
+
+def credit_joint(
+    credits: Contributions,
+    model: Model,
+    row: Row,
+    scored: Scores,
+    share: float,
+    directions: Directions,
+    scratch: Doubles,
+) -> cython.int:
+    """Enter the joint votes. What they say of the basis' centre adds to the node's baseline."""
+    own, totals = credits.scratch + 2 * credits.n_scores, credits.scratch
+    for k in range(max(scored.n_votes - 2, 0), scored.n_votes):
+        voter = scored.votes[k].voter
+        if voter.feature != JOINT_FEATURES:
+            continue
+        joint, n_scores, loss = model.joint, voter.n_scores, model.loss
+        n_terms = (joint.size + 1) * n_scores
+        scratch.reserve(n_terms + joint.scratch_size())
+        terms, constant = scratch.data, scratch.data + joint.size * n_scores
+        joint.split_vote(voter - joint.voters, row.point.data, terms, terms + n_terms)
+        add_multiple(own, constant, voter.weight.value, n_scores)
+        for j in range(n_scores):
+            totals[j] = scored.votes[k].evidence[j] - constant[j]
+        loss.centre(totals, n_scores)
+        for i in range(joint.size):
+            loss.centre(terms + i * n_scores, n_scores)
+        reconcile(terms, joint.size, n_scores, totals)
+        for i in range(joint.size):
+            line = credits.line(directions.basis.features.data[i])
+            add_multiple(line, terms + i * n_scores, share * voter.weight.value, n_scores)
+    return 0
+
+
+def credit_directions(credits: Contributions, row: Row, directions: Directions) -> None:
+    """Pass each direction's line to its features, by the sizes of their terms in it."""
+    basis, point = directions.basis, row.point.data
+    for direction in range(directions.n_directions):
+        coefficients = directions.coefficients_of(direction)
+        line = credits.line(directions.features.data[direction])
+        size = 0.0
+        for k in range(basis.size):
+            size += fabs(coefficients[k]) * (fabs(point[k]) + 1e-9)
+        for k in range(basis.size if size > 0 else 0):
+            share = fabs(coefficients[k]) * (fabs(point[k]) + 1e-9) / size
+            add_multiple(credits.line(basis.features.data[k]), line, share, credits.n_scores)
+    for feature in range(credits.n_features):
+        if row.kinds.data[feature] == DIRECTION:
+            memset(credits.line(feature), 0, 8 * credits.n_scores)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from river_gkmodl._base.text import distinct_names, one_line
 from river_gkmodl._partitions import naming
 from river_gkmodl._rows.derived import is_direction, label_of, source_of
-from river_gkmodl._support.text import distinct_names, one_line
 from river_gkmodl._tree.node import Node, walk
 
 MOST_TERMS = 4
@@ -37,10 +37,10 @@ def branch_names(core: Any, node: Node) -> list[str]:
 
 def statistics(core: Any, node: Node) -> dict[Any, float]:
     """The weight of each class, or the weight and the mean of a number."""
-    tally = node.model.tally
-    if tally.is_numeric:
-        return {"count": tally.total(), "mean": core.target.origin + tally.mean()}
-    return {y: n for y, n in zip(core.target.labels, tally.class_counts(), strict=False) if n}
+    seen = node.model.statistics
+    if seen.holds_sums:
+        return {"count": seen.weight, "mean": core.target.origin + seen.average}
+    return {y: n for y, n in zip(core.target.labels, seen.class_counts(), strict=False) if n}
 
 
 def records(core: Any) -> list[dict[str, Any]]:
@@ -94,7 +94,7 @@ def importances(core: Any) -> dict[Any, float]:
     influences, names = core.influences(), core.schema.names
     uses = np.zeros(len(names))
     for node in walk(core.root):
-        for feature, column in enumerate(node.model.bank.columns):
+        for feature, column in enumerate(node.model.features.columns):
             if column is not None and (column.partition is not None or column.is_weak):
                 uses[feature] += 1 + column.gain
         if node.children is not None:

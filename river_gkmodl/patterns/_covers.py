@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
 from typing import Any
 
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.river_gkmodl._partitions.cost import joint_cost, part_cost
-from cython.cimports.river_gkmodl._summaries.table import Code, class_code
-from cython.cimports.river_gkmodl._support.buffers import (
-    Doubles,
-    doubles,
-    doubles_from,
-    ints_from,
-    total_of,
-)
-from cython.cimports.river_gkmodl.patterns._records import Item, Record
+from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, doubles_from, ints_from
+from cython.cimports.river_gkmodl._base.loops import total_of
+from cython.cimports.river_gkmodl._partitions.cost import multinomial, part_cost
+from cython.cimports.river_gkmodl.patterns._window import Item, Record
 
-from river_gkmodl._targets.labels import number_labels
+from river_gkmodl._losses.targets import number_labels
 
 
 class Covers:
@@ -28,9 +23,11 @@ class Covers:
     def __init__(self, records: Iterable[Any], weights: list[float] | None = None) -> None:
         self.records = list(records)
         self.n_records = len(self.records)
-        self.labels, classes = number_labels([record.label for record in self.records])
+        self.labels, classes = number_labels(list(map(operator.attrgetter("label"), self.records)))
         self.classes, self.n_classes = ints_from(classes), len(self.labels)
-        self.weights = doubles_from(weights or [record.weight for record in self.records])
+        self.weights = doubles_from(
+            weights or list(map(operator.attrgetter("weight"), self.records))
+        )
         self.everything = int("0" + "1" * self.n_records, 2)
         self.class_totals = self.tally(self.everything)
         self.total = total_of(self.class_totals.data, self.n_classes)
@@ -38,7 +35,7 @@ class Covers:
 
     def index(self, values: Iterable[Any], items: dict[Any, Any]) -> None:
         """Index these values in one pass. `items` are the window's."""
-        wanted = [value for value in set(values) if value not in self.by_item]
+        wanted = set(values).difference(self.by_item)
         rows = {items[v]: bytearray((self.n_records + 7) // 8) for v in wanted if v in items}
         item: Item
         for i in range(self.n_records if rows else 0):
@@ -97,7 +94,6 @@ class Covers:
     def gain(self, cover: Any, wider: Any) -> float:
         """The nats of MODL cost saved by telling a cover from the rest of a wider one."""
         inner, outer = self.tally(cover), self.tally(wider)
-        code: Code = class_code(self.n_classes, self.n_classes)
-        apart = part_cost(inner.data, cython.address(code))
-        apart += joint_cost(outer.data, inner.data, -1.0, cython.address(code))
-        return part_cost(outer.data, cython.address(code)) - apart
+        criterion = multinomial(self.n_classes, self.n_classes)
+        apart = part_cost(inner.data, criterion) + criterion.cost(outer.data, inner.data, -1.0)
+        return part_cost(outer.data, criterion) - apart

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from river_gkmodl.patterns._dice import Dice
-from river_gkmodl.patterns._pairs import Pairs
-from river_gkmodl.patterns._proposals import Proposals
+from river_gkmodl.patterns._proposals import Dice, Pairs, Proposals
 
 STEPS_PER_TRIAL = 100  # of `Pairs.cost`, in about equal time
 

@@ -8,16 +8,16 @@ from typing import Any
 
 from river import base
 
-from river_gkmodl._learners.estimator import CoreOwner, Features
-from river_gkmodl._models.binning import EXPECTED_SHARE
-from river_gkmodl._models.flat import FlatCore
-from river_gkmodl._models.settings import Settings
+from river_gkmodl._additive.settings import Settings
+from river_gkmodl._base import arguments
+from river_gkmodl._cores.additive import AdditiveCore
+from river_gkmodl._cores.binning import EXPECTED_SHARE
+from river_gkmodl._estimators.estimator import CoreOwner, Features
 from river_gkmodl._rows.row import Kind
 from river_gkmodl._rows.schema import Schema, as_dict
 from river_gkmodl._rows.values import is_missing
-from river_gkmodl._support import arguments
-from river_gkmodl._support.archive import dumped
-from river_gkmodl._support.state import State, read_list, require
+from river_gkmodl._saving.archive import dumped
+from river_gkmodl._saving.state import State, read_list, require
 from river_gkmodl.patterns._intervals import Interval, intervals_of, is_improvement, shortened
 
 Item = tuple[Any, Any]
@@ -80,7 +80,9 @@ class Itemizer(CoreOwner, base.Base):
         settings = Settings(
             learn_weights=False, half_life=half_life, method=str(method), n_bins=n_bins, named=False
         )
-        self._core = FlatCore(Schema(self.nominal_attributes, self.numeric_attributes), settings)
+        self._core = AdditiveCore(
+            Schema(self.nominal_attributes, self.numeric_attributes), settings
+        )
         self._is_supervised = method == "modl"
         self._bins: dict[Any, tuple[list[float], list[Interval]]] = {}
         self._waits: dict[Any, int] = {}  # rows of each feature until its cuts are reviewed
@@ -88,12 +90,12 @@ class Itemizer(CoreOwner, base.Base):
 
     def learn_one(self, x: Features, y: Hashable = None, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
-        bank = self._core.model.bank
-        n_refreshes = bank.n_refreshes
+        features = self._core.model.features
+        n_refreshes = features.n_refreshes
         self._core.learn_one(x, y if self._is_supervised else 0, w)
         if w > 0:
             self._core.exclusively(
-                self._review, self._core.clean(x), bank.n_refreshes != n_refreshes
+                self._review, self._core.clean(x), features.n_refreshes != n_refreshes
             )
 
     def items(self, x: Features) -> frozenset[Item]:
@@ -129,18 +131,20 @@ class Itemizer(CoreOwner, base.Base):
         for name in row:
             self._waits[name] = self._waits.get(name, FIRST_REVIEW) - 1
             if self._waits[name] <= 0:
-                column = model.bank.column(schema.find(name))
+                column = model.features.column(schema.find(name))
                 self._waits[name] = min(int(column.n_rows / 4) + 1, LONGEST_GAP)
                 if not column.summary.nominal:
                     self._review_cuts(name, column)
         if len(self._waits) > len(schema.names):  # some tags have been forgotten
             self._waits = {name: n for name, n in self._waits.items() if schema.find(name) >= 0}
             self._bins = {name: bins for name, bins in self._bins.items() if name in self._waits}
-        if refreshed and model.tally.n_rows >= min(FIRST_REVIEW, model.settings.half_life or 1e9):
+        if refreshed and model.statistics.n_rows >= min(
+            FIRST_REVIEW, model.settings.half_life or 1e9
+        ):
             self._expected = [
                 name
-                for name, column in zip(schema.names, model.bank.columns, strict=False)
-                if column is not None and column.n_rows >= EXPECTED_SHARE * model.tally.n_rows
+                for name, column in zip(schema.names, model.features.columns, strict=False)
+                if column is not None and column.n_rows >= EXPECTED_SHARE * model.statistics.n_rows
             ]
 
     def _review_cuts(self, name: Any, column: Any) -> None:
@@ -148,7 +152,7 @@ class Itemizer(CoreOwner, base.Base):
         cuts = [] if column.partition is None else column.partition.cuts()
         supervised = self._is_supervised and bool(cuts)
         if self._is_supervised and not cuts:
-            model.bank.prepare()
+            model.features.prepare()
             cuts = model.settings.partitioner.halves(column.summary).cuts()
         tuples = column.summary.tuples()
         cuts = shortened(cuts, tuples[0])

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from river_gkmodl.patterns._dice import running_odds
+from river_gkmodl.patterns._proposals import running_odds
 
 # A measure is a pattern's length to this power, times one or two supports.
 POWERS = {

@@ -1,8 +1,23 @@
 cimport cython
-from river_gkmodl._support.buffers cimport Doubles, Ints
-from river_gkmodl.patterns._dice cimport Dice
-from river_gkmodl.patterns._window cimport Window
-from river_gkmodl.patterns._records cimport Record
+from river_gkmodl._base.buffers cimport Doubles, Ints
+from river_gkmodl.patterns._window cimport Record, Window
+
+@cython.final
+cdef class Dice:
+    cdef unsigned long long state
+    cdef Ints chosen
+    cdef Ints taken
+    cdef int n_chosen
+    cdef double uniform(self) noexcept
+    cdef Py_ssize_t below(self, Py_ssize_t n) noexcept
+    cdef Py_ssize_t pick(self, Doubles running) noexcept
+    cdef int choose(self, int n, int size) except -1
+
+cpdef Doubles running_odds(list log2_odds)
+
+cdef Doubles completions(tuple items, int shortest, int longest)
+cdef int choose_by_product(tuple items, Doubles table, int longest, Dice dice) except -1
+cdef double log2_sum(double a, double b) noexcept
 
 @cython.final
 cdef class Proposals:
@@ -23,3 +38,22 @@ cdef class Proposals:
     cdef Record partner(self, Py_ssize_t b, Dice dice)
 
 cdef int force_one(tuple items, int size, Dice dice) except -1
+
+@cython.final
+cdef class Pairs:
+    cdef Window window
+    cdef list records
+    cdef Ints copies
+    cdef Ints classes
+    cdef list n_partners
+    cdef dict holders
+    cdef dict shares
+    cdef Ints overlaps
+    cdef Ints touched
+    cdef Doubles odds
+    cdef readonly double cost
+    cdef int overlap_with(self, int a) except -1
+    cdef double share(self, Doubles shares, int overlap) except -1
+    cdef Doubles shares_of(self, int a)
+    cdef double partner_mass(self, int a) except -1
+    cdef int pick_partner(self, int a, Dice dice) except -1

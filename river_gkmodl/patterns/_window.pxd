@@ -1,5 +1,4 @@
 cimport cython
-from river_gkmodl.patterns._records cimport Record
 
 @cython.final
 cdef class Window:
@@ -15,3 +14,28 @@ cdef class Window:
     cdef tuple intern(self, object values)
     cdef double log2_weight(self, Record record) except? -1
     cdef int evict(self) except -1
+
+@cython.final
+cdef class Item:
+    cdef readonly object value
+    cdef readonly bytes key
+    cdef readonly Py_ssize_t uses
+    cdef double weight
+    cdef bint marked
+
+@cython.final
+cdef class Record:
+    cdef readonly tuple items
+    cdef readonly object label
+    cdef readonly double weight
+    cdef double odds
+    cdef tuple place
+
+@cython.final
+cdef class Bucket:
+    cdef list records
+    cdef Py_ssize_t start
+    cdef readonly Py_ssize_t size
+
+cdef bint holds_chosen(tuple other, tuple items, const int* chosen, int n_chosen) noexcept
+cdef object to_pattern(tuple items, const int* chosen, int n_chosen)

@@ -1,0 +1,1 @@
+"""The additive model and its training."""

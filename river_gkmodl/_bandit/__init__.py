@@ -1,0 +1,1 @@
+"""The bandit's arms and pending pulls."""

@@ -1,0 +1,42 @@
+cimport cython
+from river_gkmodl._additive.model cimport Model
+from river_gkmodl._additive.schedule cimport Schedule
+from river_gkmodl._additive.settings cimport Settings
+from river_gkmodl._base.buffers cimport Doubles
+from river_gkmodl._cores.core cimport Core
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._scoring.scores cimport Scores
+
+@cython.final
+cdef class Arm:
+    cdef Model model
+    cdef Schedule schedule
+    cdef bint has_rare_clicks(self) noexcept
+    cdef void stand_down(self) noexcept
+
+cdef class ArmsCore(Core):
+    cdef readonly Settings settings
+    cdef readonly dict arms
+    cdef readonly Arm shared
+    cdef Arm blank
+    cdef Pending pending
+    cdef Scores scored
+    cdef int update(self, Arm arm, Row row, int label, double w) except -1
+    cdef Py_ssize_t nbytes(self) except -1
+    cdef double upper_bound(self, Arm arm, Row row, double n_pending) except -1
+    cdef list explore(self, Doubles bounds)
+
+cdef double fingerprint(Row row) noexcept
+
+@cython.final
+cdef class Pending:
+    cdef dict pulls
+    cdef double age
+    cdef double promptness
+    cdef object last_arm
+    cdef double last_context
+    cdef double count(self, object arm) except -1
+    cdef int change(self, object arm, double by) except -1
+    cdef int add(self, object arm, double context, int most_arms) except -1
+    cdef int settle(self, object arm, double context, double reward) except -1
+    cdef bint is_prompt(self) noexcept

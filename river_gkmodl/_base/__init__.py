@@ -1,0 +1,1 @@
+"""Buffers, argument checks, text and the lock."""

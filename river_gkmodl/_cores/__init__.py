@@ -1,0 +1,1 @@
+"""The compiled cores that take users' rows and frames."""

@@ -1,0 +1,41 @@
+cimport cython
+from river_gkmodl._additive.features cimport Features
+from river_gkmodl._additive.model cimport Contributions, Model
+from river_gkmodl._additive.schedule cimport Schedule
+from river_gkmodl._base.buffers cimport Doubles
+from river_gkmodl._cores.core cimport Core
+from river_gkmodl._losses.targets cimport Classes
+from river_gkmodl._rows.batch cimport Batch
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._summaries.cells cimport Outcome, p_outcome
+
+cdef class AdditiveCore(Core):
+    cdef readonly Model model
+    cdef readonly Schedule schedule
+    cdef Classes classes
+    cdef Scores scored
+    cdef long long scored_serial
+    cdef bint over_budget
+    cdef int learn_row(self, Row row, p_outcome outcome) except -1
+    cdef int explain_row(self, Row row, Contributions credits) except -1
+    cdef int find_baseline(self, Contributions credits) except -1
+    cdef int score(self, Row row) except -1
+    cdef int train(self, Row row, p_outcome outcome) except -1
+    cdef const double* predict_row(self, Row row) except NULL
+    cdef Py_ssize_t nbytes(self) except -1
+    cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
+    cdef int learn_sweep(self, Sweep sweep, list ys, const double* weights, Py_ssize_t start) except -1
+    cdef int after_learning(self, bint refreshed) except -1
+
+@cython.final
+cdef class Sweep:
+    cdef Features features
+    cdef Batch batch
+    cdef Doubles buffer
+    cdef Outcome* outcomes
+    cdef Py_ssize_t start
+    cdef int open(self, Py_ssize_t start) except -1
+    cdef double* values_at(self, int c) noexcept
+    cdef int fill_summaries(self, int n_rows) except -1
+    cdef double count_present(self, int c, int n_rows, double n_before) noexcept

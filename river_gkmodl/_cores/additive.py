@@ -1,0 +1,274 @@
+"""The core of the learners that hold a single additive model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, p_const_double
+from cython.cimports.libc.math import floor, isnan
+from cython.cimports.river_gkmodl._additive.features import Features
+from cython.cimports.river_gkmodl._additive.model import Contributions, Model
+from cython.cimports.river_gkmodl._additive.schedule import Schedule
+from cython.cimports.river_gkmodl._additive.settings import Settings
+from cython.cimports.river_gkmodl._base.buffers import doubles, listed
+from cython.cimports.river_gkmodl._cores.core import Core
+from cython.cimports.river_gkmodl._losses.loss import AverageLoss
+from cython.cimports.river_gkmodl._losses.targets import Classes
+from cython.cimports.river_gkmodl._memory.cap import (
+    has_many_rare,
+    nears_feature_limit,
+    usable_bytes,
+)
+from cython.cimports.river_gkmodl._rows.batch import Batch
+from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._scoring.scores import Scores
+from cython.cimports.river_gkmodl._summaries.categories import Categories
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
+from cython.cimports.river_gkmodl._window.order import Guard
+
+from river_gkmodl._losses.targets import positive_class
+from river_gkmodl._memory.budget import share_memory, warn_of_small_budget
+from river_gkmodl._memory.cap import usefulness_in
+
+# Passes over the reservoir. More fits the merged counts better, and then overfits the sample.
+REPLAYS_AFTER_MERGING = 2
+
+
+@cython.no_gc
+@cython.cclass
+class AdditiveCore(Core):
+    """`ballot` holds the row with `ballot_serial`, so learning reuses the prediction before it."""
+
+    def __init__(self, schema: Schema, settings: Settings, classes: Classes | None = None) -> None:
+        self.classes = classes or Classes()
+        Core.__init__(self, schema, self.classes)
+        self.model, self.schedule = Model(settings), Schedule(settings, Guard(), settings.max_bytes)
+        self.scored, self.scored_serial = Scores(), 0
+        self.over_budget = False
+
+    def score(self, row: Row) -> cython.int:
+        if row.serial != self.scored_serial or self.scored.n_scores != self.target.n_scores:
+            self.scored_serial = 0
+            self.model.score(row, self.target.n_scores, self.scored)
+            self.scored_serial = row.serial
+        return 0
+
+    def predict_row(self, row: Row) -> p_const_double:
+        self.score(row)
+        statistics = self.model.statistics
+        return self.target.finish(self.scored.prediction, statistics.counts, statistics.n_counts)
+
+    def explain_row(self, row: Row, credits: Contributions) -> cython.int:
+        self.score(row)
+        credits.credit(self.model, row, self.scored, 1.0)
+        self.find_baseline(credits)
+        if self.classes.class_weights is not None and isinstance(self.model.loss, AverageLoss):
+            tilted = self.predict_row(row)  # here the scores are the probabilities themselves
+            for j in range(credits.n_scores):
+                factor = tilted[j] / self.scored.prediction[j]
+                credits.baseline[j] *= factor
+                for feature in range(credits.n_features):
+                    credits.line(feature)[j] *= factor
+        return 0
+
+    def find_baseline(self, credits: Contributions) -> cython.int:
+        statistics = self.model.statistics
+        credits.find_baseline(self.model, credits.baseline)
+        self.model.loss.normalise_baseline(statistics, credits.baseline, credits.n_scores)
+        if not isinstance(self.model.loss, AverageLoss):
+            self.classes.weigh_scores(credits.baseline, statistics.counts, statistics.n_counts)
+        return 0
+
+    def baseline(self) -> list[float]:
+        credits = Contributions(0, self.target.n_scores)
+        self.find_baseline(credits)
+        return listed(credits.baseline, credits.n_scores)
+
+    def find_monotonic(self) -> None:
+        """Give the settings the constraints by feature number, and for the order of the classes."""
+        towards_one = 1 if positive_class(self.classes.labels) == 1 else -1
+        signs = self.schema.monotonic.items()
+        self.model.settings.monotonic = {
+            self.schema.find(n): sign * towards_one for n, sign in signs
+        }
+
+    def usefulness(self) -> Any:
+        return usefulness_in(self.model.features, len(self.schema.names))
+
+    def renumber(self, numbers: list[int]) -> None:
+        self.scored_serial = 0
+        self.model.features.renumber(numbers)
+        self.schedule.reservoir.renumber(numbers, self.schema.spare_row)
+
+    def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
+        self.train(row, outcome)
+        return self.after_learning(self.model.count(row, outcome, self.clock))
+
+    def train(self, row: Row, outcome: p_outcome) -> cython.int:
+        """All the learning of a row but its counting."""
+        self.model.widen(self.target.n_counts)
+        if len(self.schema.monotonic):
+            self.find_monotonic()
+        if self.model.settings.learns_weights:
+            self.score(row)
+            self.scored_serial = 0
+            self.schedule.train(
+                self.model, self.scored, row, outcome, self.clock, self.schema.spare_row
+            )
+        self.scored_serial = 0
+        return 0
+
+    def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
+        if self.model.settings.max_bytes > 0 or not batch.is_plain:  # a cap is checked at every row
+            return self.learn_rows(batch, ys, weights, 0, batch.n_rows)
+        sweep = Sweep(self.model.features, batch)
+        start: Py_ssize_t = 0
+        n_declined = 0
+        while start < batch.n_rows:
+            n_rows: Py_ssize_t = self.learn_sweep(sweep, ys, weights, start)
+            n_declined = 0 if n_rows else n_declined + 1  # ask less often where it stays no
+            if n_rows == 0:
+                n_rows = min(n_declined, batch.n_rows - start)
+                self.learn_rows(batch, ys, weights, start, start + n_rows)
+            start += n_rows
+        return 0
+
+    def learn_sweep(
+        self, sweep: Sweep, ys: list[Any], weights: p_const_double, start: Py_ssize_t
+    ) -> cython.int:
+        """Learn rows up to a refresh, or to one that is unusual. Returns how many."""
+        features, n_rows, is_due = self.model.features, 0, False
+        most = sweep.open(start)
+        try:
+            while n_rows < most and not is_due:
+                outcome, w = sweep.outcomes + n_rows, weights[start + n_rows]
+                self.target.check(ys[start + n_rows], outcome)
+                if outcome.label < 0 or w > 1 or features.fades_at(self.clock + w):
+                    break
+                outcome.w = w
+                row = sweep.batch.read(start + n_rows, True)
+                self.clock += w
+                self.train(row, outcome)
+                features.advance(self.clock)
+                features.count_outcome(outcome, row.size)
+                is_due = features.is_due(outcome.label)
+                n_rows += 1
+        finally:  # also at Ctrl-C, so that the rows learned are whole
+            sweep.fill_summaries(n_rows)
+        self.after_learning(is_due and features.refresh_some())
+        return n_rows
+
+    def nbytes(self) -> Py_ssize_t:
+        return Core.nbytes(self) + self.schedule.nbytes() + self.model.nbytes()
+
+    def after_learning(self, refreshed: cython.bint) -> cython.int:
+        """Keep to the memory cap."""
+        if self.model.settings.max_bytes == 0:
+            return 0
+        usable = usable_bytes(self.model.settings.max_bytes, self.schema, self.target.n_counts)
+        is_full = self.nbytes() > usable or nears_feature_limit(self.schema)
+        if refreshed or (is_full and not self.over_budget):
+            if is_full and has_many_rare(self.model.features):
+                self.is_crowded = True
+                return 0
+            share_memory(self.model, usable - (self.nbytes() - self.model.nbytes()))
+            was_over, self.over_budget = self.over_budget, self.nbytes() > usable
+            if self.over_budget and not was_over:
+                warn_of_small_budget(self.nbytes(), len(self.schema.names))
+        return 0
+
+    def merge(self, other: AdditiveCore) -> None:
+        """Add another core, which no other thread may be using."""
+        with self.lock:
+            self.schema.newcomers_of(other.schema)
+            classes = self.target.add_all(other.target.labels)
+            numbers = self.schema.unite(other.schema)
+            self.scored_serial = 0
+            self.find_monotonic()
+            self.model.merge(other.model, numbers, classes, self.target.n_counts)
+            self.clock += other.clock
+            if other.clock > 0:
+                scratch, reservoir = self.schema.spare_row, self.schedule.reservoir
+                reservoir.merge(other.schedule.reservoir, numbers, classes, scratch)
+                # Averaged weights do not suit counts that neither side has seen together.
+                for _ in range(REPLAYS_AFTER_MERGING * reservoir.n_rows):
+                    self.schedule.replay(self.model, self.scored, scratch)
+                self.after_learning(True)
+
+    def dump(self, archive: Archive) -> None:
+        Core.dump(self, archive)
+        self.model.settings.loss.dump(archive)
+        self.model.dump(archive)
+        self.schedule.dump(archive)
+        archive.put("core.over_budget", self.over_budget)
+
+    def load(self, archive: Archive) -> None:
+        Core.load(self, archive)
+        self.find_monotonic()
+        self.model.settings.loss.load(archive)
+        self.model.load(archive, self.schema, self.target)
+        self.schedule.load(archive, len(self.schema.names), self.model.statistics.n_counts)
+        self.over_budget = archive.take_int("core.over_budget", 0, 1)
+
+
+LONGEST_SWEEP = cython.declare(cython.int, 256)  # rows; more would not stay in the cache
+
+
+@cython.no_gc
+@cython.cclass
+class Sweep:
+    """Its caller fills `outcomes`, from the row at `start` on."""
+
+    def __init__(self, features: Features, batch: Batch) -> None:
+        self.features, self.batch = features, batch
+        self.buffer = doubles(LONGEST_SWEEP * (cython.sizeof(Outcome) // 8))
+        self.outcomes = cython.cast(cython.pointer[Outcome], self.buffer.data)
+
+    def open(self, start: Py_ssize_t) -> cython.int:
+        """The rows ahead in which no column is added, faded or refitted on its own: many, or 0."""
+        self.start = start
+        if self.features.cursor > 0:
+            return 0
+        n_rows: cython.int = min(self.batch.n_rows - start, LONGEST_SWEEP)
+        for c in range(self.batch.n_columns):
+            column = self.features.column(self.batch.features.data[c])
+            if column is None or not column.is_settled(
+                self.features.age, self.features.statistics.n_rows, n_rows
+            ):
+                for r in range(n_rows):
+                    if not isnan(self.values_at(c)[r]):
+                        return 0
+        return n_rows
+
+    def values_at(self, c: cython.int) -> cython.p_double:
+        return self.batch.values_of(c) + self.start
+
+    def fill_summaries(self, n_rows: cython.int) -> cython.int:
+        for c in range(self.batch.n_columns if n_rows else 0):
+            column, values = self.features.column(self.batch.features.data[c]), self.values_at(c)
+            if column is None:
+                continue
+            before = column.summary.nbytes
+            if column.summary.nominal:
+                categories = cython.cast(Categories, column.summary)
+                originals = cython.cast(list, self.batch.originals[c])
+                for r in range(n_rows):
+                    if not isnan(values[r]):
+                        categories.add(values[r], self.outcomes + r, originals[self.start + r])
+            else:
+                cython.cast(Quantiles, column.summary).add_each(values, self.outcomes, n_rows)
+            self.features.column_bytes += column.summary.nbytes - before
+            column.n_rows = self.count_present(c, n_rows, column.n_rows)
+        return 0
+
+    def count_present(self, c: cython.int, n_rows: cython.int, n_before: float) -> float:
+        if n_before == floor(n_before) and not self.batch.has_holes.data[c]:
+            return n_before + n_rows
+        values = self.values_at(c)
+        for r in range(n_rows):  # one by one, to round as the row loop does
+            n_before += 1.0 if values[r] == values[r] else 0.0
+        return n_before

@@ -1,0 +1,233 @@
+"""The base of the compiled cores: it takes users' rows and frames, one thread at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, p_const_double
+from cython.cimports.libc.math import ceil
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._additive.model import Contributions
+from cython.cimports.river_gkmodl._base.buffers import data_of, doubles, doubles_from, ints_from
+from cython.cimports.river_gkmodl._base.lock import Lock
+from cython.cimports.river_gkmodl._base.loops import add_to
+from cython.cimports.river_gkmodl._losses.targets import Target
+from cython.cimports.river_gkmodl._rows.batch import Batch
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
+from cython.cimports.river_gkmodl._rows.schema import Schema
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+
+from river_gkmodl._base.arguments import check_weight
+from river_gkmodl._memory.cap import least_useful
+from river_gkmodl._rows.derived import sources_of
+from river_gkmodl._rows.schema import as_dict
+
+# A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
+MOST_REPEATS = cython.declare(cython.double, 16)
+
+
+@cython.no_gc
+@cython.cclass
+class Core:
+    """Subclasses learn and predict typed rows. `clock` is the weight learned so far.
+
+    Reading a row can run Python code and so switch threads, hence the lock. The per-row methods
+    take it without `with`, which would call it through Python.
+    """
+
+    def __init__(self, schema: Schema, target: Target) -> None:
+        self.schema, self.target = schema, target
+        self.clock, self.is_crowded = 0.0, False
+        self.lock = Lock()
+
+    def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
+        raise NotImplementedError
+
+    def predict_row(self, row: Row) -> p_const_double:
+        """A cell per score, valid until the next call."""
+        raise NotImplementedError
+
+    def nbytes(self) -> Py_ssize_t:
+        return self.schema.nbytes() + self.target.nbytes()
+
+    def learn_weighted(self, row: Row, outcome: cython.pointer[Outcome], w: float) -> cython.int:
+        """A small whole weight is exactly that many rows, for gradients and schedules too."""
+        repeats = min(ceil(w), MOST_REPEATS) if w > 1 else 1.0
+        outcome.w = w / repeats
+        for _ in range(cython.cast(cython.int, repeats)):
+            self.clock += outcome.w
+            self.learn_row(row, outcome)
+        return self.forget_if_crowded()
+
+    def forget_if_crowded(self) -> cython.int:
+        """Forget the least useful of the rare features, or of too many tags. 1 if it did."""
+        if not (self.is_crowded or self.schema.crowded_tags >= 0):
+            return 0
+        self.is_crowded = False
+        doomed = least_useful(self.schema, self.usefulness())
+        if doomed:
+            numbers = self.schema.forget(doomed)
+            self.renumber(numbers)
+            self.schema.fit_scratch()
+        return len(doomed) > 0
+
+    def usefulness(self) -> Any:
+        """A number for each feature, which is infinite for those that must stay."""
+        return np.full(len(self.schema.names), np.inf)
+
+    def renumber(self, numbers: list[int]) -> None:
+        """Give feature f the number `numbers[f]`, or drop it where that is -1."""
+
+    def learn_one(self, x: Any, y: Any, w: Any) -> None:
+        weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
+        if weight == 0:
+            return
+        outcome = cython.declare(Outcome)
+        self.lock.acquire()
+        try:
+            self.target.check(y, cython.address(outcome))
+            row = self.schema.read(x, True)
+            self.target.admit(y, cython.address(outcome))
+            self.learn_weighted(row, cython.address(outcome), weight)
+        finally:
+            self.lock.held = False
+
+    def predict_proba_one(self, x: Any) -> Any:
+        self.lock.acquire()
+        try:
+            return self.target.describe(self.predict_row(self.schema.read(x, False)))
+        finally:
+            self.lock.held = False
+
+    def predict_one(self, x: Any) -> Any:
+        self.lock.acquire()
+        try:
+            return self.target.decide(self.predict_row(self.schema.read(x, False)))
+        finally:
+            self.lock.held = False
+
+    def learn_many(self, columns: dict[Any, Any], ys: list[Any], weights: Any) -> None:
+        with self.lock:
+            kept = doubles_from(weights)
+            self.learn_batch(self.admit_many(columns, ys), ys, kept.data)
+
+    def admit_many(self, columns: dict[Any, Any], ys: list[Any]) -> Batch:
+        """Raise whatever learning these rows would. Call it through `exclusively`."""
+        batch = Batch(self.schema, columns, len(ys))
+        self.target.check_many(ys)
+        self.schema.admit(batch.newcomers, batch.categoricals)
+        self.schema.declare(batch.categoricals)
+        return batch
+
+    def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
+        return self.learn_rows(batch, ys, weights, 0, batch.n_rows)
+
+    def learn_rows(
+        self,
+        batch: Batch,
+        ys: list[Any],
+        weights: p_const_double,
+        start: Py_ssize_t,
+        end: Py_ssize_t,
+    ) -> cython.int:
+        outcome = cython.declare(Outcome)
+        for i in range(start, end):
+            self.target.check(ys[i], cython.address(outcome))
+            row = batch.read(i, True)
+            self.target.admit(ys[i], cython.address(outcome))
+            if self.learn_weighted(row, cython.address(outcome), weights[i]):
+                batch.find_features()
+        return 0
+
+    def predict_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t) -> Any:
+        """An array with a row per row, and a column per score."""
+        with self.lock:
+            batch, n_scores = Batch(self.schema, columns, n_rows), self.target.n_scores
+            result = doubles(n_rows * n_scores)
+            for i in range(n_rows):
+                prediction = self.predict_row(batch.read(i, False))
+                memcpy(result.data + i * n_scores, prediction, 8 * n_scores)
+            return result.to_array(result.size).reshape(n_rows, n_scores)
+
+    def exclusively(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a function that looks at or changes the core, while no other thread does."""
+        with self.lock:
+            return action(*arguments)
+
+    def explain_row(self, row: Row, credits: Contributions) -> cython.int:
+        """Enter a row in a cleared ledger, so that it adds up to the scores of the prediction."""
+        raise NotImplementedError
+
+    def explain(self, rows: Any, n_rows: Py_ssize_t, lists_absent: bool) -> tuple[Any, ...]:
+        """Explain one row, or the columns of `n_rows` if that is not -1. Call it `exclusively`.
+
+        Returns the numbers of the user's features, and by row: their values, the baseline, and
+        their contributions with those of the features derived from them. Unless it `lists_absent`,
+        what the keys that `rows` lacks contribute is in the baseline.
+        """
+        rows = rows if type(rows) is dict else as_dict(rows)
+        names, n_scores = self.schema.names, self.target.n_scores
+        features, places = sources_of(names, None if lists_absent else rows)
+        owners = ints_from(places)
+        own, n_own = ints_from(features), cython.cast(Py_ssize_t, len(features))
+        batch: Batch = None if n_rows < 0 else Batch(self.schema, rows, n_rows)
+        n_rows, credits = abs(n_rows), Contributions(len(names), n_scores)
+        values, baselines = np.empty((n_rows, n_own)), np.zeros((n_rows, n_scores))
+        contributions = np.zeros((n_rows, n_own, n_scores))
+        value_cells, baseline_cells = data_of(values), data_of(baselines)
+        cells, width = data_of(contributions), cython.cast(Py_ssize_t, n_scores)
+        for i in range(n_rows):
+            row = self.schema.read(rows, False) if batch is None else batch.read(i, False)
+            for place in range(n_own):
+                value_cells[i * n_own + place] = row.value_of(own.data[place])
+            if n_scores > 0:
+                credits.clear()
+                self.explain_row(row, credits)
+                baseline = baseline_cells + i * width
+                add_to(baseline, credits.baseline, n_scores)
+                for feature in range(credits.n_features):
+                    owner = owners.data[feature]
+                    account = baseline if owner < 0 else cells + (i * n_own + owner) * width
+                    add_to(account, credits.lines + feature * n_scores, n_scores)
+        return features, values, baselines, contributions
+
+    def clean(self, x: Any) -> dict[Any, Any]:
+        """The known features that a row has, with numbers as floats, for learners in Python."""
+        with self.lock:
+            return self.to_dict(self.schema.read(x, False))
+
+    def admit(self, x: Any, y: Any) -> dict[Any, Any]:
+        """Like `clean`, for a row that is about to be learned."""
+        outcome = cython.declare(Outcome)
+        with self.lock:
+            self.target.check(y, cython.address(outcome))
+            row = self.schema.read(x, True)
+            self.target.admit(y, cython.address(outcome))
+            return self.to_dict(row)
+
+    def to_dict(self, row: Row) -> dict[Any, Any]:
+        result = {}
+        for k in range(row.size):
+            feature = row.features.data[k]
+            nominal = row.kinds.data[feature] == CATEGORY
+            value = row.originals[feature] if nominal else row.values.data[k]
+            result[self.schema.names[feature]] = value
+        return result
+
+    def __sizeof__(self) -> int:
+        with self.lock:
+            return self.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        self.schema.dump(archive)
+        self.target.dump(archive)
+        archive.put("core.clock", self.clock)
+
+    def load(self, archive: Archive) -> None:
+        self.schema.load(archive)
+        self.target.load(archive)
+        self.clock = archive.take("core.clock")

@@ -1,0 +1,1 @@
+"""The public estimators: plain Python classes that own a compiled core."""

@@ -1,0 +1,130 @@
+"""Tables of what a model with one partition per feature has learned."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from river_gkmodl._base.text import Report
+from river_gkmodl._estimators.estimator import CoreOwner
+from river_gkmodl._partitions import naming
+from river_gkmodl._partitions.odds import log_odds, pad
+from river_gkmodl._rows.derived import find_label, is_direction, label_of
+
+
+class Reporting(CoreOwner):
+    """All reports show the partitions in use, which are those of the last refresh."""
+
+    @property
+    def levels(self) -> dict[Hashable, float]:
+        """Each feature's MODL level, highest first: 0 if it tells nothing, near 1 if all."""
+        return {row["feature"]: row["level"] for row in self.feature_table()}
+
+    def cuts(self, feature: Hashable) -> list[float]:
+        """The increasing cuts of a numeric feature. A value equal to a cut falls below it."""
+        column = self._core.exclusively(self._column, feature)
+        if column.summary.nominal:
+            raise ValueError(f"feature {feature!r} holds categories: see partition_table")
+        partition = column.partition
+        return [] if partition is None else partition.cuts()
+
+    def feature_table(self) -> list[dict[str, Any]]:
+        """A row per feature, by decreasing level. The list prints as a table.
+
+        The keys are `feature`, `type`, `level`, `parts`, `weight` (in the prediction), `size` (the
+        tuples or categories kept) and `error` (the proven rank error, 0 for categories).
+        """
+        return self._core.exclusively(self._feature_table)
+
+    def partition_table(self, feature: Hashable) -> list[dict[str, Any]]:
+        """A row per interval or group of a feature. The list prints as a table.
+
+        The keys are `part` (its name) and `count`, then `counts`, `shares` and `log_odds`, each a
+        dict by class, or a regressor's `mean`. `contribution` is what the part now adds to the
+        scores; a regressor's linear term comes on top. A discretizer has none. A nominal feature
+        also has `values`: its known categories, heaviest first.
+        """
+        return self._core.exclusively(self._partition_table, feature)
+
+    def _parts_over_summary(self, feature: Hashable) -> tuple[Report, list[Any]]:
+        """`partition_table`, and for each part the class counts of the summary's bins in it."""
+
+        def snapshot() -> tuple[Report, list[Any]]:
+            column, table = self._column(feature), self._partition_table(feature)
+            points, counts = column.summary.tuples()
+            counts = pad(counts, self._core.target.n_counts)
+            partition = column.partition
+            parts = np.array([partition.part_of(point) if partition else 0 for point in points])
+            return table, [counts[parts == part] for part in range(len(table))]
+
+        return self._core.exclusively(snapshot)
+
+    def _column(self, feature: Hashable) -> Any:
+        column = self._core.model.features.column(find_label(self._core.schema, feature))
+        if column is None:
+            raise KeyError(f"feature {feature!r} has not been seen")
+        return column
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        schema = self._core.schema
+        return [
+            (label_of(schema, feature), column)
+            for feature, column in enumerate(self._core.model.features.columns)
+            if column is not None and not is_direction(schema.names[feature])
+        ]
+
+    def _weight(self, column: Any) -> float:
+        return self._core.model.vote_scale() * column.weight
+
+    def _feature_table(self) -> Report:
+        rows = [
+            {
+                "feature": name,
+                "type": "nominal" if column.summary.nominal else "numeric",
+                "level": column.level,
+                "parts": 1 if column.partition is None else column.partition.n_parts,
+                "weight": self._weight(column),
+                "size": column.summary.size,
+                "error": 0.0 if column.summary.nominal else column.summary.error(),
+            }
+            for name, column in self._columns()
+        ]
+        return Report(sorted(rows, key=lambda row: -row["level"]))
+
+    def _partition_table(self, feature: Hashable) -> Report:
+        column, statistics = self._column(feature), self._core.model.statistics
+        nominal, partition = column.summary.nominal, column.partition
+        n_counts, n_scores = self._core.target.n_counts, self._core.target.n_scores
+        if partition is None:
+            names = [naming.EVERY_CATEGORY if nominal else naming.EVERY_NUMBER]
+            counts, evidence = np.array([statistics.class_counts()]), np.zeros((1, n_scores))
+            members = [[value for _, value in column.summary.known_values()]] if nominal else []
+        else:
+            names = naming.part_names(
+                partition, column.kind, self._core.model.settings.digits_in_full
+            )
+            counts, evidence = partition.class_counts(), column.evidence_table()
+            members = naming.members_by_part(partition)
+        counts, adds = pad(counts, n_counts), self._weight(column) * pad(evidence, n_scores) + 0.0
+        totals = counts[:, 0] if statistics.holds_sums else counts.sum(axis=1)
+        cells: dict[str, Any] = {"part": names, "count": totals.tolist()}
+        divisors = np.where(totals > 0, totals, 1)
+        if statistics.holds_sums:
+            cells["mean"] = (self._core.target.origin + counts[:, 1] / divisors).tolist()
+            cells["contribution"] = adds[:, 0].tolist()
+        else:
+            tables = {
+                "counts": counts,
+                "shares": counts / divisors[:, None],
+                "log_odds": log_odds(counts),
+            }
+            tables |= {"contribution": adds} if hasattr(self, "explain_one") else {}
+            labels = self._core.target.labels
+            for key, table in tables.items():
+                cells[key] = [dict(zip(labels, row, strict=True)) for row in table.tolist()]
+        cells |= {"values": members} if nominal else {}
+        return Report(
+            dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)
+        )

@@ -1,1 +1,0 @@
-"""The river estimators: plain Python classes that own a compiled core."""

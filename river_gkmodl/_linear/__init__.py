@@ -1,0 +1,1 @@
+"""Models of the numeric features taken together."""

@@ -1,0 +1,436 @@
+"""All that a model and a tree know of their target: costs, evidence, predictions and gradients."""
+
+from __future__ import annotations
+
+import cython
+from cython import p_const_double, p_double
+from cython.cimports.libc.math import exp, fabs, log, sqrt
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._base.buffers import doubles
+from cython.cimports.river_gkmodl._base.loops import add_to, total_of
+from cython.cimports.river_gkmodl._losses.statistics import (
+    ClassStatistics,
+    NumberStatistics,
+    Statistics,
+    deviation_of,
+    noise_of,
+)
+from cython.cimports.river_gkmodl._partitions.cost import class_criterion, gaussian
+from cython.cimports.river_gkmodl._partitions.partition import Partition
+from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._summaries.cells import p_outcome, sums_at
+from cython.cimports.river_gkmodl._summaries.summary import Criterion
+
+from river_gkmodl._saving.state import fields
+
+# The m of each part's m-estimate. More tames small parts, and is slower to believe a pure one.
+SMOOTHING_ROWS = 4.0
+# The same for numbers: imagined rows at the overall mean.
+NUMERIC_SMOOTHING_ROWS = 3.0
+# The rows over which the noise is measured. More is steadier, and slower to follow a change.
+NOISE_MEMORY = cython.declare(cython.double, 256)
+# Blends of numbers learn this much faster. More follows the best model sooner, and jitters.
+BLEND_FACTOR = cython.declare(cython.double, 2)
+# Larger errors count as this many deviations. Fewer resists outliers, and is biased on skewed
+# targets.
+HUBER_DEVIATIONS = cython.declare(cython.double, 4)
+# Nats. A split on numbers costs little if it is wrong, as the parent goes on predicting.
+NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
+
+SAVED = fields("loss", smoothing=(1e-9, 1e9))
+
+
+@cython.no_gc
+@cython.cclass
+class Loss:
+    """Scores are sums of evidence, and `activate` turns them into a prediction.
+
+    A *forecast* is the one number of a prediction that the loss depends on. Forecasts blend as
+    predictions do, which is all that the tree needs to know. `smoothing` is the imagined rows in
+    each part.
+    """
+
+    def __init__(self, smoothing: float, holds_sums: cython.bint) -> None:
+        self.smoothing, self.holds_sums = smoothing, holds_sums
+
+    def new_statistics(self) -> Statistics:
+        raise NotImplementedError
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        """The cost of a part of the rows with these statistics."""
+        raise NotImplementedError
+
+    def split_price(self, statistics: Statistics) -> float:
+        """The nats that a leaf pays for the moment at which it splits."""
+        return 0.0
+
+    def n_scores(self, n_counts: cython.int) -> cython.int:
+        return n_counts
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        """Write the evidence of each part in turn."""
+        raise NotImplementedError
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        """Change a part's evidence to what it would be had it not counted an outcome."""
+
+    def vote_scale(self, n_features: cython.int) -> float:
+        """What the sum of the votes and the bias is multiplied by."""
+        return 1.0
+
+    def bias_unit(self, statistics: Statistics) -> float:
+        return 1.0
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        """Add the scores of a model that has seen no feature."""
+
+    def normalise_baseline(
+        self, statistics: Statistics, scores: p_double, n_scores: cython.int
+    ) -> None:
+        """Make the priors in a baseline what a reader expects."""
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        prediction[0] = scores[0]
+
+    def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
+        """The inverse of `activate`."""
+        scores[0] = prediction[0]
+
+    def centre(self, scores: p_double, n_scores: cython.int) -> None:
+        """Of all the scores that give the same prediction, take those nearest to 0."""
+
+    def gradient(
+        self,
+        statistics: Statistics,
+        prediction: p_const_double,
+        outcome: p_outcome,
+        errors: p_double,
+    ) -> float:
+        """Write the gradient in the scores. Returns a factor for the learning rates."""
+        return 0.0
+
+    def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
+        return prediction[0]
+
+    def advantage(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        """The nats that one forecast saves over another."""
+        return 0.0
+
+    def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        """The nats saved per unit that the forecast rises."""
+        return 0.0
+
+    def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        """A loss from 0 to 1, for drift tests."""
+        return 0.0
+
+    def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
+        """Called before a model learns a row, with its own forecast of it."""
+
+    def inherit(self, statistics: Statistics, parent: Statistics) -> None:
+        """Give a new node what it cannot learn from kept rows."""
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED)
+
+    def load(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED)
+
+
+@cython.no_gc
+@cython.cclass
+class SoftmaxLoss(Loss):
+    """The softmax of a naive Bayes. A part's evidence is ln P(class | part) / P(class)."""
+
+    def __init__(self) -> None:
+        Loss.__init__(self, SMOOTHING_ROWS, False)
+
+    def new_statistics(self) -> Statistics:
+        return ClassStatistics()
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        return class_criterion(statistics.counts, statistics.n_counts)
+
+    def split_price(self, statistics: Statistics) -> float:
+        return 1.5 * log(max(statistics.n_rows, 1))
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        n_counts = partition.n_counts
+        shares = doubles(n_counts)
+        for part in range(partition.n_parts):
+            add_to(shares.data, partition.row(part), n_counts)
+        total = total_of(shares.data, n_counts)
+        for j in range(n_counts):
+            shares.data[j] = max(shares.data[j] / total, 1e-100) if total > 0 else 1e-100
+        for part in range(partition.n_parts):
+            self.weigh_part(partition.row(part), shares.data, n_counts, evidence + part * n_counts)
+        return 0
+
+    def weigh_part(
+        self,
+        counts: p_const_double,
+        shares: p_const_double,
+        n_counts: cython.int,
+        evidence: p_double,
+    ) -> None:
+        log_weight, empty = log(total_of(counts, n_counts) + self.smoothing), log(self.smoothing)
+        for j in range(n_counts):
+            evidence[j] = (
+                log(counts[j] / shares[j] + self.smoothing) if counts[j] else empty
+            ) - log_weight
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        """The other classes would all shift alike, which a softmax does not see."""
+        count, imagined = counts[outcome.label], self.imagined_rows(statistics, outcome.label)
+        evidence[outcome.label] += log(
+            (max(count - outcome.w, 0.0) + imagined) / (count + imagined)
+        )
+
+    def imagined_rows(self, statistics: Statistics, label: cython.int) -> float:
+        return self.smoothing * max(
+            statistics.fitted_counts[label] / cython.cast(ClassStatistics, statistics).fitted_total,
+            1e-100,
+        )
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        for j in range(n_scores):
+            scores[j] += (
+                statistics.log_priors[j]
+                if j < statistics.n_counts
+                else log(cython.cast(ClassStatistics, statistics).prior_rows)
+            )
+
+    def normalise_baseline(
+        self, statistics: Statistics, scores: p_double, n_scores: cython.int
+    ) -> None:
+        """Make the priors in a baseline log-probabilities, which a softmax has no need of."""
+        log_total = log(
+            statistics.total() + cython.cast(ClassStatistics, statistics).prior_rows * n_scores
+        )
+        for j in range(n_scores):
+            scores[j] -= log_total
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        if n_scores == 2:  # the commonest case, with no branch to guess
+            is_second: cython.int = scores[1] > scores[0]
+            odds = exp(max(-fabs(scores[1] - scores[0]), -200.0))
+            prediction[is_second], prediction[1 - is_second] = 1 / (1 + odds), odds / (1 + odds)
+            return
+        highest = -1e308
+        for j in range(n_scores):
+            highest = max(highest, scores[j])
+        for j in range(n_scores):
+            prediction[j] = exp(max(scores[j] - highest, -200.0)) if scores[j] != highest else 1.0
+        normalise(prediction, n_scores)
+
+    def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
+        for j in range(n_scores):
+            scores[j] = log(prediction[j])
+
+    def centre(self, scores: p_double, n_scores: cython.int) -> None:
+        mean = total_of(scores, n_scores) / n_scores
+        for j in range(n_scores):
+            scores[j] -= mean
+
+    def gradient(
+        self,
+        statistics: Statistics,
+        prediction: p_const_double,
+        outcome: p_outcome,
+        errors: p_double,
+    ) -> float:
+        memcpy(errors, prediction, 8 * statistics.n_counts)
+        errors[outcome.label] -= 1
+        return 1.0
+
+    def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
+        return prediction[outcome.label] + 1e-9
+
+    def advantage(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        return log(first / second)
+
+    def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        return 1 / forecast
+
+    def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        return max(1 - forecast, 0.0)
+
+
+@cython.no_gc
+@cython.cclass
+class PetLoss(SoftmaxLoss):
+    """The softmax of probability estimation trees, whose leaves are shrunk harder."""
+
+    def weigh_part(
+        self,
+        counts: p_const_double,
+        shares: p_const_double,
+        n_counts: cython.int,
+        evidence: p_double,
+    ) -> None:
+        self.find_ratios(counts, shares, n_counts, evidence)
+        for j in range(n_counts):
+            evidence[j] = log(evidence[j])
+
+    def imagined_rows(self, statistics: Statistics, label: cython.int) -> float:
+        return self.smoothing
+
+    def find_ratios(
+        self, counts: p_const_double, shares: p_const_double, n_counts: cython.int, ratios: p_double
+    ) -> None:
+        """Shrink each class's ratio of seen to expected rows by a few rows of that class.
+
+        For a rare class that is an m-estimate with m in the hundreds. For common ones m is small.
+        """
+        weight = total_of(counts, n_counts)
+        total = 0.0
+        for j in range(n_counts):
+            ratios[j] = (counts[j] + self.smoothing) / (weight * shares[j] + self.smoothing)
+            total += ratios[j] * shares[j]
+        for j in range(n_counts):
+            ratios[j] /= total
+
+
+@cython.no_gc
+@cython.cclass
+class AverageLoss(PetLoss):
+    """The plain average of the trees. A part's evidence is P(class | part) - P(class)."""
+
+    def weigh_part(
+        self,
+        counts: p_const_double,
+        shares: p_const_double,
+        n_counts: cython.int,
+        evidence: p_double,
+    ) -> None:
+        self.find_ratios(counts, shares, n_counts, evidence)
+        for j in range(n_counts):
+            evidence[j] = shares[j] * (evidence[j] - 1)
+
+    def vote_scale(self, n_features: cython.int) -> float:
+        return 1.0 / max(n_features, 1)
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        for j in range(min(n_scores, statistics.n_counts)):
+            scores[j] += (
+                statistics.fitted_counts[j] / cython.cast(ClassStatistics, statistics).fitted_total
+            )
+
+    def normalise_baseline(
+        self, statistics: Statistics, scores: p_double, n_scores: cython.int
+    ) -> None:
+        """The priors are shares already."""
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        for j in range(n_scores):
+            prediction[j] = max(scores[j], 1e-15)
+        normalise(prediction, n_scores)
+
+
+@cython.no_gc
+@cython.cclass
+class SquaredLoss(Loss):
+    """A part's evidence is its shrunk mean less the overall one, and the loss is Gaussian.
+
+    Every step is measured in the target's own deviation or noise, so its unit does not matter.
+    """
+
+    def __init__(self) -> None:
+        Loss.__init__(self, NUMERIC_SMOOTHING_ROWS, True)
+
+    def new_statistics(self) -> Statistics:
+        return NumberStatistics()
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        variance = cython.cast(NumberStatistics, statistics).variance()
+        return gaussian(1 / variance, statistics.mean())
+
+    def split_price(self, statistics: Statistics) -> float:
+        return NUMERIC_SPLIT_PRICE
+
+    def n_scores(self, n_counts: cython.int) -> cython.int:
+        return min(n_counts, 1)
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        weight = total = 0.0
+        for part in range(partition.n_parts):
+            weight += sums_at(partition.row(part)).weight
+            total += sums_at(partition.row(part)).total
+        for part in range(partition.n_parts):
+            sums = sums_at(partition.row(part))
+            excess = sums.total - sums.weight * (total / max(weight, 1e-300))
+            evidence[part] = excess / (fabs(sums.weight) + self.smoothing)
+        return 0
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        weight, own = sums_at(counts).weight, outcome.w * (outcome.value - statistics.mean())
+        excess = evidence[0] * (weight + self.smoothing) - own
+        evidence[0] = excess / (max(weight - outcome.w, 0.0) + self.smoothing)
+
+    def bias_unit(self, statistics: Statistics) -> float:
+        return deviation_of(statistics)
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        scores[0] += statistics.mean()
+
+    def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
+        error, numbers = forecast - outcome.value, cython.cast(NumberStatistics, statistics)
+        share = min(outcome.w, 1.0) / min(statistics.n_rows + 1, NOISE_MEMORY)
+        numbers.note_square(error * error, share)
+
+    def inherit(self, statistics: Statistics, parent: Statistics) -> None:
+        cython.cast(NumberStatistics, statistics).note_square(noise_of(parent), 1.0)
+
+    def gradient(
+        self,
+        statistics: Statistics,
+        prediction: p_const_double,
+        outcome: p_outcome,
+        errors: p_double,
+    ) -> float:
+        error, deviation = prediction[0] - outcome.value, deviation_of(statistics)
+        if not deviation > 1e-85:
+            errors[0] = 0.0
+            return 0.0
+        errors[0] = error / sqrt(variance_for(statistics, error)) / deviation
+        # A model that is nearly right needs small steps to stay so.
+        return min(sqrt(noise_of(statistics)) / deviation, 1.0)
+
+    def advantage(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        mine, theirs = first - outcome.value, second - outcome.value
+        variance = variance_for(statistics, max(fabs(mine), fabs(theirs)))
+        return (theirs * theirs - mine * mine) / (2 * variance)
+
+    def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        return (
+            BLEND_FACTOR
+            * (outcome.value - forecast)
+            / variance_for(statistics, outcome.value - forecast)
+        )
+
+    def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        square = (forecast - outcome.value) * (forecast - outcome.value)
+        return square / (square + noise_of(statistics) + 1e-200)
+
+
+def normalise(values: p_double, size: cython.int) -> None:
+    total = total_of(values, size)
+    for j in range(size):
+        values[j] /= total
+
+
+def variance_for(statistics: Statistics, error: float) -> float:
+    """The noise, or as much more as keeps an error within a few deviations, as in Huber's loss."""
+    return max(noise_of(statistics), error * error / (HUBER_DEVIATIONS * HUBER_DEVIATIONS), 1e-200)

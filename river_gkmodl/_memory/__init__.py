@@ -1,0 +1,1 @@
+"""The memory cap, and what gives way to it."""

@@ -1,1 +1,0 @@
-"""Compiled cores that combine the partitions of many features."""

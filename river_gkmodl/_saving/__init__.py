@@ -1,0 +1,1 @@
+"""Saved states, their checks, and the migrations from older formats."""

@@ -1,1 +1,0 @@
-"""What is predicted: classes, or a number."""

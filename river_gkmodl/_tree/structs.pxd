@@ -1,0 +1,18 @@
+# The plain records of a tree.
+
+cdef struct Axis:
+    double centre
+    double unit
+    double low  # values are clipped to these
+    double high
+
+cdef struct Step:
+    double own_share  # of the node's model, against the subtree below
+    double share  # of the node's model in the whole prediction
+    double own_forecast
+    double forecast  # of the node blended with its subtree
+
+cdef struct ErrorScale:
+    double typical  # the error that the models on the path have lately made
+    double scale  # that, corrected for the row's features
+    int band

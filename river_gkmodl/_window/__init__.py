@@ -1,0 +1,1 @@
+"""Kept rows, their replay, and the order of the labels."""

@@ -1,0 +1,54 @@
+cimport cython
+from river_gkmodl._base.buffers cimport Doubles
+from river_gkmodl._losses.statistics cimport Statistics
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._summaries.cells cimport Outcome, p_outcome
+
+@cython.final
+cdef class Stratum:
+    cdef Rows rows
+    cdef double n_seen
+    cdef double mean_weight
+
+@cython.final
+cdef class Reservoir:
+    cdef list strata
+    cdef int most_rows
+    cdef double most_bytes
+    cdef double horizon
+    cdef readonly int n_rows
+    cdef Py_ssize_t row_bytes
+    cdef double n_draws
+    cdef double n_replays
+    cdef double time
+    cdef double importance
+    cdef double uniform(self) noexcept
+    cdef Stratum stratum(self, int label)
+    cdef int offer(self, Row row, p_outcome outcome, double share, double time) except -1
+    cdef int write(self, Rows rows, int i, Row row, p_outcome outcome, double time) except -1
+    cdef bint make_room(self, Rows rows, Py_ssize_t n_bytes) except -1
+    cdef bint draw(self, Statistics statistics, Row row, Outcome* outcome) except -1
+    cdef int forget_before(self, double time) except -1
+    cdef void measure(self) noexcept
+    cdef Py_ssize_t nbytes(self) noexcept
+    cdef int commonest
+    cdef double boost
+    cdef void match_odds(self, Scores scored) noexcept
+    cdef bint is_cramped(self) noexcept
+
+@cython.final
+cdef class Rows:
+    cdef list records
+    cdef Py_ssize_t record_bytes
+    cdef int size(self) noexcept
+    cdef int write(self, int i, Row row, p_outcome outcome, double time) except -1
+    cdef Doubles record_at(self, int i, Py_ssize_t size)
+    cdef double peek(self, int i, Outcome* outcome) noexcept
+    cdef double read(self, int i, Row row, Outcome* outcome) except? -1
+    cdef Py_ssize_t drop(self, int i) except -1
+    cdef int keep(self, list records) except -1
+    cdef Py_ssize_t nbytes(self) noexcept
+
+cdef Py_ssize_t bytes_to_store(Row row) noexcept
+cdef int n_numbers_of(Row row) noexcept
