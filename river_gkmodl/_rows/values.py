@@ -158,7 +158,14 @@ def size_of_name(name: Any) -> cython.Py_ssize_t:
     if name is None:
         return 0
     if isinstance(name, (tuple, frozenset)):
-        return EMPTY_NAME_BYTES + sum(map(size_of_name, name))
+        return EMPTY_NAME_BYTES + size_of_names(name)
     if isinstance(name, str) and not name.isascii():
         return EMPTY_NAME_BYTES + 4 * len(name)
     return EMPTY_NAME_BYTES + (len(name) if isinstance(name, (str, bytes)) else 0)
+
+
+def size_of_names(names: Any) -> cython.Py_ssize_t:
+    size: cython.Py_ssize_t = 0
+    for name in names:
+        size += size_of_name(name)
+    return size

@@ -11,7 +11,7 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._base.buffers import Doubles, Ints, argsort, doubles, ints, scale
 from cython.cimports.river_gkmodl._base.loops import add_to, block_bytes, prefetch, scramble
-from cython.cimports.river_gkmodl._rows.values import size_of_name
+from cython.cimports.river_gkmodl._rows.values import size_of_name, size_of_names
 from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._summaries.cells import (
     ENTRY_HEAD,
@@ -233,7 +233,7 @@ class Categories(Summary):
             slots = ints(self.slots.size)
             if self.names is not None:
                 names = list(map(self.names.__getitem__, order.to_list(capacity)))
-                self.names, self.name_bytes = names, sum(map(size_of_name, names))
+                self.names, self.name_bytes = names, size_of_names(names)
             for i in range(capacity, self.size):
                 self.spill(order.data[i])
             self.hold(entries)
@@ -368,7 +368,7 @@ class Categories(Summary):
         names = archive.take_object("categories.names")
         require(names is None or (type(names) is list and len(names) == size), "names")
         self.names = None if names is None else list(names)
-        self.name_bytes = sum(map(size_of_name, names or ()))
+        self.name_bytes = size_of_names(names or ())
         if archive.take_int("categories.has_sketch", 0, 1):
             self.sketch = CountMin(0, self.depth, self.n_counts, self.holds_sums)
             self.sketch.load(archive)
