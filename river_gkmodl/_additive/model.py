@@ -2,133 +2,171 @@
 
 from __future__ import annotations
 
+import math
+
 import cython
 from cython import Py_ssize_t, p_double
-from cython.cimports.libc.math import fabs, isnan, sqrt
+from cython.cimports.libc.math import exp2
 from cython.cimports.libc.string import memset
-from cython.cimports.river_gkmodl._additive.features import (
-    Features,
-    FeatureState,
-    collect_weak,
-    weak_evidence,
-)
+from cython.cimports.river_gkmodl._additive.features import Features
+from cython.cimports.river_gkmodl._additive.optimiser import Optimiser
 from cython.cimports.river_gkmodl._additive.settings import Settings
-from cython.cimports.river_gkmodl._base.buffers import doubles
 from cython.cimports.river_gkmodl._base.loops import add_multiple, block_bytes
 from cython.cimports.river_gkmodl._linear.joint import Joint
+from cython.cimports.river_gkmodl._losses.loss import normalise
+from cython.cimports.river_gkmodl._losses.statistics import Statistics
 from cython.cimports.river_gkmodl._losses.targets import Target
-from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
+from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._scoring.scores import (
-    Scores,
-    dump_weight,
-    load_weight,
-    merge_weight,
-    settle_weight,
-    start_weight,
+from cython.cimports.river_gkmodl._scoring.scores import Contributions, Scores
+from cython.cimports.river_gkmodl._scoring.terms import Terms
+from cython.cimports.river_gkmodl._scoring.votes import RARE_FEATURES, Draw, Pace, p_draw
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._window.order import LabelOrder
+from cython.cimports.river_gkmodl._window.reservoir import Reservoir
+
+from river_gkmodl._saving.state import AMOUNT, fields, require
+
+# The most dense rows between refreshes. Fewer keeps an old model fresher, and takes more time.
+LONGEST_GAP = cython.declare(cython.double, 8192)
+# The rows of the stream that a lone model samples. More bears longer sorted files, and follows
+# drift later.
+HORIZON = 8192
+RESERVOIR_ROWS = 512  # more fit the steady weights better, and take memory
+# A stationary sample is seldom renewed, so it is this much larger, or the weights would overfit it.
+STATIONARY_FACTOR = 8
+
+SAVED = fields(
+    "model",
+    born_at=AMOUNT,
+    now=AMOUNT,
+    faded_at=AMOUNT,
+    age=AMOUNT,
+    pending_rows=AMOUNT,
+    pending_entries=AMOUNT,
 )
-from cython.cimports.river_gkmodl._scoring.votes import (
-    RARE_FEATURES,
-    Pace,
-    Weight,
-    adagrad_floor,
-    add_absence,
-    p_vote,
-    p_weight,
-)
-from cython.cimports.river_gkmodl._summaries.cells import p_outcome
 
 
 @cython.no_gc
 @cython.cclass
 class Model:
-    """Features that vote, a loss that turns votes into a prediction, and an optimiser.
+    """Terms that vote, a loss that turns votes into a prediction, and an optimiser.
 
-    In a tree, a `joint` model of the numeric features may vote too.
+    The terms are fitted to the summaries in `features`. A small node of a tree has none, and is
+    fitted to its kept rows. In a tree, a `joint` model of the numeric features may vote too.
+    The model has seen the rows from the time `born_at` to `now`, and `age` is in half-lives.
 
-    To learn a row: `widen`, `score`, `train_quick` on that ballot, then `count`. To replay
-    one: `recall`, then `train_steady`.
+    To learn a row: `widen`, `score`, `train_quick` on those scores, then `count`.
     """
 
-    def __init__(self, settings: Settings, now: float = 0.0) -> None:
+    def __init__(self, settings: Settings, now: float = 0.0, summarises: bool = True) -> None:
         self.settings, self.loss = settings, settings.loss
-        self.features, self.optimiser = Features(settings, now), Optimiser(settings)
-        self.statistics = self.features.statistics
+        self.statistics, self.terms = self.loss.new_statistics(), Terms(self.loss)
+        self.optimiser = Optimiser(settings)
         self.joint: Joint = None
-        self.measure()
+        self.features: Features = None
+        self.born_at = self.now = self.faded_at = now
+        self.age = self.pending_rows = self.pending_entries = 0.0
+        self.n_refreshes = 0
+        if summarises:
+            self.summarise()
+
+    def summarise(self) -> cython.int:
+        self.features = Features(self.settings, self.statistics, self.terms, self.age)
+        return 0
 
     def widen(self, n_counts: cython.int) -> cython.int:
         """Make room for classes that are new to this model."""
         if n_counts > self.statistics.n_counts:
             n_scores = self.loss.n_scores(n_counts)
-            self.optimiser.reserve(n_scores)  # first, so that a lack of memory widens neither
-            self.features.widen(n_counts)
+            # All that can fail comes first, so that a lack of memory widens nothing in use.
+            self.optimiser.reserve(n_scores)
+            self.terms.widen(n_scores)
+            if self.features is not None:
+                self.features.widen(n_counts)
+            self.statistics.widen(n_counts)
             self.optimiser.widen(n_scores)
-            self.measure()
+            if self.features is not None:
+                self.features.widen_votes(n_scores)
         return 0
 
     def score(self, row: Row, n_scores: cython.int, scored: Scores) -> cython.int:
-        """The one path from a row to its scores and prediction. It writes only to the ballot."""
-        self.open(scored, row, n_scores, self.features.has_weak)
-        self.features.collect(row, scored)
-        if self.features.has_weak:
-            collect_weak(self.features, row, cython.NULL, scored)
+        """The one path from a row to its scores and prediction. It writes only to `scored`."""
+        self.open(scored, row, n_scores, self.has_weak_votes())
+        self.terms.collect(row, scored)
+        if self.has_weak_votes():
+            self.features.collect_weak(row, cython.NULL, scored)
         if self.has_joint_votes():
             self.joint.vote(row.point.data, cython.NULL, scored)
         self.sum_votes(scored, scored.raw, False)
         self.loss.activate(scored.raw, scored.prediction, n_scores)
         return 0
 
-    def score_left_out(
-        self, row: Row, outcome: p_outcome, time: float, n_scores: cython.int, scored: Scores
-    ) -> cython.int:
-        """Like `score`, with the steady weights, for a row that was learned at that time."""
+    def replay(self, row: Row, draw: p_draw, n_scores: cython.int, scored: Scores) -> cython.int:
+        """Train the steady weights on a kept row, which is scored as if it had not been counted."""
+        counted: Outcome = draw.outcome
+        if self.settings.half_life > 0:
+            counted.w *= exp2((draw.time - self.now) / self.settings.half_life)
+        left_out: p_outcome = (
+            cython.address(draw.outcome) if draw.time >= self.born_at else cython.NULL
+        )
         self.open(scored, row, n_scores, True)
-        self.features.collect_without(row, outcome, time, scored)
-        if self.features.has_weak:
-            collect_weak(
-                self.features,
-                row,
-                outcome if time >= self.features.born_at else cython.NULL,
-                scored,
-            )
+        self.terms.collect(row, scored)
+        if left_out != cython.NULL:
+            self.terms.leave_out(self.statistics, cython.address(counted), draw.time, scored)
+        if self.has_weak_votes():
+            self.features.collect_weak(row, left_out, scored)
         if self.has_joint_votes():
-            was_counted = self.features.born_at <= time <= self.joint.solved_at
-            self.joint.vote(row.point.data, outcome if was_counted else cython.NULL, scored)
+            is_solved = draw.time <= self.joint.solved_at
+            self.joint.vote(row.point.data, left_out if is_solved else cython.NULL, scored)
         self.sum_votes(scored, scored.raw, True)
         self.loss.activate(scored.raw, scored.prediction, n_scores)
+        if draw.odds != cython.NULL:  # as the draws were tilted, so that the true odds are learned
+            for j in range(n_scores):
+                scored.prediction[j] *= draw.odds[j]
+            normalise(scored.prediction, n_scores)
+        pace = self.find_gradient(scored, cython.address(draw.outcome))
+        terms = self.terms
+        self.optimiser.step_steady(
+            scored, pace, terms.absences, terms.steady_absences, draw.importance
+        )
         return 0
 
     def open(
         self, scored: Scores, row: Row, n_scores: cython.int, copies: cython.bint
     ) -> cython.int:
         """`copies` makes room for evidence of each feature's own."""
-        n_free = (row.size + 2) * cython.cast(cython.Py_ssize_t, n_scores) if copies else 0
+        n_free = 2 * (row.size + 2) * cython.cast(Py_ssize_t, n_scores + 1) if copies else 0
         n_free += self.joint.scratch_size() if self.has_joint_votes() else 0
-        return scored.open(row.size + 3, n_scores, n_free)
+        return scored.open(2 * row.size + 3, n_scores, n_free)
+
+    def has_weak_votes(self) -> cython.bint:
+        return self.features is not None and self.features.has_weak
 
     def has_joint_votes(self) -> cython.bint:
         return self.joint is not None and self.joint.n_voters > 0
 
-    def steady_loss(self, scored: Scores, outcome: p_outcome) -> float:
-        """How badly the steady weights alone predict a scored row, from 0 to 1."""
-        self.sum_votes(scored, scored.spare, True)
-        self.loss.activate(scored.spare, scored.spare, scored.n_scores)
-        return self.loss.bounded_loss(
-            self.statistics, self.loss.forecast(scored.spare, outcome), outcome
-        )
+    def stands_down(self, order: LabelOrder, scored: Scores, outcome: p_outcome) -> cython.bint:
+        """Show `order` a scored row. True if the quick offsets must now be dropped."""
+        loss = 0.0
+        if order.wants_loss(outcome):
+            self.sum_votes(scored, scored.spare, True)
+            self.loss.activate(scored.spare, scored.spare, scored.n_scores)
+            forecast = self.loss.forecast(scored.spare, outcome)
+            loss = self.loss.bounded_loss(self.statistics, forecast, outcome)
+        return order.observe(outcome, loss)
 
     def sum_votes(self, scored: Scores, scores: p_double, steady: cython.bint) -> None:
-        absences = self.features.steady_absences.data if steady else self.features.absences.data
+        absences = self.terms.steady_absences if steady else self.terms.absences
         for j in range(scored.n_scores):
-            scores[j] = absences[j] if j < self.features.absences.size else 0.0
+            scores[j] = absences[j] if j < self.terms.n_scores else 0.0
         scored.add_votes(scores, steady)
         self.add_baseline(scores, scored.n_scores, steady)
 
     def add_baseline(self, scores: p_double, n_scores: cython.int, steady: cython.bint) -> None:
         """Turn sums of votes into scores."""
-        scale, unit = self.vote_scale(), self.loss.bias_unit(self.statistics)
+        scale, unit = self.scale_of_votes(), self.loss.bias_unit(self.statistics)
         biases = self.optimiser.biases
         for j in range(min(n_scores, self.optimiser.n_scores)):
             scores[j] = scale * (
@@ -136,8 +174,29 @@ class Model:
             )
         self.loss.add_priors(self.statistics, scores, n_scores)
 
+    def scale_of_votes(self) -> float:
+        return 1.0 if self.features is None else self.loss.vote_scale(self.features.n_states)
+
     def vote_scale(self) -> float:
-        return self.loss.vote_scale(self.features.n_columns)
+        return self.scale_of_votes()
+
+    def find_baseline(self, baseline: p_double, n_scores: cython.int) -> None:
+        memset(baseline, 0, 8 * n_scores)
+        self.add_baseline(baseline, n_scores, False)
+
+    def credit(self, row: Row, scored: Scores, share: float, credits: Contributions) -> None:
+        """Enter a share of each feature's vote on a scored row. A missing feature votes too."""
+        scale = share * self.scale_of_votes()
+        for k in range(scored.n_votes):
+            voter = scored.votes[k].voter
+            weight = scale * voter.weight.value
+            if voter.feature >= 0:
+                add_multiple(
+                    credits.line(voter.feature), scored.votes[k].evidence, weight, voter.n_scores
+                )
+            elif voter.feature == RARE_FEATURES:
+                self.features.credit_rare(row, weight, credits)
+        self.terms.credit_absences(row, scale, credits)
 
     def find_gradient(self, scored: Scores, outcome: p_outcome) -> Pace:
         factor = self.loss.gradient(self.statistics, scored.prediction, outcome, scored.errors)
@@ -148,81 +207,119 @@ class Model:
         # An offset must outlast several rows of a rare class, or it is only noise.
         leak_share = 1 / self.statistics.rarity() if leaks else 0.0
         self.optimiser.step_quick(
-            scored, pace, self.features.absences.data, min(outcome.w, 1.0), leak_share
-        )
-
-    def train_steady(self, scored: Scores, outcome: p_outcome, w: float) -> None:
-        pace = self.find_gradient(scored, outcome)
-        features = self.features
-        self.optimiser.step_steady(
-            scored, pace, features.absences.data, features.steady_absences.data, w
+            scored, pace, self.terms.absences, min(outcome.w, 1.0), leak_share
         )
 
     def settle(self, keeps_offsets: cython.bint) -> None:
         """Leave no quick offsets: make them steady, or drop them."""
         self.optimiser.settle_biases(keeps_offsets)
-        for v in range(0 if self.joint is None else 2):
-            settle_weight(cython.address(self.joint.voters[v].weight), keeps_offsets)
-        self.features.settle(keeps_offsets)
+        self.terms.settle(keeps_offsets)
+        if self.joint is not None:
+            self.joint.settle(keeps_offsets)
+        if self.features is not None:
+            self.features.settle(keeps_offsets)
 
-    def inherit(self, parent: Model) -> None:
-        """Start from a parent's steady weights, which know what features overlap."""
-        column: FeatureState
-        for column in self.features.columns:
-            theirs: FeatureState = (
-                None if column is None else parent.features.column(column.voter.feature)
-            )
-            if theirs is not None:
-                column.voter.weight.steady = theirs.voter.weight.steady
-        self.loss.inherit(self.statistics, parent.statistics)
-        self.settle(False)
+    def fades_at(self, now: float) -> cython.bint:
+        half_life = self.settings.half_life
+        return half_life > 0 and now - self.faded_at >= half_life / 8
+
+    def faded_weight(self, w: float, time: float) -> float:
+        """What a row of that time weighs by now."""
+        half_life = self.settings.half_life
+        return (
+            w * exp2((time - self.faded_at) / half_life)
+            if half_life and time < self.faded_at
+            else w
+        )
+
+    def note(self, outcome: p_outcome, n_entries: cython.int, now: float) -> None:
+        """Count an outcome at the time `now`, in rows, and leave its features for later."""
+        self.now = now
+        if self.fades_at(now):
+            age = self.age + min((now - self.faded_at) / self.settings.half_life, 1000.0)
+            self.statistics.fade(exp2(self.age - age))
+            self.age, self.faded_at = age, now
+            if self.features is not None:
+                self.features.fade_to(age)
+        self.statistics.add(outcome)
+        self.pending_rows += 1
+        self.pending_entries += max(n_entries, 1)
+
+    def note_kept(self, outcome: p_outcome, time: float) -> None:
+        """Count the outcome of a row from before the model was made."""
+        faded: Outcome = outcome[0]
+        faded.w, self.born_at = self.faded_weight(outcome.w, time), min(self.born_at, time)
+        if faded.w > 0:
+            self.statistics.add(cython.address(faded))
 
     def count(self, row: Row, outcome: p_outcome, now: float) -> cython.bint:
-        """Count a row at the time `now`, in rows. True if the partitions were refreshed."""
-        self.features.advance(now)
-        self.features.count(row, outcome)
+        """Count a whole row at once. True if the partitions were refreshed."""
+        self.features.find_places(row)  # which may allocate, so it comes before any change
+        self.note(outcome, row.size, now)
+        self.features.count(row, outcome, now)
         self.count_point(row, outcome)
-        if not (self.features.is_due(outcome.label) and self.features.refresh_some()):
-            return False
-        self.solve()
-        return True
+        return self.is_due(outcome.label) and self.refresh_some(None)
 
     def count_point(self, row: Row, outcome: p_outcome) -> cython.int:
         if self.joint is not None:
-            n_groups = self.joint.moments.n_groups
-            self.joint.catch_up(self.features.age)
+            self.joint.catch_up(self.age)
             self.joint.add(row.point.data, outcome)
-            if self.joint.moments.n_groups != n_groups:
-                self.measure()
         return 0
 
-    def refresh(self) -> cython.int:
-        self.features.refresh()
-        return self.solve()
+    def is_due(self, label: cython.int) -> cython.bint:
+        """Refresh as the rows grow by a share or a class triples, once the rows pay for it."""
+        statistics, n_features = self.statistics, self.pending_entries / max(self.pending_rows, 1.0)
+        if self.features is not None:
+            if self.features.cursor > 0:
+                return True
+            n_features = self.features.n_states
+        if 2 * self.pending_entries < n_features or 16 * self.pending_rows < statistics.n_counts:
+            return False
+        return (
+            self.pending_rows >= self.settings.refresh_share * statistics.n_rows
+            or statistics.counts[label] >= 3 * statistics.fitted_counts[label]
+            or self.pending_entries >= LONGEST_GAP * max(n_features, 1.0)
+        )
+
+    def start_refresh(self) -> None:
+        self.pending_rows = self.pending_entries = 0.0
+        self.statistics.mark_fitted()
+
+    def refresh_some(self, above: Terms | None) -> cython.bint:
+        """Partition the summaries anew, for as long as one row can wait. True once done."""
+        if self.features.cursor == 0:
+            self.start_refresh()
+        if not self.features.refit_some(self.now, above):
+            return False
+        self.n_refreshes += 1
+        self.solve()
+        return True
+
+    def refresh(self) -> None:
+        self.start_refresh()
+        self.features.refit_all(self.now)
+        self.n_refreshes += 1
 
     def solve(self) -> cython.int:
-        if self.joint is not None:
-            self.joint.solve(self.statistics)
-            self.joint.solved_at = self.features.now
-        self.measure()
-        return 0
+        return 0 if self.joint is None else self.joint.refit(self.now)
 
     def use_joint(self, joint: Joint | None, old: Joint | None = None) -> None:
         """Take a new joint model, or none. It starts with the weights of an `old` one."""
         if joint is not None:
-            joint.age = self.features.age
+            joint.catch_up(self.age)
             if old is not None:
                 joint.take_weights(old)
         self.joint = joint
-        self.measure()
 
-    def nbytes(self) -> cython.Py_ssize_t:
-        return self.own_bytes + self.features.column_bytes
+    def renumber(self, numbers: list[int]) -> None:
+        self.terms.renumber(numbers)
+        if self.features is not None:
+            self.features.renumber(numbers)
 
-    def measure(self) -> None:
-        own = block_bytes(cython.sizeof(Model))
-        self.own_bytes = own + self.features.own_bytes() + self.optimiser.nbytes()
-        self.own_bytes += 0 if self.joint is None else self.joint.nbytes()
+    def nbytes(self) -> Py_ssize_t:
+        size = block_bytes(cython.sizeof(Model)) + self.statistics.nbytes() + self.terms.nbytes()
+        size += self.optimiser.nbytes() + (0 if self.joint is None else self.joint.nbytes())
+        return size if self.features is None else size + self.features.nbytes()
 
     def merge(self, other: Model, features: list[int], classes: list[int], n_counts: int) -> None:
         """Add a model whose features and classes have these numbers here."""
@@ -231,243 +328,91 @@ class Model:
         if other.statistics.total() > 0:
             share = other.statistics.total() / (self.statistics.total() + other.statistics.total())
             self.optimiser.merge(other.optimiser, classes, n_known, share)
-            self.features.now += other.features.now
+            self.now += other.now
+            self.statistics.merge(other.statistics, classes)
             self.features.merge(other.features, features, classes, share)
+            self.refresh()
             self.settle(False)
 
     def dump(self, archive: Archive) -> None:
         archive.put("model.n_counts", self.statistics.n_counts)
-        self.optimiser.dump(archive, self.loss.n_scores(self.statistics.n_counts))
-        self.features.dump(archive)
+        archive.put("model.has_summaries", self.features is not None)
+        archive.put_fields(self, SAVED)
+        self.statistics.dump(archive)
+        self.optimiser.dump(archive)
+        (self.terms if self.features is None else self.features).dump(archive)
+        self.terms.dump_absences(archive, self.optimiser.n_scores)
 
     def load(self, archive: Archive, schema: Schema, target: Target) -> None:
+        """One that was made with summaries must have been saved with them."""
         self.widen(archive.take_int("model.n_counts", 0, target.n_counts))
+        require(self.statistics.n_counts != 1 or not self.loss.holds_sums, "a sum is missing")
+        archive.take_fields(self, SAVED)
+        self.statistics.load(archive)
         self.optimiser.load(archive)
-        self.features.load(archive, schema)
-
-
-# An L2 penalty on the biases. More calibrates worse; less forgets a class that stays away.
-BIAS_PENALTY = cython.declare(cython.double, 0.02)
-# The hypergradient judges the steps of about 1 / (1 - this) rows. More is smoother and slower.
-STEP_DECAY = cython.declare(cython.double, 0.98)
-HYPERGRADIENT_RATE = cython.declare(cython.double, 0.3)  # more adapts sooner, and jitters
-# The rates' range. A lower floor settles closer, and wakes more slowly. A higher cap follows
-# prompt labels better, and hurts when they come late.
-LOWEST_RATE_SCALE = cython.declare(cython.double, 0.125)
-HIGHEST_RATE_SCALE = cython.declare(cython.double, 2)
-# Added to the squared gradients of quick steps. More stops a few rows of a rare class from moving
-# the offsets far, and follows real runs more slowly.
-QUICK_DAMPING = cython.declare(cython.double, 10)
-# The share of a quick offset that is lost per row. More helps prompt labels, and hurts late ones.
-LEAK = cython.declare(cython.double, 0.0007)
-# Biases learn this much faster than weights. More fits the shares sooner, and jitters.
-STEADY_BIAS_FACTOR = cython.declare(cython.double, 2)
+        if archive.take_int("model.has_summaries", self.features is not None, 1):
+            self.summarise()
+            self.features.load(archive, schema)
+        else:
+            self.terms.load(archive, schema, self.statistics.n_counts)
+        self.terms.load_absences(archive)
 
 
 @cython.no_gc
 @cython.cclass
-class Optimiser:
-    """A weight is a steady part, trained on replayed rows, plus a quick offset from the newest.
+class Trainer:
+    """Trains a lone model: quick offsets on the newest row, steady weights on a reservoir."""
 
-    Hypergradient descent scales the quick rates: down while recent steps add to the loss.
-    """
+    def __init__(self, settings: Settings, size: float = 1.0) -> None:
+        self.order = LabelOrder(settings.stationary, False)
+        horizon = 1e300 if settings.stationary else min(HORIZON, settings.half_life or math.inf)
+        size *= STATIONARY_FACTOR if settings.stationary else 1
+        most_bytes = min(size * 2**20, (settings.max_bytes or math.inf) / 8)
+        self.reservoir = Reservoir(int(size * RESERVOIR_ROWS), most_bytes, horizon)
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.n_scores = 0
-        self.buffer = doubles(0)
-        self.rate_scale, self.squared_hypergradients = 1.0, 0.0
-
-    def reserve(self, n_scores: cython.int) -> cython.int:
-        self.buffer.resize(n_scores * (cython.sizeof(Weight) // 8))
-        self.biases = cython.cast(p_weight, self.buffer.data)
+    def train(
+        self,
+        model: Model,
+        scored: Scores,
+        row: Row,
+        outcome: p_outcome,
+        now: float,
+        scratch: Row,
+        is_late: cython.bint,
+    ) -> cython.int:
+        """On a scored row, before it is counted. A late row says nothing of the present."""
+        if model.stands_down(self.order, scored, outcome):
+            model.settle(False)
+        is_quick = self.order.is_quick() and not is_late
+        if is_quick:
+            model.train_quick(scored, outcome, True)
+        while self.order.owes_replay():
+            self.replay(model, scored, scratch)
+        self.keep(model.statistics, row, outcome, now)
+        # Weights would learn a few rows by heart, so a sample cut short is replayed less.
+        n_rows, reservoir = model.statistics.n_rows, self.reservoir
+        fullness = reservoir.n_rows / min(reservoir.most_rows, 512.0, n_rows + 1)
+        fullness = min(fullness, 1.0) if reservoir.is_cramped() else 1.0
+        self.order.earn_replays(n_rows, fullness * fullness * min(outcome.w, 1.0), is_quick)
         return 0
 
-    def widen(self, n_scores: cython.int) -> None:
-        for j in range(self.n_scores, n_scores):
-            start_weight(self.biases + j, 0.0)
-        self.n_scores = n_scores
+    def keep(self, statistics: Statistics, row: Row, outcome: p_outcome, now: float) -> cython.int:
+        share = (statistics.counts[outcome.label] + outcome.w) / (statistics.total() + outcome.w)
+        return self.reservoir.offer(row, outcome, share, now)
 
-    def step_quick(
-        self, scored: Scores, pace: Pace, absences: p_double, w: float, leak_share: float
-    ) -> None:
-        """Move the quick offsets against a ballot's errors. `absences` follows the weights.
+    def replay(self, model: Model, scored: Scores, scratch: Row) -> cython.int:
+        draw = cython.declare(Draw)
+        if self.reservoir.draw(model.statistics, 0.0, scratch, cython.address(draw)):
+            model.replay(scratch, cython.address(draw), model.optimiser.n_scores, scored)
+        return 0
 
-        The weights leak at a share of the rate of the biases. If that is 0, neither does.
-        """
-        settings, errors = self.settings, scored.errors
-        decay, floor = settings.decay, (1 - settings.decay) * adagrad_floor()
-        rate = settings.rate * self.rate_scale * w * pace.rate_factor
-        bias_rate = settings.bias_rate * self.rate_scale * w * pace.rate_factor
-        leak = LEAK * w if leak_share > 0 else 0.0
-        damping = QUICK_DAMPING if leak_share > 0 else 0.0
-        weight_damping = damping / sqrt(leak_share) if leak_share > 0 else 0.0
-        hypergradient = 0.0
-        for j in range(self.n_scores):
-            bias, gradient = self.biases + j, errors[j] * pace.bias_unit
-            squares = decay * bias.squared_gradients + w * gradient * gradient + floor
-            change = (
-                -bias_rate
-                * (gradient + BIAS_PENALTY * pace.rate_factor * bias.value)
-                / sqrt(squares + damping)
-            )
-            bias.value += change - leak * (bias.value - bias.steady)
-            hypergradient += gradient * bias.recent_steps
-            bias.squared_gradients = squares
-            bias.recent_steps = STEP_DECAY * bias.recent_steps + change
-        for k in range(scored.n_votes):
-            voter, gradient = scored.votes[k].voter, gradient_of(scored.votes + k, errors)
-            weight = cython.address(voter.weight)
-            squares = decay * weight.squared_gradients + w * gradient * gradient + floor
-            change = -rate * gradient / sqrt(squares + weight_damping)
-            hypergradient += gradient * weight.recent_steps
-            weight.squared_gradients = squares
-            weight.recent_steps = STEP_DECAY * weight.recent_steps + change
-            change -= leak * leak_share * (weight.value - weight.steady)
-            if voter.is_monotonic:
-                change = max(change, -weight.value)
-            weight.value += change
-            add_absence(absences, voter, change)
-        self.adapt_rate(hypergradient / self.rate_scale, w)
+    def nbytes(self) -> Py_ssize_t:
+        return cython.sizeof(Trainer) + self.order.nbytes() + self.reservoir.nbytes()
 
-    def step_steady(
-        self, scored: Scores, pace: Pace, absences: p_double, steady_absences: p_double, w: float
-    ) -> None:
-        """Move the steady parts, and the weights with them."""
-        settings, errors = self.settings, scored.errors
-        decay = settings.steady_decay
-        floor = (1 - decay) * adagrad_floor()
-        rate = settings.steady_rate * w * pace.rate_factor
-        bias_rate = rate * STEADY_BIAS_FACTOR
-        for j in range(self.n_scores):
-            bias, gradient = self.biases + j, errors[j] * pace.bias_unit
-            squares = decay * bias.steady_squared_gradients + w * gradient * gradient + floor
-            change = -bias_rate * (gradient + BIAS_PENALTY * bias.steady) / sqrt(squares)
-            bias.steady_squared_gradients = squares
-            bias.steady += change
-            bias.value += change
-        for k in range(scored.n_votes):
-            voter, gradient = scored.votes[k].voter, gradient_of(scored.votes + k, errors)
-            weight = cython.address(voter.weight)
-            squares = decay * weight.steady_squared_gradients + w * gradient * gradient + floor
-            change = -rate * gradient / sqrt(squares)
-            if voter.is_monotonic:
-                change = max(change, -min(weight.steady, weight.value))
-            weight.steady_squared_gradients = squares
-            weight.steady += change
-            weight.value += change
-            add_absence(absences, voter, change)
-            add_absence(steady_absences, voter, change)
+    def dump(self, archive: Archive) -> None:
+        self.order.dump(archive)
+        self.reservoir.dump(archive)
 
-    def settle_biases(self, keeps_offsets: cython.bint) -> None:
-        for j in range(self.n_scores):
-            settle_weight(self.biases + j, keeps_offsets)
-
-    def adapt_rate(self, hypergradient: float, w: float) -> None:
-        squares = self.settings.decay * self.squared_hypergradients
-        self.squared_hypergradients = squares + w * hypergradient * hypergradient + 1e-9
-        change = HYPERGRADIENT_RATE * w * hypergradient / sqrt(self.squared_hypergradients + 1)
-        scale = self.rate_scale * (1 - change)
-        self.rate_scale = min(max(scale, LOWEST_RATE_SCALE), HIGHEST_RATE_SCALE)
-
-    def merge(self, other: Optimiser, classes: list[int], n_known: int, share: float) -> None:
-        """Move a share of the way to another, or all of it for the classes from `n_known` on."""
-        j: cython.int
-        for k in range(other.n_scores):
-            j = classes[k]
-            merge_weight(self.biases + j, other.biases + k, share if j < n_known else 1.0)
-
-    def nbytes(self) -> cython.Py_ssize_t:
-        return block_bytes(cython.sizeof(Optimiser)) + self.buffer.nbytes()
-
-    def dump(self, archive: Archive, n_scores: cython.int) -> None:
-        archive.put("optimiser.rate_scale", self.rate_scale)
-        archive.put("optimiser.squared_hypergradients", self.squared_hypergradients)
-        for j in range(n_scores):
-            dump_weight(archive, self.biases + j)
-
-    def load(self, archive: Archive) -> None:
-        """It must be as wide as the saved one."""
-        self.rate_scale = archive.take("optimiser.rate_scale", 1e-6, 1e6)
-        self.squared_hypergradients = archive.take("optimiser.squared_hypergradients")
-        for j in range(self.n_scores):
-            load_weight(archive, self.biases + j)
-
-
-@cython.inline
-@cython.cfunc
-@cython.exceptval(check=False)
-def gradient_of(vote: p_vote, errors: cython.p_const_double) -> float:
-    if vote.voter.n_scores == 2:
-        return errors[0] * vote.evidence[0] + errors[1] * vote.evidence[1]
-    gradient = 0.0
-    for j in range(vote.voter.n_scores):
-        gradient += errors[j] * vote.evidence[j]
-    return gradient
-
-
-@cython.no_gc
-@cython.cclass
-class Contributions:
-    """A `baseline` and a line per feature, each with a cell per score. `scratch` has three more."""
-
-    def __init__(self, n_features: cython.int, n_scores: cython.int) -> None:
-        self.n_features, self.n_scores = n_features, n_scores
-        self.buffer = doubles((n_features + 4) * cython.cast(Py_ssize_t, n_scores) + 1)
-        self.baseline, self.scratch = self.buffer.data, self.buffer.data + n_scores
-        self.lines = self.buffer.data + 4 * n_scores
-
-    def clear(self) -> None:
-        memset(self.buffer.data, 0, 8 * self.buffer.size)
-
-    def line(self, feature: cython.int) -> p_double:
-        return self.lines + cython.cast(Py_ssize_t, feature) * self.n_scores
-
-    def find_baseline(self, model: Model, baseline: p_double) -> None:
-        memset(baseline, 0, 8 * self.n_scores)
-        model.add_baseline(baseline, self.n_scores, False)
-
-    def credit(self, model: Model, row: Row, scored: Scores, share: float) -> None:
-        """Enter a share of each column's vote on a scored row. A missing feature votes too."""
-        scale = share * model.vote_scale()
-        for k in range(scored.n_votes):
-            voter = scored.votes[k].voter
-            weight = scale * voter.weight.value
-            if voter.feature >= 0:
-                add_multiple(
-                    self.line(voter.feature), scored.votes[k].evidence, weight, voter.n_scores
-                )
-            for i in range(row.size if voter.feature == RARE_FEATURES else 0):
-                rare = model.features.column(row.features.data[i])
-                is_pooled = rare is not None and rare.is_weak and rare.kind != CATEGORY
-                if is_pooled and weak_evidence(
-                    rare, 0.0, model.statistics, cython.NULL, self.scratch
-                ):
-                    add_multiple(
-                        self.line(row.features.data[i]), self.scratch, weight, voter.n_scores
-                    )
-        column: FeatureState
-        for column in model.features.columns if row.size < self.n_features else ():
-            if column is not None and isnan(row.value_of(column.voter.feature)):
-                voter = cython.address(column.voter)
-                add_absence(self.line(voter.feature), voter, scale * voter.weight.value)
-
-
-def reconcile(lines: p_double, n_lines: cython.int, n_scores: cython.int, totals: p_double) -> None:
-    """Make the lines add up to the totals, and leave in those what no line can take.
-
-    Lines that overshoot shrink alike. Any other gap is shared by their sizes. Zeros stay zeros.
-    """
-    for j in range(n_scores):
-        total = size = 0.0
-        for k in range(n_lines):
-            total += lines[k * n_scores + j]
-            size += fabs(lines[k * n_scores + j])
-        if size > 0:
-            overshoots = total * totals[j] > 0 and fabs(total) > fabs(totals[j])
-            factor = totals[j] / total if overshoots else 1.0
-            gap = 0.0 if overshoots else (totals[j] - total) / size
-            for k in range(n_lines):
-                cell = lines + k * n_scores + j
-                cell[0] = factor * cell[0] + gap * fabs(cell[0])
-            totals[j] = 0.0
+    def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
+        self.order.load(archive)
+        self.reservoir.load(archive, n_features, n_counts)

@@ -23,9 +23,9 @@ cdef class Settings:
     cdef readonly double steady_decay
     cdef readonly bint stationary
     cdef readonly bint keeps_cuts
-    cdef public bint queues_rows
     cdef readonly bint has_weak_votes
     cdef public dict monotonic
     cdef double summary_bytes
     cpdef int values_for(self, int n_counts) noexcept
     cdef public int digits_in_full
+

@@ -10,11 +10,12 @@ from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 
 from river_gkmodl._base.arguments import check_flag, check_positive, check_resolution
 from river_gkmodl._base.text import EXACT, READABLE
+from river_gkmodl._base.tuning import tuned
 from river_gkmodl._partitions.search import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 
 # Lower than a lone model's, as a blend of several has more to overfit with.
-TREE_STEADY_RATE = 0.035
+TREE_STEADY_RATE = tuned("TREE_STEADY_RATE", 0.035)
 # A summary of categories opens its whole sketch at one row, and is copied to be resized. So unless
 # it is small, it may take only this share of a cap. More counts more values exactly.
 SUMMARY_SHARE = 1.0 / 16
@@ -70,9 +71,8 @@ class Settings:
         if method == "pet":
             self.loss = PetLoss() if self.learns_weights else AverageLoss()
         self.refresh_share, self.keeps_cuts = refresh_share, keeps_cuts
-        self.queues_rows = False
         self.digits_in_full = EXACT if keeps_cuts else READABLE  # in the names of intervals
-        self.has_weak_votes = self.learns_weights and named and type(self.loss) is SoftmaxLoss
+        self.has_weak_votes = self.learns_weights and named and method != "pet"
         # By feature number: 1 if a larger value must favour class 1, and -1 if class 0.
         self.monotonic: dict[int, int] = {}
         # Half a vote suits features that overlap, and costs little where they do not.
@@ -92,6 +92,9 @@ class Settings:
     def share_cap(self, max_bytes: float) -> None:
         """For one of many models under a cap, which their owner keeps."""
         self.summary_bytes = SUMMARY_SHARE * max_bytes
+
+    def constrain(self, signs: dict[int, int]) -> None:
+        self.monotonic = signs
 
     def values_for(self, n_counts: cython.int) -> cython.int:
         """The categories of one feature that may be counted exactly."""
@@ -116,12 +119,12 @@ def small_settings(loss: Loss, half_life: object, rate_factor: float) -> Setting
     return Settings(
         loss=loss,
         half_life=half_life,
-        max_tuples=24,
-        max_values=256,
+        max_tuples=int(tuned("NODE_TUPLES", 24)),
+        max_values=int(tuned("NODE_VALUES", 256)),
         sketch_depth=2,
         named=False,
         effort=QUICK,
-        refresh_share=0.3,
+        refresh_share=tuned("NODE_REFRESH_SHARE", 0.3),
         rate_factor=rate_factor,
         steady_rate=TREE_STEADY_RATE,
     )

@@ -1,6 +1,5 @@
 cimport cython
-from river_gkmodl._additive.model cimport Model
-from river_gkmodl._additive.schedule cimport Schedule
+from river_gkmodl._additive.model cimport Model, Trainer
 from river_gkmodl._additive.settings cimport Settings
 from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._cores.core cimport Core
@@ -10,7 +9,7 @@ from river_gkmodl._scoring.scores cimport Scores
 @cython.final
 cdef class Arm:
     cdef Model model
-    cdef Schedule schedule
+    cdef Trainer trainer
     cdef bint has_rare_clicks(self) noexcept
     cdef void stand_down(self) noexcept
 

@@ -8,8 +8,7 @@ import cython
 from cython.cimports.libc.math import exp, sqrt
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._additive.features import FeatureState
-from cython.cimports.river_gkmodl._additive.model import Model
-from cython.cimports.river_gkmodl._additive.schedule import Schedule
+from cython.cimports.river_gkmodl._additive.model import Model, Trainer
 from cython.cimports.river_gkmodl._additive.settings import Settings
 from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, index_bytes
 from cython.cimports.river_gkmodl._base.loops import scramble, total_of
@@ -20,7 +19,6 @@ from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._scoring.scores import Scores
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome
-from cython.cimports.river_gkmodl._window.order import Guard
 
 from river_gkmodl._saving.state import require
 
@@ -42,7 +40,7 @@ class Arm:
 
     def __init__(self, settings: Settings, now: float) -> None:
         self.model = Model(settings, now)
-        self.schedule = Schedule(settings, Guard(), 0.0, RESERVOIR_SIZE)
+        self.trainer = Trainer(settings, RESERVOIR_SIZE)
 
     def has_rare_clicks(self) -> cython.bint:
         statistics = self.model.statistics
@@ -57,15 +55,15 @@ class Arm:
             self.model.settle(False)
 
     def nbytes(self) -> int:
-        return self.model.nbytes() + self.schedule.nbytes()
+        return self.model.nbytes() + self.trainer.nbytes()
 
     def dump(self, archive: Archive) -> None:
         self.model.dump(archive)
-        self.schedule.dump(archive)
+        self.trainer.dump(archive)
 
     def load(self, archive: Archive, core: ArmsCore) -> None:
         self.model.load(archive, core.schema, core.target)
-        self.schedule.load(archive, len(core.schema.names), self.model.statistics.n_counts)
+        self.trainer.load(archive, len(core.schema.names), self.model.statistics.n_counts)
 
 
 @cython.no_gc
@@ -93,8 +91,7 @@ class ArmsCore(Core):
             was_prompt = self.pending.is_prompt()
             self.pending.settle(name, context, reward)
             # With late rewards, the last that an abandoned arm hears are all its failures.
-            arm.schedule.is_held = not self.pending.is_prompt()
-            if was_prompt and arm.schedule.is_held:
+            if was_prompt and not self.pending.is_prompt():
                 for other in [self.shared, *self.arms.values()]:
                     cython.cast(Arm, other).stand_down()
             if reward < 1:
@@ -110,9 +107,21 @@ class ArmsCore(Core):
         if self.settings.learns_weights:
             model.score(row, 2, self.scored)
             if was_rare:
-                arm.schedule.train_without_replay(model, self.scored, row, seen, self.clock)
+                model.stands_down(arm.trainer.order, self.scored, seen)
+                model.train_quick(self.scored, seen, False)
+                if not (arm.trainer.order.is_quick() and self.pending.is_prompt()):
+                    model.optimiser.settle_biases(False)
+                arm.trainer.keep(model.statistics, row, seen, self.clock)
             else:
-                arm.schedule.train(model, self.scored, row, seen, self.clock, self.schema.spare_row)
+                arm.trainer.train(
+                    model,
+                    self.scored,
+                    row,
+                    seen,
+                    self.clock,
+                    self.schema.spare_row,
+                    not self.pending.is_prompt(),
+                )
         model.count(row, seen, self.clock)
         if was_rare and not arm.has_rare_clicks():
             model.settle(True)  # the replays go on from what the offsets have learned
@@ -149,9 +158,9 @@ class ArmsCore(Core):
         p, n_rows = self.scored.prediction[1], model.statistics.total()
         doubt, n_trees = 1 / (n_rows + 1), 1
         for k in range(row.size):
-            column: FeatureState = model.features.column(row.features.data[k])
-            if column is not None and column.partition is not None:
-                partition = column.partition
+            state: FeatureState = model.features.state(row.features.data[k])
+            if state is not None and state.partition is not None:
+                partition = state.partition
                 part = partition.part_of(row.values.data[k])
                 backing = total_of(partition.row(part), partition.n_counts) if part >= 0 else 0.0
                 doubt += 1 / (backing + 1)

@@ -12,6 +12,7 @@ cdef class Doubles:
     cdef bytes dump(self, Py_ssize_t size)
     cdef object to_array(self, Py_ssize_t size)
     cdef list to_list(self, Py_ssize_t size)
+    cdef void release(self) noexcept
 
 @cython.final
 cdef class Ints:

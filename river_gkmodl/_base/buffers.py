@@ -35,6 +35,10 @@ class Doubles:
             self.resize(max(size, self.size + self.size // 2))
         return 0
 
+    def release(self) -> None:
+        """Leave the cells to whoever holds `data`, who must free them."""
+        self.data, self.size = cython.NULL, 0
+
     def reserve_blank(self, size: Py_ssize_t) -> cython.int:
         """Like `reserve`, without the zeros, so that spare cells take no pages and no time."""
         if size > self.size:

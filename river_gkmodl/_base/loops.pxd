@@ -62,3 +62,8 @@ cdef inline double dot(const double* first, const double* second, Py_ssize_t siz
 cdef inline unsigned long long scramble(unsigned long long key, int level) noexcept nogil:
     cdef unsigned long long bits = (key + level * 0x9E3779B97F4A7C15ULL) * 0xBF58476D1CE4E5B9ULL
     return ((bits ^ (bits >> 29)) * 0x9E3779B97F4A7C15ULL) >> 32
+
+# A list's item, borrowed. Without the GIL it is safe only while no thread changes the list.
+cdef extern from "Python.h":
+    void* item_of "PyList_GET_ITEM"(list items, Py_ssize_t i) noexcept nogil
+    Py_ssize_t length_of "PyList_GET_SIZE"(list items) noexcept nogil

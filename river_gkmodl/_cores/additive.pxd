@@ -1,28 +1,25 @@
 cimport cython
 from river_gkmodl._additive.features cimport Features
-from river_gkmodl._additive.model cimport Contributions, Model
-from river_gkmodl._additive.schedule cimport Schedule
+from river_gkmodl._additive.model cimport Trainer
 from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._cores.core cimport Core
 from river_gkmodl._losses.targets cimport Classes
 from river_gkmodl._rows.batch cimport Batch
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._scoring.scores cimport Contributions, Scores
 from river_gkmodl._summaries.cells cimport Outcome, p_outcome
 
 cdef class AdditiveCore(Core):
-    cdef readonly Model model
-    cdef readonly Schedule schedule
+    cdef readonly Trainer trainer
     cdef Classes classes
     cdef Scores scored
     cdef long long scored_serial
-    cdef bint over_budget
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef int explain_row(self, Row row, Contributions credits) except -1
     cdef int find_baseline(self, Contributions credits) except -1
-    cdef int score(self, Row row) except -1
+    cdef int score(self, Row row) except -1 nogil
     cdef int train(self, Row row, p_outcome outcome) except -1
-    cdef const double* predict_row(self, Row row) except NULL
+    cdef const double* score_row(self, Row row) except NULL nogil
     cdef Py_ssize_t nbytes(self) except -1
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_sweep(self, Sweep sweep, list ys, const double* weights, Py_ssize_t start) except -1

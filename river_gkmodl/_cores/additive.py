@@ -6,32 +6,24 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_const_double
-from cython.cimports.libc.math import floor, isnan
+from cython.cimports.libc.math import INFINITY, floor, isnan
 from cython.cimports.river_gkmodl._additive.features import Features
-from cython.cimports.river_gkmodl._additive.model import Contributions, Model
-from cython.cimports.river_gkmodl._additive.schedule import Schedule
+from cython.cimports.river_gkmodl._additive.model import Model, Trainer
 from cython.cimports.river_gkmodl._additive.settings import Settings
 from cython.cimports.river_gkmodl._base.buffers import doubles, listed
 from cython.cimports.river_gkmodl._cores.core import Core
 from cython.cimports.river_gkmodl._losses.loss import AverageLoss
 from cython.cimports.river_gkmodl._losses.targets import Classes
-from cython.cimports.river_gkmodl._memory.cap import (
-    has_many_rare,
-    nears_feature_limit,
-    usable_bytes,
-)
 from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._scoring.scores import Scores
+from cython.cimports.river_gkmodl._scoring.scores import Contributions, Scores
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._window.order import Guard
 
 from river_gkmodl._losses.targets import positive_class
-from river_gkmodl._memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._memory.cap import usefulness_in
 
 # Passes over the reservoir. More fits the merged counts better, and then overfits the sample.
@@ -45,26 +37,31 @@ class AdditiveCore(Core):
 
     def __init__(self, schema: Schema, settings: Settings, classes: Classes | None = None) -> None:
         self.classes = classes or Classes()
-        Core.__init__(self, schema, self.classes)
-        self.model, self.schedule = Model(settings), Schedule(settings, Guard(), settings.max_bytes)
+        Core.__init__(self, schema, self.classes, settings.max_bytes or INFINITY)
+        self.model, self.trainer = Model(settings), Trainer(settings)
         self.scored, self.scored_serial = Scores(), 0
-        self.over_budget = False
+
+    def share(self, other: AdditiveCore) -> None:
+        self.model = other.model
 
     def score(self, row: Row) -> cython.int:
-        if row.serial != self.scored_serial or self.scored.n_scores != self.target.n_scores:
+        if (
+            row.serial == 0
+            or row.serial != self.scored_serial
+            or self.scored.n_scores != self.target.n_scores
+        ):
             self.scored_serial = 0
             self.model.score(row, self.target.n_scores, self.scored)
             self.scored_serial = row.serial
         return 0
 
-    def predict_row(self, row: Row) -> p_const_double:
+    def score_row(self, row: Row) -> p_const_double:
         self.score(row)
-        statistics = self.model.statistics
-        return self.target.finish(self.scored.prediction, statistics.counts, statistics.n_counts)
+        return self.scored.prediction
 
     def explain_row(self, row: Row, credits: Contributions) -> cython.int:
         self.score(row)
-        credits.credit(self.model, row, self.scored, 1.0)
+        self.model.credit(row, self.scored, 1.0, credits)
         self.find_baseline(credits)
         if self.classes.class_weights is not None and isinstance(self.model.loss, AverageLoss):
             tilted = self.predict_row(row)  # here the scores are the probabilities themselves
@@ -77,7 +74,7 @@ class AdditiveCore(Core):
 
     def find_baseline(self, credits: Contributions) -> cython.int:
         statistics = self.model.statistics
-        credits.find_baseline(self.model, credits.baseline)
+        self.model.find_baseline(credits.baseline, credits.n_scores)
         self.model.loss.normalise_baseline(statistics, credits.baseline, credits.n_scores)
         if not isinstance(self.model.loss, AverageLoss):
             self.classes.weigh_scores(credits.baseline, statistics.counts, statistics.n_counts)
@@ -92,17 +89,17 @@ class AdditiveCore(Core):
         """Give the settings the constraints by feature number, and for the order of the classes."""
         towards_one = 1 if positive_class(self.classes.labels) == 1 else -1
         signs = self.schema.monotonic.items()
-        self.model.settings.monotonic = {
-            self.schema.find(n): sign * towards_one for n, sign in signs
-        }
+        self.model.settings.constrain(
+            {self.schema.find(n): sign * towards_one for n, sign in signs}
+        )
 
     def usefulness(self) -> Any:
         return usefulness_in(self.model.features, len(self.schema.names))
 
     def renumber(self, numbers: list[int]) -> None:
         self.scored_serial = 0
-        self.model.features.renumber(numbers)
-        self.schedule.reservoir.renumber(numbers, self.schema.spare_row)
+        self.model.renumber(numbers)
+        self.trainer.reservoir.renumber(numbers, self.schema.spare_row)
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.train(row, outcome)
@@ -116,8 +113,8 @@ class AdditiveCore(Core):
         if self.model.settings.learns_weights:
             self.score(row)
             self.scored_serial = 0
-            self.schedule.train(
-                self.model, self.scored, row, outcome, self.clock, self.schema.spare_row
+            self.trainer.train(
+                self.model, self.scored, row, outcome, self.clock, self.schema.spare_row, False
             )
         self.scored_serial = 0
         return 0
@@ -141,45 +138,32 @@ class AdditiveCore(Core):
         self, sweep: Sweep, ys: list[Any], weights: p_const_double, start: Py_ssize_t
     ) -> cython.int:
         """Learn rows up to a refresh, or to one that is unusual. Returns how many."""
-        features, n_rows, is_due = self.model.features, 0, False
+        model, n_rows, is_due = self.model, 0, False
         most = sweep.open(start)
         try:
             while n_rows < most and not is_due:
                 outcome, w = sweep.outcomes + n_rows, weights[start + n_rows]
                 self.target.check(ys[start + n_rows], outcome)
-                if outcome.label < 0 or w > 1 or features.fades_at(self.clock + w):
+                if outcome.label < 0 or w > 1 or model.fades_at(self.clock + w):
                     break
                 outcome.w = w
                 row = sweep.batch.read(start + n_rows, True)
                 self.clock += w
                 self.train(row, outcome)
-                features.advance(self.clock)
-                features.count_outcome(outcome, row.size)
-                is_due = features.is_due(outcome.label)
+                model.note(outcome, row.size, self.clock)
+                model.features.count_outcome(outcome)
+                is_due = model.is_due(outcome.label)
                 n_rows += 1
         finally:  # also at Ctrl-C, so that the rows learned are whole
             sweep.fill_summaries(n_rows)
-        self.after_learning(is_due and features.refresh_some())
+        self.after_learning(is_due and model.refresh_some(None))
         return n_rows
 
     def nbytes(self) -> Py_ssize_t:
-        return Core.nbytes(self) + self.schedule.nbytes() + self.model.nbytes()
+        return Core.nbytes(self) + self.trainer.nbytes() + self.model.nbytes()
 
     def after_learning(self, refreshed: cython.bint) -> cython.int:
-        """Keep to the memory cap."""
-        if self.model.settings.max_bytes == 0:
-            return 0
-        usable = usable_bytes(self.model.settings.max_bytes, self.schema, self.target.n_counts)
-        is_full = self.nbytes() > usable or nears_feature_limit(self.schema)
-        if refreshed or (is_full and not self.over_budget):
-            if is_full and has_many_rare(self.model.features):
-                self.is_crowded = True
-                return 0
-            share_memory(self.model, usable - (self.nbytes() - self.model.nbytes()))
-            was_over, self.over_budget = self.over_budget, self.nbytes() > usable
-            if self.over_budget and not was_over:
-                warn_of_small_budget(self.nbytes(), len(self.schema.names))
-        return 0
+        return self.keep_cap(refreshed)
 
     def merge(self, other: AdditiveCore) -> None:
         """Add another core, which no other thread may be using."""
@@ -192,27 +176,25 @@ class AdditiveCore(Core):
             self.model.merge(other.model, numbers, classes, self.target.n_counts)
             self.clock += other.clock
             if other.clock > 0:
-                scratch, reservoir = self.schema.spare_row, self.schedule.reservoir
+                scratch, reservoir = self.schema.spare_row, self.trainer.reservoir
                 reservoir.merge(other.schedule.reservoir, numbers, classes, scratch)
                 # Averaged weights do not suit counts that neither side has seen together.
                 for _ in range(REPLAYS_AFTER_MERGING * reservoir.n_rows):
-                    self.schedule.replay(self.model, self.scored, scratch)
+                    self.trainer.replay(self.model, self.scored, scratch)
                 self.after_learning(True)
 
     def dump(self, archive: Archive) -> None:
         Core.dump(self, archive)
         self.model.settings.loss.dump(archive)
         self.model.dump(archive)
-        self.schedule.dump(archive)
-        archive.put("core.over_budget", self.over_budget)
+        self.trainer.dump(archive)
 
     def load(self, archive: Archive) -> None:
         Core.load(self, archive)
         self.find_monotonic()
         self.model.settings.loss.load(archive)
         self.model.load(archive, self.schema, self.target)
-        self.schedule.load(archive, len(self.schema.names), self.model.statistics.n_counts)
-        self.over_budget = archive.take_int("core.over_budget", 0, 1)
+        self.trainer.load(archive, len(self.schema.names), self.model.statistics.n_counts)
 
 
 LONGEST_SWEEP = cython.declare(cython.int, 256)  # rows; more would not stay in the cache
@@ -229,15 +211,15 @@ class Sweep:
         self.outcomes = cython.cast(cython.pointer[Outcome], self.buffer.data)
 
     def open(self, start: Py_ssize_t) -> cython.int:
-        """The rows ahead in which no column is added, faded or refitted on its own: many, or 0."""
+        """The rows ahead in which no feature is added, faded or refitted on its own: many, or 0."""
         self.start = start
         if self.features.cursor > 0:
             return 0
         n_rows: cython.int = min(self.batch.n_rows - start, LONGEST_SWEEP)
         for c in range(self.batch.n_columns):
-            column = self.features.column(self.batch.features.data[c])
-            if column is None or not column.is_settled(
-                self.features.age, self.features.statistics.n_rows, n_rows
+            state = self.features.state(self.batch.features.data[c])
+            if state is None or not state.is_settled(
+                self.features.age, self.features.n_rows, n_rows
             ):
                 for r in range(n_rows):
                     if not isnan(self.values_at(c)[r]):
@@ -249,20 +231,19 @@ class Sweep:
 
     def fill_summaries(self, n_rows: cython.int) -> cython.int:
         for c in range(self.batch.n_columns if n_rows else 0):
-            column, values = self.features.column(self.batch.features.data[c]), self.values_at(c)
-            if column is None:
+            state, values = self.features.state(self.batch.features.data[c]), self.values_at(c)
+            if state is None:
                 continue
-            before = column.summary.nbytes
-            if column.summary.nominal:
-                categories = cython.cast(Categories, column.summary)
+            before = state.summary.nbytes
+            if state.summary.nominal:
+                categories = cython.cast(Categories, state.summary)
                 originals = cython.cast(list, self.batch.originals[c])
                 for r in range(n_rows):
                     if not isnan(values[r]):
                         categories.add(values[r], self.outcomes + r, originals[self.start + r])
             else:
-                cython.cast(Quantiles, column.summary).add_each(values, self.outcomes, n_rows)
-            self.features.column_bytes += column.summary.nbytes - before
-            column.n_rows = self.count_present(c, n_rows, column.n_rows)
+                cython.cast(Quantiles, state.summary).add_each(values, self.outcomes, n_rows)
+            self.features.note_values(state, self.count_present(c, n_rows, state.n_rows), before)
         return 0
 
     def count_present(self, c: cython.int, n_rows: cython.int, n_before: float) -> float:

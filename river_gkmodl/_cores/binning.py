@@ -39,9 +39,9 @@ class BinningCore(AdditiveCore):
         self.cache: dict[Any, Any] = {}
 
     def after_learning(self, refreshed: cython.bint) -> cython.int:
-        n_refreshes = self.model.features.n_refreshes
+        n_refreshes = self.model.n_refreshes
         AdditiveCore.after_learning(self, refreshed)
-        if refreshed or self.model.features.n_refreshes != n_refreshes:
+        if refreshed or self.model.n_refreshes != n_refreshes:
             self.after_refresh()
         return 0
 
@@ -49,14 +49,14 @@ class BinningCore(AdditiveCore):
         self.cache = {}
         self.model.settings.digits_in_full = EXACT  # format 1's rounded names last until now
         expected, fewest = [], EXPECTED_SHARE * self.model.statistics.n_rows
-        for feature, column in enumerate(self.model.features.columns):
-            if self.has_missing_part(feature) and column.n_rows >= fewest:
+        for feature, state in enumerate(self.model.features.states):
+            if self.has_missing_part(feature) and state.n_rows >= fewest:
                 expected.append(feature)
         self.expected = expected
 
     def partition_of(self, feature: cython.int) -> Partition:
-        column: FeatureState = self.model.features.column(feature)
-        return None if column is None else column.partition
+        state: FeatureState = self.model.features.state(feature)
+        return None if state is None else state.partition
 
     def has_missing_part(self, feature: cython.int) -> bool:
         partition = self.partition_of(feature)

@@ -1,15 +1,19 @@
-from river_gkmodl._additive.model cimport Contributions
+from river_gkmodl._additive.model cimport Model
 from river_gkmodl._base.lock cimport Lock
 from river_gkmodl._losses.targets cimport Target
 from river_gkmodl._rows.batch cimport Batch
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
+from river_gkmodl._scoring.scores cimport Contributions
 from river_gkmodl._summaries.cells cimport Outcome, p_outcome
 
 cdef class Core:
     cdef readonly Schema schema
     cdef readonly Target target
-    cdef readonly double clock
+    cdef readonly Model model
+    cdef public double clock
+    cdef double max_bytes
+    cdef public bint over_budget
     cdef Lock lock
     cdef int explain_row(self, Row row, Contributions credits) except -1
     cdef bint is_crowded
@@ -21,3 +25,10 @@ cdef class Core:
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_rows(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef dict to_dict(self, Row row)
+    cdef const double* score_row(self, Row row) except NULL nogil
+    cdef const double* finish(self, const double* prediction) except NULL
+    cdef double usable(self) noexcept
+    cdef int keep_cap(self, bint refreshed) except -1
+    cdef bint is_rigid(self) noexcept
+    cdef bint is_wide(self, double usable) except -1
+    cdef int give_way(self, bint is_full) except -1

@@ -8,26 +8,36 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
-from cython.cimports.libc.math import ceil
+from cython.cimports.libc.math import INFINITY, ceil
 from cython.cimports.libc.string import memcpy
-from cython.cimports.river_gkmodl._additive.model import Contributions
+from cython.cimports.river_gkmodl._additive.model import Model
 from cython.cimports.river_gkmodl._base.buffers import data_of, doubles, doubles_from, ints_from
 from cython.cimports.river_gkmodl._base.lock import Lock
 from cython.cimports.river_gkmodl._base.loops import add_to
 from cython.cimports.river_gkmodl._losses.targets import Target
+from cython.cimports.river_gkmodl._memory.cap import (
+    has_many_rare,
+    nears_feature_limit,
+    usable_bytes,
+)
 from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
+from cython.cimports.river_gkmodl._scoring.scores import Contributions
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
 
 from river_gkmodl._base.arguments import check_weight
+from river_gkmodl._memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._memory.cap import least_useful
 from river_gkmodl._rows.derived import sources_of
 from river_gkmodl._rows.schema import as_dict
+from river_gkmodl._saving.state import AMOUNT, FLAG, fields
 
 # A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
 MOST_REPEATS = cython.declare(cython.double, 16)
+
+SAVED = fields("core", clock=AMOUNT, over_budget=FLAG)
 
 
 @cython.no_gc
@@ -39,17 +49,62 @@ class Core:
     take it without `with`, which would call it through Python.
     """
 
-    def __init__(self, schema: Schema, target: Target) -> None:
-        self.schema, self.target = schema, target
-        self.clock, self.is_crowded = 0.0, False
+    def __init__(self, schema: Schema, target: Target, max_bytes: float = INFINITY) -> None:
+        self.schema, self.target, self.max_bytes = schema, target, max_bytes
+        self.model: Model = None
+        self.clock, self.is_crowded, self.over_budget = 0.0, False, False
         self.lock = Lock()
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         raise NotImplementedError
 
+    def score_row(self, row: Row) -> p_const_double:
+        """The model's own prediction: a cell per score, valid until the next call."""
+        return cython.NULL
+
+    def finish(self, prediction: p_const_double) -> p_const_double:
+        statistics = self.model.statistics
+        return self.target.finish(prediction, statistics.counts, statistics.n_counts)
+
     def predict_row(self, row: Row) -> p_const_double:
-        """A cell per score, valid until the next call."""
-        raise NotImplementedError
+        return self.finish(self.score_row(row))
+
+    def usable(self) -> float:
+        return usable_bytes(self.max_bytes, self.schema, self.target.n_counts)
+
+    def keep_cap(self, refreshed: cython.bint) -> cython.int:
+        """Called after each row. Rare features go first, if they are what fills the cap."""
+        if self.max_bytes == INFINITY:
+            return 0
+        usable, is_near_limit = self.usable(), nears_feature_limit(self.schema)
+        is_full = is_near_limit or self.nbytes() > usable
+        if not (refreshed or (is_full and not (self.over_budget and self.is_rigid()))):
+            return 0
+        if (
+            is_full
+            and (is_near_limit or self.is_wide(usable))
+            and has_many_rare(self.model.features)
+        ):
+            self.is_crowded = True
+            return 0
+        self.give_way(is_full)
+        was_over, self.over_budget = self.over_budget, self.nbytes() > usable
+        if self.over_budget and not was_over:
+            warn_of_small_budget(self.nbytes(), len(self.schema.names))
+        return 0
+
+    def is_rigid(self) -> cython.bint:
+        """Whether a model that cannot fit has nothing to give up between its refreshes."""
+        return True
+
+    def is_wide(self, usable: float) -> cython.bint:
+        """Whether its features, and not its nodes, take much of the cap."""
+        return True
+
+    def give_way(self, is_full: cython.bint) -> cython.int:
+        """Fit into the cap, or plan for it."""
+        share_memory(self.model, self.usable() - (self.nbytes() - self.model.nbytes()))
+        return 0
 
     def nbytes(self) -> Py_ssize_t:
         return self.schema.nbytes() + self.target.nbytes()
@@ -225,9 +280,9 @@ class Core:
     def dump(self, archive: Archive) -> None:
         self.schema.dump(archive)
         self.target.dump(archive)
-        archive.put("core.clock", self.clock)
+        archive.put_fields(self, SAVED)
 
     def load(self, archive: Archive) -> None:
         self.schema.load(archive)
         self.target.load(archive)
-        self.clock = archive.take("core.clock")
+        archive.take_fields(self, SAVED)

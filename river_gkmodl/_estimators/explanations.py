@@ -100,12 +100,12 @@ class Explanations(Sequence[Explanation]):
 
 def _part_namer(core: Any, feature: int) -> Callable[[float], str]:
     """It holds today's partitions, so later rows do not change an explanation."""
-    kind, find = core.schema.kind_of(feature), core.model.features.column
+    kind, find = core.schema.kind_of(feature), core.model.features.state
     if kind != Kind.DATETIME:
-        column = find(feature)
-        return functools.partial(naming.part_name, column and column.partition, kind)
-    columns = map(find, range(feature, feature + 1 + len(ASPECTS)))
-    return functools.partial(naming.datetime_part_name, [c and c.partition for c in columns])
+        state = find(feature)
+        return functools.partial(naming.part_name, state and state.partition, kind)
+    states = map(find, range(feature, feature + 1 + len(ASPECTS)))
+    return functools.partial(naming.datetime_part_name, [s and s.partition for s in states])
 
 
 class Explaining(CoreLearner):

@@ -134,7 +134,6 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
                 raise KeyError(f"arm {arm_id!r} has no model of its own")
             archive = Archive()
             core.dump_arm(archive, core.arms.get(arm_id, core.shared))
-            archive.put("core.over_budget", False)
             return archive.to_state()
 
         parameters = self._parameters()

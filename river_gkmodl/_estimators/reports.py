@@ -24,10 +24,10 @@ class Reporting(CoreOwner):
 
     def cuts(self, feature: Hashable) -> list[float]:
         """The increasing cuts of a numeric feature. A value equal to a cut falls below it."""
-        column = self._core.exclusively(self._column, feature)
-        if column.summary.nominal:
+        state = self._core.exclusively(self._state, feature)
+        if state.summary.nominal:
             raise ValueError(f"feature {feature!r} holds categories: see partition_table")
-        partition = column.partition
+        partition = state.partition
         return [] if partition is None else partition.cuts()
 
     def feature_table(self) -> list[dict[str, Any]]:
@@ -52,62 +52,71 @@ class Reporting(CoreOwner):
         """`partition_table`, and for each part the class counts of the summary's bins in it."""
 
         def snapshot() -> tuple[Report, list[Any]]:
-            column, table = self._column(feature), self._partition_table(feature)
-            points, counts = column.summary.tuples()
+            state, table = self._state(feature), self._partition_table(feature)
+            points, counts = state.summary.tuples()
             counts = pad(counts, self._core.target.n_counts)
-            partition = column.partition
+            partition = state.partition
             parts = np.array([partition.part_of(point) if partition else 0 for point in points])
             return table, [counts[parts == part] for part in range(len(table))]
 
         return self._core.exclusively(snapshot)
 
-    def _column(self, feature: Hashable) -> Any:
-        column = self._core.model.features.column(find_label(self._core.schema, feature))
-        if column is None:
+    def _state(self, feature: Hashable) -> Any:
+        state = self._core.model.features.state(find_label(self._core.schema, feature))
+        if state is None:
             raise KeyError(f"feature {feature!r} has not been seen")
-        return column
+        return state
 
-    def _columns(self) -> list[tuple[Hashable, Any]]:
+    def _states(self) -> list[tuple[Hashable, Any]]:
         schema = self._core.schema
         return [
-            (label_of(schema, feature), column)
-            for feature, column in enumerate(self._core.model.features.columns)
-            if column is not None and not is_direction(schema.names[feature])
+            (label_of(schema, feature), state)
+            for feature, state in enumerate(self._core.model.features.states)
+            if state is not None and not is_direction(schema.names[feature])
         ]
 
-    def _weight(self, column: Any) -> float:
-        return self._core.model.vote_scale() * column.weight
+    def _weight(self, state: Any) -> float:
+        model = self._core.model
+        return model.vote_scale() * model.terms.weight_of(
+            state.feature, model.settings.first_weight
+        )
 
     def _feature_table(self) -> Report:
         rows = [
             {
                 "feature": name,
-                "type": "nominal" if column.summary.nominal else "numeric",
-                "level": column.level,
-                "parts": 1 if column.partition is None else column.partition.n_parts,
-                "weight": self._weight(column),
-                "size": column.summary.size,
-                "error": 0.0 if column.summary.nominal else column.summary.error(),
+                "type": "nominal" if state.summary.nominal else "numeric",
+                "level": state.level,
+                "parts": 1 if state.partition is None else state.partition.n_parts,
+                "weight": self._weight(state),
+                "size": state.summary.size,
+                "error": 0.0 if state.summary.nominal else state.summary.error(),
             }
-            for name, column in self._columns()
+            for name, state in self._states()
         ]
         return Report(sorted(rows, key=lambda row: -row["level"]))
 
     def _partition_table(self, feature: Hashable) -> Report:
-        column, statistics = self._column(feature), self._core.model.statistics
-        nominal, partition = column.summary.nominal, column.partition
+        state, statistics = self._state(feature), self._core.model.statistics
+        nominal, partition = state.summary.nominal, state.partition
         n_counts, n_scores = self._core.target.n_counts, self._core.target.n_scores
         if partition is None:
             names = [naming.EVERY_CATEGORY if nominal else naming.EVERY_NUMBER]
             counts, evidence = np.array([statistics.class_counts()]), np.zeros((1, n_scores))
-            members = [[value for _, value in column.summary.known_values()]] if nominal else []
+            members = [[value for _, value in state.summary.known_values()]] if nominal else []
         else:
             names = naming.part_names(
-                partition, column.kind, self._core.model.settings.digits_in_full
+                partition, state.kind, self._core.model.settings.digits_in_full
             )
-            counts, evidence = partition.class_counts(), column.evidence_table()
+            counts, evidence = (
+                partition.class_counts(),
+                self._core.model.terms.tables()[state.feature][2],
+            )
             members = naming.members_by_part(partition)
-        counts, adds = pad(counts, n_counts), self._weight(column) * pad(evidence, n_scores) + 0.0
+        counts, adds = (
+            pad(counts, n_counts),
+            self._core.model.vote_scale() * pad(evidence, n_scores) + 0.0,
+        )
         totals = counts[:, 0] if statistics.holds_sums else counts.sum(axis=1)
         cells: dict[str, Any] = {"part": names, "count": totals.tolist()}
         divisors = np.where(totals > 0, totals, 1)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from river_gkmodl._additive.features import weak_votes
 from river_gkmodl._base.arguments import is_number
 from river_gkmodl._base.text import distinct_names
 from river_gkmodl._partitions.naming import members_by_part
@@ -39,10 +38,11 @@ def scorecard(core: Any) -> Scorecard:
     labels, features = distinct_names(core.target.labels), core.model.features
     if not labels:
         raise ValueError("the model has learned no row yet")
+    tables = core.model.terms.tables()
     attributes = [
-        _attribute(name, features, column, len(labels))
-        for name, column in zip(core.schema.names, features.columns, strict=False)
-        if column is not None and (column.partition is not None or weak_votes(features, column))
+        _attribute(name, features, tables, state, len(labels))
+        for name, state in zip(core.schema.names, features.states, strict=False)
+        if state is not None and (state.partition is not None or features.weak_votes(state))
     ]
     for label in filter(_is_unwritable, labels):
         raise ValueError(f"class {label!r} cannot be the name of a SQL column")
@@ -53,23 +53,23 @@ def scorecard(core: Any) -> Scorecard:
     return Scorecard(labels, core.baseline(), attributes)
 
 
-def _attribute(name: Any, features: Any, column: Any, n_classes: int) -> Attribute:
-    if type(name) is Derived or column.kind not in (Kind.NUMBER, Kind.CATEGORY):
+def _attribute(name: Any, features: Any, tables: Any, state: Any, n_classes: int) -> Attribute:
+    if type(name) is Derived or state.kind not in (Kind.NUMBER, Kind.CATEGORY):
         raise _refusal(source_of(name), "it holds dates, times or tags")
     if not isinstance(name, (str, int, np.integer)) or _is_unwritable(str(name)):
         raise _refusal(name, "its name cannot be that of a column")
-    partition, nothing = column.partition, np.zeros(n_classes)
+    partition, nothing = state.partition, np.zeros(n_classes)
     if partition is None:
         values_by_vote = collections.defaultdict(list)
-        for value, vote in weak_votes(features, column):
+        for _, value, vote in features.weak_votes(state):
             values_by_vote[tuple(vote)].append(value)
         points = list(pad(np.array(list(values_by_vote)), n_classes))
         cuts, groups, other, missing = [], list(values_by_vote.values()), nothing, nothing
     else:
-        points = list(column.weight * pad(column.evidence_table(), n_classes))
+        points = list(pad(tables[state.feature][2], n_classes))
         cuts, groups = partition.cuts(), members_by_part(partition)
         other, missing = ([*points, nothing][part] for part in (partition.other, partition.missing))
-    if column.kind == Kind.NUMBER:
+    if state.kind == Kind.NUMBER:
         return Attribute(str(name), cuts, None, np.array([*points[: len(cuts) + 1], missing]))
     if partition is not None and list(map(len, groups)) != partition.group_sizes():
         raise _refusal(name, "some of its categories are known only by their hashes")

@@ -6,22 +6,24 @@ import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import exp2, log, sqrt
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.river_gkmodl._base.buffers import doubles, ints
+from cython.cimports.river_gkmodl._base.buffers import Ints, doubles, ints
 from cython.cimports.river_gkmodl._base.loops import add_multiple, block_bytes, dot, total_of
 from cython.cimports.river_gkmodl._linear.moments import Moments, solve, whiten
-from cython.cimports.river_gkmodl._losses.statistics import Statistics
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._scoring.scores import (
-    Scores,
+from cython.cimports.river_gkmodl._scoring.scores import Scores
+from cython.cimports.river_gkmodl._scoring.terms import (
     dump_weight,
     load_weight,
+    settle_weight,
     start_weight,
 )
 from cython.cimports.river_gkmodl._scoring.votes import JOINT_FEATURES
 from cython.cimports.river_gkmodl._summaries.cells import p_outcome
 
 from river_gkmodl._linear.moments import OVERALL, WITHIN_GROUPS
-from river_gkmodl._saving.state import LARGEST
+from river_gkmodl._saving.state import AMOUNT, LARGEST, fields
+
+SAVED = fields("joint", age=AMOUNT, solved_at=AMOUNT)
 
 
 @cython.no_gc
@@ -34,7 +36,7 @@ class Joint:
     """
 
     def __init__(self, size: cython.int, moments: Moments, first_weight: float) -> None:
-        self.size, self.moments = size, moments
+        self.size, self.moments, self.most_apart = size, moments, moments.most_apart
         self.n_voters, self.solution = 0, doubles(0)
         self.age = self.solved_at = 0.0
         self.idle = ints(size)
@@ -45,7 +47,7 @@ class Joint:
     def add(self, point: p_const_double, outcome: p_outcome) -> cython.int:
         raise NotImplementedError
 
-    def solve(self, statistics: Statistics) -> cython.int:
+    def solve(self) -> cython.int:
         raise NotImplementedError
 
     def find_evidence(self, squares: p_double) -> float:
@@ -87,31 +89,48 @@ class Joint:
             self.moments.fade(exp2(min(self.age - age, 0.0)))
             self.age = age
 
+    def refit(self, now: float) -> cython.int:
+        self.solved_at = now
+        return self.solve()
+
     def take_weights(self, other: Joint) -> None:
         for v in range(2):
             start_weight(cython.address(self.voters[v].weight), other.voters[v].weight.steady)
+
+    def forget_rows(self) -> cython.int:
+        """Keep the solution, and drop the moments behind it."""
+        return self.moments.widen(0)
+
+    def share_idle(self, idle: Ints) -> None:
+        self.idle = idle
+
+    def settle(self, keeps_offsets: cython.bint) -> None:
+        for v in range(2):
+            settle_weight(cython.address(self.voters[v].weight), keeps_offsets)
 
     def nbytes(self) -> Py_ssize_t:
         return block_bytes(cython.sizeof(Joint)) + self.moments.nbytes() + self.solution.nbytes()
 
     def dump(self, archive: Archive) -> None:
-        self.moments.dump(archive)
+        (Moments(self.moments.size, self.most_apart) if archive.is_lean else self.moments).dump(
+            archive
+        )
         archive.put("joint.n_voters", self.n_voters)
         archive.put("joint.n_scores", self.voters[0].n_scores)
         archive.put_many("joint.solution", self.solution.data, self.solution.size)
-        archive.put("joint.age", self.age)
-        archive.put("joint.solved_at", self.solved_at)
+        archive.put_fields(self, SAVED)
         for v in range(2):
             dump_weight(archive, cython.address(self.voters[v].weight))
 
     def load(self, archive: Archive, most_scores: int) -> None:
         self.moments.load(archive, most_scores)
-        self.n_voters = archive.take_int("joint.n_voters", 0, 1 + (self.moments.most_apart > 0))
-        n_scores = archive.take_int("joint.n_scores", self.n_voters > 0, self.moments.n_groups)
+        self.most_apart = self.moments.most_apart
+        self.n_voters = archive.take_int("joint.n_voters", 0, 1 + (self.most_apart > 0))
+        n_scores = archive.take_int("joint.n_scores", self.n_voters > 0, most_scores)
         self.voters[0].n_scores = self.voters[1].n_scores = n_scores
         size = self.solution_size() if self.n_voters else 0
         self.solution = archive.take_many("joint.solution", size, -LARGEST, LARGEST)
-        self.age, self.solved_at = archive.take("joint.age"), archive.take("joint.solved_at")
+        archive.take_fields(self, SAVED)
         for v in range(2):
             load_weight(archive, cython.address(self.voters[v].weight))
 
@@ -162,7 +181,7 @@ class Discriminant(Joint):
     def scratch_size(self) -> Py_ssize_t:
         return 2 * self.voters[0].n_scores + (self.size + 1) * self.n_slots()
 
-    def solve(self, statistics: Statistics) -> cython.int:
+    def solve(self) -> cython.int:
         moments, size, n_classes = self.moments, self.size, self.moments.n_groups
         if n_classes < 2:
             return 0
@@ -270,7 +289,9 @@ class Discriminant(Joint):
         linear = scored.free_cells
         quadratic, whitened = linear + n_classes, linear + 2 * n_classes
         scored.free_cells += 2 * n_classes
-        label = left_out.label if left_out != cython.NULL and left_out.label < n_classes else -1
+        label: cython.int = -1
+        if left_out != cython.NULL and left_out.label < n_classes:
+            label = left_out.label
         n_others = max(self.weights()[label] / left_out.w - 1, 0.5) if label >= 0 else 0.0
         self.find_linear(point, linear)
         if label >= 0:  # without the point, its class's mean is further from it
@@ -281,13 +302,13 @@ class Discriminant(Joint):
             for i in range(size):
                 for slot in range(n_slots):
                     quadratic[slot] += whitened[i * n_slots + slot] * whitened[i * n_slots + slot]
-            if 0 <= label < self.moments.most_apart:
+            if 0 <= label < self.most_apart:
                 kept = max(1 - quadratic[label] / (n_others + size), 0.1)
                 quadratic[label] = quadratic[label] * (1 + 2 / n_others) / kept + log(kept)
             for j in range(n_classes - 1, -1, -1):
                 slot = min(j, n_slots - 1)
                 quadratic[j] = -(quadratic[slot] + self.log_determinants()[slot]) / 2
-                quadratic[j] += linear[j] if j >= self.moments.most_apart else 0.0
+                quadratic[j] += linear[j] if j >= self.most_apart else 0.0
             bound(quadratic, n_classes)
             scored.cast(self.voters + 1, quadratic)
         bound(linear, n_classes)
@@ -318,7 +339,7 @@ class Discriminant(Joint):
     ) -> None:
         """A product of two features in a quadratic form is shared equally between them."""
         n_classes, size, n_slots = self.voters[0].n_scores, self.size, self.n_slots()
-        n_own = min(n_classes, self.moments.most_apart) if voter else 0
+        n_own = min(n_classes, self.most_apart) if voter else 0
         slopes, offsets = self.slopes(), self.offsets()
         for k in range(size):
             for j in range(n_classes):
@@ -399,7 +420,7 @@ class Ridge(Joint):
     def scratch_size(self) -> Py_ssize_t:
         return 1
 
-    def solve(self, statistics: Statistics) -> cython.int:
+    def solve(self) -> cython.int:
         size, weight = self.size, self.moments.total()
         if not weight > 2:
             return 0

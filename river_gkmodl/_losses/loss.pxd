@@ -1,6 +1,6 @@
 from river_gkmodl._losses.statistics cimport Statistics
 from river_gkmodl._partitions.partition cimport Partition
-from river_gkmodl._summaries.cells cimport p_outcome
+from river_gkmodl._summaries.cells cimport Sums, p_outcome
 from river_gkmodl._summaries.summary cimport Criterion
 
 cdef class Loss:
@@ -26,6 +26,8 @@ cdef class Loss:
     cdef double bounded_loss(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef void note_error(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef void inherit(self, Statistics statistics, Statistics parent) noexcept
+    cdef bint weigh_weakly(self, Statistics statistics, p_outcome left_out, double* cells) noexcept nogil
+    cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
 
 cdef class SoftmaxLoss(Loss):
     cdef Statistics new_statistics(self)
@@ -45,6 +47,7 @@ cdef class SoftmaxLoss(Loss):
     cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
     cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef double bounded_loss(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
+    cdef bint weigh_weakly(self, Statistics statistics, p_outcome left_out, double* cells) noexcept nogil
 
 cdef class PetLoss(SoftmaxLoss):
     cdef void weigh_part(self, const double* counts, const double* shares, int n_counts, double* evidence) noexcept
@@ -73,6 +76,9 @@ cdef class SquaredLoss(Loss):
     cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
     cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef double bounded_loss(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
+    cdef bint weigh_weakly(self, Statistics statistics, p_outcome left_out, double* cells) noexcept nogil
+    cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
 
 cdef void normalise(double* values, int size) noexcept nogil
 cdef double variance_for(Statistics statistics, double error) noexcept
+cdef Sums without(Sums sums, p_outcome left_out) noexcept nogil

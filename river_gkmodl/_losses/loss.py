@@ -18,24 +18,32 @@ from cython.cimports.river_gkmodl._losses.statistics import (
 from cython.cimports.river_gkmodl._partitions.cost import class_criterion, gaussian
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._summaries.cells import p_outcome, sums_at
+from cython.cimports.river_gkmodl._summaries.cells import Sums, p_outcome, sums_at
 from cython.cimports.river_gkmodl._summaries.summary import Criterion
 
+from river_gkmodl._base.tuning import tuned
 from river_gkmodl._saving.state import fields
 
 # The m of each part's m-estimate. More tames small parts, and is slower to believe a pure one.
 SMOOTHING_ROWS = 4.0
 # The same for numbers: imagined rows at the overall mean.
 NUMERIC_SMOOTHING_ROWS = 3.0
+
+# Imagined rows per class in a weak vote. More makes one sighting count for less.
+WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
 # The rows over which the noise is measured. More is steadier, and slower to follow a change.
 NOISE_MEMORY = cython.declare(cython.double, 256)
 # Blends of numbers learn this much faster. More follows the best model sooner, and jitters.
-BLEND_FACTOR = cython.declare(cython.double, 2)
+BLEND_FACTOR = cython.declare(cython.double, tuned("BLEND_FACTOR", 2))
 # Larger errors count as this many deviations. Fewer resists outliers, and is biased on skewed
 # targets.
 HUBER_DEVIATIONS = cython.declare(cython.double, 4)
 # Nats. A split on numbers costs little if it is wrong, as the parent goes on predicting.
-NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
+NUMERIC_SPLIT_PRICE = cython.declare(cython.double, tuned("NUMERIC_SPLIT_PRICE", 3.0))
+MOMENT_PRICE = cython.declare(cython.double, tuned("MOMENT_PRICE", 1.5))
+
+# A row with a number adds at most this to a lead, or a passing season would replace a subtree.
+NUMERIC_LEAD_SHARE = cython.declare(cython.double, tuned("NUMERIC_LEAD_SHARE", 0.2))
 
 SAVED = fields("loss", smoothing=(1e-9, 1e9))
 
@@ -75,6 +83,12 @@ class Loss:
         self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
     ) -> None:
         """Change a part's evidence to what it would be had it not counted an outcome."""
+
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        """Turn the statistics of one rare value into its evidence. False if it has no rows."""
+        return False
 
     def vote_scale(self, n_features: cython.int) -> float:
         """What the sum of the votes and the bias is multiplied by."""
@@ -120,6 +134,12 @@ class Loss:
         """The nats that one forecast saves over another."""
         return 0.0
 
+    def lead(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        """What one row adds to the lead of a forecaster in a race."""
+        return min(outcome.w, 1.0) * self.advantage(statistics, first, second, outcome)
+
     def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
         """The nats saved per unit that the forecast rises."""
         return 0.0
@@ -156,7 +176,7 @@ class SoftmaxLoss(Loss):
         return class_criterion(statistics.counts, statistics.n_counts)
 
     def split_price(self, statistics: Statistics) -> float:
-        return 1.5 * log(max(statistics.n_rows, 1))
+        return MOMENT_PRICE * log(max(statistics.n_rows, 1))
 
     def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
         n_counts = partition.n_counts
@@ -191,6 +211,22 @@ class SoftmaxLoss(Loss):
         evidence[outcome.label] += log(
             (max(count - outcome.w, 0.0) + imagined) / (count + imagined)
         )
+
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        n_classes = statistics.n_counts
+        if left_out != cython.NULL and left_out.label < n_classes:
+            cells[left_out.label] = max(cells[left_out.label] - left_out.w, 0.0)
+        weight, total = total_of(cells, n_classes), statistics.total()
+        if weight == 0:
+            return False
+        imagined = WEAK_SMOOTHING * n_classes
+        dilution = log(1 + weight / imagined)
+        for j in range(n_classes):
+            ratio = cells[j] * total / (imagined * (statistics.counts[j] + 0.5))
+            cells[j] = (log(1 + ratio) if ratio > 0 else 0.0) - dilution
+        return True
 
     def imagined_rows(self, statistics: Statistics, label: cython.int) -> float:
         return self.smoothing * max(
@@ -377,6 +413,13 @@ class SquaredLoss(Loss):
         excess = evidence[0] * (weight + self.smoothing) - own
         evidence[0] = excess / (max(weight - outcome.w, 0.0) + self.smoothing)
 
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        sums: Sums = without(sums_at(cells)[0], left_out)
+        cells[0] = (sums.total - sums.weight * statistics.mean()) / (sums.weight + self.smoothing)
+        return sums.weight > 0
+
     def bias_unit(self, statistics: Statistics) -> float:
         return deviation_of(statistics)
 
@@ -413,6 +456,12 @@ class SquaredLoss(Loss):
         variance = variance_for(statistics, max(fabs(mine), fabs(theirs)))
         return (theirs * theirs - mine * mine) / (2 * variance)
 
+    def lead(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        nats = Loss.lead(self, statistics, first, second, outcome)
+        return NUMERIC_LEAD_SHARE * min(max(nats, -1.0), 1.0)
+
     def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
         return (
             BLEND_FACTOR
@@ -434,3 +483,10 @@ def normalise(values: p_double, size: cython.int) -> None:
 def variance_for(statistics: Statistics, error: float) -> float:
     """The noise, or as much more as keeps an error within a few deviations, as in Huber's loss."""
     return max(noise_of(statistics), error * error / (HUBER_DEVIATIONS * HUBER_DEVIATIONS), 1e-200)
+
+
+def without(sums: Sums, left_out: p_outcome) -> Sums:
+    if left_out != cython.NULL:
+        sums.weight = max(sums.weight - left_out.w, 0.0)
+        sums.total -= left_out.w * left_out.value
+    return sums

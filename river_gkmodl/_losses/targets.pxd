@@ -29,6 +29,7 @@ cdef class Target:
     cdef object describe(self, const double* prediction)
     cdef object decide(self, const double* prediction)
     cdef Py_ssize_t nbytes(self) except -1
+    cdef int weigh_scores(self, double* scores, const double* counts, int n_counts) except -1
 
 cdef class Classes(Target):
     cdef readonly Labels classes

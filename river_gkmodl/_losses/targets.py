@@ -201,6 +201,12 @@ class Target:
         """A model's prediction as the user gets it, given that model's tally."""
         raise NotImplementedError
 
+    def weigh_scores(
+        self, scores: cython.p_double, counts: p_const_double, n_counts: cython.int
+    ) -> cython.int:
+        """Do to the scores of a softmax what `finish` does to its probabilities."""
+        return 0
+
     def describe(self, prediction: p_const_double) -> Any:
         raise NotImplementedError
 
@@ -256,7 +262,6 @@ class Classes(Target):
     def weigh_scores(
         self, scores: cython.p_double, counts: p_const_double, n_counts: cython.int
     ) -> cython.int:
-        """Do to the scores of a softmax what `finish` does to its probabilities."""
         if self.class_weights is not None:
             weights = self.class_weights.find_weights(self.classes.labels, counts, n_counts)
             for j in range(self.n_scores):

@@ -16,23 +16,23 @@ FILL = 0.94
 
 def share_memory(model: Any, budget: float) -> None:
     """Resize the summaries so that the model fits in `budget` bytes, if any sizes can."""
-    columns = model.features.columns_from(FEWEST_ENTRIES)
-    for _ in range(4 if columns else 0):  # costs are estimates, so a plan can overshoot
-        plan = zip(columns, _plan(model, columns, FILL * budget), strict=True)
+    states = model.features.states_from(FEWEST_ENTRIES)
+    for _ in range(4 if states else 0):  # costs are estimates, so a plan can overshoot
+        plan = zip(states, _plan(model, states, FILL * budget), strict=True)
         regroups = False
-        for column, capacity in plan:
-            summary = column.summary
+        for state, capacity in plan:
+            summary = state.summary
             regroups |= summary.nominal and capacity < summary.size
             summary.resize(capacity)
         model.features.measure()
-        if model.nbytes() <= budget or not regroups or model.features.n_columns > 2 * len(columns):
+        if model.nbytes() <= budget or not regroups or model.features.n_states > 2 * len(states):
             return
-        model.features.refresh()  # partitions of categories shrink with their summaries
+        model.refresh()  # partitions of categories shrink with their summaries
 
 
-def _plan(model: Any, columns: list[Any], budget: float) -> list[int]:
+def _plan(model: Any, states: list[Any], budget: float) -> list[int]:
     """Capacities in proportion to each feature's priority, as large as the budget allows."""
-    settings, summaries = model.settings, [column.summary for column in columns]
+    settings, summaries = model.settings, [state.summary for state in states]
     nominal = np.array([summary.nominal for summary in summaries])
     unit = np.array([summary.bytes_per_entry() for summary in summaries])
     held = np.array([summary.allocated for summary in summaries])
@@ -41,7 +41,7 @@ def _plan(model: Any, columns: list[Any], budget: float) -> list[int]:
     # The summaries that are filling may all double at the same row.
     reach = np.where(is_full, np.inf, np.maximum(held, 2 * sizes))
     most = np.where(nominal, settings.values_for(model.statistics.n_counts), settings.max_tuples)
-    levels = np.array([column.level for column in columns])
+    levels = np.array([state.level for state in states])
     priority = np.where(levels > 0, 4 + 28 * np.sqrt(levels / max(levels.max(), 1e-300)), 1.0)
     spare = budget - model.nbytes() + unit @ held
 

@@ -45,21 +45,21 @@ FEWEST_TO_FORGET = cython.declare(cython.int, 48)
 def has_many_rare(features: Features) -> cython.bint:
     """Whether rare features take so much of the memory that forgetting some is the cure."""
     rare_bytes: cython.Py_ssize_t = 0
-    column: FeatureState
-    for column in features.columns:
-        if column is not None and features.is_rare(column):
-            rare_bytes += column.nbytes()
-    return 4 * rare_bytes > features.column_bytes and features.n_columns > FEWEST_TO_FORGET
+    state: FeatureState
+    for state in features.states:
+        if state is not None and features.is_rare(state):
+            rare_bytes += state.nbytes()
+    return 4 * rare_bytes > features.state_bytes and features.n_states > FEWEST_TO_FORGET
 
 
 def usefulness_in(features: Features, n_features: cython.int) -> Any:
     """A rare feature's gain, and a little for each of its rows. Infinite for a common one."""
     result = doubles(n_features)
     for feature in range(n_features):
-        column = features.column(feature)
-        if column is not None:
+        state = features.state(feature)
+        if state is not None:
             result.data[feature] = (
-                column.gain + column.n_rows if features.is_rare(column) else INFINITY
+                state.gain + state.n_rows if features.is_rare(state) else INFINITY
             )
     return result.to_array(n_features)
 

@@ -24,6 +24,7 @@ cdef class Partition:
     cdef Partition coarsened(self, Ints new_parts, int n_parts)
     cpdef Py_ssize_t nbytes(self) except -1
     cdef double weight_of(self, int part) noexcept
+    cdef double share_of(self, int part) noexcept
 
 cdef Partition from_table(Table table, bint nominal)
 cdef int list_groups(Partition partition, Table table) except -1
@@ -33,3 +34,4 @@ cdef double try_order(Table table, double min_weight, double lowest, Ints sides)
 cpdef double information(Partition partition, Criterion criterion=*) except -1
 cpdef int heaviest_part(Partition partition) except -1
 cdef Table scored_table(Partition partition, Criterion criterion)
+cdef Partition from_lookup(Lookup lookup, int missing, const double* counts, int n_parts, int n_counts, bint holds_sums)

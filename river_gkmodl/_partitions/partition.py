@@ -7,7 +7,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t
+from cython import Py_ssize_t, p_const_double
 from cython.cimports.libc.math import INFINITY, isnan
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._base.buffers import (
@@ -70,6 +70,12 @@ class Partition:
 
     def weight_of(self, part: cython.int) -> float:
         return weight_of(self.row(part), self.n_counts, self.holds_sums)
+
+    def share_of(self, part: cython.int) -> float:
+        total = 0.0
+        for other in range(self.n_parts):
+            total += self.weight_of(other)
+        return self.weight_of(part) / total if total > 0 else 1.0
 
     def add_missing(self, counts: cython.p_const_double) -> cython.int:
         self.counts.resize(self.counts.size + self.n_counts)
@@ -210,6 +216,28 @@ def from_cuts(cuts: Any, counts: Any, missing: Any = None) -> Partition:
     if missing is not None:
         absent = doubles_from(missing)
         partition.add_missing(absent.data)
+    return partition
+
+
+def from_lookup(
+    lookup: Lookup,
+    missing: cython.int,
+    counts: p_const_double,
+    n_parts: cython.int,
+    n_counts: cython.int,
+    holds_sums: cython.bint,
+) -> Partition:
+    partition = _blank(lookup.groups != cython.NULL, n_parts, n_counts, holds_sums)
+    partition.points, partition.other, partition.missing = (
+        doubles(lookup.n_points),
+        lookup.other,
+        missing,
+    )
+    memcpy(partition.points.data, lookup.points, 8 * lookup.n_points)
+    memcpy(partition.counts.data, counts, 8 * partition.counts.size)
+    if partition.nominal:
+        partition.groups = ints(lookup.n_points)
+        memcpy(partition.groups.data, lookup.groups, 4 * lookup.n_points)
     return partition
 
 

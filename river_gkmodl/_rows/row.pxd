@@ -29,18 +29,29 @@ cdef class Row:
     cdef bint has_point
     cdef Doubles point
     cdef int make_room(self, int n_features) except -1
-    cdef void begin(self) noexcept
+    cdef void begin(self) noexcept nogil
     cdef int load(self, const double* values, const double* features, int size) except -1
-    cdef void extend(self, int feature, double value) noexcept
-    cdef void retract(self) noexcept
+    cdef void extend(self, int feature, double value) noexcept nogil
+    cdef void retract(self) noexcept nogil
+    cdef void clear(self) noexcept nogil
+    cdef int widen_point(self, int size) except -1 with gil
     cdef int seal(self) except -1
     cdef int sort_staged(self) except -1
 
+    cdef inline void mark_located(self) noexcept nogil:
+        self.has_point = True
+
     # NaN where the feature is missing.
-    cdef inline double value_of(self, int feature) noexcept:
+    cdef inline double value_of(self, int feature) noexcept nogil:
         return self.cells.data[feature]
 
-    # These are here so that they are compiled into their callers.
+    # Add a value to a cleared row whose features come in order, and which needs no sealing.
+    cdef inline void append(self, int feature, double value) noexcept nogil:
+        self.features.data[self.size] = self.staged.data[self.size] = feature
+        self.values.data[self.size] = self.cells.data[feature] = value
+        self.size += 1
+        self.n_staged = self.size
+
     cdef inline void stage(self, int feature, double value) noexcept:
         if value == value:
             if self.cells.data[feature] != self.cells.data[feature]:

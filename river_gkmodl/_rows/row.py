@@ -51,6 +51,10 @@ class Row:
             self.cells.data[self.staged.data[k]] = NAN
         self.n_staged = 0
 
+    def clear(self) -> None:
+        self.begin()
+        self.size = self.serial = 0
+
     def extend(self, feature: cython.int, value: float) -> None:
         """Add a derived value at the end of a sealed row."""
         self.features.data[self.size] = feature
@@ -64,6 +68,9 @@ class Row:
             self.cells.data[self.features.data[k]] = NAN
         self.size -= self.n_extra
         self.n_extra, self.has_point = 0, False
+
+    def widen_point(self, size: cython.int) -> cython.int:
+        return self.point.resize(size)
 
     def load(
         self, values: cython.p_const_double, features: cython.p_const_double, size: cython.int

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._rows.derived import Derived
 from river_gkmodl._rows.row import Kind
 
 # What is derived from a moment, beside its place in time.
@@ -26,11 +25,6 @@ def kind_of_time(value: Any) -> Any:
     if isinstance(value, (datetime.timedelta, np.timedelta64)):
         return Kind.DURATION
     return Kind.TIME if isinstance(value, datetime.time) else None
-
-
-def is_calendar(name: Any, kind: int) -> bool:
-    """Whether a feature is a moment's place in time or its month, which keep taking new values."""
-    return kind == Kind.DATETIME or (type(name) is Derived and name.aspect == "month")
 
 
 def hours_of(time: Any) -> float:

@@ -9,6 +9,7 @@ cdef class Field:
 
 @cython.final
 cdef class Archive:
+    cdef readonly bint is_lean
     cdef dict state
     cdef dict fields
     cdef double* room(self, str name, Py_ssize_t size) except NULL

@@ -33,10 +33,11 @@ class Archive:
 
     A state has one array a field, not one dict an object, so that a large model loads quickly.
     Kernels index raw pointers, so each `take` checks a range. NaN is never in range.
+    A lean archive asks kernels to leave out what only learning needs.
     """
 
-    def __init__(self, state: State | None = None) -> None:
-        self.state = state
+    def __init__(self, state: State | None = None, is_lean: bool = False) -> None:
+        self.state, self.is_lean = state, is_lean
         self.fields: Any = {}
 
     def room(self, name: str, size: Py_ssize_t) -> p_double:
@@ -121,6 +122,12 @@ class Archive:
         if value != cython.cast(cython.int, value):
             raise ValueError(f"{name} is {value!r}")
         return cython.cast(cython.int, value)
+
+    def take_ints(self, name: str, size: cython.int, high: cython.int) -> list[int]:
+        result = []
+        for _ in range(size):
+            result.append(self.take_int(name, 0, high))
+        return result
 
     def take_fields(self, owner: Any, fields: Fields) -> None:
         for attribute, name, low, high in fields:

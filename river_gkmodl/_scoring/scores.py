@@ -1,13 +1,13 @@
-"""The scratch space of one prediction. Its caller owns it, so predicting leaves a model alone."""
+"""The scratch space of one prediction or explanation. Its caller owns it, so a model is only read."""
 
 from __future__ import annotations
 
 import cython
+from cython import Py_ssize_t, p_double
+from cython.cimports.libc.math import fabs
+from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._base.buffers import doubles
-from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._scoring.votes import Vote, adagrad_floor, p_vote, p_weight
-
-from river_gkmodl._saving.state import LARGEST
+from cython.cimports.river_gkmodl._scoring.votes import Vote, p_vote
 
 
 @cython.no_gc
@@ -30,13 +30,16 @@ class Scores:
         """Start afresh, with `n_free` cells for evidence that no table holds."""
         size: cython.Py_ssize_t = 4 * n_scores + n_free + most_votes * (cython.sizeof(Vote) // 8)
         if size > self.buffer.size:
-            self.buffer.reserve(size)
+            self.grow(size)
         self.n_votes, self.n_scores = 0, n_scores
         self.raw = self.buffer.data
         self.prediction, self.errors = self.raw + n_scores, self.raw + 2 * n_scores
         self.spare, self.free_cells = self.raw + 3 * n_scores, self.raw + 4 * n_scores
         self.votes = cython.cast(p_vote, self.free_cells + n_free)
         return 0
+
+    def grow(self, size: cython.Py_ssize_t) -> cython.int:
+        return self.buffer.reserve(size)
 
     def add_votes(self, scores: cython.p_double, steady: cython.bint) -> None:
         """Add to the scores each vote, less what its feature would have said if missing."""
@@ -55,37 +58,39 @@ class Scores:
                     scores[j] += weight * evidence[j]
 
 
-def settle_weight(weight: p_weight, keeps_offset: cython.bint) -> None:
-    """Leave no quick offset: make it steady, or drop it."""
-    weight.value = weight.steady = weight.value if keeps_offset else weight.steady
-    weight.recent_steps = 0.0
+@cython.no_gc
+@cython.cclass
+class Contributions:
+    """A `baseline` and a line per feature, each with a cell per score. `scratch` has three more."""
+
+    def __init__(self, n_features: cython.int, n_scores: cython.int) -> None:
+        self.n_features, self.n_scores = n_features, n_scores
+        self.buffer = doubles((n_features + 4) * cython.cast(Py_ssize_t, n_scores) + 1)
+        self.baseline, self.scratch = self.buffer.data, self.buffer.data + n_scores
+        self.lines = self.buffer.data + 4 * n_scores
+
+    def clear(self) -> None:
+        memset(self.buffer.data, 0, 8 * self.buffer.size)
+
+    def line(self, feature: cython.int) -> p_double:
+        return self.lines + cython.cast(Py_ssize_t, feature) * self.n_scores
 
 
-def start_weight(weight: p_weight, value: float) -> None:
-    weight.value = weight.steady = value
-    weight.squared_gradients = weight.steady_squared_gradients = adagrad_floor()
-    weight.recent_steps = 0.0
+def reconcile(lines: p_double, n_lines: cython.int, n_scores: cython.int, totals: p_double) -> None:
+    """Make the lines add up to the totals, and leave in those what no line can take.
 
-
-def merge_weight(weight: p_weight, other: p_weight, share: float) -> None:
-    """Only the steady parts are merged, as the two have no recent rows in common."""
-    weight.steady += share * (other.steady - weight.steady)
-    gap = other.steady_squared_gradients - weight.steady_squared_gradients
-    weight.steady_squared_gradients += share * gap
-
-
-def dump_weight(archive: Archive, weight: p_weight) -> cython.int:
-    archive.put("weight.value", weight.value)
-    archive.put("weight.squared_gradients", weight.squared_gradients)
-    archive.put("weight.steady", weight.steady)
-    archive.put("weight.steady_squared_gradients", weight.steady_squared_gradients)
-    return archive.put("weight.recent_steps", weight.recent_steps)
-
-
-def load_weight(archive: Archive, weight: p_weight) -> cython.int:
-    weight.value = archive.take("weight.value", -LARGEST)
-    weight.squared_gradients = archive.take("weight.squared_gradients", 1e-300)
-    weight.steady = archive.take("weight.steady", -LARGEST)
-    weight.steady_squared_gradients = archive.take("weight.steady_squared_gradients", 1e-300)
-    weight.recent_steps = archive.take("weight.recent_steps", -LARGEST)
-    return 0
+    Lines that overshoot shrink alike. Any other gap is shared by their sizes. Zeros stay zeros.
+    """
+    for j in range(n_scores):
+        total = size = 0.0
+        for k in range(n_lines):
+            total += lines[k * n_scores + j]
+            size += fabs(lines[k * n_scores + j])
+        if size > 0:
+            overshoots = total * totals[j] > 0 and fabs(total) > fabs(totals[j])
+            factor = totals[j] / total if overshoots else 1.0
+            gap = 0.0 if overshoots else (totals[j] - total) / size
+            for k in range(n_lines):
+                cell = lines + k * n_scores + j
+                cell[0] = factor * cell[0] + gap * fabs(cell[0])
+            totals[j] = 0.0

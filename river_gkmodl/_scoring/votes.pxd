@@ -1,5 +1,8 @@
 # The weights, and the votes that they multiply.
 
+from river_gkmodl._partitions.lookup cimport Lookup
+from river_gkmodl._summaries.cells cimport Outcome
+
 # In place of the feature of a voter that has several.
 cdef enum:
     JOINT_FEATURES = -1
@@ -24,6 +27,28 @@ cdef struct Vote:
     Voter* voter
     const double* evidence
 
+# A feature that has earned a partition. Its arrays lie in one block, from `lookup.points` on.
+cdef struct Term:
+    Lookup lookup
+    const double* evidence  # of part 0. Zeros come before it, which part -1 finds
+    Voter voter
+    const double* counts
+    int n_parts  # 0 while it has no partition, and only keeps its weight
+    int n_counts
+    int missing
+    int n_cells
+    double fitted_at  # the time of the last row that it counts
+    double gain
+
+# A kept row that is being replayed.
+cdef struct Draw:
+    Outcome outcome
+    double time
+    double importance
+    const double* odds  # how much more often than in the stream each class is drawn, or NULL
+
+ctypedef Term* p_term
+ctypedef Draw* p_draw
 ctypedef Weight* p_weight
 ctypedef Voter* p_voter
 ctypedef Vote* p_vote

@@ -32,6 +32,7 @@ cdef class Categories(Summary):
     cdef Ints slots_for(self, int n_entries)
     cdef void index(self, Ints slots) noexcept
     cdef void measure(self) noexcept
+    cdef void forget_values(self) noexcept
 
 @cython.final
 cdef class CountMin:

@@ -120,6 +120,11 @@ class Categories(Summary):
         self.name(i, original)
         return i
 
+    def forget_values(self) -> None:
+        self.size = self.cursor = self.victim = 0
+        self.sketch = None
+        memset(self.slots.data, 0, 4 * self.slots.size)
+
     def name(self, i: cython.int, original: Any) -> cython.int:
         if self.names is not None:
             self.name_bytes += size_of_name(original) - size_of_name(self.names[i])

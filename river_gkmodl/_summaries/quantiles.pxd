@@ -21,7 +21,7 @@ cdef class Quantiles(Summary):
     cdef Table table(self, int n_counts)
     cpdef int fade(self, double factor) except -1
     cdef int allocate(self, int n_entries) except -1
-    cdef double* entry(self, Py_ssize_t i) noexcept
+    cdef double* entry(self, Py_ssize_t i) noexcept nogil
     cdef double cost(self, const double* entry, double extra) noexcept
     cdef double newest_mergeable(self) noexcept
     cdef bint extend_maximum(self, double value) noexcept
@@ -35,5 +35,6 @@ cdef class Quantiles(Summary):
     cdef int interleave(self, Quantiles other, list classes, Doubles values, Doubles entries, int* firsts) except -1
     cdef void focus_on(self, const double* cuts, int n_cuts) except *
     cdef double inner_value(self, double weight, bint from_top) noexcept
-    cdef double interpolated(self, double q) noexcept
+    cdef double interpolated(self, double q) noexcept nogil
     cdef double cut_after(self, Py_ssize_t i) noexcept
+    cdef int fill(self, const double* values, p_outcome outcomes, int n_values) except -1

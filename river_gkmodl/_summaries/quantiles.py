@@ -15,6 +15,7 @@ from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, isfinite
 from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.river_gkmodl._base.buffers import (
     Doubles,
+    argsort,
     count_below_each,
     doubles,
     ints,
@@ -108,6 +109,40 @@ class Quantiles(Summary):
                 i += 1
             if value == value:
                 self.add_at(i, value, outcomes + r)
+        return 0
+
+    def fill(self, values: p_const_double, outcomes: p_outcome, n_values: cython.int) -> cython.int:
+        """Start afresh from values that are all at hand, in tuples of about equal weight."""
+        order = argsort(values, n_values)
+        n_distinct: cython.int = n_values > 0
+        most_label: cython.int = 0
+        for k in range(n_values):
+            n_distinct += k > 0 and values[order.data[k]] != values[order.data[k - 1]]
+            most_label = max(most_label, outcomes[k].label)
+        self.size, self.total, self.room = 0, 0.0, 0.0
+        if most_label >= self.n_counts:
+            self.widen_entries(most_label + 1)
+            self.allocate(0)
+        if self.allocated < min(n_distinct, self.capacity):
+            self.allocate(min(n_distinct, self.capacity))
+        self.ticks = n_values
+        entry, last = self.cells, 0  # `last` is the first row after the open tuple
+        for k in range(n_values):
+            value, outcome = values[order.data[k]], outcomes + order.data[k]
+            if k == 0 or value != self.points[self.size - 1]:
+                n_spare = self.capacity - self.size
+                # The minimum has a tuple of its own, and so has each value while they all fit.
+                if k == 0 or (n_spare > 0 and (k >= last or n_distinct <= n_spare)):
+                    entry, last = self.entry(self.size), k + (n_values - k) // n_spare * (k > 0)
+                    memset(entry, 0, 8 * self.stride)
+                    entry[FOCUS] = 1.0
+                    self.size += 1
+                entry[LOOSE] += entry[TIE]
+                entry[TIE], self.points[self.size - 1] = 0.0, value
+                n_distinct -= 1
+            entry[TIE] += outcome.w
+            self.total += outcome.w
+            count_outcome(entry + TUPLE_HEAD, outcome, self.holds_sums)
         return 0
 
     def add_at(self, i: Py_ssize_t, value: float, outcome: p_outcome) -> cython.int:

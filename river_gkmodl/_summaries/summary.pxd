@@ -19,6 +19,7 @@ cdef class Summary:
     cdef int widen_entries(self, int n_classes) except -1
     cdef int entries_for(self, int n_entries) noexcept
     cdef int allocate_entries(self, int n_entries) except -1
+    cdef void clear(self) noexcept
 
 @cython.no_gc
 cdef class Criterion:

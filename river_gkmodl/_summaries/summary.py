@@ -39,6 +39,10 @@ class Summary:
     def hold(self, entries: Doubles) -> None:
         self.entries, self.cells = entries, entries.data
 
+    def clear(self) -> None:
+        """Get a scratch summary ready for another column. It keeps its room."""
+        self.size = 0
+
     def widen_entries(self, n_classes: cython.int) -> cython.int:
         n_counts = counts_for(n_classes)
         self.hold(self.entries.widened(self.allocated, self.stride, self.head + n_counts))

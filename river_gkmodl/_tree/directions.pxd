@@ -5,26 +5,28 @@ from river_gkmodl._base.buffers cimport Doubles, Ints
 from river_gkmodl._linear.joint cimport Joint
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
+from river_gkmodl._summaries.cells cimport p_outcome
 from river_gkmodl._tree.node cimport Node
 from river_gkmodl._tree.structs cimport Axis
-from river_gkmodl._window.reservoir cimport Reservoir
+from river_gkmodl._window.window cimport Window
 
 @cython.final
 cdef class Directions:
     cdef Schema schema
     cdef readonly Basis basis
-    cdef bint is_numeric
+    cdef bint of_numbers
     cdef int most_directions
     cdef Py_ssize_t most_cells
     cdef readonly int n_directions
     cdef Ints features
     cdef Doubles coefficients
-    cdef int project(self, Row row) except -1
-    cdef double* coefficients_of(self, int direction) noexcept
-    cdef int review(self, Node root, Reservoir reservoir, double now) except -1
-    cdef int restart(self, Node root, Reservoir reservoir, list features, double now) except -1
+    cdef int project(self, Row row) except -1 nogil
+    cdef double* coefficients_of(self, int direction) noexcept nogil
+    cdef int review(self, Node root, Window window, double now) except -1
+    cdef int restart(self, Node root, Window window, list features, double now) except -1
     cdef int aim(self, Joint joint) except -1
     cdef Py_ssize_t nbytes(self) noexcept
+    cdef int count_again(self, Node node, Row row, p_outcome outcome) except -1
 
 @cython.final
 cdef class Basis:
@@ -37,15 +39,16 @@ cdef class Basis:
     cdef double chosen_at
     cdef bint has_holes
     cdef Doubles fillers
-    cdef int locate(self, Row row) except -1
-    cdef void fill_holes(self, Row row) noexcept
-    cdef bint lacks_any(self, Row row) noexcept
-    cdef object review(self, Model root, Reservoir reservoir, Schema schema, double now)
-    cdef list wanted(self, Model root, Reservoir reservoir, Schema schema)
+    cdef int locate(self, Row row) except -1 nogil
+    cdef void fill_holes(self, Row row) noexcept nogil
+    cdef object review(self, Model root, Window window, Schema schema, double now)
+    cdef list wanted(self, Model root, Window window, Schema schema)
     cdef int find_fillers(self, Model root) except -1
     cdef int hold(self, list features, Doubles buffer) except -1
     cdef Py_ssize_t nbytes(self) noexcept
+    cdef bint takes_clocks
+    cdef void note_holes(self, Row row) noexcept
+    cdef int mark_idle(self, Node root, int n_features) except -1
 
-cdef bint fit_axis(FeatureState column, Axis* axis) noexcept
+cdef bint fit_axis(FeatureState state, Axis* axis) noexcept
 
-cdef int mark_idle(Basis basis, Node root) except -1

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t
 from cython.cimports.libc.math import fabs, isnan, sqrt
 from cython.cimports.river_gkmodl._additive.features import FeatureState
 from cython.cimports.river_gkmodl._additive.model import Model
+from cython.cimports.river_gkmodl._additive.settings import Settings
 from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, ints, ints_from
 from cython.cimports.river_gkmodl._base.loops import dot, total_of
 from cython.cimports.river_gkmodl._linear.joint import Discriminant, Joint, Ridge, regularise
@@ -16,29 +19,29 @@ from cython.cimports.river_gkmodl._linear.moments import solve, whiten
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._summaries.cells import Outcome
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._tree.node import Node
 from cython.cimports.river_gkmodl._tree.structs import Axis
-from cython.cimports.river_gkmodl._window.reservoir import Reservoir, Stratum
+from cython.cimports.river_gkmodl._window.window import Window
 
+from river_gkmodl._base.tuning import tuned
 from river_gkmodl._linear.moments import OVERALL
 from river_gkmodl._rows import derived
 from river_gkmodl._rows.derived import Derived
-from river_gkmodl._rows.times import is_calendar
 from river_gkmodl._saving.state import LARGEST, require
 from river_gkmodl._tree.node import walk
 
 # The cells of the root's covariances. More serves more classes quadratically, and takes time.
 MOST_CELLS = 32_768
 # More serves more classes, and each costs as much as a feature in every node.
-MOST_DIRECTIONS = cython.declare(cython.int, 3)
+MOST_DIRECTIONS = cython.declare(cython.int, tuned("MOST_DIRECTIONS", 3))
 # In the basis. More finds wider combinations, at a quadratic cost.
-MOST_FEATURES = cython.declare(cython.double, 64)
+MOST_FEATURES = cython.declare(cython.double, tuned("MOST_FEATURES", 64))
 # Below the root, a linear vote needs at most this many features, and a quadratic one this many
 # cells. More follows curved boundaries in more dimensions, and takes time.
-MOST_FEATURES_IN_NODES = cython.declare(cython.int, 16)
-MOST_CELLS_IN_NODES = cython.declare(cython.int, 1200)
+MOST_FEATURES_IN_NODES = cython.declare(cython.int, tuned("MOST_FEATURES_IN_NODES", 16))
+MOST_CELLS_IN_NODES = cython.declare(cython.int, tuned("MOST_CELLS_IN_NODES", 1200))
 # More gives more classes a covariance of their own, and takes time.
 MOST_QUADRATIC_CLASSES = cython.declare(cython.int, 32)
 # The first weight of a vote. More gains sooner where features act together, and loses elsewhere.
@@ -57,13 +60,16 @@ class Directions:
     """
 
     def __init__(
-        self, schema: Schema, max_bytes: float, is_numeric: cython.bint, cuts: cython.bint
+        self, schema: Schema, max_bytes: float, settings: Settings, cuts: cython.bint
     ) -> None:
         """With no bytes to spend, it does nothing. Unless it `cuts`, there are only votes."""
         self.most_directions = MOST_DIRECTIONS if cuts else 0
-        self.schema, self.is_numeric = schema, is_numeric
+        self.schema, self.of_numbers = schema, settings.loss.holds_sums
+        # A clock's newest value lies in the tail of every class's Gaussian, where a vote is mere
+        # chance. For a number, it gives the trend.
+        takes_clocks = self.of_numbers or settings.stationary
         self.most_cells = int(min(MOST_CELLS, max_bytes / 64))
-        self.basis = Basis(int(min(MOST_FEATURES, sqrt(self.most_cells / 3.0))))
+        self.basis = Basis(int(min(MOST_FEATURES, sqrt(self.most_cells / 3.0))), takes_clocks)
         self.n_directions, self.features, self.coefficients = 0, ints(0), doubles(0)
 
     def coefficients_of(self, direction: cython.int) -> cython.p_double:
@@ -76,20 +82,20 @@ class Directions:
         size = self.basis.size
         for direction in range(self.n_directions):
             feature, coefficients = self.features.data[direction], self.coefficients_of(direction)
-            if isnan(row.value_of(feature)):  # a kept row has those of its own time
+            if isnan(row.value_of(feature)):  # else a spoiled state could overfill the row
                 row.extend(feature, coefficients[size] + dot(coefficients, row.point.data, size))
         return 0
 
     def new_joint(self, depth: cython.int, n_classes: cython.int) -> Any:
         joint: Joint = self.affordable_joint(depth, n_classes)
         if joint is not None:
-            joint.idle = self.basis.idle
+            joint.share_idle(self.basis.idle)
         return joint
 
     def affordable_joint(self, depth: cython.int, n_classes: cython.int) -> Any:
         """Below the root, only the models that are cheap."""
         size = self.basis.size
-        if self.is_numeric:
+        if self.of_numbers:
             return Ridge(size, 0.5) if size else None
         if size < 2 or (depth > 0 and size > MOST_FEATURES_IN_NODES):
             return None
@@ -100,60 +106,67 @@ class Directions:
         most = MOST_CELLS_IN_NODES // (size * size)
         return Discriminant(size, most if most >= max(n_classes, 2) else 0, NODE_WEIGHT)
 
-    def review(self, root: Node, reservoir: Reservoir, now: float) -> cython.int:
+    def review(self, root: Node, window: Window, now: float) -> cython.int:
         """Follow a refresh of the root. 1 if the nodes' joint models were replaced."""
-        features = self.basis.review(root.model, reservoir, self.schema, now)
+        features = self.basis.review(root.model, window, self.schema, now)
         if features is not None:
-            self.restart(root, reservoir, features, now)
+            self.restart(root, window, features, now)
         self.basis.find_fillers(root.model)
         if root.model.has_joint_votes():
             self.aim(root.model.joint)
-            mark_idle(self.basis, root)
+            self.basis.mark_idle(root, len(self.schema.names))
         return features is not None
 
-    def restart(
-        self, root: Node, reservoir: Reservoir, features: list[Any], now: float
-    ) -> cython.int:
-        """Start all moments again from the reservoir's rows that have the new features."""
+    def restart(self, root: Node, window: Window, features: list[Any], now: float) -> cython.int:
+        """Start all moments again, from recent rows that have the new features."""
         self.n_directions = 0
         node: Node
-        nodes, row = walk(root, True), self.schema.spare_row
-        before, old_joints = self.basis.feature_list(), [node.model.joint for node in nodes]
-        newcomers = [feature for feature in features if before and feature not in before]
+        nodes, old_joints, row = [], [], self.schema.spare_row
+        newcomers = set(features).difference(self.basis.feature_list() or features)
+        for node in walk(root, True):
+            if node.model is not None:
+                nodes.append(node)
+                old_joints.append(node.model.joint)
         for node in nodes:  # first, so that a lack of memory leaves none of the wrong size
             node.model.use_joint(None)
         self.basis.choose(root.model, features, now)
         for node, old in zip(nodes, old_joints, strict=True):
-            if not node.retired:
-                node.model.use_joint(
-                    self.new_joint(node.depth, root.model.statistics.n_counts), old
-                )
+            node.model.use_joint(self.new_joint(node.depth, root.model.statistics.n_counts), old)
+        rows = window.sample(SAMPLE_ROWS, LONGEST_WAIT)
         outcome = cython.declare(Outcome)
-        stratum: Stratum
-        for stratum in reservoir.strata:
-            for i in range(stratum.rows.size()):
-                stratum.rows.read(i, row, cython.address(outcome))
-                if not any([isnan(row.value_of(feature)) for feature in newcomers]):
-                    self.basis.locate(row)
-                    node = root
-                    while node is not None:
-                        if outcome.label < node.model.statistics.n_counts:
-                            node.model.count_point(row, cython.address(outcome))
-                        is_routed = (
-                            node.children is not None and row.kinds.data[node.feature] != DIRECTION
-                        )
-                        node = node.child_for(row) if is_routed else None
+        for k in range(rows.size):
+            window.read_from(rows, k, row, cython.address(outcome))
+            for feature in newcomers:
+                if isnan(row.value_of(feature)):
+                    break
+            else:
+                self.count_again(root, row, cython.address(outcome))
         for node in nodes:
             node.model.solve()
+        return 0
+
+    def count_again(self, node: Node, row: Row, outcome: p_outcome) -> cython.int:
+        """A node without summaries counts all its rows again anyway, at its next refresh."""
+        self.basis.locate(row)
+        while node is not None:
+            model = node.model
+            if (
+                model is not None
+                and model.features is not None
+                and outcome.label < model.statistics.n_counts
+            ):
+                model.count_point(row, outcome)
+            is_routed = node.children is not None and row.kinds.data[node.feature] != DIRECTION
+            node = node.child_for(row) if is_routed else None
         return 0
 
     def aim(self, joint: Joint) -> cython.int:
         n_directions: cython.int = min(joint.n_directions(), self.most_directions)
         if self.schema.has_room(n_directions):
-            names = [Derived(None, derived.DIRECTION, j) for j in range(n_directions)]
-            features = ints_from([self.schema.find_or_add(name, DIRECTION) for name in names])
-            coefficients = doubles(n_directions * (joint.size + 1))
+            features, coefficients = ints(n_directions), doubles(n_directions * (joint.size + 1))
             for j in range(n_directions):
+                name = Derived(None, derived.DIRECTION, j)
+                features.data[j] = self.schema.find_or_add(name, DIRECTION)
                 joint.aim(j, coefficients.data + j * (joint.size + 1))
             self.n_directions = n_directions
             self.features, self.coefficients = features, coefficients
@@ -161,14 +174,14 @@ class Directions:
 
     def feature_list(self) -> list[int]:
         """The features that it needs: the basis, and every direction that there has been."""
-        kinds = self.schema.kinds.data
-        return self.basis.feature_list() + [
-            f for f in range(len(self.schema.names)) if kinds[f] == DIRECTION
-        ]
+        return self.basis.feature_list() + self.direction_features()
+
+    def direction_features(self) -> list[int]:
+        kinds = np.array(self.schema.kinds.to_list(len(self.schema.names)), int)
+        return np.flatnonzero(kinds == DIRECTION).tolist()
 
     def renumber(self, numbers: list[int]) -> None:
-        for k in range(self.basis.size):
-            self.basis.features.data[k] = numbers[self.basis.features.data[k]]
+        self.basis.renumber(numbers)
         for direction in range(self.n_directions):
             self.features.data[direction] = numbers[self.features.data[direction]]
 
@@ -200,8 +213,8 @@ class Directions:
         self.basis.load(archive, n_features)
         n_directions = archive.take_int("basis.n_directions", 0, n_features)
         if n_directions:
-            features = [archive.take_int("directions.features") for _ in range(n_directions)]
-            require(all([self.schema.kind_of(f) == DIRECTION for f in features]), "no direction")
+            features = archive.take_ints("directions.features", n_directions, n_features - 1)
+            require(set(features) <= set(self.direction_features()), "no direction")
             n_cells = n_directions * (self.basis.size + 1)
             self.coefficients = archive.take_many(
                 "directions.coefficients", n_cells, -LARGEST, LARGEST
@@ -214,7 +227,14 @@ FEWEST_ROWS = cython.declare(cython.double, 16)  # to find a range in; fewer may
 # for this many. Fewer takes in a late feature sooner, and loses more history.
 LONGEST_WAIT = cython.declare(cython.double, 4096)
 # Passes that fill in a row's missing values from the others. More is exacter when many are missing.
-FILLING_PASSES = cython.declare(cython.int, 3)
+FILLING_PASSES = cython.declare(cython.int, tuned("FILLING_PASSES", 3))
+
+# An idle feature's linear effect is within this many deviations of chance. It also has under this
+# share of all linear effects, and of all MODL gains. More of either mutes faint real effects too.
+DEVIATIONS = cython.declare(cython.double, 4)
+NEGLIGIBLE_SHARE = cython.declare(cython.double, tuned("NEGLIGIBLE_SHARE", 0.003))
+
+SAMPLE_ROWS = cython.declare(cython.int, 512)  # that features are chosen by, and moments start from
 # The usual range leaves out this share at each end, and values are clipped this share of it beyond.
 # A wider one keeps more of a real tail, and lets outliers bend the covariance.
 TAIL_SHARE = cython.declare(cython.double, 0.02)
@@ -231,7 +251,8 @@ class Basis:
     All joint models share its `idle` flags.
     """
 
-    def __init__(self, most_size: cython.int) -> None:
+    def __init__(self, most_size: cython.int, takes_clocks: cython.bint) -> None:
+        self.takes_clocks = takes_clocks
         self.most_size, self.chosen_at, self.has_holes = most_size, 0.0, False
         self.hold([], doubles(0))
 
@@ -246,9 +267,9 @@ class Basis:
         return 0
 
     def locate(self, row: Row) -> cython.int:
-        """Write the row's point, with a spare cell after it."""
-        if row.point.size <= self.size:
-            row.point.resize(self.size + 1)
+        """Write the row's point."""
+        if row.point.size < self.size:
+            row.widen_point(self.size)
         has_holes: cython.bint = False
         for k in range(self.size):
             value, axis = row.value_of(self.features.data[k]), self.axes + k
@@ -258,7 +279,7 @@ class Basis:
             row.point.data[k] = cython.cast(cython.float, (clipped - axis.centre) / axis.unit)
         if has_holes and self.fillers.size > 0:
             self.fill_holes(row)
-        row.has_point = True
+        row.mark_located()
         return 0
 
     def fill_holes(self, row: Row) -> None:
@@ -271,27 +292,21 @@ class Basis:
                     filled = min(max(filler[size] + dot(filler, point, size), -reach), reach)
                     point[k] = cython.cast(cython.float, filled)
 
-    def lacks_any(self, row: Row) -> cython.bint:
-        for k in range(self.size):
-            if isnan(row.value_of(self.features.data[k])):
-                return True
-        return False
-
-    def review(self, root: Model, reservoir: Reservoir, schema: Schema, now: float) -> Any:
+    def review(self, root: Model, window: Window, schema: Schema, now: float) -> Any:
         """Follow the features' ranges. Returns the features to `choose` if it is time, or None."""
         fresh = cython.declare(Axis)
         has_strayed = False
         for k in range(self.size):
             axis = self.axes + k
-            if fit_axis(root.features.column(self.features.data[k]), cython.address(fresh)):
+            if fit_axis(root.features.state(self.features.data[k]), cython.address(fresh)):
                 strain = max(fabs(fresh.centre - axis.centre), fresh.unit) / axis.unit
                 has_strayed |= not (strain < 1e3 and fresh.unit > 1e-2 * axis.unit)
                 if strain < 1e6:
                     axis.low, axis.high = fresh.low, fresh.high
         is_early = now < min(2 * self.chosen_at, self.chosen_at + LONGEST_WAIT) and not has_strayed
-        if is_early or reservoir.n_rows < FEWEST_ROWS:
+        if is_early or window.n_rows < FEWEST_ROWS:
             return None
-        features, before = self.wanted(root, reservoir, schema), self.feature_list()
+        features, before = self.wanted(root, window, schema), self.feature_list()
         newcomers = sorted(set(features) - set(before))
         if not (newcomers or has_strayed):
             self.chosen_at = now * 0.75
@@ -302,36 +317,31 @@ class Basis:
         buffer = doubles(len(features) * (cython.sizeof(Axis) // 8))
         for k in range(len(features)):
             fit_axis(
-                root.features.column(features[k]),
+                root.features.state(features[k]),
                 cython.cast(cython.pointer[Axis], buffer.data) + k,
             )
         self.hold(features, buffer)
         self.chosen_at = now
 
-    def wanted(self, root: Model, reservoir: Reservoir, schema: Schema) -> list[Any]:
+    def wanted(self, root: Model, window: Window, schema: Schema) -> list[Any]:
         """The features that vary and are in most recent rows: those of highest gain, if many."""
-        scratch = schema.spare_row
-        n_present = ints(scratch.n_features)
-        outcome = cython.declare(Outcome)
+        block = window.columns(window.sample(SAMPLE_ROWS, LONGEST_WAIT), schema.spare_row)
         axis = cython.declare(Axis)
-        stratum: Stratum
-        for stratum in reservoir.strata:
-            for i in range(stratum.rows.size()):
-                stratum.rows.read(i, scratch, cython.address(outcome))
-                for k in range(scratch.size):
-                    n_present.data[scratch.features.data[k]] += 1
         ranking, held = [], set(self.feature_list())
-        for feature in range(scratch.n_features):
-            column = root.features.column(feature)
-            is_common = 3 * n_present.data[feature] > reservoir.n_rows
-            if not (is_common and fit_axis(column, cython.address(axis))):
+        for c in range(block.n_columns):
+            feature = block.features.data[c]
+            state = root.features.state(feature)
+            if 3 * block.size_of(c) <= block.n_rows or not fit_axis(state, cython.address(axis)):
                 continue
-            # A new date lies in the tail of every class's Gaussian, where a vote is mere chance.
-            if root.loss.holds_sums or not is_calendar(schema.names[feature], column.kind):
-                # A feature keeps its place against one that is only a little better.
-                gain = 2 * column.gain + 20 if feature in held else column.gain
-                ranking.append((-gain, feature))
-        return sorted([feature for _, feature in sorted(ranking)[: self.most_size]])
+            if feature in held:  # it keeps its place against one that is only a little better
+                ranking.append((-2 * state.gain - 20, feature))
+            elif self.takes_clocks or not block.is_clock(c):
+                ranking.append((-state.gain, feature))
+        return sorted(map(operator.itemgetter(1), sorted(ranking)[: self.most_size]))
+
+    def note_holes(self, row: Row) -> None:
+        for k in range(0 if self.has_holes else self.size):
+            self.has_holes |= isnan(row.value_of(self.features.data[k])) != 0
 
     def find_fillers(self, root: Model) -> cython.int:
         if not self.has_holes or root.joint is None:
@@ -357,12 +367,40 @@ class Basis:
         self.fillers = fillers
         return 0
 
+    def mark_idle(self, root: Node, n_features: cython.int) -> cython.int:
+        """The root must have a joint model."""
+        squares, gains = doubles(self.size), doubles(self.size)
+        freedom = root.model.joint.find_evidence(squares.data)
+        by_feature = doubles(n_features)
+        node: Node
+        for node in walk(root):
+            if node.model is not None:
+                node.model.terms.add_gains(by_feature.data)
+        for k in range(self.size):
+            gains.data[k] = by_feature.data[self.features.data[k]]
+        chance = freedom + DEVIATIONS * sqrt(2 * freedom)
+        most_square = min(chance, NEGLIGIBLE_SHARE * total_of(squares.data, self.size))
+        most_gain = NEGLIGIBLE_SHARE * total_of(gains.data, self.size)
+        for k in range(self.size):
+            state = root.model.features.state(self.features.data[k])
+            is_faint = squares.data[k] < most_square and gains.data[k] <= most_gain
+            self.idle.data[k] = is_faint and (state is None or state.gain == 0)
+        return 0
+
     def feature_list(self) -> list[int]:
         return self.features.to_list(self.size)
 
+    def renumber(self, numbers: list[int]) -> None:
+        for k in range(self.size):
+            self.features.data[k] = numbers[self.features.data[k]]
+
     def scales(self) -> list[tuple[float, float]]:
         """The centre and the unit of each feature."""
-        return [(self.axes[k].centre, self.axes[k].unit) for k in range(self.size)]
+        return self.axis_table()[:, :2].tolist()
+
+    def axis_table(self) -> Any:
+        """A row for each feature: its centre, its unit, and the ends that it is clipped to."""
+        return self.buffer.to_array(self.buffer.size).reshape(self.size, cython.sizeof(Axis) // 8)
 
     def nbytes(self) -> cython.Py_ssize_t:
         return cython.sizeof(Basis) + 2 * self.buffer.nbytes() + self.fillers.nbytes()
@@ -384,22 +422,22 @@ class Basis:
         self.chosen_at = archive.take("basis.chosen_at")
         self.has_holes = archive.take_int("basis.has_holes", 0, 1)
         if size:
-            features = [archive.take_int("basis.features", 0, n_features - 1) for _ in range(size)]
+            features = archive.take_ints("basis.features", size, n_features - 1)
             n_cells = size * (cython.sizeof(Axis) // 8)
             self.hold(features, archive.take_many("basis.axes", n_cells, -LARGEST, LARGEST))
             for k in range(size):
                 self.idle.data[k] = archive.take_int("basis.idle", 0, 1)
-            require(all([self.axes[k].unit > 0 for k in range(size)]), "a unit is not positive")
+                require(self.axes[k].unit > 0, "a unit is not positive")
             n_cells = size * (size + 1) * archive.take_int("basis.has_fillers", 0, 1)
             self.fillers = archive.take_many("basis.fillers", n_cells, -LARGEST, LARGEST)
 
 
-def fit_axis(column: FeatureState | None, axis: cython.pointer[Axis]) -> cython.bint:
-    """Fit an axis to a column's summary. False if it holds no numbers that vary."""
-    if column is None or column.kind in (CATEGORY, DIRECTION):
+def fit_axis(state: FeatureState | None, axis: cython.pointer[Axis]) -> cython.bint:
+    """Fit an axis to a state's summary. False if it holds no numbers that vary."""
+    if state is None or state.kind in (CATEGORY, DIRECTION):
         return False
-    summary = cython.cast(Quantiles, column.summary)
-    tail = max(TAIL_SHARE, 2.5 / max(column.n_rows, 1.0)) * summary.total
+    summary = cython.cast(Quantiles, state.summary)
+    tail = max(TAIL_SHARE, 2.5 / max(state.n_rows, 1.0)) * summary.total
     low, high = summary.inner_value(tail, False), summary.inner_value(tail, True)
     if not -1e299 < low < high < 1e299:
         return False
@@ -407,28 +445,3 @@ def fit_axis(column: FeatureState | None, axis: cython.pointer[Axis]) -> cython.
     axis.unit = max((high - low) / 4, 1e-300)
     axis.low, axis.high = low - MARGIN * (high - low), high + MARGIN * (high - low)
     return low <= axis.centre <= high
-
-
-# An idle feature's linear effect is within this many deviations of chance. It also has under this
-# share of all linear effects, and of all MODL gains. More of either mutes faint real effects too.
-DEVIATIONS = cython.declare(cython.double, 4)
-NEGLIGIBLE_SHARE = cython.declare(cython.double, 0.003)
-
-
-def mark_idle(basis: Basis, root: Node) -> cython.int:
-    """The root must have a joint model."""
-    squares, gains = doubles(basis.size), doubles(basis.size)
-    freedom = root.model.joint.find_evidence(squares.data)
-    node: Node
-    for node in walk(root):
-        for k in range(basis.size):
-            column = node.model.features.column(basis.features.data[k])
-            gains.data[k] += 0.0 if column is None else column.gain
-    chance = freedom + DEVIATIONS * sqrt(2 * freedom)
-    most_square = min(chance, NEGLIGIBLE_SHARE * total_of(squares.data, basis.size))
-    most_gain = NEGLIGIBLE_SHARE * total_of(gains.data, basis.size)
-    for k in range(basis.size):
-        column = root.model.features.column(basis.features.data[k])
-        is_faint = squares.data[k] < most_square and gains.data[k] <= most_gain
-        basis.idle.data[k] = is_faint and (column is None or column.gain == 0)
-    return 0

@@ -1,15 +1,12 @@
 cimport cython
 from river_gkmodl._additive.model cimport Model
 from river_gkmodl._additive.settings cimport Settings
-from river_gkmodl._base.buffers cimport Doubles, Ints
 from river_gkmodl._partitions.partition cimport Partition
-from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
-from river_gkmodl._summaries.cells cimport p_outcome
-from river_gkmodl._summaries.summary cimport Criterion
+from river_gkmodl._summaries.summary cimport Summary
 from river_gkmodl._tree.directions cimport Directions
-from river_gkmodl._tree.node cimport Backlog, Node
-from river_gkmodl._tree.path cimport Path
+from river_gkmodl._tree.node cimport Node
+from river_gkmodl._window.window cimport Block, RowList, Window
 
 @cython.final
 cdef class Grower:
@@ -19,36 +16,24 @@ cdef class Grower:
     cdef readonly Directions directions
     cdef readonly int max_depth
     cdef bint binary
-    cdef int backlog_rows
-    cdef Py_ssize_t backlog_bytes
-    cpdef Node new_leaf(self, int depth, double now, int n_counts=*)
-    cdef double try_split(self, Path path, Node root, double now) except -1
-    cdef tuple best_split(self, Node leaf, Path path)
-    cdef bint extends_chain(self, Path path, int feature, Partition split) except -1
-    cdef int replay(self, Node parent, Backlog backlog) except -1
-    cdef int remember(self, Node leaf, Row row, p_outcome outcome, double time, bint favours_latest) except -1
     cdef double most_child_bytes
-    cdef bint has_room_for_children(self, Node leaf) except -1
+    cdef double most_values
+    cdef int n_features  # in the block that was fitted last
+    cpdef Node new_leaf(self, int depth, double now, int n_counts=*)
+    cdef bint is_due(self, Node node, int label) noexcept
+    cdef list refit(self, Node node, Model above, Window window)
+    cdef Block gather(self, RowList rows, Model model, Window window, bint counts_points)
+    cdef list fit_block(self, Model model, Block block, Model above)
+    cdef tuple prepare(self, Model model, Block block)
+    cdef Summary summarise(self, Block block, int c, tuple scratch)
+    cdef double price_of_split(self, Model model) noexcept
+    cdef double try_split(self, list nodes, list candidates, Model root, Window window, double now) except -1
+    cdef bint has_room_for_children(self, Model model) except -1
+    cdef tuple best_split(self, list nodes, list candidates, Window window)
+    cdef tuple find_interaction(self, Node leaf, Window window)
+    cdef bint extends_chain(self, list nodes, int feature, Partition split, Window window) except -1
+    cdef int divide(self, Node leaf, int feature, Partition split, bint for_interaction, Window window, double now) except -1
+    cdef list start(self, Node node, Model above, Window window)
+    cdef Py_ssize_t retire_parent(self, list nodes) except? -1
 
-@cython.final
-cdef class PairSearch:
-    cdef list features
-    cdef list halves
-    cdef int n_candidates
-    cdef int n_classes
-    cdef Criterion criterion
-    cdef double middle
-    cdef int n_words
-    cdef double row_weight
-    cdef Ints first_words
-    cdef Ints class_sizes
-    cdef Ints bits
-    cdef Doubles uppers
-    cdef int class_of(self, p_outcome outcome) noexcept
-    cdef int choose_candidates(self, Model model) except -1
-    cdef int lay_out(self, Backlog backlog, int n_counts) except -1
-    cdef int read_rows(self, Backlog backlog, Row row) except -1
-    cdef double pair_cost(self, int a, int b, double* cells) noexcept
-
-cdef tuple find_interaction(Model model, Backlog backlog, Row row)
-cdef int count_bits(unsigned int word) noexcept
+cdef list candidates_in(Model model)

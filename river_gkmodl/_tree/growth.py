@@ -1,49 +1,70 @@
-"""When and how a leaf splits."""
+"""Fitting a tree's nodes to their kept rows, and when and how a leaf splits."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import cython
-from cython import uint
+import numpy as np
+from cython import Py_ssize_t, ulonglong
 from cython.cimports.libc.math import INFINITY, log
-from cython.cimports.river_gkmodl._additive.features import FeatureState
+from cython.cimports.river_gkmodl._additive.features import (
+    FeatureState,
+    count_column,
+    fit_term,
+    new_summary,
+)
 from cython.cimports.river_gkmodl._additive.model import Model
 from cython.cimports.river_gkmodl._additive.settings import Settings
-from cython.cimports.river_gkmodl._base.buffers import argsort, doubles, ints
+from cython.cimports.river_gkmodl._base.buffers import doubles, ints
+from cython.cimports.river_gkmodl._base.loops import scramble
 from cython.cimports.river_gkmodl._losses.loss import Loss
-from cython.cimports.river_gkmodl._partitions.cost import multinomial, part_cost
 from cython.cimports.river_gkmodl._partitions.partition import Partition, information, two_way
-from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, NUMBER
 from cython.cimports.river_gkmodl._rows.schema import Schema
-from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._summaries.categories import Categories
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, count_outcome
+from cython.cimports.river_gkmodl._summaries.summary import Summary
 from cython.cimports.river_gkmodl._tree.directions import Directions
-from cython.cimports.river_gkmodl._tree.node import Backlog, Node
-from cython.cimports.river_gkmodl._tree.path import Path
+from cython.cimports.river_gkmodl._tree.interactions import PairSearch
+from cython.cimports.river_gkmodl._tree.node import Node
+from cython.cimports.river_gkmodl._window.window import (
+    Block,
+    RowList,
+    Window,
+    moves_with_time,
+    row_list,
+)
 
 from river_gkmodl._additive.settings import TREE_STEADY_RATE, small_settings
-from river_gkmodl._base.arguments import MAX_WEIGHT
+from river_gkmodl._base.tuning import tuned
 
-BACKLOG_ROWS = 512  # more gives children a better start, and takes memory in every leaf
-# The new rows between searches for an interaction. Fewer finds one sooner, and takes time.
-FEWEST_FOR_PAIRS = cython.declare(cython.int, 96)
-# A stationary backlog is this much longer: in a sorted file it is all that children see of early
-# classes.
-STATIONARY_FACTOR = cython.declare(cython.double, 8)
+# The values that one fit may read. More gives children a better start, and lengthens that row.
+MOST_VALUES = 300_000
+BYTES_PER_VALUE = 300  # of the cap, so that the scratch of a fit stays a small part of it
+# A node keeps summaries from this many rows on. Fewer saves reading rows again, and takes memory.
+SUMMARISED_ROWS = cython.declare(cython.double, tuned("SUMMARISED_ROWS", 512))
+CHILD_ROWS = cython.declare(cython.double, tuned("CHILD_ROWS", 1e9))
+# The rows in a search for an interaction or a test for a clock, and the new ones between searches.
+SAMPLE_ROWS = cython.declare(cython.int, 512)
+FEWEST_FOR_PAIRS = cython.declare(cython.double, tuned("FEWEST_FOR_PAIRS", 96))
 # Of the cap, unless the child is under 1 MiB. More lets a wide tree split, and overshoots further.
 CHILD_SHARE = 0.125
-# Queues trade memory for time. Under a smaller cap the memory is better spent on nodes.
-SMALLEST_CAP_FOR_QUEUES = 2**24
 # A path may split on a clock this often, as an era can matter. More leaves more dead branches.
-FREE_USES = cython.declare(cython.double, 2)
-# A share of what chance would give. More also refuses features that merely move slowly.
-FEWEST_CROSSINGS = cython.declare(cython.double, 0.25)
+FREE_USES = cython.declare(cython.double, tuned("FREE_USES", 2))
+# A branch keeps its model only if it sees less than this share of the rows of the model above it.
+# More keeps more models on a path, which takes time and gains little.
+DISTINCT_SHARE = cython.declare(cython.double, tuned("DISTINCT_SHARE", 0.15))
 
 
 @cython.no_gc
 @cython.cclass
 class Grower:
-    """The root's model is fine and steady. The others are small, and quick to follow a change."""
+    """The root counts each row at once, in fine summaries. Other nodes only list their rows, and
+    read them from the window when a refresh is due.
+
+    A *candidate* is a tuple of a feature, its partition, and the MODL gain of that.
+    """
 
     def __init__(
         self,
@@ -57,297 +78,303 @@ class Grower:
         has_directions: cython.bint,
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
-        method = "refined" if binary else "modl"
         self.root_settings = Settings(
             half_life=half_life,
             stationary=stationary,
-            method=method,
+            method="refined" if binary else "modl",
             refresh_share=0.15,
             rate_factor=0.5,
             steady_rate=TREE_STEADY_RATE,
             loss=loss,
         )
-        self.node_settings = small_settings(loss, half_life, 2.0)
-        self.node_settings.queues_rows = not half_life and max_bytes >= SMALLEST_CAP_FOR_QUEUES
+        self.node_settings = small_settings(loss, half_life, tuned("NODE_RATE", 2.0))
         # A regressor that may not split stays additive. In a sorted file each class would turn the
         # directions, and so be told from the others by when it was counted.
         cuts = (max_depth > 0 or not loss.holds_sums) and not self.root_settings.stationary
         spare_bytes = max_bytes if has_directions else 0.0
-        self.directions = Directions(schema, spare_bytes, loss.holds_sums, cuts)
+        self.directions = Directions(schema, spare_bytes, self.root_settings, cuts)
         self.root_settings.share_cap(max_bytes)
         self.node_settings.share_cap(max_bytes)
         self.most_child_bytes = max(CHILD_SHARE * max_bytes, 2.0**20)
-        size = STATIONARY_FACTOR if self.root_settings.stationary else 1
-        self.backlog_rows = int(min(size * BACKLOG_ROWS, max(half_life or 1e9, 1)))
-        self.backlog_bytes = int(min(max_bytes / 256, size * 2**19))
+        self.most_values = min(MOST_VALUES, max(max_bytes / BYTES_PER_VALUE, 1000))
 
     def new_leaf(self, depth: cython.int, now: float, n_counts: cython.int = 0) -> Node:
-        model = Model(self.node_settings if depth else self.root_settings, now)
+        model = Model(self.node_settings if depth else self.root_settings, now, depth == 0)
         model.use_joint(self.directions.new_joint(depth, n_counts))
+        model.widen(n_counts)
         return Node(model, depth)
 
-    def remember(
-        self, leaf: Node, row: Row, outcome: p_outcome, time: float, favours_latest: cython.bint
-    ) -> cython.int:
-        if leaf.depth < self.max_depth:
-            leaf.backlog.push(
-                row, outcome, time, self.backlog_rows, self.backlog_bytes, favours_latest
-            )
-        return 0
+    def is_due(self, node: Node, label: cython.int) -> cython.bint:
+        model = node.model
+        return node.is_ripe or model.is_due(label) or model.pending_entries > self.most_values
 
-    def try_split(self, path: Path, root: Node, now: float) -> float:
-        """Split a leaf whose partitions are fresh, if MODL gains by it. Returns the gain or 0."""
-        leaf = path.node(path.length - 1)
-        if leaf.depth >= self.max_depth:
+    def refit(self, node: Node, above: Model, window: Window) -> list[Any]:
+        """Fit a node below the root to its rows. Returns its candidates, or None if not done yet."""
+        model, most_rows = node.model, window.rows_within(self.most_values)
+        if model.features is None:
+            # Summaries also save a node whose rows are leaving the window from forgetting them.
+            is_fading = (
+                node.rows.count_before(window.first) > 0 or model.pending_rows > node.rows.size
+            )
+            if is_fading or node.rows.size >= min(SUMMARISED_ROWS, most_rows):
+                model.summarise()
+        rows = node.rows.spread(max(window.first, node.counted_to), 2 * most_rows)
+        block = self.gather(rows, model, window, True)
+        node.mark_fitted(False)
+        if model.features is None:
+            return self.fit_block(model, block, above)
+        model.features.count_block(block, self.schema.kinds.data)
+        node.mark_counted(window.end())
+        return candidates_in(model) if model.refresh_some(above.terms) else None
+
+    def gather(
+        self, rows: RowList, model: Model, window: Window, counts_points: cython.bint
+    ) -> Block:
+        row, block = self.schema.spare_row, Block(rows.size, len(self.schema.names))
+        outcome = cython.declare(Outcome)
+        for k in range(rows.size):
+            time = window.read_from(rows, k, row, cython.address(outcome))
+            outcome.w = model.faded_weight(outcome.w, time)
+            if outcome.w > 0 and outcome.label < model.statistics.n_counts:
+                self.directions.project(row)
+                block.add(row, cython.address(outcome))
+                if counts_points:
+                    model.count_point(row, cython.address(outcome))
+        block.close()
+        return block
+
+    def fit_block(self, model: Model, block: Block, above: Model) -> list[Any]:
+        """Fit a model to all its rows, through summaries that are thrown away."""
+        settings, candidates = model.settings, []
+        model.start_refresh()
+        scratch = self.prepare(model, block)
+        for c in range(block.n_columns):
+            feature = block.features.data[c]
+            summary = self.summarise(block, c, scratch)
+            partition = settings.partitioner.run(
+                summary, self.schema.kinds.data[feature] == DIRECTION
+            )
+            if partition is not None:
+                gain = settings.partitioner.gain
+                fit_term(model.terms, settings, feature, partition, model.now, gain, above.terms)
+                candidates.append((feature, partition, gain))
+        model.terms.keep_fitted_at(model.now)
+        if model.joint is not None:
+            model.solve()
+            model.joint.forget_rows()
+        self.n_features = block.n_columns
+        return candidates
+
+    def prepare(self, model: Model, block: Block) -> tuple[Any, Any]:
+        """Get the partitioner ready for a block. Returns a scratch summary of each kind."""
+        settings, n_counts = self.node_settings, model.statistics.n_counts
+        population = doubles(n_counts)
+        for r in range(block.n_rows):
+            count_outcome(population.data, block.outcomes + r, settings.loss.holds_sums)
+        settings.partitioner.prepare(population.data, settings.loss.criterion(model.statistics))
+        return new_summary(settings, NUMBER, n_counts), new_summary(settings, CATEGORY, n_counts)
+
+    def summarise(self, block: Block, c: cython.int, scratch: tuple[Any, Any]) -> Summary:
+        summary: Summary = scratch[self.schema.kinds.data[block.features.data[c]] == CATEGORY]
+        if summary.nominal:
+            cython.cast(Categories, summary).forget_values()
+        else:
+            summary.clear()
+        count_column(summary, block, c)
+        return summary
+
+    def price_of_split(self, model: Model) -> float:
+        """A gain must also pay for the choice of the feature, and of the moment to split."""
+        n_features = self.n_features if model.features is None else model.features.n_states
+        return log(max(n_features, 1)) + model.loss.split_price(model.statistics)
+
+    def try_split(
+        self, nodes: list[Any], candidates: list[Any], root: Model, window: Window, now: float
+    ) -> float:
+        """Split the last node of a lineage, if MODL gains by it. Returns the gain or 0."""
+        leaf: Node = nodes[len(nodes) - 1]
+        if leaf.depth >= self.max_depth or not self.has_room_for_children(leaf.model):
             return 0.0
-        backlog = leaf.backlog
-        backlog.is_untried = False
-        if leaf.model.nbytes() > self.most_child_bytes and not self.has_room_for_children(leaf):
-            return 0.0
-        choice = self.best_split(leaf, path)
+        choice = self.best_split(nodes, candidates, window)
         for_interaction = choice is None
-        if for_interaction and backlog.n_fresh >= max(FEWEST_FOR_PAIRS, backlog.rows.size() // 2):
-            backlog.n_fresh = 0
-            choice = find_interaction(leaf.model, backlog, self.schema.spare_row)
-        if choice is None or self.extends_chain(path, choice[0], choice[1]):
+        if for_interaction and leaf.n_fresh >= max(
+            FEWEST_FOR_PAIRS, min(leaf.rows.size, SAMPLE_ROWS) / 2
+        ):
+            leaf.mark_searched()
+            choice = self.find_interaction(leaf, window)
+            if choice is not None and self.extends_chain(nodes, choice[0], choice[1], window):
+                choice = None
+        if choice is None:
             return 0.0
         feature, split, gain = choice
-        if split.nominal and root.model.features.column(feature) is not None:
-            split.name_members(root.model.features.column(feature).summary)
-        children = [
-            self.new_leaf(leaf.depth + 1, now, leaf.model.statistics.n_counts)
-            for _ in range(split.n_parts)
-        ]
-        leaf.divide(feature, split, children, for_interaction)
-        self.replay(leaf, backlog)
+        if split.nominal and root.features.state(feature) is not None:
+            split.name_members(root.features.state(feature).summary)
+        self.divide(leaf, feature, split, for_interaction, window, now)
         return gain
 
-    def has_room_for_children(self, leaf: Node) -> cython.bint:
+    def has_room_for_children(self, model: Model) -> cython.bint:
         """They come at one row, so huge ones would pass the cap before anything could be pruned."""
-        settings, n_counts, n_bytes = self.node_settings, leaf.model.statistics.n_counts, 0.0
-        column: FeatureState
-        for column in leaf.model.features.columns:
-            if column is not None:
-                summary = column.summary
+        if model.nbytes() <= self.most_child_bytes or model.features is None:
+            return True
+        settings, n_counts, n_bytes = self.node_settings, model.statistics.n_counts, 0.0
+        state: FeatureState
+        for state in model.features.states:
+            if state is not None:
+                summary = state.summary
                 most = settings.values_for(n_counts) if summary.nominal else settings.max_tuples
                 is_full = summary.size >= min(most, summary.capacity)
                 # A full summary may have been shrunk, and a child's starts at the usual size.
-                n_bytes += column.nbytes() * (most / max(summary.size, 1.0) if is_full else 1.0)
+                n_bytes += state.nbytes() * (most / max(summary.size, 1.0) if is_full else 1.0)
         return n_bytes <= self.most_child_bytes
 
-    def best_split(self, leaf: Node, path: Path) -> Any:
-        """(feature, split, gain) of the best feature, or None.
-
-        Its MODL gain must also pay for the choice of the feature, and of the moment to split.
-        """
-        statistics, loss = leaf.model.statistics, leaf.model.loss
-        criterion = loss.criterion(statistics)
-        price = log(max(leaf.model.features.n_columns, 1)) + loss.split_price(statistics)
+    def best_split(self, nodes: list[Any], candidates: list[Any], window: Window) -> Any:
+        """(feature, split, gain) of the best candidate that pays its price, or None."""
+        model = cython.cast(Node, nodes[len(nodes) - 1]).model
+        price, criterion = self.price_of_split(model), model.loss.criterion(model.statistics)
         best: Any = None
         highest = 0.0
-        column: FeatureState
         split: Partition
-        for feature, column in enumerate(leaf.model.features.columns):
-            if column is not None and column.partition is not None and column.gain > price:
-                split = (
-                    two_way(column.partition, 0.0, criterion)
-                    if self.binary
-                    else column.partition.copy()
-                )
+        gain: float
+        for feature, partition, gain in candidates:
+            if gain > price:
+                split = two_way(partition, 0.0, criterion) if self.binary else partition.copy()
                 if split is not None:
-                    merit = information(split, criterion) if self.binary else column.gain
-                    if merit > highest and not self.extends_chain(path, feature, split):
-                        best, highest = (feature, split, column.gain - price), merit
+                    merit = information(split, criterion) if self.binary else gain
+                    if merit > highest and not self.extends_chain(nodes, feature, split, window):
+                        best, highest = (feature, split, gain - price), merit
         return best
 
-    def extends_chain(self, path: Path, feature: cython.int, split: Partition) -> cython.bint:
+    def find_interaction(self, leaf: Node, window: Window) -> Any:
+        model, n_rows = leaf.model, min(SAMPLE_ROWS, window.rows_within(self.most_values))
+        block = self.gather(leaf.rows.spread(window.first, n_rows), model, window, False)
+        middle = model.statistics.mean() if model.loss.holds_sums else INFINITY
+        search = PairSearch(block, model.statistics.n_counts, middle)
+        if search.n_classes < 2:
+            return None
+        scratch, partitioner = self.prepare(model, block), self.node_settings.partitioner
+        # Among too many features, each search starts somewhere else.
+        start = scramble(cython.cast(ulonglong, window.end()), 0) % max(block.n_columns, 1)
+        for k in range(block.n_columns):
+            c: cython.int = (start + k) % block.n_columns
+            is_own = self.schema.kinds.data[block.features.data[c]] != DIRECTION
+            if is_own and 10 * block.size_of(c) >= block.n_rows and not search.is_full():
+                halves = partitioner.halves(self.summarise(block, c, scratch))
+                split = two_way(halves, 0.1, partitioner.criterion)
+                if split is not None:
+                    search.add(c, split)
+        return search.best()
+
+    def extends_chain(
+        self, nodes: list[Any], feature: cython.int, split: Partition, window: Window
+    ) -> cython.bint:
         """Whether a split only parts earlier rows from later ones, as those above it have done.
 
         All rows to come would take one branch, so a timestamp would grow the tree for ever.
         """
         n_uses: cython.int = 0
-        for i in range(path.length - 1):
-            n_uses += path.node(i).feature == feature
-        rows, row = path.node(path.length - 1).backlog.rows, self.schema.spare_row
-        if n_uses < FREE_USES or rows.size() == 0:
+        node: Node
+        for node in nodes:
+            n_uses += node.feature == feature
+        if n_uses < FREE_USES:
             return False
+        rows, row = node.rows.spread(window.first, SAMPLE_ROWS), self.schema.spare_row
         outcome = cython.declare(Outcome)
-        times, sides = doubles(rows.size()), ints(rows.size())
-        for i in range(rows.size()):
-            times.data[i] = rows.read(i, row, cython.address(outcome))
-            sides.data[i] = split.part_of(row.value_of(feature))
-        order = argsort(times.data, rows.size())
-        # In time order, the rows of a sound split change sides about 2p(1 - p) times a row.
-        n_crossings: cython.int = 0
-        n_same: cython.int = 0
-        for k in range(rows.size()):
-            side = sides.data[order.data[k]]
-            n_crossings += k > 0 and side != sides.data[order.data[k - 1]]
-            n_same += side == sides.data[0]
-        return (
-            n_crossings
-            <= 1 + FEWEST_CROSSINGS * 2.0 * n_same * (rows.size() - n_same) / rows.size()
-        )
+        sides = ints(rows.size)
+        for k in range(rows.size):
+            window.read_from(rows, k, row, cython.address(outcome))
+            if self.schema.kinds.data[feature] == DIRECTION:
+                self.directions.project(row)
+            sides.data[k] = (split.part_of(row.value_of(feature)) + 3) % 3
+        return rows.size > 0 and moves_with_time(sides.data, rows.size)
 
-    def replay(self, parent: Node, backlog: Backlog) -> cython.int:
-        """Hand a leaf's latest rows to its new children."""
-        row = self.schema.spare_row
+    def divide(
+        self,
+        leaf: Node,
+        feature: cython.int,
+        split: Partition,
+        for_interaction: cython.bint,
+        window: Window,
+        now: float,
+    ) -> cython.int:
+        """Make the children whole before they join the tree, in case memory runs out."""
+        children, row = [], self.schema.spare_row
+        for _ in range(split.n_parts):
+            children.append(self.new_leaf(leaf.depth + 1, now, leaf.model.statistics.n_counts))
+        router = Node(None, 0)
+        router.divide(feature, split, children, False)
+        rows = (
+            leaf.rows
+            if self.root_settings.stationary
+            else leaf.rows.latest(window.first, int(CHILD_ROWS))
+        )
+        rows = rows.spread(window.first, window.rows_within(self.most_values))
         outcome = cython.declare(Outcome)
         child: Node
-        for child in parent.children:
-            child.model.widen(parent.model.statistics.n_counts)
-        # A sample must stand for all the rows, or a sorted file's last class would swamp the rest.
-        factor = backlog.n_seen / backlog.rows.size() if self.root_settings.stationary else 1.0
-        for i in range(backlog.rows.size()):
-            time = backlog.rows.read(i, row, cython.address(outcome))
-            outcome.w = min(factor * outcome.w, MAX_WEIGHT)
-            self.directions.project(row)
-            child = parent.child_for(row)
-            child.model.count_point(row, cython.address(outcome))
-            child.model.features.count(row, cython.address(outcome))
-            self.remember(child, row, cython.address(outcome), time, True)
-            child.model.features.born_at = min(child.model.features.born_at, time)
-        for child in parent.children:
-            child.model.refresh()
-            child.backlog.is_untried = True
-            child.model.inherit(parent.model)
+        for k in range(rows.size):
+            window.read_from(rows, k, row, cython.address(outcome))
+            if self.schema.kinds.data[feature] == DIRECTION:
+                self.directions.project(row)
+            router.child_for(row).keep(rows.buffer.data[k], window.first)
+        for child in children:
+            candidates = self.start(child, leaf.model, window)
+            price = self.price_of_split(child.model)
+            for _, _, gain in candidates or ():
+                child.mark_fitted(child.is_ripe or gain > price)
+        leaf.divide(feature, split, children, for_interaction)
+        if leaf.model.features is not None:
+            leaf.mark_counted(leaf.counted_to if leaf.depth else window.end())
         return 0
 
-
-MOST_CANDIDATES = cython.declare(cython.int, 256)  # features; the search is quadratic
-REPEAT_PRICE = cython.declare(cython.double, 6.0)  # nats, as a leaf searches again and again
-
-
-def find_interaction(model: Model, backlog: Backlog, row: Row) -> Any:
-    """(feature, split, gain) for one of the best pair, if the pair pays its MODL cost; else None.
-
-    Each feature is halved without a look at the labels, so a pair pays only for its four cells and
-    for being chosen. `row` is scratch space.
-    """
-    search = PairSearch()
-    search.middle = model.statistics.mean() if model.statistics.holds_sums else INFINITY
-    search.choose_candidates(model)
-    search.lay_out(backlog, model.statistics.n_counts)
-    n, n_counts = search.n_candidates, search.n_classes
-    if n < 2 or n_counts < 2:
-        return None
-    search.read_rows(backlog, row)
-    cells = doubles(4 * n_counts)
-    for j in range(n_counts):
-        cells.data[j] = search.row_weight * search.class_sizes.data[j]
-    affordable = part_cost(cells.data, search.criterion) - log(n * (n - 1) / 2.0) - REPEAT_PRICE
-    best, lowest = -1, affordable
-    for a in range(n):
-        for b in range(a + 1, n):
-            cost = search.pair_cost(a, b, cells.data)
-            if cost < lowest:
-                best, lowest = a, cost
-    return None if best < 0 else (search.features[best], search.halves[best], affordable - lowest)
-
-
-@cython.no_gc
-@cython.cclass
-class PairSearch:
-    """A bit per candidate feature and row. Each class has its own words, so that the four cells of
-    a pair come from counting the bits of an AND.
-    """
-
-    def class_of(self, outcome: p_outcome) -> cython.int:
-        """A number counts as one of two classes, by its side of `middle`."""
-        return outcome.label + (outcome.value > self.middle)
-
-    def choose_candidates(self, model: Model) -> cython.int:
-        self.features: list[Any] = []
-        self.halves: list[Any] = []
-        partitioner = model.settings.partitioner
-        model.features.prepare()
-        n_features = len(model.features.columns)
-        # Among too many features, each search starts somewhere else.
-        start = int(model.statistics.n_rows) * 7919 if n_features > MOST_CANDIDATES else 0
-        for k in range(n_features):
-            feature = (start + k) % n_features
-            column: FeatureState = model.features.columns[feature]
-            if (
-                column is not None
-                and column.kind != DIRECTION
-                and 10 * column.n_rows >= model.statistics.n_rows
-            ):
-                split = two_way(partitioner.halves(column.summary), 0.1, partitioner.criterion)
-                if split is not None and len(self.features) < MOST_CANDIDATES:
-                    self.features.append(feature)
-                    self.halves.append(split)
-        self.n_candidates = len(self.features)
-        return 0
-
-    def lay_out(self, backlog: Backlog, n_counts: cython.int) -> cython.int:
-        """Give each class in the backlog a range of words."""
-        sizes = ints(n_counts)
+    def start(self, node: Node, above: Model, window: Window) -> list[Any]:
+        """Fit a new model to the rows that its node lists. Returns its candidates."""
         outcome = cython.declare(Outcome)
-        total = 0.0
-        for i in range(backlog.rows.size()):
-            backlog.rows.peek(i, cython.address(outcome))
-            sizes.data[self.class_of(cython.address(outcome))] += 1
-            total += outcome.w
-        self.row_weight = min(total / max(backlog.rows.size(), 1), 1.0)
-        self.first_words, self.class_sizes = ints(n_counts), ints(n_counts)
-        self.n_classes = self.n_words = 0
-        for j in range(n_counts):
-            self.first_words.data[j] = self.n_words
-            self.n_words += (sizes.data[j] + 31) // 32
-            if sizes.data[j] > 0:
-                self.class_sizes.data[self.n_classes] = sizes.data[j]
-                self.n_classes += 1
-        self.criterion = multinomial(self.n_classes, self.n_classes)
-        return 0
+        for k in range(node.rows.count_before(window.first), node.rows.size):
+            time = window.peek(node.rows.buffer.data[k], cython.address(outcome))
+            if outcome.label < node.model.statistics.n_counts:
+                node.model.note_kept(cython.address(outcome), time)
+        node.model.loss.inherit(node.model.statistics, above.statistics)
+        return self.refit(node, above, window)
 
-    def read_rows(self, backlog: Backlog, row: Row) -> cython.int:
-        self.bits = ints(self.n_candidates * self.n_words)
-        bits = cython.cast(cython.p_uint, self.bits.data)
-        filled = ints(self.first_words.size)
-        outcome = cython.declare(Outcome)
-        for i in range(backlog.rows.size()):
-            backlog.rows.read(i, row, cython.address(outcome))
-            position = (
-                32 * self.first_words.data[self.class_of(cython.address(outcome))]
-                + filled.data[self.class_of(cython.address(outcome))]
-            )
-            filled.data[self.class_of(cython.address(outcome))] += 1
-            for c in range(self.n_candidates):
-                split = cython.cast(Partition, self.halves[c])
-                upper: uint = split.part_of(row.value_of(self.features[c])) == 1
-                bits[c * self.n_words + position // 32] |= upper << (position % 32)
-        self.uppers = doubles(self.n_candidates * self.n_classes)
-        cells = doubles(4 * self.n_classes)
-        for c in range(self.n_candidates):
-            self.pair_cost(c, c, cells.data)
-            for j in range(self.n_classes):
-                self.uppers.data[c * self.n_classes + j] = cells.data[j]
-        return 0
+    def retire_parent(self, nodes: list[Any]) -> Py_ssize_t:
+        """After the last node of a lineage has split, drop its parent's model if it is much like
+        the next one up. A row then meets a few models at any depth. Returns the change in bytes.
+        """
+        if len(nodes) < 3:
+            return 0
+        parent: Node = nodes[len(nodes) - 2]
+        share = 1.0
+        upper: Node
+        for i in range(len(nodes) - 2, 0, -1):
+            upper = nodes[i - 1]
+            share *= upper.split.share_of(upper.children.index(nodes[i]))
+            if upper.model is not None:
+                break
+        if share > DISTINCT_SHARE and parent.alternate is None:
+            parent.retire()
+        return parent.remeasure()
 
-    def pair_cost(self, a: cython.int, b: cython.int, cells: cython.p_double) -> float:
-        """The cost of the labels in a pair's four cells. The first cell is where both are upper."""
-        n_counts = self.n_classes
-        first = cython.cast(cython.p_uint, self.bits.data) + a * self.n_words
-        second = cython.cast(cython.p_uint, self.bits.data) + b * self.n_words
-        word = 0
-        for j in range(n_counts):
-            n_both = 0
-            for _ in range((self.class_sizes.data[j] + 31) // 32):
-                n_both += count_bits(first[word] & second[word])
-                word += 1
-            both = cells[j] = self.row_weight * n_both
-            only_a = cells[n_counts + j] = self.uppers.data[a * n_counts + j] - both
-            only_b = cells[2 * n_counts + j] = self.uppers.data[b * n_counts + j] - both
-            size = self.row_weight * self.class_sizes.data[j]
-            cells[3 * n_counts + j] = size - both - only_a - only_b
-        cost = 0.0
-        for cell in range(4):
-            cost += part_cost(cells + cell * n_counts, self.criterion)
-        return cost
+    def merge_children(self, twig: Node, root: Model, window: Window) -> None:
+        """Turn a branch whose children are leaves into a leaf with their rows."""
+        numbers = []
+        child: Node
+        for child in twig.children:
+            numbers.append(child.rows.to_array())
+        merged = np.sort(np.concatenate(numbers))
+        rows = row_list(merged[merged >= window.first])
+        if twig.model is None:
+            leaf = self.new_leaf(twig.depth, root.now, root.statistics.n_counts)
+            leaf.collapse(leaf.model, rows)
+            self.start(leaf, root, window)
+            twig.collapse(leaf.model, rows)
+            twig.mark_counted(leaf.counted_to)
+        else:
+            twig.collapse(twig.model, rows)
 
 
-def count_bits(word: uint) -> cython.int:
-    word = word - ((word >> 1) & 0x55555555)
-    word = (word & 0x33333333) + ((word >> 2) & 0x33333333)
-    word = ((word + (word >> 4)) & 0x0F0F0F0F) * 0x01010101
-    return word >> 24
+def candidates_in(model: Model) -> list[Any]:
+    candidates = []
+    state: FeatureState
+    for feature, state in enumerate(model.features.states):
+        if state is not None and state.partition is not None:
+            candidates.append((feature, state.partition, state.gain))
+    return candidates

@@ -1,56 +1,59 @@
 cimport cython
 from river_gkmodl._additive.model cimport Model
+from river_gkmodl._partitions.lookup cimport Lookup
 from river_gkmodl._partitions.partition cimport Partition
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._summaries.cells cimport p_outcome
-from river_gkmodl._window.reservoir cimport Rows
+from river_gkmodl._window.window cimport RowList
 
 @cython.final
 cdef class Node:
-    cdef readonly Model model
-    cdef readonly int depth
-    cdef public Backlog backlog
-    cdef readonly list children
     cdef readonly int feature
-    cdef readonly Partition split
     cdef readonly int fallback
+    cdef int missing
+    cdef readonly int depth
+    cdef readonly Model model
+    cdef void* pair[2]
+    cdef Lookup lookup
+    cdef double cut
+    cdef readonly list children
+    cdef readonly RowList rows
+    cdef readonly Node alternate
+    cdef readonly Partition split
     cdef readonly bint for_interaction
-    cdef readonly bint retired
-    cdef public Node alternate
+    cdef public bint is_ripe
     cdef public double blend_logit
     cdef public double steady_logit
     cdef public double benefit
+    cdef public double n_fresh
+    cdef public double round
     cdef public double usual_loss
     cdef public double n_losses
     cdef public double excess_loss
+    cdef public double counted_to
     cdef public double alternate_lead
+    cdef public double round_lead
     cdef public double alternate_rows
-    cdef public double alternate_runs
-    cpdef int branch(self, double value) noexcept
-    cdef Node child_for(self, Row row)
+    cdef public double alternate_from
+    cdef readonly Py_ssize_t n_bytes
+    cdef int collapse(self, Model model, RowList rows) except -1
     cpdef int divide(self, int feature, Partition split, list children, bint for_interaction) except -1
-    cpdef int collapse(self) except -1
+    cdef int replace_child(self, Node old, Node new) except -1
+    cdef Node child_for(self, Row row)
+    cdef bint keep(self, double number, double first) except -1
+    cdef int mark_counted(self, double end) except -1
+    cdef void mark_fitted(self, bint is_ripe) noexcept
+    cdef void mark_searched(self) noexcept
+    cdef void add_benefit(self, double nats) noexcept
+    cdef void move_blend(self, double steady, double quick, double bound) noexcept
     cpdef void settle(self, bint keeps_offsets) noexcept
-    cdef bint is_alarmed(self, double loss, double w, double threshold) noexcept
-    cpdef Py_ssize_t nbytes(self) except -1
+    cdef void note_loss(self, double loss, double w) noexcept
+    cdef void note_lead(self, double nats, double w) noexcept
+    cdef bint close_round(self, double round) noexcept
+    cdef bint has_lost_race(self) noexcept
+    cdef bint has_won_race(self) noexcept
+    cpdef void start_race(self, Node alternate, double first_row) noexcept
+    cpdef Py_ssize_t remeasure(self) except? -1
 
-@cython.final
-cdef class Backlog:
-    cdef Rows rows
-    cdef int oldest
-    cdef bint is_untried
-    cdef double n_seen
-    cdef int n_fresh
-    cdef int push(self, Row row, p_outcome outcome, double time, int most_rows, Py_ssize_t most_bytes, bint favours_latest) except -1
-    cdef Py_ssize_t nbytes(self) noexcept
-
-@cython.final
-cdef class DriftDetector:
-    cdef bint is_numeric
-    cdef double threshold
-    cdef void relax(self) noexcept
-    cdef bint wants_alternate(self, Node node, double loss, double w, double now) noexcept
-    cdef void start_race(self, Node node) noexcept
-    cdef void score_race(self, Node node, double advantage, double w, bint starts_run) noexcept
-    cdef bint has_won(self, Node node) noexcept
-    cdef bint has_lost(self, Node node) noexcept
+cdef void* child_of(void* branch, Row row) noexcept nogil
+cdef list lineage(Node root, Row row)
+cpdef Py_ssize_t bytes_below(Node root) except -1

@@ -1,8 +1,8 @@
 cimport cython
-from river_gkmodl._additive.model cimport Contributions, Model
+from river_gkmodl._additive.model cimport Model
 from river_gkmodl._losses.targets cimport Numbers
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._scoring.scores cimport Contributions, Scores
 from river_gkmodl._summaries.cells cimport p_outcome
 from river_gkmodl._summaries.quantiles cimport Quantiles
 from river_gkmodl._tree.path cimport Path
@@ -11,12 +11,12 @@ from river_gkmodl._tree.tree cimport TreeCore
 
 cdef class RegressionTree(TreeCore):
     cdef Numbers numbers
-    cdef ResidualQuantiles spread
+    cdef readonly ResidualQuantiles spread
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef int find_quantiles(self, Row row, const double* levels, int n_levels, double* result) except -1
     cdef Py_ssize_t nbytes(self) except -1
     cdef int explain_row(self, Row row, Contributions credits) except -1
-    cdef int keep_budget(self) except -1
+    cdef int give_way(self, bint is_full) except -1
 
 @cython.final
 cdef class ResidualQuantiles:

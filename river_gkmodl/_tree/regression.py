@@ -7,8 +7,8 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import exp, fabs, floor, log, sqrt
-from cython.cimports.river_gkmodl._additive.model import Contributions, Model, reconcile
-from cython.cimports.river_gkmodl._base.buffers import doubles, doubles_from
+from cython.cimports.river_gkmodl._additive.model import Model
+from cython.cimports.river_gkmodl._base.buffers import doubles, doubles_from, listed
 from cython.cimports.river_gkmodl._losses.loss import SquaredLoss
 from cython.cimports.river_gkmodl._losses.statistics import deviation_of, noise_of
 from cython.cimports.river_gkmodl._losses.targets import Numbers
@@ -16,7 +16,7 @@ from cython.cimports.river_gkmodl._rows.batch import Batch
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._scoring.scores import Scores
+from cython.cimports.river_gkmodl._scoring.scores import Contributions, Scores, reconcile
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._tree.growth import Grower
@@ -42,12 +42,16 @@ class RegressionTree(TreeCore):
         self.spread = ResidualQuantiles(settings.half_life, settings.stationary, self.max_bytes)
         TreeCore.start(self)
 
+    def share(self, other: RegressionTree) -> None:
+        TreeCore.share(self, other)
+        self.spread = other.spread.twin()
+
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         if self.numbers.started_wildly:
             self.start()
             self.numbers.started_wildly = False
         self.follow(row)
-        prediction, is_quick = self.path.blend()[0], not self.schedule.guard.sees_sorting
+        prediction, is_quick = self.path.blend()[0], not self.order.sees_sorting
         spare = self.schema.spare_row
         self.spread.learn(
             self.path, row, spare, prediction, outcome.value, outcome.w, self.clock, is_quick
@@ -78,7 +82,7 @@ class RegressionTree(TreeCore):
         return 0
 
     def renumber(self, numbers: list[int]) -> None:
-        self.spread.model.features.renumber(numbers)
+        self.spread.model.renumber(numbers)
         TreeCore.renumber(self, numbers)
 
     def quantiles_one(self, x: Any, levels: list[float]) -> list[float]:
@@ -90,7 +94,7 @@ class RegressionTree(TreeCore):
             self.find_quantiles(
                 self.schema.read(x, False), cells.data, n_levels, cells.data + n_levels
             )
-        return [cells.data[n_levels + k] for k in range(n_levels)]
+        return listed(cells.data + n_levels, n_levels)
 
     def quantiles_many(
         self, columns: dict[Any, Any], n_rows: Py_ssize_t, levels: list[float]
@@ -107,10 +111,10 @@ class RegressionTree(TreeCore):
     def nbytes(self) -> Py_ssize_t:
         return TreeCore.nbytes(self) + self.spread.nbytes()
 
-    def keep_budget(self) -> cython.int:
+    def give_way(self, is_full: cython.bint) -> cython.int:
         if self.spread.model.nbytes() > SPREAD_SHARE * self.max_bytes:
             share_memory(self.spread.model, SPREAD_SHARE * self.max_bytes)
-        return TreeCore.keep_budget(self)
+        return TreeCore.give_way(self, is_full)
 
     def dump(self, archive: Archive) -> None:
         TreeCore.dump(self, archive)
@@ -155,7 +159,9 @@ class ResidualQuantiles:
         self.model.widen(2)
         self.scored = Scores()
         n_tuples = int(min(max(max_bytes / 4096, 16), 64))
-        self.summaries: list[Any] = [Quantiles(n_tuples, 0.0, 2.0) for _ in range(N_BANDS + 1)]
+        self.summaries: list[Any] = []
+        for _ in range(N_BANDS + 1):
+            self.summaries.append(Quantiles(n_tuples, 0.0, 2.0))
 
     def assess(self, path: Path, row: Row, prediction: float) -> ErrorScale:
         typical = 0.0
@@ -169,6 +175,12 @@ class ResidualQuantiles:
         band = cython.cast(cython.int, min(max(floor(place), 0), N_BANDS - 1))
         scale = typical * exp(min(max(self.scored.prediction[0], -5.0), 5.0))
         return ErrorScale(typical=typical, scale=scale, band=band)
+
+    def twin(self) -> ResidualQuantiles:
+        """One that reads the same tables, with scratch space of its own."""
+        twin = ResidualQuantiles(0.0, True, 0.0)
+        twin.model, twin.summaries = self.model, self.summaries
+        return twin
 
     def quantile(self, setting: ErrorScale, level: float) -> float:
         """A blend of two quantile functions, so it rises with the level."""

@@ -6,7 +6,10 @@ cdef struct Axis:
     double low  # values are clipped to these
     double high
 
+# A node with a model on a row's path. The node and its scores are borrowed.
 cdef struct Step:
+    void* node
+    void* scored
     double own_share  # of the node's model, against the subtree below
     double share  # of the node's model in the whole prediction
     double own_forecast

@@ -1,48 +1,48 @@
-from river_gkmodl._additive.model cimport Contributions, Model
-from river_gkmodl._additive.schedule cimport Schedule
 from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._cores.core cimport Core
 from river_gkmodl._losses.loss cimport Loss
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._scoring.scores cimport Contributions
 from river_gkmodl._summaries.cells cimport p_outcome
-from river_gkmodl._tree.directions cimport Directions
 from river_gkmodl._tree.growth cimport Grower
-from river_gkmodl._tree.node cimport DriftDetector, Node
+from river_gkmodl._tree.node cimport Node
 from river_gkmodl._tree.path cimport Path
+from river_gkmodl._window.order cimport LabelOrder
+from river_gkmodl._window.window cimport Window
 
 cdef class TreeCore(Core):
     cdef readonly Node root
     cdef readonly Grower grower
+    cdef readonly Window window
+    cdef readonly LabelOrder order
     cdef Loss loss
-    cdef readonly Schedule schedule
-    cdef double max_bytes
     cdef Py_ssize_t node_bytes
-    cdef bint over_budget
-    cdef bint is_cramped
-    cdef DriftDetector detector
+    cdef public bint is_cramped
+    cdef public double n_switches
     cdef Path path
     cdef Path alternate_path
+    cdef Doubles scratch
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
-    cdef const double* predict_row(self, Row row) except NULL
-    cdef Py_ssize_t nbytes(self) except -1
-    cdef Doubles terms
+    cdef const double* score_row(self, Row row) except NULL nogil
     cdef int explain_row(self, Row row, Contributions credits) except -1
-    cdef object answer(self, const double* prediction)
-    cdef int follow(self, Row row) except -1
-    cdef bint update(self, Path path, Row row, p_outcome outcome, bint leaks) except -1
-    cdef int stand_down(self) except -1
-    cdef int replay(self) except -1
+    cdef Py_ssize_t nbytes(self) except -1
+    cdef bint is_rigid(self) noexcept
+    cdef bint is_wide(self, double usable) except -1
+    cdef int give_way(self, bint is_full) except -1
+    cdef int plant(self, Node root) except -1
+    cdef int follow(self, Row row) except -1 nogil
+    cdef int widen(self, Path path) except -1
+    cdef int train(self, Path path, Row row, p_outcome outcome, bint leaks) except -1
     cdef double recency(self) noexcept
-    cdef int grow(self, Path path) except -1
-    cdef int watch(self, Row row, p_outcome outcome) except -1
-    cdef int plant_alternate(self, Node node) except -1
-    cdef int race(self, int position, Row row, p_outcome outcome) except -1
+    cdef bint refresh(self, Path path, Row row, int label, bint is_root_fresh) except -1
+    cdef int grow(self, list nodes, list candidates) except -1
+    cdef int stand_down(self) except -1
+    cdef int replay(self, Node top, double since) except -1
+    cdef Node alternate_at(self, int depth, Row row)
+    cdef bint watch(self, Row row, p_outcome outcome) except -1
+    cdef int start_race(self, Node node, bint has_rival) except -1
+    cdef bint race(self, int position, Row row, p_outcome outcome) except -1
+    cdef bint switch(self, Node node, Row row) except -1
     cdef int recount(self) except -1
-    cdef double usable(self) noexcept
-    cdef int watch_budget(self, bint refreshed) except -1
-    cdef int keep_budget(self) except -1
-
-cdef int credit_path(Contributions credits, Path path, Row row, Directions directions, Doubles scratch) except -1
-cdef int credit_joint(Contributions credits, Model model, Row row, Scores scored, double share, Directions directions, Doubles scratch) except -1
-cdef void credit_directions(Contributions credits, Row row, Directions directions) noexcept
+    cdef double room_for_window(self) except? -1
+    cdef double room_for_nodes(self) except? -1

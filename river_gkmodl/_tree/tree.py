@@ -2,455 +2,407 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.libc.math import INFINITY, fabs
-from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.river_gkmodl._additive.model import Contributions, Model, reconcile
-from cython.cimports.river_gkmodl._additive.schedule import Schedule
-from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, ints_from
-from cython.cimports.river_gkmodl._base.loops import add_multiple, add_to
+from cython.cimports.river_gkmodl._base.buffers import doubles
 from cython.cimports.river_gkmodl._cores.core import Core
-from cython.cimports.river_gkmodl._losses.targets import Classes, Target
-from cython.cimports.river_gkmodl._memory.cap import (
-    has_many_rare,
-    nears_feature_limit,
-    usable_bytes,
-)
-from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
+from cython.cimports.river_gkmodl._losses.targets import Target
+from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._scoring.scores import Scores
-from cython.cimports.river_gkmodl._scoring.votes import JOINT_FEATURES
+from cython.cimports.river_gkmodl._scoring.scores import Contributions
+from cython.cimports.river_gkmodl._scoring.votes import Draw
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
-from cython.cimports.river_gkmodl._tree.directions import Directions
-from cython.cimports.river_gkmodl._tree.growth import Grower
-from cython.cimports.river_gkmodl._tree.node import DriftDetector, Node
-from cython.cimports.river_gkmodl._tree.path import (
-    Path,
-    note_benefits,
-    train_quick_blends,
-    train_steady_blends,
-)
-from cython.cimports.river_gkmodl._window.order import Guard, OrderGuard
-from cython.cimports.river_gkmodl._window.reservoir import Stratum
+from cython.cimports.river_gkmodl._tree.credit import credit_path
+from cython.cimports.river_gkmodl._tree.growth import Grower, candidates_in
+from cython.cimports.river_gkmodl._tree.node import Node, bytes_below, lineage
+from cython.cimports.river_gkmodl._tree.path import Path
+from cython.cimports.river_gkmodl._window.order import LabelOrder
+from cython.cimports.river_gkmodl._window.window import RowList, Window
 
-from river_gkmodl._memory.budget import warn_of_small_budget
+from river_gkmodl._base.tuning import tuned
 from river_gkmodl._memory.cap import usefulness_in
-from river_gkmodl._tree.node import walk
-from river_gkmodl._tree.pruning import plan_roots, retire_parent, shrink
-from river_gkmodl._tree.saving import dump_nodes, load_nodes
+from river_gkmodl._saving.state import AMOUNT, FLAG, fields
+from river_gkmodl._tree.node import dump_nodes, load_nodes, walk
+from river_gkmodl._tree.pruning import plan_roots, shrink
 
+WINDOW_ROWS = tuned("WINDOW_ROWS", 2**18)  # more lets children start from more, and takes memory
+WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
+# The window's shares of the cap: the most that it takes, and what it keeps when nodes need room.
+LARGEST_WINDOW = 0.45
+SMALLEST_WINDOW = cython.declare(cython.double, tuned("SMALLEST_WINDOW", 0.2))
+REPLAY_ROWS = cython.declare(cython.double, tuned("REPLAY_ROWS", 1e9))
+# The rows that an alternate may learn before a new alarm starts it afresh.
+STALE_ALTERNATE = cython.declare(cython.double, tuned("STALE_ALTERNATE", 2000))
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
-CRAMPED_NODES = 16
+CRAMPED_NODES = tuned("CRAMPED_NODES", 16)
+IMPORTANCE_ROWS = 1000
+STATIONARY_QUICK = cython.declare(cython.bint, tuned("STATIONARY_QUICK", 0))
+
+SAVED = fields("tree", is_cramped=FLAG, n_switches=AMOUNT)
 
 
 @cython.no_gc
 @cython.cclass
 class TreeCore(Core):
-    """It knows its target only through the link of the grower's settings."""
+    """It knows its target only through the loss. `model` is the root's."""
 
     def __init__(
         self, schema: Schema, target: Target, grower: Grower, blends: cython.bint, max_bytes: float
     ) -> None:
-        Core.__init__(self, schema, target)
-        self.grower, self.max_bytes = grower, max_bytes
-        self.loss = grower.root_settings.loss
+        Core.__init__(self, schema, target, max_bytes)
+        self.grower, self.loss = grower, grower.root_settings.loss
         self.path, self.alternate_path = Path(blends), Path(blends)
-        self.terms = doubles(0)
+        self.scratch, self.n_switches = doubles(0), 0.0
         self.start()
 
     def start(self) -> None:
-        grower, max_bytes = self.grower, self.max_bytes
-        self.root = grower.new_leaf(0, self.clock)
-        self.schedule = Schedule(
-            grower.root_settings, OrderGuard() if self.loss.holds_sums else Guard(), max_bytes
+        settings = self.grower.root_settings
+        n_rows = min(WINDOW_ROWS, WINDOW_HALF_LIVES * (settings.half_life or math.inf) + 16)
+        root, window = (
+            self.grower.new_leaf(0, self.clock),
+            Window(int(n_rows), LARGEST_WINDOW * self.max_bytes),
         )
-        self.over_budget = self.is_cramped = False
-        self.detector = DriftDetector(self.loss.holds_sums)
-        self.recount()
+        self.order = LabelOrder(settings.stationary, self.loss.holds_sums)
+        self.window, self.over_budget, self.is_cramped = window, False, False
+        self.plant(root)
 
-    @property
-    def model(self) -> Any:
-        return self.root.model
+    def plant(self, root: Node) -> cython.int:
+        self.root, self.model = root, root.model
+        return self.recount()
+
+    def share(self, other: TreeCore) -> None:
+        self.grower = other.grower
+        self.root, self.model = other.root, other.model
 
     def follow(self, row: Row) -> cython.int:
         """Fill `path`, unless it still holds this row, as when the row was just predicted."""
-        is_stale = row.serial != self.path.serial or self.target.n_scores != self.path.n_scores
+        n_scores = self.target.n_scores
+        is_stale: cython.bint = (
+            row.serial == 0 or row.serial != self.path.serial or n_scores != self.path.n_scores
+        )
         if is_stale or not row.has_point:
             self.grower.directions.project(row)
         if is_stale:
-            self.path.follow(self.root, row, self.target.n_scores)
+            self.path.follow(self.root, row, n_scores)
         return 0
 
-    def predict_row(self, row: Row) -> p_const_double:
+    def score_row(self, row: Row) -> p_const_double:
         self.follow(row)
-        statistics = self.root.model.statistics
-        return self.target.finish(self.path.blend(), statistics.counts, statistics.n_counts)
+        return self.path.blend()
 
     def explain_row(self, row: Row, credits: Contributions) -> cython.int:
         self.follow(row)
-        credit_path(credits, self.path, row, self.grower.directions, self.terms)
-        if not self.loss.holds_sums:
-            statistics = self.root.model.statistics
-            cython.cast(Classes, self.target).weigh_scores(
-                credits.baseline, statistics.counts, statistics.n_counts
-            )
-        return 0
+        credit_path(credits, self.path, row, self.grower.directions, self.scratch)
+        return self.target.weigh_scores(
+            credits.baseline, self.model.statistics.counts, self.model.statistics.n_counts
+        )
 
     def influences(self) -> Any:
-        """The mean size of each feature's contributions to the kept rows, by class shares."""
+        """The mean size of each feature's contributions to the latest rows, by class shares."""
         n_features, n_scores = len(self.schema.names), self.target.n_scores
-        statistics, row = self.root.model.statistics, self.schema.spare_row
+        statistics, row, window = self.model.statistics, self.schema.spare_row, self.window
         credits, result = Contributions(n_features, n_scores), doubles(n_features)
         outcome = cython.declare(Outcome)
-        stratum: Stratum
-        for stratum in self.schedule.reservoir.strata:
-            for i in range(stratum.rows.size()):
-                stratum.rows.read(i, row, cython.address(outcome))
-                weight = (
-                    statistics.counts[outcome.label] / stratum.rows.size()
-                    if outcome.label < statistics.n_counts
-                    else 0.0
-                )
-                self.path.serial = -1
+        rows: RowList
+        for label, rows in enumerate(window.classes[: statistics.n_counts]):
+            weight = statistics.counts[cython.cast(cython.int, label)]
+            rows = rows.latest(
+                window.first, 1 + int(IMPORTANCE_ROWS * weight / max(statistics.total(), 1e-300))
+            )
+            for k in range(rows.size):
+                window.read_from(rows, k, row, cython.address(outcome))
                 credits.clear()
                 self.explain_row(row, credits)
                 for cell in range(n_features * n_scores):
-                    result.data[cell // n_scores] += weight * fabs(credits.lines[cell])
-        self.path.serial = 0
+                    result.data[cell // n_scores] += weight / rows.size * fabs(credits.lines[cell])
         return result.to_array(n_features)
 
     def usefulness(self) -> Any:
-        result = usefulness_in(self.root.model.features, len(self.schema.names))
+        result = usefulness_in(self.model.features, len(self.schema.names))
         result[self.grower.directions.feature_list()] = np.inf
-        result[[node.feature for node in walk(self.root, True) if node.children]] = np.inf
+        node: Node
+        for node in walk(self.root, True):
+            if node.children is not None:
+                result[node.feature] = np.inf
         return result
 
     def renumber(self, numbers: list[int]) -> None:
-        places, row = ints_from(numbers), self.schema.spare_row
-        node: Node
+        """Only the rows that one fit can read stay, as each must be written anew."""
+        n_rows = self.window.rows_within(self.grower.most_values)
+        window = self.window.renumbered(numbers, n_rows, self.schema.spare_row, self.schema.row)
         for node in walk(self.root, True):
-            node.model.features.renumber(numbers)
-            if node.children is None:
-                node.backlog.rows.renumber(places, row)
-            else:
-                node.feature = places.data[node.feature]
+            node.renumber(numbers)
         self.grower.directions.renumber(numbers)
-        self.schedule.reservoir.renumber(numbers, row)
+        self.window = window
         self.recount()
 
     def shares_of(self, x: Any) -> tuple[list[Any], Any]:
         """(node, its share, its own prediction or None) along a row's path, and their blend."""
-        self.follow(self.schema.read(x, False))
-        path, steps = self.path, []
+        row, path, steps = self.schema.read(x, False), self.path, []
+        self.follow(row)
+        for node in lineage(self.root, row):
+            steps.append((node, 0.0, None))
         for i in range(path.length):
-            own = None if path.node(i).retired else self.answer(path.scored(i).prediction)
-            steps.append((path.node(i), path.steps[i].share, own))
-        return steps, self.answer(path.blend())
-
-    def answer(self, prediction: p_const_double) -> Any:
-        statistics = self.root.model.statistics
-        return self.target.describe(
-            self.target.finish(prediction, statistics.counts, statistics.n_counts)
-        )
+            own = self.target.describe(self.finish(path.scored(i).prediction))
+            steps[path.node(i).depth] = path.node(i), path.steps[i].share, own
+        return steps, self.target.describe(self.finish(path.blend()))
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.follow(row)
-        if self.schedule.stands_down(self.root.model, self.path.scored(0), outcome):
+        if self.model.stands_down(self.order, self.path.scored(0), outcome):
             self.stand_down()
             self.follow(row)
-        root, directions = self.root, self.grower.directions
-        n_refreshes = root.model.features.n_refreshes
-        refreshed = self.update(self.path, row, outcome, True)
-        if self.schedule.is_quick():
-            refreshed |= self.watch(row, outcome)
-        directions.basis.has_holes |= directions.basis.lacks_any(row)
+        root, directions, n_refreshes = self.model, self.grower.directions, self.model.n_refreshes
+        self.widen(self.path)
+        directions.basis.note_holes(row)
+        self.window.add(row, outcome, self.clock, self.room_for_window())
+        self.train(self.path, row, outcome, True)
+        refreshed = not self.order.stationary and self.watch(row, outcome)
+        refreshed |= self.refresh(self.path, row, outcome.label, root.n_refreshes != n_refreshes)
         row.retract()
-        self.schedule.keep(row, outcome, self.root.model.statistics, self.clock)
-        is_root_fresh = self.root is not root or root.model.features.n_refreshes != n_refreshes
-        if is_root_fresh and directions.review(self.root, self.schedule.reservoir, self.clock):
+        is_root_fresh = self.model is not root or root.n_refreshes != n_refreshes
+        if is_root_fresh and directions.review(self.root, self.window, self.clock):
             self.recount()
-        while self.schedule.owes_replay():
-            self.replay()
-        if self.max_bytes < INFINITY:
-            self.watch_budget(refreshed)
+        self.order.earn_replays(
+            self.model.statistics.n_rows,
+            outcome.w,
+            self.order.is_quick() or (self.order.stationary and STATIONARY_QUICK),
+        )
+        while self.order.owes_replay():
+            self.replay(
+                self.root, self.window.end() - REPLAY_ROWS if not self.order.stationary else 0.0
+            )
+        self.path.release()
+        return self.keep_cap(refreshed)
+
+    def widen(self, path: Path) -> cython.int:
+        for i in range(path.length):
+            if path.node(i).model.statistics.n_counts < self.target.n_counts:
+                path.node(i).model.widen(self.target.n_counts)
+                self.node_bytes += path.node(i).remeasure()
         return 0
 
-    def stand_down(self) -> cython.int:
-        """Drop all that follows recent rows."""
-        for node in walk(self.root):
-            node.settle(False)
-            node.alternate, node.excess_loss = None, 0.0
-        return self.recount()
+    def train(self, path: Path, row: Row, outcome: p_outcome, leaks: cython.bint) -> cython.int:
+        """Learn the window's newest row along its path.
 
-    def replay(self) -> cython.int:
-        """Train the steady weights and blends on a row from the reservoir."""
-        outcome = cython.declare(Outcome)
-        drawn, row = cython.address(outcome), self.schema.spare_row
-        reservoir, path = self.schedule.reservoir, self.path
-        if not reservoir.draw(self.root.model.statistics, row, drawn):
-            return 0
-        self.grower.directions.project(row)
-        path.score_left_out(self.root, row, drawn, reservoir.time, self.target.n_scores)
-        for i in range(path.length):
-            if not path.node(i).retired:
-                reservoir.match_odds(path.scored(i))
-        path.judge(drawn)
-        for i in range(path.length):
-            if not path.node(i).retired:
-                path.node(i).model.train_steady(path.scored(i), drawn, reservoir.importance)
-        train_steady_blends(path, drawn, reservoir.importance)
-        return 0
-
-    def update(self, path: Path, row: Row, outcome: p_outcome, leaks: cython.bint) -> cython.bint:
-        """Train a path, and grow its leaf. True if the leaf's partitions were refreshed.
-
-        An alternate replays no rows, so its quick offsets do not leak away.
+        An alternate seldom replays rows, so its quick offsets do not leak away.
         """
-        path.serial = 0
         path.judge(outcome)
-        refreshed: cython.bint = False
+        for i in range(path.length):
+            self.loss.note_error(path.node(i).model.statistics, path.steps[i].own_forecast, outcome)
+        path.note_benefits(outcome, self.recency())
+        if self.order.is_quick():
+            path.train_quick(outcome, leaks)
         for i in range(path.length):
             node = path.node(i)
-            model = node.model
-            before = model.nbytes()
-            model.widen(self.target.n_counts)
-            self.loss.note_error(model.statistics, path.steps[i].own_forecast, outcome)
-            if node.retired:
-                model.features.advance(self.clock)
-                model.statistics.add(outcome)
+            has_grown = node.keep(self.window.end() - 1, self.window.first)
+            if node.depth == 0:
+                node.model.count(row, outcome, self.clock)
             else:
-                if self.schedule.is_quick():
-                    model.train_quick(path.scored(i), outcome, leaks)
-                refreshed = model.count(row, outcome, self.clock)
-            self.node_bytes += model.nbytes() - before
-        leaf = path.node(path.length - 1)
-        before = leaf.backlog.nbytes()
-        self.grower.remember(leaf, row, outcome, self.clock, self.schedule.is_quick())
-        self.node_bytes += leaf.backlog.nbytes() - before
-        note_benefits(path, outcome, self.recency())
-        if self.schedule.is_quick():
-            train_quick_blends(path, outcome, leaks)
-        if refreshed or leaf.backlog.is_untried:
-            self.grow(path)
-        return refreshed
+                node.model.note(outcome, row.size, self.clock)
+            if has_grown or node.depth == 0:
+                self.node_bytes += node.remeasure()
+        return 0
 
     def recency(self) -> float:
         """Weighing rows by time to the 8th power favours the last ninth of any stream."""
         square = self.clock * self.clock
         return square * square * square * square
 
-    def grow(self, path: Path) -> cython.int:
-        leaf = path.node(path.length - 1)
-        before = leaf.nbytes()
+    def refresh(
+        self, path: Path, row: Row, label: cython.int, is_root_fresh: cython.bint
+    ) -> cython.bint:
+        """Refit the nodes that are due, and grow the leaf. True if that was refreshed."""
+        candidates: Any = None
+        for i in range(path.length):
+            node, candidates = path.node(i), None
+            if node.depth == 0:
+                candidates = (
+                    candidates_in(node.model) if is_root_fresh and path.length == 1 else None
+                )
+            elif self.grower.is_due(node, label):
+                above = path.node(i - 1).model if i > 0 else self.model
+                candidates = self.grower.refit(node, above, self.window)
+                self.node_bytes += node.remeasure()
+        if candidates is not None:
+            self.grow(lineage(path.node(0), row), candidates)
+        return candidates is not None
+
+    def grow(self, nodes: list[Any], candidates: list[Any]) -> cython.int:
+        leaf: Node = nodes[len(nodes) - 1]
         # Where a large lone root fills the cap, its children would pass it and go again at once.
-        is_large = self.root.children is None and before > self.grower.most_child_bytes
-        if is_large and self.nbytes() + self.grower.most_child_bytes > self.usable():
+        is_large = self.root.children is None and leaf.n_bytes > self.grower.most_child_bytes
+        if is_large and self.room_for_nodes() - self.node_bytes < self.grower.most_child_bytes:
             return 0
-        leaf.benefit = self.recency() * self.grower.try_split(path, self.root, self.clock)
-        self.node_bytes += sum([node.nbytes() for node in walk(leaf)]) - before
+        gain = self.grower.try_split(nodes, candidates, self.model, self.window, self.clock)
         if leaf.children is not None:
-            self.node_bytes -= retire_parent(path.nodes[: path.length])
+            leaf.add_benefit(self.recency() * gain)
+            for node in walk(leaf):
+                self.node_bytes += node.remeasure()
+            self.node_bytes += self.grower.retire_parent(nodes)
         return 0
 
-    def watch(self, row: Row, outcome: p_outcome) -> cython.int:
+    def stand_down(self) -> cython.int:
+        """Drop all that followed the last rows."""
+        node: Node
+        for node in walk(self.root):
+            node.settle(False)
+            node.start_race(None, 0.0)
+        return self.recount()
+
+    def replay(self, top: Node, since: float) -> cython.int:
+        """Train the root or an alternate on a kept row, from the one numbered `since` on."""
+        draw = cython.declare(Draw)
+        row = self.schema.spare_row
+        if self.window.draw(top.model.statistics, since, row, cython.address(draw)):
+            self.grower.directions.project(row)
+            if top.depth == 0 or top is self.alternate_at(top.depth, row):
+                self.alternate_path.replay(
+                    top, row, cython.address(draw), top.model.optimiser.n_scores
+                )
+        return 0
+
+    def alternate_at(self, depth: cython.int, row: Row) -> Node:
+        nodes = lineage(self.root, row)
+        return nodes[depth].alternate if depth < len(nodes) else None
+
+    def watch(self, row: Row, outcome: p_outcome) -> cython.bint:
         """The highest node whose loss has risen gets an alternate. True if that was refreshed."""
-        self.detector.relax()
-        w = min(outcome.w, 1.0)
         for i in range(self.path.length):
             node = self.path.node(i)
+            is_alarmed = node.close_round(self.order.n_rounds)
             loss = self.loss.bounded_loss(
                 node.model.statistics, self.path.steps[i].forecast, outcome
             )
-            # A cramped tree may be guessing already, and then no change raises its loss.
-            is_guessing = i == 0 and self.is_cramped and node.alternate is None
-            if self.detector.wants_alternate(node, loss, w, self.clock) or is_guessing:
-                return self.plant_alternate(node)
-            if node.alternate is not None:
-                return self.race(i, row, outcome)
+            node.note_loss(loss, min(outcome.w, 1.0))
+            if node.alternate is None:
+                # A cramped tree may be guessing already, and then no change raises its loss.
+                if is_alarmed or (i == 0 and self.is_cramped):
+                    self.start_race(node, True)
+                    return self.race(i, row, outcome)
+            elif node.has_lost_race():
+                return self.switch(node, row)
+            else:
+                # An alternate from before a change must not hide it.
+                is_stale = is_alarmed and node.alternate_rows > STALE_ALTERNATE
+                if is_stale or node.has_won_race():
+                    self.start_race(node, is_stale)
+                return node.alternate is not None and self.race(i, row, outcome)
+        return False
+
+    def start_race(self, node: Node, has_rival: cython.bint) -> cython.int:
+        """Drop a node's alternate, and give it a new one if it is to have a rival."""
+        rival = (
+            self.grower.new_leaf(node.depth, self.clock, self.target.n_counts)
+            if has_rival
+            else None
+        )
+        self.node_bytes -= 0 if node.alternate is None else bytes_below(node.alternate)
+        self.node_bytes += 0 if rival is None else rival.remeasure()
+        node.start_race(rival, self.window.end() - 1)
         return 0
 
-    def plant_alternate(self, node: Node) -> cython.int:
-        had_one = node.alternate is not None
-        node.alternate = self.grower.new_leaf(node.depth, self.clock, self.target.n_counts)
-        self.detector.start_race(node)
-        self.node_bytes += node.alternate.nbytes()
-        return self.recount() if had_one else 0
-
-    def race(self, position: cython.int, row: Row, outcome: p_outcome) -> cython.int:
+    def race(self, position: cython.int, row: Row, outcome: p_outcome) -> cython.bint:
         node, path = self.path.node(position), self.alternate_path
-        alternate = node.alternate
-        path.follow(alternate, row, self.target.n_scores)
-        refreshed = self.update(path, row, outcome, False)
-        theirs, mine = path.steps[0].forecast, self.path.steps[position].forecast
-        advantage = self.loss.advantage(node.model.statistics, theirs, mine, outcome)
-        starts_run = self.schedule.guard.run_length == 1
-        self.detector.score_race(node, advantage, min(outcome.w, 1.0), starts_run)
-        if self.detector.has_won(node):
-            for newcomer in walk(alternate):
-                newcomer.settle(True)
-            if position == 0:
-                self.root = alternate
-                self.schedule.reservoir.forget_before(alternate.model.features.born_at)
-            else:
-                siblings = self.path.node(position - 1).children
-                siblings[siblings.index(node)] = alternate
-            self.recount()
-        elif self.detector.has_lost(node):
-            node.alternate = None
-            self.recount()
+        n_refreshes = node.alternate.model.n_refreshes
+        path.follow(node.alternate, row, self.target.n_scores)
+        self.widen(path)
+        self.train(path, row, outcome, False)
+        theirs, mine, w = (
+            path.steps[0].forecast,
+            self.path.steps[position].forecast,
+            min(outcome.w, 1.0),
+        )
+        node.note_lead(self.loss.lead(node.model.statistics, theirs, mine, outcome), w)
+        refreshed = self.refresh(
+            path, row, outcome.label, node.alternate.model.n_refreshes != n_refreshes
+        )
+        if not self.order.is_quick():
+            self.replay(node.alternate, node.alternate_from)
         return refreshed
 
-    def recount(self) -> cython.int:
-        """Measure the tree anew after it lost nodes, and let go of them."""
+    def switch(self, node: Node, row: Row) -> cython.bint:
+        """Put a node's alternate in its place."""
+        alternate, nodes = node.alternate, lineage(self.root, row)
+        newcomer: Node
+        for newcomer in walk(alternate):
+            newcomer.settle(True)
         self.path.release()
-        self.alternate_path.release()
-        self.node_bytes = sum([node.nbytes() for node in walk(self.root, True)])
+        if node.depth == 0:
+            self.window.drop_before(node.alternate_from)
+            self.plant(alternate)
+        else:
+            self.node_bytes -= bytes_below(node) - bytes_below(alternate)
+            cython.cast(Node, nodes[node.depth - 1]).replace_child(node, alternate)
+        self.n_switches += 1
+        return False
+
+    def recount(self) -> cython.int:
+        """Measure every node anew."""
+        self.path.release()
+        n_bytes: Py_ssize_t = 0
+        node: Node
+        for node in walk(self.root, True):
+            node.remeasure()
+            n_bytes += node.n_bytes
+        self.node_bytes = n_bytes
         return 0
 
     def nbytes(self) -> Py_ssize_t:
-        own = cython.sizeof(TreeCore) + cython.sizeof(Grower) + self.schedule.nbytes()
-        own += self.grower.directions.nbytes()
+        own = cython.sizeof(TreeCore) + cython.sizeof(Grower) + self.order.nbytes()
+        own += self.grower.directions.nbytes() + self.window.nbytes()
         return Core.nbytes(self) + own + self.node_bytes
 
-    def usable(self) -> float:
-        return usable_bytes(self.max_bytes, self.schema, self.target.n_counts)
+    def room_for_window(self) -> float:
+        """What the nodes leave, with a margin for their growth, or else its smallest share."""
+        if self.max_bytes == INFINITY:
+            return INFINITY
+        spare = 0.95 * self.usable() - self.nbytes() + self.window.nbytes()
+        return max(spare, SMALLEST_WINDOW * self.max_bytes)
 
-    def watch_budget(self, refreshed: cython.bint) -> cython.int:
-        usable, is_lone = self.usable(), self.root.children is None
-        if self.nbytes() > usable or nears_feature_limit(self.schema):
-            # A lone root that cannot fit has nothing to give up between its refreshes.
-            if refreshed or not (self.over_budget and is_lone):
-                self.keep_budget()
-        elif refreshed and is_lone and 2 * self.nbytes() > usable:
-            plan_roots(self.root, usable - (self.nbytes() - self.node_bytes))
-            self.recount()
-        return 0
+    def room_for_nodes(self) -> float:
+        others = self.nbytes() - self.node_bytes - self.window.nbytes()
+        return self.usable() - others - min(self.window.nbytes(), SMALLEST_WINDOW * self.max_bytes)
 
-    def keep_budget(self) -> cython.int:
-        features, usable = self.root.model.features, self.usable()
-        is_wide = 4 * (self.schema.nbytes() + features.column_bytes) > usable
-        if (is_wide or nears_feature_limit(self.schema)) and has_many_rare(features):
-            self.is_crowded = True
-            return 0
-        n_nodes = len(walk(self.root))
-        shrink(self.root, usable - (self.nbytes() - self.node_bytes))
-        self.is_cramped |= len(walk(self.root)) < min(n_nodes, CRAMPED_NODES)
-        self.recount()
-        was_over, self.over_budget = self.over_budget, self.nbytes() > usable
-        if self.over_budget and not was_over:
-            warn_of_small_budget(self.nbytes(), len(self.schema.names))
+    def is_rigid(self) -> cython.bint:
+        return self.root.children is None
+
+    def is_wide(self, usable: float) -> cython.bint:
+        return 4 * (self.schema.nbytes() + self.model.features.nbytes()) > usable
+
+    def give_way(self, is_full: cython.bint) -> cython.int:
+        self.path.release()
+        self.window.shrink(self.room_for_window())
+        if self.nbytes() > self.usable():
+            n_nodes = len(walk(self.root))
+            shrink(self.root, self.room_for_nodes(), self.grower, self.window)
+            self.is_cramped |= len(walk(self.root)) < min(n_nodes, CRAMPED_NODES)
+            self.node_bytes = bytes_below(self.root)
+        elif self.root.children is None and 2 * self.node_bytes > self.room_for_nodes():
+            plan_roots(self.root, self.room_for_nodes())
+            self.node_bytes = bytes_below(self.root)
         return 0
 
     def dump(self, archive: Archive) -> None:
         Core.dump(self, archive)
         self.loss.dump(archive)
         self.grower.directions.dump(archive)
+        self.order.dump(archive)
+        self.window.dump(archive)
         dump_nodes(archive, self.root)
-        self.schedule.dump(archive)
-        archive.put("tree.alarm_threshold", self.detector.threshold)
-        archive.put("tree.is_cramped", self.is_cramped)
-        archive.put("core.over_budget", self.over_budget)
+        archive.put_fields(self, SAVED)
 
     def load(self, archive: Archive) -> None:
         Core.load(self, archive)
         self.loss.load(archive)
         self.grower.directions.load(archive)
-        self.root = load_nodes(archive, self.grower, self.schema, self.target)
-        self.schedule.load(archive, len(self.schema.names), self.target.n_counts)
-        self.detector.threshold = archive.take("tree.alarm_threshold")
-        self.is_cramped = archive.take_int("tree.is_cramped", 0, 1)
-        self.over_budget = archive.take_int("core.over_budget", 0, 1)
-        self.recount()
-
-
-def credit_path(
-    credits: Contributions, path: Path, row: Row, directions: Directions, scratch: Doubles
-) -> cython.int:
-    """Enter each model's votes by its share. The step from one model's baseline to the next goes
-    to the splits between them. What a mixture of probabilities adds to that is shared out last.
-    """
-    n_scores = credits.n_scores
-    above, own = credits.scratch + n_scores, credits.scratch + 2 * n_scores
-    remaining, last = 1.0, 0
-    for i in range(path.length):
-        node, share = path.node(i), path.steps[i].share
-        if node.retired or node.model.statistics.n_rows == 0:
-            continue
-        credits.credit(node.model, row, path.scored(i), share)
-        credits.find_baseline(node.model, own)
-        credit_joint(credits, node.model, row, path.scored(i), share, directions, scratch)
-        if i == 0:
-            add_to(credits.baseline, own, n_scores)
-        for k in range(last, i):
-            line = credits.line(path.node(k).feature)
-            add_multiple(line, own, remaining / (i - last), n_scores)
-            add_multiple(line, above, -remaining / (i - last), n_scores)
-        memcpy(above, own, 8 * n_scores)
-        remaining, last = remaining - share, i
-    credit_directions(credits, row, directions)
-    totals, blend = credits.scratch, path.blend()
-    loss = path.node(0).model.loss
-    for feature in range(credits.n_features):
-        loss.centre(credits.line(feature), n_scores)
-    loss.centre(credits.baseline, n_scores)
-    loss.link(blend, totals, n_scores)
-    add_multiple(totals, credits.baseline, -1.0, n_scores)
-    loss.centre(totals, n_scores)
-    reconcile(credits.lines, credits.n_features, n_scores, totals)
-    add_to(credits.baseline, totals, n_scores)
-    return 0
-
-
-def credit_joint(
-    credits: Contributions,
-    model: Model,
-    row: Row,
-    scored: Scores,
-    share: float,
-    directions: Directions,
-    scratch: Doubles,
-) -> cython.int:
-    """Enter the joint votes. What they say of the basis' centre adds to the node's baseline."""
-    own, totals = credits.scratch + 2 * credits.n_scores, credits.scratch
-    for k in range(max(scored.n_votes - 2, 0), scored.n_votes):
-        voter = scored.votes[k].voter
-        if voter.feature != JOINT_FEATURES:
-            continue
-        joint, n_scores, loss = model.joint, voter.n_scores, model.loss
-        n_terms = (joint.size + 1) * n_scores
-        scratch.reserve(n_terms + joint.scratch_size())
-        terms, constant = scratch.data, scratch.data + joint.size * n_scores
-        joint.split_vote(voter - joint.voters, row.point.data, terms, terms + n_terms)
-        add_multiple(own, constant, voter.weight.value, n_scores)
-        for j in range(n_scores):
-            totals[j] = scored.votes[k].evidence[j] - constant[j]
-        loss.centre(totals, n_scores)
-        for i in range(joint.size):
-            loss.centre(terms + i * n_scores, n_scores)
-        reconcile(terms, joint.size, n_scores, totals)
-        for i in range(joint.size):
-            line = credits.line(directions.basis.features.data[i])
-            add_multiple(line, terms + i * n_scores, share * voter.weight.value, n_scores)
-    return 0
-
-
-def credit_directions(credits: Contributions, row: Row, directions: Directions) -> None:
-    """Pass each direction's line to its features, by the sizes of their terms in it."""
-    basis, point = directions.basis, row.point.data
-    for direction in range(directions.n_directions):
-        coefficients = directions.coefficients_of(direction)
-        line = credits.line(directions.features.data[direction])
-        size = 0.0
-        for k in range(basis.size):
-            size += fabs(coefficients[k]) * (fabs(point[k]) + 1e-9)
-        for k in range(basis.size if size > 0 else 0):
-            share = fabs(coefficients[k]) * (fabs(point[k]) + 1e-9) / size
-            add_multiple(credits.line(basis.features.data[k]), line, share, credits.n_scores)
-    for feature in range(credits.n_features):
-        if row.kinds.data[feature] == DIRECTION:
-            memset(credits.line(feature), 0, 8 * credits.n_scores)
+        self.order.load(archive)
+        self.window.load(archive, len(self.schema.names), self.target.n_counts)
+        archive.take_fields(self, SAVED)
+        self.plant(load_nodes(archive, self.grower, self.schema, self.target, self.window.end()))

@@ -35,19 +35,31 @@ def branch_names(core: Any, node: Node) -> list[str]:
     return naming.branch_names(node.split, node.fallback, core.schema.kind_of(node.feature))
 
 
-def statistics(core: Any, node: Node) -> dict[Any, float]:
-    """The weight of each class, or the weight and the mean of a number."""
-    seen = node.model.statistics
-    if seen.holds_sums:
+def statistics(core: Any, node: Node, below: list[dict[Any, float]]) -> dict[Any, float]:
+    """The weight of each class, or the weight and the mean of a number.
+
+    A branch without a model adds up those of its children.
+    """
+    if node.model is not None and not core.model.loss.holds_sums:
+        counts = node.model.statistics.class_counts()
+        return {y: n for y, n in zip(core.target.labels, counts, strict=False) if n}
+    if node.model is not None:
+        seen = node.model.statistics
         return {"count": seen.weight, "mean": core.target.origin + seen.average}
-    return {y: n for y, n in zip(core.target.labels, seen.class_counts(), strict=False) if n}
+    totals = {key: sum(part.get(key, 0.0) for part in below) for part in below for key in part}
+    if core.model.loss.holds_sums and totals["count"] > 0:
+        totals["mean"] = sum(part["mean"] * part["count"] for part in below) / totals["count"]
+    return totals
 
 
 def records(core: Any) -> list[dict[str, Any]]:
     """A record per node, parents first."""
     origins: dict[int, tuple[Any, Any]] = {id(core.root): (None, None)}
-    rows = []
-    for number, node in enumerate(walk(core.root)):
+    rows, nodes = [], walk(core.root)
+    stats: dict[int, Any] = {}
+    for node in reversed(nodes):
+        stats[id(node)] = statistics(core, node, [stats[id(c)] for c in node.children or ()])
+    for number, node in enumerate(nodes):
         if node.children is not None:
             for child, branch in zip(node.children, branch_names(core, node), strict=True):
                 origins[id(child)] = number, branch
@@ -62,7 +74,7 @@ def records(core: Any) -> list[dict[str, Any]]:
                 "branch": condition,
                 "feature": None if node.children is None else feature_label(core, node.feature),
                 "threshold": cuts[0] if len(cuts) == 1 else None,
-                "stats": statistics(core, node),
+                "stats": stats[id(node)],
             }
         )
     return rows
@@ -94,12 +106,12 @@ def importances(core: Any) -> dict[Any, float]:
     influences, names = core.influences(), core.schema.names
     uses = np.zeros(len(names))
     for node in walk(core.root):
-        for feature, column in enumerate(node.model.features.columns):
-            if column is not None and (column.partition is not None or column.is_weak):
-                uses[feature] += 1 + column.gain
+        for feature, (_, gain, _) in node.model.terms.tables().items() if node.model else ():
+            uses[feature] += 1 + gain
         if node.children is not None:
             uses[node.feature] += 1
     uses[core.grower.directions.basis.feature_list()] += 1
+    uses[[f for f, state in enumerate(core.model.features.states) if state and state.is_weak]] += 1
     totals: dict[Any, float] = collections.defaultdict(float)
     shares = influences / (influences.sum() or 1) + 1e-6 * uses / (uses.sum() or 1)
     for name, share in zip(names, shares.tolist(), strict=True):

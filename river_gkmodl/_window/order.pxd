@@ -1,23 +1,34 @@
+cimport cython
 from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._summaries.cells cimport p_outcome
 
-cdef class Guard:
-    cdef readonly bint sees_sorting
+@cython.final
+cdef class LabelOrder:
+    cdef bint stationary
+    cdef bint of_numbers
+    cdef public bint sees_sorting
     cdef int label
-    cdef double run_length
-    cdef double run_misses
-    cdef double previous_misses
+    cdef public double run_length
+    cdef public double run_cost
+    cdef public double previous_cost
+    cdef public double previous_length
+    cdef public double suspicion
+    cdef public double n_runs
+    cdef public double n_to_wait
+    cdef public double n_rounds
+    cdef public double rows_in_round
+    cdef public double credit
+    cdef public double first
+    cdef public double last
     cdef Doubles last_lengths
-    cdef double suspicion
-    cdef double n_runs
-    cdef double n_to_wait
-    cdef bint continues(self, p_outcome outcome) noexcept
-    cdef int extend(self, p_outcome outcome, double bounded_loss) except -1
-    cdef int start_run(self, p_outcome outcome) except -1
+    cdef bint is_quick(self) noexcept
+    cdef bint wants_loss(self, p_outcome outcome) noexcept
+    cdef bint observe(self, p_outcome outcome, double loss) except -1
+    cdef void extend_run(self, double cost) noexcept
+    cdef int start_run(self, int label) except -1
+    cdef void observe_number(self, double value) noexcept
+    cdef void end_run(self, double cost, bint ends_file) noexcept
     cdef void decide(self, double suspicion) noexcept
-
-cdef class OrderGuard(Guard):
-    cdef double first
-    cdef double last
-    cdef bint continues(self, p_outcome outcome) noexcept
-    cdef int start_run(self, p_outcome outcome) except -1
+    cdef void earn_replays(self, double n_rows, double w, bint is_quick) noexcept
+    cdef bint owes_replay(self) noexcept
+    cdef Py_ssize_t nbytes(self) noexcept

@@ -2,8 +2,18 @@ cimport cython
 from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._losses.statistics cimport Statistics
 from river_gkmodl._rows.row cimport Row
-from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._scoring.votes cimport p_draw
 from river_gkmodl._summaries.cells cimport Outcome, p_outcome
+
+@cython.no_gc
+cdef class Sampler:
+    cdef public double n_draws
+    cdef public double n_replays
+    cdef Doubles odds
+    cdef bint has(self, int label, double since) noexcept
+    cdef double pick(self, int label, double since, Row row, p_draw draw) except? -1
+    cdef double uniform(self) noexcept
+    cdef bint draw(self, Statistics statistics, double since, Row row, p_draw draw) except -1
 
 @cython.final
 cdef class Stratum:
@@ -11,30 +21,22 @@ cdef class Stratum:
     cdef double n_seen
     cdef double mean_weight
 
-@cython.final
-cdef class Reservoir:
+@cython.no_gc
+cdef class Reservoir(Sampler):
+    cdef bint has(self, int label, double since) noexcept
+    cdef double pick(self, int label, double since, Row row, p_draw draw) except? -1
     cdef list strata
     cdef int most_rows
     cdef double most_bytes
     cdef double horizon
     cdef readonly int n_rows
     cdef Py_ssize_t row_bytes
-    cdef double n_draws
-    cdef double n_replays
-    cdef double time
-    cdef double importance
-    cdef double uniform(self) noexcept
     cdef Stratum stratum(self, int label)
     cdef int offer(self, Row row, p_outcome outcome, double share, double time) except -1
     cdef int write(self, Rows rows, int i, Row row, p_outcome outcome, double time) except -1
     cdef bint make_room(self, Rows rows, Py_ssize_t n_bytes) except -1
-    cdef bint draw(self, Statistics statistics, Row row, Outcome* outcome) except -1
-    cdef int forget_before(self, double time) except -1
     cdef void measure(self) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
-    cdef int commonest
-    cdef double boost
-    cdef void match_odds(self, Scores scored) noexcept
     cdef bint is_cramped(self) noexcept
 
 @cython.final

@@ -1,4 +1,4 @@
-"""The rows that the steady weights learn from: a bounded sample of each class."""
+"""The rows that a lone model replays: a small sample of each class."""
 
 from __future__ import annotations
 
@@ -10,19 +10,75 @@ from cython.cimports.libc.math import INFINITY, floor
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._base.buffers import Doubles, Ints, doubles, ints_from, list_bytes
 from cython.cimports.river_gkmodl._base.loops import block_bytes, scramble
-from cython.cimports.river_gkmodl._losses.loss import normalise
 from cython.cimports.river_gkmodl._losses.statistics import Statistics
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._scoring.scores import Scores
+from cython.cimports.river_gkmodl._scoring.votes import p_draw
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
 
 from river_gkmodl._base.arguments import MAX_WEIGHT
-from river_gkmodl._saving.state import LARGEST
+from river_gkmodl._saving.state import LARGEST, fields
 
-GOLDEN_RATIO = cython.declare(cython.double, 0.6180339887498949)
 # A rare class is sampled from at least this many of its rows. More reaches further into the past.
 FEWEST_SPANNED = cython.declare(cython.double, 64)
+
+
+GOLDEN_RATIO = cython.declare(cython.double, 0.6180339887498949)
+SAVED = fields("sampler", n_draws=(0.0, 2.0**53), n_replays=(0.0, 2.0**53))
+
+
+@cython.no_gc
+@cython.cclass
+class Sampler:
+    """A draw picks a class by its overall share, then one of its rows. So sorting the labels does
+    not change what is drawn. Rare classes are drawn more often, as in a case-control study.
+
+    The random numbers depend only on how many were drawn before.
+    """
+
+    def __init__(self) -> None:
+        self.n_draws = self.n_replays = 0.0
+        self.odds = doubles(0)
+
+    def has(self, label: cython.int, since: float) -> cython.bint:
+        return False
+
+    def pick(self, label: cython.int, since: float, row: Row, draw: p_draw) -> float:
+        """Load a row of a class, with its outcome and time. Returns the usual weight of a row."""
+        raise NotImplementedError
+
+    def uniform(self) -> float:
+        self.n_draws += 1
+        return scramble(cython.cast(ulonglong, self.n_draws), 1) / 4294967296.0
+
+    def draw(self, statistics: Statistics, since: float, row: Row, draw: p_draw) -> cython.bint:
+        """Load a row, from the one numbered `since` on. False if there is none."""
+        n_classes: cython.int = 1 if statistics.holds_sums else statistics.n_counts
+        self.odds.reserve(n_classes)
+        odds, boost, commonest = self.odds.data, statistics.rarity(), statistics.commonest()
+        total, draw.odds = 0.0, cython.NULL
+        for j in range(n_classes):
+            odds[j] = self.has(j, since) * (1.0 if j == commonest else boost)
+            total += odds[j] * statistics.counts[j]
+            if odds[j] != 1 and statistics.counts[j] > 0:
+                draw.odds = odds
+        # Steps of the golden ratio give each class its share far more evenly than chance would.
+        self.n_replays += 1
+        position = self.n_replays * GOLDEN_RATIO
+        left = (position - floor(position)) * total
+        for label in range(n_classes):
+            left -= odds[label] * statistics.counts[label]
+            if left < 0 and odds[label] > 0:
+                usual_weight = self.pick(label, since, row, draw)
+                draw.importance = min(draw.outcome.w / max(usual_weight, 1e-300), 4.0)
+                return True
+        return False
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED)
+
+    def load_draws(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED)
 
 
 @cython.no_gc
@@ -37,25 +93,14 @@ class Stratum:
 
 @cython.no_gc
 @cython.cclass
-class Reservoir:
-    """A draw picks a class by its overall share, then one of its rows. So sorting the labels does
-    not change what is drawn. Rare classes are drawn `boost` times as often, as in a case-control
-    study.
-
-    Each class is sampled from about the last `horizon` rows of the stream, which may be infinite.
-    The random numbers depend only on how many were drawn before.
-    """
+class Reservoir(Sampler):
+    """Each class is sampled from about the last `horizon` rows, which may be infinite."""
 
     def __init__(self, most_rows: cython.int, most_bytes: float, horizon: float) -> None:
         self.most_rows, self.most_bytes, self.horizon = most_rows, most_bytes, horizon
         self.strata: list[Any] = []
         self.n_rows = self.row_bytes = 0
-        self.n_draws = self.n_replays = 0.0
-        self.commonest, self.boost = 0, 1.0
-
-    def uniform(self) -> float:
-        self.n_draws += 1
-        return scramble(cython.cast(ulonglong, self.n_draws), 1) / 4294967296.0
+        Sampler.__init__(self)
 
     def stratum(self, label: cython.int) -> Stratum:
         while len(self.strata) <= label:
@@ -107,47 +152,14 @@ class Reservoir:
     def is_cramped(self) -> cython.bint:
         return 2 * self.row_bytes > self.most_bytes
 
-    def draw(
-        self, statistics: Statistics, row: Row, outcome: cython.pointer[Outcome]
-    ) -> cython.bint:
-        """Load a row, with its `time` and `importance`. False if its class has none."""
-        # Steps of the golden ratio give each class its share far more evenly than chance would.
-        self.n_replays += 1
-        position = self.n_replays * GOLDEN_RATIO
-        self.commonest = statistics.commonest()
-        self.boost, common = statistics.rarity(), statistics.counts[self.commonest]
-        total = common + self.boost * (statistics.total() - common)
-        left, label = (position - floor(position)) * total, 0
-        while label + 1 < statistics.n_counts:
-            left -= statistics.counts[label] * (1.0 if label == self.commonest else self.boost)
-            if left < 0:
-                break
-            label += 1
-        if label >= len(self.strata) or self.stratum(label).rows.size() == 0:
-            return False
-        stratum = self.stratum(label)
+    def has(self, label: cython.int, since: float) -> cython.bint:
+        return label < len(self.strata) and cython.cast(Stratum, self.strata[label]).rows.size() > 0
+
+    def pick(self, label: cython.int, since: float, row: Row, draw: p_draw) -> float:
+        stratum = cython.cast(Stratum, self.strata[label])
         i = cython.cast(cython.int, self.uniform() * stratum.rows.size())
-        self.time = stratum.rows.read(i, row, outcome)
-        self.importance = min(outcome.w / max(stratum.mean_weight, 1e-300), 4.0)
-        return True
-
-    def match_odds(self, scored: Scores) -> None:
-        """Tilt a prediction as the last draw was tilted, so that weights learn the true odds."""
-        if self.boost > 1:
-            scored.prediction[self.commonest] /= self.boost
-            normalise(scored.prediction, scored.n_scores)
-
-    def forget_before(self, time: float) -> cython.int:
-        outcome = cython.declare(Outcome)
-        stratum: Stratum
-        for stratum in self.strata:
-            rows = stratum.rows
-            for i in range(rows.size() - 1, -1, -1):
-                if rows.peek(i, cython.address(outcome)) < time:
-                    rows.drop(i)
-            stratum.n_seen = rows.size()
-        self.measure()
-        return 0
+        draw.time = stratum.rows.read(i, row, cython.address(draw.outcome))
+        return stratum.mean_weight
 
     def merge(self, other: Reservoir, features: list[int], classes: list[int], row: Row) -> None:
         """Mix in another, whose features and classes have these numbers here. `row` is scratch."""
@@ -193,18 +205,17 @@ class Reservoir:
         return block_bytes(cython.sizeof(Reservoir)) + lists + self.row_bytes
 
     def dump(self, archive: Archive) -> None:
-        archive.put("reservoir.n_strata", len(self.strata))
-        archive.put("reservoir.n_draws", self.n_draws)
-        archive.put("reservoir.n_replays", self.n_replays)
+        strata = [] if archive.is_lean else self.strata
+        archive.put("reservoir.n_strata", len(strata))
+        Sampler.dump(self, archive)
         stratum: Stratum
-        for stratum in self.strata:
+        for stratum in strata:
             archive.put("stratum.n_seen", stratum.n_seen)
             archive.put("stratum.mean_weight", stratum.mean_weight)
             stratum.rows.dump(archive)
 
     def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
-        self.n_draws = archive.take("reservoir.n_draws", 0, 2.0**53)
-        self.n_replays = archive.take("reservoir.n_replays", 0, 2.0**53)
+        Sampler.load_draws(self, archive)
         for label in range(archive.take_int("reservoir.n_strata", 0, n_counts)):
             stratum = self.stratum(label)
             stratum.n_seen = archive.take("stratum.n_seen")

@@ -90,12 +90,12 @@ class Itemizer(CoreOwner, base.Base):
 
     def learn_one(self, x: Features, y: Hashable = None, w: float = 1.0) -> None:
         """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
-        features = self._core.model.features
-        n_refreshes = features.n_refreshes
+        model = self._core.model
+        n_refreshes = model.n_refreshes
         self._core.learn_one(x, y if self._is_supervised else 0, w)
         if w > 0:
             self._core.exclusively(
-                self._review, self._core.clean(x), features.n_refreshes != n_refreshes
+                self._review, self._core.clean(x), model.n_refreshes != n_refreshes
             )
 
     def items(self, x: Features) -> frozenset[Item]:
@@ -131,10 +131,10 @@ class Itemizer(CoreOwner, base.Base):
         for name in row:
             self._waits[name] = self._waits.get(name, FIRST_REVIEW) - 1
             if self._waits[name] <= 0:
-                column = model.features.column(schema.find(name))
-                self._waits[name] = min(int(column.n_rows / 4) + 1, LONGEST_GAP)
-                if not column.summary.nominal:
-                    self._review_cuts(name, column)
+                state = model.features.state(schema.find(name))
+                self._waits[name] = min(int(state.n_rows / 4) + 1, LONGEST_GAP)
+                if not state.summary.nominal:
+                    self._review_cuts(name, state)
         if len(self._waits) > len(schema.names):  # some tags have been forgotten
             self._waits = {name: n for name, n in self._waits.items() if schema.find(name) >= 0}
             self._bins = {name: bins for name, bins in self._bins.items() if name in self._waits}
@@ -143,18 +143,18 @@ class Itemizer(CoreOwner, base.Base):
         ):
             self._expected = [
                 name
-                for name, column in zip(schema.names, model.features.columns, strict=False)
-                if column is not None and column.n_rows >= EXPECTED_SHARE * model.statistics.n_rows
+                for name, state in zip(schema.names, model.features.states, strict=False)
+                if state is not None and state.n_rows >= EXPECTED_SHARE * model.statistics.n_rows
             ]
 
-    def _review_cuts(self, name: Any, column: Any) -> None:
+    def _review_cuts(self, name: Any, state: Any) -> None:
         model = self._core.model
-        cuts = [] if column.partition is None else column.partition.cuts()
+        cuts = [] if state.partition is None else state.partition.cuts()
         supervised = self._is_supervised and bool(cuts)
         if self._is_supervised and not cuts:
             model.features.prepare()
-            cuts = model.settings.partitioner.halves(column.summary).cuts()
-        tuples = column.summary.tuples()
+            cuts = model.settings.partitioner.halves(state.summary).cuts()
+        tuples = state.summary.tuples()
         cuts = shortened(cuts, tuples[0])
         if is_improvement(self._bins.get(name, _UNCUT)[0], cuts, tuples, supervised):
             self._bins[name] = cuts, intervals_of(cuts)
