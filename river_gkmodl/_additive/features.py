@@ -73,9 +73,11 @@ SAVED = fields("features", n_rows=AMOUNT, age=AMOUNT, cursor=COUNT)
 def new_summary(settings: Settings, kind: cython.int, n_counts: cython.int) -> Summary:
     holds_sums = settings.loss.holds_sums
     if kind == CATEGORY:
-        return Categories(
+        summary = Categories(
             settings.values_for(n_counts), settings.sketch_depth, settings.named, holds_sums
         )
+        summary.group_only(settings.max_values)
+        return summary
     return Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True, holds_sums)
 
 
@@ -97,6 +99,7 @@ class FeatureState:
     """One feature's summary, and the partition of it that is in use.
 
     A weak feature has values with too few rows to earn a cut. They vote from the summary.
+    So do the categories past those that a partition may group.
     """
 
     weak_voter: Any
@@ -153,6 +156,13 @@ class FeatureState:
             partition = steadied(partition, self.partition, self.summary, partitioner.method)
         self.partition, self.gain, self.level = partition, partitioner.gain, partitioner.level
         self.refit_at = max(2 * self.n_rows, FIRST_FIT)
+        return self.seek_room(settings) if self.kind == CATEGORY and settings.has_weak_votes else 0
+
+    def seek_room(self, settings: Settings) -> cython.int:
+        summary = cython.cast(Categories, self.summary)
+        capacity = min(4 * summary.capacity, settings.most_values_for(summary))
+        if capacity > summary.size >= summary.capacity and settings.partitioner.earns_room(summary):
+            summary.make_room(capacity)
         return 0
 
     def find_weak_evidence(
@@ -169,6 +179,11 @@ class FeatureState:
         if self.kind == CATEGORY:
             first = cython.cast(Categories, self.summary).find(value)
             end = first + 1
+            if (
+                self.partition is not None
+                and first < cython.cast(Categories, self.summary).most_grouped
+            ):
+                return False
         if first < 0:
             return False
         memset(evidence, 0, 8 * statistics.n_counts)
@@ -352,7 +367,11 @@ class Features:
             is_weak = (
                 state.kind != DIRECTION and self.is_rare(state) and not self.statistics.holds_sums
             )
-        state.is_weak = is_weak and state.partition is None and self.settings.has_weak_votes
+        is_weak = is_weak and state.partition is None
+        is_weak = is_weak or (
+            state.kind == CATEGORY and state.summary.capacity > self.settings.max_values
+        )
+        state.is_weak = is_weak and self.settings.has_weak_votes
         self.has_weak |= state.is_weak
 
     def collect_weak(self, row: Row, left_out: p_outcome, scored: Scores) -> None:

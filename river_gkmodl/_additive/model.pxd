@@ -8,8 +8,8 @@ from river_gkmodl._losses.statistics cimport Statistics
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._scoring.scores cimport Contributions, Scores
 from river_gkmodl._scoring.terms cimport Terms
-from river_gkmodl._scoring.votes cimport Pace, p_draw
-from river_gkmodl._summaries.cells cimport p_outcome
+from river_gkmodl._scoring.votes cimport p_draw
+from river_gkmodl._summaries.cells cimport Pace, p_outcome
 from river_gkmodl._window.order cimport LabelOrder
 from river_gkmodl._window.reservoir cimport Reservoir
 

@@ -21,8 +21,8 @@ from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._scoring.scores import Contributions, Scores
 from cython.cimports.river_gkmodl._scoring.terms import Terms
-from cython.cimports.river_gkmodl._scoring.votes import RARE_FEATURES, Draw, Pace, p_draw
-from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._scoring.votes import RARE_FEATURES, Draw, p_draw
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, Pace, p_outcome
 from cython.cimports.river_gkmodl._window.order import LabelOrder
 from cython.cimports.river_gkmodl._window.reservoir import Reservoir
 
@@ -199,8 +199,7 @@ class Model:
         self.terms.credit_absences(row, scale, credits)
 
     def find_gradient(self, scored: Scores, outcome: p_outcome) -> Pace:
-        factor = self.loss.gradient(self.statistics, scored.prediction, outcome, scored.errors)
-        return Pace(rate_factor=factor, bias_unit=self.loss.bias_unit(self.statistics))
+        return self.loss.gradient(self.statistics, scored.prediction, outcome, scored.errors)
 
     def train_quick(self, scored: Scores, outcome: p_outcome, leaks: cython.bint) -> None:
         pace = self.find_gradient(scored, outcome)

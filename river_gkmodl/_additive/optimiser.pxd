@@ -2,7 +2,8 @@ cimport cython
 from river_gkmodl._additive.settings cimport Settings
 from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._scoring.scores cimport Scores
-from river_gkmodl._scoring.votes cimport Pace, p_weight
+from river_gkmodl._scoring.votes cimport p_weight
+from river_gkmodl._summaries.cells cimport Pace
 
 @cython.final
 cdef class Optimiser:

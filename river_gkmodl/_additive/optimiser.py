@@ -18,13 +18,13 @@ from cython.cimports.river_gkmodl._scoring.terms import (
     start_weight,
 )
 from cython.cimports.river_gkmodl._scoring.votes import (
-    Pace,
     Weight,
     adagrad_floor,
     add_absence,
     p_vote,
     p_weight,
 )
+from cython.cimports.river_gkmodl._summaries.cells import Pace
 
 from river_gkmodl._base.tuning import tuned
 from river_gkmodl._saving.state import AMOUNT, fields
@@ -91,7 +91,7 @@ class Optimiser:
         weight_damping = damping / sqrt(leak_share) if leak_share > 0 else 0.0
         hypergradient = 0.0
         for j in range(self.n_scores):
-            bias, gradient = self.biases + j, errors[j] * pace.bias_unit
+            bias, gradient = self.biases + j, errors[j] * pace.bias_unit + pace.bias_shift
             squares = decay * bias.squared_gradients + w * gradient * gradient + floor
             change = (
                 -bias_rate
@@ -127,7 +127,7 @@ class Optimiser:
         rate = settings.steady_rate * w * pace.rate_factor
         bias_rate = rate * STEADY_BIAS_FACTOR
         for j in range(self.n_scores):
-            bias, gradient = self.biases + j, errors[j] * pace.bias_unit
+            bias, gradient = self.biases + j, errors[j] * pace.bias_unit + pace.bias_shift
             squares = decay * bias.steady_squared_gradients + w * gradient * gradient + floor
             change = -bias_rate * (gradient + BIAS_PENALTY * bias.steady) / sqrt(squares)
             bias.steady_squared_gradients = squares

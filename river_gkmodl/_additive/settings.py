@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import cython
 from cython.cimports.river_gkmodl._losses.loss import AverageLoss, Loss, PetLoss, SoftmaxLoss
@@ -20,6 +21,10 @@ TREE_STEADY_RATE = tuned("TREE_STEADY_RATE", 0.035)
 # it is small, it may take only this share of a cap. More counts more values exactly.
 SUMMARY_SHARE = 1.0 / 16
 SMALL_SUMMARY = cython.declare(cython.double, 2**17)
+
+# One whose categories tell something may grow to this share of a cap, and to this many of them.
+EARNED_SHARE = 0.3
+MOST_EARNED_VALUES = tuned("MOST_EARNED_VALUES", 2**19)
 
 
 @cython.no_gc
@@ -102,6 +107,11 @@ class Settings:
         while n_values > 8 and n_values * per_value > max(self.summary_bytes, SMALL_SUMMARY):
             n_values //= 2
         return n_values
+
+    def most_values_for(self, summary: Any) -> int:
+        """The categories that may be counted exactly once they have earned the room."""
+        affordable = EARNED_SHARE / SUMMARY_SHARE * self.summary_bytes / summary.bytes_per_entry()
+        return int(min(affordable, MOST_EARNED_VALUES))
 
 
 def pet_settings(learn_weights: object, half_life: object, stationary: object = False) -> Settings:

@@ -25,8 +25,6 @@ cdef class ArmsCore(Core):
     cdef double upper_bound(self, Arm arm, Row row, double n_pending) except -1
     cdef list explore(self, Doubles bounds)
 
-cdef double fingerprint(Row row) noexcept
-
 @cython.final
 cdef class Pending:
     cdef dict pulls

@@ -6,12 +6,11 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import exp, sqrt
-from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._additive.features import FeatureState
 from cython.cimports.river_gkmodl._additive.model import Model, Trainer
 from cython.cimports.river_gkmodl._additive.settings import Settings
 from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, index_bytes
-from cython.cimports.river_gkmodl._base.loops import scramble, total_of
+from cython.cimports.river_gkmodl._base.loops import total_of
 from cython.cimports.river_gkmodl._cores.core import Core
 from cython.cimports.river_gkmodl._losses.targets import Classes
 from cython.cimports.river_gkmodl._rows.row import Row
@@ -83,7 +82,7 @@ class ArmsCore(Core):
         with self.lock:
             arm = cython.cast(Arm, self.shared if shared else self.arms.get(name))
             row = self.schema.read(x, False)
-            context = fingerprint(row)  # of the features that were known at the pull
+            context = row.fingerprint()  # of the features that were known at the pull
             row = self.schema.read(x, True)
             self.clock += 1
             if arm is None:
@@ -129,7 +128,7 @@ class ArmsCore(Core):
 
     def note_pull(self, name: Any, x: Any, most_arms: cython.int) -> None:
         with self.lock:
-            self.pending.add(name, fingerprint(self.schema.read(x, False)), most_arms)
+            self.pending.add(name, self.schema.read(x, False).fingerprint(), most_arms)
 
     def forget(self, name: Any) -> None:
         with self.lock:
@@ -212,15 +211,6 @@ class ArmsCore(Core):
         for name in archive.take_object("arms.names"):
             self.arms[name] = Arm(self.settings, 0.0)
             self.arms[name].load(archive, self)
-
-
-def fingerprint(row: Row) -> float:
-    bits: cython.ulonglong = 0
-    cell: cython.ulonglong = 0
-    for k in range(row.size):
-        memcpy(cython.address(cell), row.values.data + k, 8)
-        bits = scramble(bits ^ cell ^ (cell >> 32), row.features.data[k])
-    return bits
 
 
 # A pull is given up on over about this many more. More bears longer delays, and holds a lost

@@ -237,7 +237,7 @@ class Sweep:
             before = state.summary.nbytes
             if state.summary.nominal:
                 categories = cython.cast(Categories, state.summary)
-                originals = cython.cast(list, self.batch.originals[c])
+                originals = self.batch.originals_of(c)
                 for r in range(n_rows):
                     if not isnan(values[r]):
                         categories.add(values[r], self.outcomes + r, originals[self.start + r])

@@ -5,7 +5,7 @@ from river_gkmodl._rows.batch cimport Batch
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._scoring.scores cimport Contributions
-from river_gkmodl._summaries.cells cimport Outcome, p_outcome
+from river_gkmodl._summaries.cells cimport p_outcome
 
 cdef class Core:
     cdef readonly Schema schema
@@ -21,7 +21,7 @@ cdef class Core:
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef const double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1
-    cdef int learn_weighted(self, Row row, Outcome* outcome, double w) except -1
+    cdef int learn_weighted(self, Row row, p_outcome given, double w) except -1
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_rows(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef dict to_dict(self, Row row)
@@ -32,3 +32,4 @@ cdef class Core:
     cdef bint is_rigid(self) noexcept
     cdef bint is_wide(self, double usable) except -1
     cdef int give_way(self, bint is_full) except -1
+    cdef int answer_row(self, Row row, const double* levels, int n_levels, double* answers) except -1 nogil

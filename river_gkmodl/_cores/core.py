@@ -7,11 +7,12 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, p_const_double
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import INFINITY, ceil
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.river_gkmodl._additive.model import Model
-from cython.cimports.river_gkmodl._base.buffers import data_of, doubles, doubles_from, ints_from
+from cython.cimports.river_gkmodl._base.buffers import data_of, doubles_from, ints_from
 from cython.cimports.river_gkmodl._base.lock import Lock
 from cython.cimports.river_gkmodl._base.loops import add_to
 from cython.cimports.river_gkmodl._losses.targets import Target
@@ -36,6 +37,8 @@ from river_gkmodl._saving.state import AMOUNT, FLAG, fields
 
 # A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
 MOST_REPEATS = cython.declare(cython.double, 16)
+
+ROWS_WITHOUT_GIL = cython.declare(Py_ssize_t, 8192)  # between two looks for Ctrl-C
 
 SAVED = fields("core", clock=AMOUNT, over_budget=FLAG)
 
@@ -109,13 +112,14 @@ class Core:
     def nbytes(self) -> Py_ssize_t:
         return self.schema.nbytes() + self.target.nbytes()
 
-    def learn_weighted(self, row: Row, outcome: cython.pointer[Outcome], w: float) -> cython.int:
+    def learn_weighted(self, row: Row, given: p_outcome, w: float) -> cython.int:
         """A small whole weight is exactly that many rows, for gradients and schedules too."""
         repeats = min(ceil(w), MOST_REPEATS) if w > 1 else 1.0
-        outcome.w = w / repeats
         for _ in range(cython.cast(cython.int, repeats)):
+            outcome: Outcome = Outcome(given.label, w / repeats, given.value)
+            self.target.tame(cython.address(outcome))
             self.clock += outcome.w
-            self.learn_row(row, outcome)
+            self.learn_row(row, cython.address(outcome))
         return self.forget_if_crowded()
 
     def forget_if_crowded(self) -> cython.int:
@@ -123,7 +127,9 @@ class Core:
         if not (self.is_crowded or self.schema.crowded_tags >= 0):
             return 0
         self.is_crowded = False
-        doomed = least_useful(self.schema, self.usefulness())
+        usefulness = self.usefulness()
+        usefulness[self.schema.whole_features()] = np.inf
+        doomed = least_useful(self.schema, usefulness)
         if doomed:
             numbers = self.schema.forget(doomed)
             self.renumber(numbers)
@@ -176,6 +182,8 @@ class Core:
         self.target.check_many(ys)
         self.schema.admit(batch.newcomers, batch.categoricals)
         self.schema.declare(batch.categoricals)
+        for name, zone in batch.zones().items():
+            self.schema.note_zone(name, zone)
         return batch
 
     def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
@@ -198,15 +206,49 @@ class Core:
                 batch.find_features()
         return 0
 
-    def predict_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t) -> Any:
-        """An array with a row per row, and a column per score."""
+    def predict_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t, levels: Any = None) -> Any:
+        """An array with a row per row, and a column per score or per level of a quantile."""
         with self.lock:
-            batch, n_scores = Batch(self.schema, columns, n_rows), self.target.n_scores
-            result = doubles(n_rows * n_scores)
-            for i in range(n_rows):
-                prediction = self.predict_row(batch.read(i, False))
-                memcpy(result.data + i * n_scores, prediction, 8 * n_scores)
-            return result.to_array(result.size).reshape(n_rows, n_scores)
+            batch = Batch(self.schema, columns, n_rows)
+            answers = self.blank_answers(n_rows, levels)
+            self.answer_rows(batch, levels, answers, 0, n_rows)
+            return answers
+
+    def blank_answers(self, n_rows: Py_ssize_t, levels: Any) -> Any:
+        return np.zeros((n_rows, self.target.n_scores if levels is None else len(levels)))
+
+    def answer_rows(
+        self, batch: Batch, levels: Any, answers: Any, start: Py_ssize_t, end: Py_ssize_t
+    ) -> None:
+        """Fill a stretch of the answers. The batch may be of another core that shares the model."""
+        width: Py_ssize_t = answers.shape[1]
+        wanted, cells = doubles_from(levels or [0.0]), data_of(answers)
+        given: p_const_double = cython.NULL if levels is None else wanted.data
+        row = self.schema.row
+        for first in range(start, end if width else start, ROWS_WITHOUT_GIL):
+            last: Py_ssize_t = min(first + ROWS_WITHOUT_GIL, end)
+            i: Py_ssize_t = first
+            PyErr_CheckSignals()
+            if batch.is_dense:
+                with cython.nogil:
+                    while i < last:
+                        batch.fill(i, row)
+                        self.answer_row(row, given, width, cells + i * width)
+                        i += 1
+            while i < last:
+                self.answer_row(
+                    batch.read_into(self.schema, i, False), given, width, cells + i * width
+                )
+                i += 1
+        for i in range(start, end if levels is None and width else start):
+            memmove(cells + i * width, self.finish(cells + i * width), 8 * width)
+
+    def answer_row(
+        self, row: Row, levels: p_const_double, n_levels: cython.int, answers: p_double
+    ) -> cython.int:
+        """The model's own prediction, or its quantiles if `levels` is not NULL."""
+        memcpy(answers, self.score_row(row), 8 * self.target.n_scores)
+        return 0
 
     def exclusively(self, action: Callable[..., Any], *arguments: Any) -> Any:
         """Call a function that looks at or changes the core, while no other thread does."""

@@ -71,7 +71,7 @@ class CoreClassifier(CoreLearner, Classifier):
         labels, probabilities = self._probabilities(frame)
         if not labels:
             return frame.series_like([None] * frame.n_rows)
-        return frame.series_like([labels[j] for j in probabilities.argmax(axis=1).tolist()])
+        return frame.labels_like(labels, probabilities.argmax(axis=1))
 
     def _probabilities(self, frame: Frame) -> tuple[list[Any], Any]:
         probabilities = self._core.predict_many(frame.columns, frame.n_rows).clip(max=1)

@@ -15,7 +15,6 @@ from river_gkmodl._estimators.estimator import CoreClassifier, CoreLearner, Feat
 from river_gkmodl._estimators.reports import Reporting
 from river_gkmodl._partitions import naming
 from river_gkmodl._rows.row import Kind
-from river_gkmodl._rows.times import ASPECTS
 
 MOST_CLASSES_SHOWN = 5
 
@@ -104,7 +103,7 @@ def _part_namer(core: Any, feature: int) -> Callable[[float], str]:
     if kind != Kind.DATETIME:
         state = find(feature)
         return functools.partial(naming.part_name, state and state.partition, kind)
-    states = map(find, range(feature, feature + 1 + len(ASPECTS)))
+    states = map(find, [feature, *core.schema.aspects_of(feature)])
     return functools.partial(naming.datetime_part_name, [s and s.partition for s in states])
 
 

@@ -7,14 +7,17 @@ from typing import Any
 
 from river import base
 
-from river_gkmodl._base.arguments import check_names, check_share
+from river_gkmodl._base.arguments import check_choice, check_names, check_share
 from river_gkmodl._estimators.estimator import Features
 from river_gkmodl._estimators.reports import Reporting
 from river_gkmodl._estimators.trees import TreeLearner, check_limits
-from river_gkmodl._losses.loss import SquaredLoss
+from river_gkmodl._losses.loss import PoissonLoss, SquaredLoss
+from river_gkmodl._losses.targets import Numbers
 from river_gkmodl._rows.schema import Schema
 from river_gkmodl._tree.growth import Grower
 from river_gkmodl._tree.regression import RegressionTree
+
+LOSSES = {"squared_error": SquaredLoss, "poisson": PoissonLoss}
 
 
 class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
@@ -40,6 +43,10 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
         The number of rows after which a row counts half. None never forgets.
     max_size
         A cap on memory in MiB, or None. At the cap, the splits that help least make room.
+    loss
+        "squared_error", or "poisson" for counts, rates and amounts of 0 or more. Effects then
+        multiply, predictions are positive, and contributions add up to the prediction's logarithm.
+        With an exposure, the target is the rate and `w` the exposure.
 
     Examples
     --------
@@ -65,7 +72,9 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
         stationary: bool = False,
         half_life: float | None = None,
         max_size: float | None = 100.0,
+        loss: str = "squared_error",
     ) -> None:
+        check_choice("loss", loss, LOSSES)
         depth, max_bytes = check_limits(max_depth, max_size)
         self.max_depth = max_depth
         self.nominal_attributes = check_names(nominal_attributes)
@@ -73,9 +82,10 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
         self.stationary = stationary
         self.half_life = half_life
         self.max_size = max_size
+        self.loss = loss
         schema = Schema(self.nominal_attributes, self.numeric_attributes)
-        grower = Grower(schema, SquaredLoss(), depth, True, half_life, stationary, max_bytes, True)
-        self._core = RegressionTree(schema, grower, max_bytes)
+        grower = Grower(schema, LOSSES[loss](), depth, True, half_life, stationary, max_bytes, True)
+        self._core = RegressionTree(schema, Numbers(loss == "poisson"), grower, max_bytes)
 
     def predict_one(self, x: Features) -> float:
         """The expected target, or 0 before any row has been learned."""
@@ -93,7 +103,7 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
     def predict_quantiles_many(self, X: Any, quantiles: Iterable[float]) -> Any:
         """A frame with a column per level. polars and pyarrow name the columns by strings."""
         frame, levels = self._frame(X), _check_levels(quantiles)
-        table = self._core.quantiles_many(frame.columns, frame.n_rows, levels)
+        table = self._core.predict_many(frame.columns, frame.n_rows, levels)
         return frame.like(dict(zip(levels, table.T, strict=True)))
 
 

@@ -22,8 +22,6 @@ cdef class Joint:
     cdef Py_ssize_t solution_size(self) noexcept
     cdef Py_ssize_t scratch_size(self) noexcept nogil
     cdef void vote(self, const double* point, p_outcome left_out, Scores scored) noexcept nogil
-    cdef int n_directions(self) noexcept
-    cdef int aim(self, int direction, double* coefficients) except -1
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
     cdef void catch_up(self, double age) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
@@ -41,8 +39,6 @@ cdef class Discriminant(Joint):
     cdef Py_ssize_t solution_size(self) noexcept
     cdef Py_ssize_t scratch_size(self) noexcept nogil
     cdef void vote(self, const double* point, p_outcome left_out, Scores scored) noexcept nogil
-    cdef int n_directions(self) noexcept
-    cdef int aim(self, int direction, double* coefficients) except -1
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
     cdef void find_class_mean(self, int label, const double* overall, double* mean) noexcept
     cdef void set_slot(self, int slot, double* covariance, const double* mean) noexcept
@@ -84,7 +80,7 @@ cdef class Ridge(Joint):
     cdef Py_ssize_t scratch_size(self) noexcept nogil
     cdef void vote(self, const double* point, p_outcome left_out, Scores scored) noexcept nogil
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
-    cdef int n_directions(self) noexcept
-    cdef int aim(self, int direction, double* coefficients) except -1
     cdef double find_evidence(self, double* squares) except -1
     cdef int find_covariances(self, double* matrix, double* products) except -1
+    cdef bint is_on_log_scale
+    cdef double unit_of(self, double mean) noexcept nogil

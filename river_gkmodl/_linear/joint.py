@@ -6,8 +6,8 @@ import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import exp2, log, sqrt
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.river_gkmodl._base.buffers import Ints, doubles, ints
-from cython.cimports.river_gkmodl._base.loops import add_multiple, block_bytes, dot, total_of
+from cython.cimports.river_gkmodl._base.buffers import Ints, doubles, ints, scale
+from cython.cimports.river_gkmodl._base.loops import add_multiple, block_bytes, dot
 from cython.cimports.river_gkmodl._linear.moments import Moments, solve, whiten
 from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._scoring.scores import Scores
@@ -76,13 +76,6 @@ class Joint:
         """Write each feature's term in each score of a vote, before that is bounded, and then
         the vote on the point 0.
         """
-
-    def n_directions(self) -> cython.int:
-        return 0
-
-    def aim(self, direction: cython.int, coefficients: p_double) -> cython.int:
-        """Write a slope per feature and an intercept, which give a mean of 0 and a spread of 1."""
-        raise NotImplementedError
 
     def catch_up(self, age: float) -> None:
         if age != self.age:
@@ -314,26 +307,6 @@ class Discriminant(Joint):
         bound(linear, n_classes)
         scored.cast(self.voters, linear)
 
-    def n_directions(self) -> cython.int:
-        n_classes = self.voters[0].n_scores if self.n_voters else 0
-        return 1 if n_classes == 2 else n_classes
-
-    def aim(self, direction: cython.int, coefficients: p_double) -> cython.int:
-        """The discriminant of a class from the mean of all. Its spread is that within a class."""
-        size, n_classes, slopes = self.size, self.voters[0].n_scores, self.slopes()
-        overall, mean = doubles(size), doubles(size)
-        self.moments.find_mean(overall.data)
-        self.find_class_mean(direction, overall.data, mean.data)
-        total = max(total_of(self.weights(), n_classes), 1e-100)
-        for k in range(size):
-            average = dot(slopes + k * n_classes, self.weights(), n_classes) / total
-            coefficients[k] = slopes[k * n_classes + direction] - average
-        coefficients[size] = -dot(coefficients, overall.data, size)
-        spread = sqrt(max(dot(coefficients, mean.data, size) + coefficients[size], 1e-12))
-        for k in range(size + 1):
-            coefficients[k] /= spread
-        return 0
-
     def split_vote(
         self, voter: cython.int, point: p_const_double, terms: p_double, scratch: p_double
     ) -> None:
@@ -403,9 +376,14 @@ LONGEST_REACH = cython.declare(cython.double, 4)
 @cython.no_gc
 @cython.cclass
 class Ridge(Joint):
-    """The target is the last coordinate of the moments. The vote is the distance from its mean."""
+    """The target is the last coordinate of the moments. The vote is the distance from its mean.
 
-    def __init__(self, size: cython.int, first_weight: float) -> None:
+    On a log scale it is that distance as a share of the mean, which by Stein's lemma has the slopes
+    of the log-linear model where features are Gaussian.
+    """
+
+    def __init__(self, size: cython.int, first_weight: float, is_on_log_scale: cython.bint) -> None:
+        self.is_on_log_scale = is_on_log_scale
         Joint.__init__(self, size, Moments(size + 1, 0), first_weight)
 
     def add(self, point: p_const_double, outcome: p_outcome) -> cython.int:
@@ -420,6 +398,9 @@ class Ridge(Joint):
     def scratch_size(self) -> Py_ssize_t:
         return 1
 
+    def unit_of(self, mean: float) -> float:
+        return 1 / max(mean, 1e-100) if self.is_on_log_scale else 1.0
+
     def solve(self) -> cython.int:
         size, weight = self.size, self.moments.total()
         if not weight > 2:
@@ -429,6 +410,7 @@ class Ridge(Joint):
         self.find_covariances(matrix.data, products.data)
         self.solution.resize(self.solution_size())
         self.mute(matrix.data, size)
+        scale(products.data, size, self.unit_of(mean.data[size]))
         slopes, cells = self.solution.data, self.solution.data + size
         for k in range(size):
             slopes[k] = 0.0 if self.idle.data[k] else products.data[k]
@@ -472,7 +454,7 @@ class Ridge(Joint):
         fitted = cells[INTERCEPT] + dot(self.solution.data, point, self.size)
         if left_out != cython.NULL:
             fitted += (
-                (fitted - left_out.value + cells[MEAN])
+                (fitted - (left_out.value - cells[MEAN]) * self.unit_of(cells[MEAN]))
                 * cells[LEVERAGE]
                 / max(1 - cells[LEVERAGE], 0.1)
             )
@@ -487,12 +469,3 @@ class Ridge(Joint):
         for k in range(self.size):
             terms[k] = self.solution.data[k] * point[k]
         terms[self.size] = self.solution.data[self.size + INTERCEPT]
-
-    def n_directions(self) -> cython.int:
-        return self.n_voters > 0 and self.size > 1
-
-    def aim(self, direction: cython.int, coefficients: p_double) -> cython.int:
-        spread = self.solution.data[self.size + SPREAD]
-        for k in range(self.size + 1):
-            coefficients[k] = self.solution.data[k] / spread if spread > 1e-100 else 0.0
-        return 0

@@ -1,6 +1,6 @@
 from river_gkmodl._losses.statistics cimport Statistics
 from river_gkmodl._partitions.partition cimport Partition
-from river_gkmodl._summaries.cells cimport Sums, p_outcome
+from river_gkmodl._summaries.cells cimport Pace, Sums, p_outcome
 from river_gkmodl._summaries.summary cimport Criterion
 
 cdef class Loss:
@@ -19,7 +19,7 @@ cdef class Loss:
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
     cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept
     cdef void centre(self, double* scores, int n_scores) noexcept
-    cdef double gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
+    cdef Pace gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
     cdef double forecast(self, const double* prediction, p_outcome outcome) noexcept
     cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
     cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
@@ -28,6 +28,7 @@ cdef class Loss:
     cdef void inherit(self, Statistics statistics, Statistics parent) noexcept
     cdef bint weigh_weakly(self, Statistics statistics, p_outcome left_out, double* cells) noexcept nogil
     cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
+    cdef void note_row(self, bint is_repeat, double n_rows) noexcept
 
 cdef class SoftmaxLoss(Loss):
     cdef Statistics new_statistics(self)
@@ -42,7 +43,7 @@ cdef class SoftmaxLoss(Loss):
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
     cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept
     cdef void centre(self, double* scores, int n_scores) noexcept
-    cdef double gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
+    cdef Pace gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
     cdef double forecast(self, const double* prediction, p_outcome outcome) noexcept
     cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
     cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
@@ -72,13 +73,30 @@ cdef class SquaredLoss(Loss):
     cdef void add_priors(self, Statistics statistics, double* scores, int n_scores) noexcept nogil
     cdef void note_error(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef void inherit(self, Statistics statistics, Statistics parent) noexcept
-    cdef double gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
+    cdef Pace gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
     cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
     cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef double bounded_loss(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef bint weigh_weakly(self, Statistics statistics, p_outcome left_out, double* cells) noexcept nogil
     cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
 
+cdef class PoissonLoss(SquaredLoss):
+    cdef public double repetition
+    cdef double imagined(self, double weight) noexcept
+    cdef void note_row(self, bint is_repeat, double n_rows) noexcept
+    cdef Criterion criterion(self, Statistics statistics)
+    cdef int weigh(self, Partition partition, double* evidence) except -1
+    cdef void leave_out(self, const double* counts, Statistics statistics, p_outcome outcome, double* evidence) noexcept
+    cdef bint weigh_weakly(self, Statistics statistics, p_outcome left_out, double* cells) noexcept nogil
+    cdef double bias_unit(self, Statistics statistics) noexcept nogil
+    cdef void add_priors(self, Statistics statistics, double* scores, int n_scores) noexcept nogil
+    cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
+    cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept
+
+cdef double log_rate(Sums sums, double mean, double imagined) noexcept nogil
+cdef Sums sum_of_parts(Partition partition) noexcept
+cdef double clipped(Statistics statistics, double error) noexcept
+cdef double robust(Statistics statistics, double error) noexcept
 cdef void normalise(double* values, int size) noexcept nogil
 cdef double variance_for(Statistics statistics, double error) noexcept
 cdef Sums without(Sums sums, p_outcome left_out) noexcept nogil

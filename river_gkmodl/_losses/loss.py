@@ -15,10 +15,10 @@ from cython.cimports.river_gkmodl._losses.statistics import (
     deviation_of,
     noise_of,
 )
-from cython.cimports.river_gkmodl._partitions.cost import class_criterion, gaussian
+from cython.cimports.river_gkmodl._partitions.cost import class_criterion, gaussian, poisson
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._saving.archive import Archive
-from cython.cimports.river_gkmodl._summaries.cells import Sums, p_outcome, sums_at
+from cython.cimports.river_gkmodl._summaries.cells import Pace, Sums, p_outcome, sums_at
 from cython.cimports.river_gkmodl._summaries.summary import Criterion
 
 from river_gkmodl._base.tuning import tuned
@@ -35,9 +35,10 @@ WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
 NOISE_MEMORY = cython.declare(cython.double, 256)
 # Blends of numbers learn this much faster. More follows the best model sooner, and jitters.
 BLEND_FACTOR = cython.declare(cython.double, tuned("BLEND_FACTOR", 2))
-# Larger errors count as this many deviations. Fewer resists outliers, and is biased on skewed
-# targets.
-HUBER_DEVIATIONS = cython.declare(cython.double, 4)
+# A step follows an error up to this many deviations, plus the mean of what is clipped off. So it
+# resists an outlier, and is still right on average.
+CLIPPED_DEVIATIONS = cython.declare(cython.double, tuned("CLIPPED_DEVIATIONS", 4))
+TRIMMED_MEMORY = cython.declare(cython.double, tuned("TRIMMED_MEMORY", 8192))  # rows
 # Nats. A split on numbers costs little if it is wrong, as the parent goes on predicting.
 NUMERIC_SPLIT_PRICE = cython.declare(cython.double, tuned("NUMERIC_SPLIT_PRICE", 3.0))
 MOMENT_PRICE = cython.declare(cython.double, tuned("MOMENT_PRICE", 1.5))
@@ -46,6 +47,7 @@ MOMENT_PRICE = cython.declare(cython.double, tuned("MOMENT_PRICE", 1.5))
 NUMERIC_LEAD_SHARE = cython.declare(cython.double, tuned("NUMERIC_LEAD_SHARE", 0.2))
 
 SAVED = fields("loss", smoothing=(1e-9, 1e9))
+SAVED_OF_POISSON = fields("loss", repetition=(1.0, 16.0))
 
 
 @cython.no_gc
@@ -121,9 +123,9 @@ class Loss:
         prediction: p_const_double,
         outcome: p_outcome,
         errors: p_double,
-    ) -> float:
-        """Write the gradient in the scores. Returns a factor for the learning rates."""
-        return 0.0
+    ) -> Pace:
+        """Write the gradient in the scores."""
+        return Pace(0.0, 0.0, 0.0)
 
     def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
         return prediction[0]
@@ -150,6 +152,9 @@ class Loss:
 
     def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
         """Called before a model learns a row, with its own forecast of it."""
+
+    def note_row(self, is_repeat: cython.bint, n_rows: float) -> None:
+        """Called for each row of a regressor. A repeat is the very row that was learned last."""
 
     def inherit(self, statistics: Statistics, parent: Statistics) -> None:
         """Give a new node what it cannot learn from kept rows."""
@@ -280,10 +285,10 @@ class SoftmaxLoss(Loss):
         prediction: p_const_double,
         outcome: p_outcome,
         errors: p_double,
-    ) -> float:
+    ) -> Pace:
         memcpy(errors, prediction, 8 * statistics.n_counts)
         errors[outcome.label] -= 1
-        return 1.0
+        return Pace(rate_factor=1.0, bias_unit=1.0, bias_shift=0.0)
 
     def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
         return prediction[outcome.label] + 1e-9
@@ -396,13 +401,10 @@ class SquaredLoss(Loss):
         return min(n_counts, 1)
 
     def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
-        weight = total = 0.0
-        for part in range(partition.n_parts):
-            weight += sums_at(partition.row(part)).weight
-            total += sums_at(partition.row(part)).total
+        whole: Sums = sum_of_parts(partition)
         for part in range(partition.n_parts):
             sums = sums_at(partition.row(part))
-            excess = sums.total - sums.weight * (total / max(weight, 1e-300))
+            excess = sums.total - sums.weight * (whole.total / max(whole.weight, 1e-300))
             evidence[part] = excess / (fabs(sums.weight) + self.smoothing)
         return 0
 
@@ -428,8 +430,12 @@ class SquaredLoss(Loss):
 
     def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
         error, numbers = forecast - outcome.value, cython.cast(NumberStatistics, statistics)
-        share = min(outcome.w, 1.0) / min(statistics.n_rows + 1, NOISE_MEMORY)
-        numbers.note_square(error * error, share)
+        w, n_rows = min(outcome.w, 1.0), statistics.n_rows + 1
+        if numbers.noise > 0:
+            numbers.note_trimmed(
+                error - clipped(statistics, error), w / min(n_rows, TRIMMED_MEMORY)
+            )
+        numbers.note_square(error * error, w / min(n_rows, NOISE_MEMORY))
 
     def inherit(self, statistics: Statistics, parent: Statistics) -> None:
         cython.cast(NumberStatistics, statistics).note_square(noise_of(parent), 1.0)
@@ -440,14 +446,16 @@ class SquaredLoss(Loss):
         prediction: p_const_double,
         outcome: p_outcome,
         errors: p_double,
-    ) -> float:
+    ) -> Pace:
         error, deviation = prediction[0] - outcome.value, deviation_of(statistics)
-        if not deviation > 1e-85:
+        noise, unit = sqrt(noise_of(statistics)), self.bias_unit(statistics)
+        if not (deviation > 1e-85 and noise > 1e-100 and unit > 0):
             errors[0] = 0.0
-            return 0.0
-        errors[0] = error / sqrt(variance_for(statistics, error)) / deviation
+            return Pace(0.0, 0.0, 0.0)
+        errors[0] = error / noise / unit
+        shift = (robust(statistics, error) - error) / noise
         # A model that is nearly right needs small steps to stay so.
-        return min(sqrt(noise_of(statistics)) / deviation, 1.0)
+        return Pace(rate_factor=min(noise / deviation, 1.0), bias_unit=unit, bias_shift=shift)
 
     def advantage(
         self, statistics: Statistics, first: float, second: float, outcome: p_outcome
@@ -463,15 +471,110 @@ class SquaredLoss(Loss):
         return NUMERIC_LEAD_SHARE * min(max(nats, -1.0), 1.0)
 
     def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
-        return (
-            BLEND_FACTOR
-            * (outcome.value - forecast)
-            / variance_for(statistics, outcome.value - forecast)
-        )
+        error = robust(statistics, forecast - outcome.value)
+        return -BLEND_FACTOR * error / max(noise_of(statistics), 1e-200)
 
     def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
         square = (forecast - outcome.value) * (forecast - outcome.value)
         return square / (square + noise_of(statistics) + 1e-200)
+
+
+@cython.no_gc
+@cython.cclass
+class PoissonLoss(SquaredLoss):
+    """Scores are logarithms, and a part's evidence is that of its shrunk rate over the overall one.
+
+    It is a quasi-likelihood: the variance is any multiple of the mean, and is measured. A row that
+    is learned again shows no variance, so `repetition` counts how often a row is, on average.
+    """
+
+    def __init__(self) -> None:
+        SquaredLoss.__init__(self)
+        self.repetition = 1.0
+
+    def note_row(self, is_repeat: cython.bint, n_rows: float) -> None:
+        distinct = 1 / self.repetition
+        distinct += ((not is_repeat) - distinct) / min(n_rows + 1, TRIMMED_MEMORY)
+        self.repetition = 1 / max(distinct, 1.0 / 16)
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        # A weight is an exposure, which makes a rate steadier: so the squares are per row.
+        squares, mean = (
+            cython.cast(NumberStatistics, statistics).squares,
+            max(statistics.mean(), 1e-100),
+        )
+        variance = max(self.repetition * squares / max(statistics.n_rows, 1.0), (1e-6 * mean) ** 2)
+        return poisson(1 / variance, mean)
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        whole: Sums = sum_of_parts(partition)
+        mean, imagined = (
+            max(whole.total / max(whole.weight, 1e-300), 1e-100),
+            self.imagined(whole.weight),
+        )
+        for part in range(partition.n_parts):
+            evidence[part] = log_rate(sums_at(partition.row(part))[0], mean, imagined)
+        return 0
+
+    def imagined(self, weight: float) -> float:
+        """A rare event needs many rows to show a rate, so they grow with the rows at hand."""
+        return self.smoothing + sqrt(max(weight, 0.0)) / 4
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        mean, imagined = max(statistics.mean(), 1e-100), self.imagined(statistics.total())
+        evidence[0] += log_rate(without(sums_at(counts)[0], outcome), mean, imagined)
+        evidence[0] -= log_rate(sums_at(counts)[0], mean, imagined)
+
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        sums: Sums = without(sums_at(cells)[0], left_out)
+        cells[0] = log_rate(sums, max(statistics.mean(), 1e-100), self.smoothing)
+        return sums.weight > 0
+
+    def bias_unit(self, statistics: Statistics) -> float:
+        fitted = sums_at(statistics.fitted_counts)
+        if statistics.n_counts == 0 or not fitted.total > 0:
+            return 0.0
+        return min(deviation_of(statistics) * fitted.weight / fitted.total, 1.0)
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        scores[0] += log(max(statistics.mean(), 1e-100))
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        prediction[0] = exp(min(max(scores[0], -230.0), 100.0))
+
+    def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
+        scores[0] = log(prediction[0])
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED + SAVED_OF_POISSON)
+
+    def load(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED + SAVED_OF_POISSON)
+
+
+def log_rate(sums: Sums, mean: float, imagined: float) -> float:
+    return log((max(sums.total, 0.0) / mean + imagined) / (max(sums.weight, 0.0) + imagined))
+
+
+def sum_of_parts(partition: Partition) -> Sums:
+    whole: Sums = Sums(0.0, 0.0)
+    for part in range(partition.n_parts):
+        whole.weight += sums_at(partition.row(part)).weight
+        whole.total += sums_at(partition.row(part)).total
+    return whole
+
+
+def clipped(statistics: Statistics, error: float) -> float:
+    most = CLIPPED_DEVIATIONS * sqrt(noise_of(statistics))
+    return min(max(error, -most), most)
+
+
+def robust(statistics: Statistics, error: float) -> float:
+    return clipped(statistics, error) + cython.cast(NumberStatistics, statistics).trimmed
 
 
 def normalise(values: p_double, size: cython.int) -> None:
@@ -482,7 +585,9 @@ def normalise(values: p_double, size: cython.int) -> None:
 
 def variance_for(statistics: Statistics, error: float) -> float:
     """The noise, or as much more as keeps an error within a few deviations, as in Huber's loss."""
-    return max(noise_of(statistics), error * error / (HUBER_DEVIATIONS * HUBER_DEVIATIONS), 1e-200)
+    return max(
+        noise_of(statistics), error * error / (CLIPPED_DEVIATIONS * CLIPPED_DEVIATIONS), 1e-200
+    )
 
 
 def without(sums: Sums, left_out: p_outcome) -> Sums:

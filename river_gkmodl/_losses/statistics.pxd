@@ -42,6 +42,8 @@ cdef class NumberStatistics(Statistics):
     cdef void fade(self, double factor) noexcept
     cdef void mark_fitted(self) noexcept
     cdef void note_square(self, double square, double share) noexcept
+    cdef public double trimmed
+    cdef void note_trimmed(self, double trimmed, double share) noexcept
 
 cdef inline double noise_of(Statistics statistics) noexcept nogil:
     return (<NumberStatistics> statistics).noise

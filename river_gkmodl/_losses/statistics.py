@@ -19,7 +19,7 @@ from cython.cimports.river_gkmodl._summaries.cells import (
 )
 from cython.cimports.river_gkmodl._summaries.summary import add_mapped, lowest_cell
 
-from river_gkmodl._saving.state import AMOUNT, fields
+from river_gkmodl._saving.state import AMOUNT, REAL, fields
 
 # Higher odds, or a higher bound, fit a rare class sooner, and overfit the few rows kept of it.
 USUAL_ODDS = cython.declare(cython.double, 0.2)
@@ -29,7 +29,9 @@ PRIOR_ROWS = 0.5
 
 SAVED = fields("statistics", n_rows=AMOUNT)
 SAVED_OF_CLASSES = fields("statistics", prior_rows=(1e-9, 1e9))
-SAVED_OF_NUMBERS = fields("statistics", squares=AMOUNT, deviation=AMOUNT, noise=AMOUNT)
+SAVED_OF_NUMBERS = fields(
+    "statistics", squares=AMOUNT, deviation=AMOUNT, noise=AMOUNT, trimmed=REAL
+)
 
 
 @cython.no_gc
@@ -156,11 +158,11 @@ class ClassStatistics(Statistics):
 @cython.cclass
 class NumberStatistics(Statistics):
     """`squares` are about the mean, `deviation` is that of the last refresh, and `noise` is the
-    model's recent mean squared error.
+    model's recent mean squared error. `trimmed` is the mean of what clipping takes off an error.
     """
 
     def __init__(self) -> None:
-        self.squares = self.deviation = self.noise = 0.0
+        self.squares = self.deviation = self.noise = self.trimmed = 0.0
         Statistics.__init__(self, True)
 
     def add(self, outcome: p_outcome) -> None:
@@ -178,6 +180,9 @@ class NumberStatistics(Statistics):
 
     def note_square(self, square: float, share: float) -> None:
         self.noise += (1.0 if self.noise == 0 else share) * (square - self.noise)
+
+    def note_trimmed(self, trimmed: float, share: float) -> None:
+        self.trimmed += share * (trimmed - self.trimmed)
 
     def fade(self, factor: float) -> None:
         self.squares *= factor

@@ -30,6 +30,7 @@ cdef class Target:
     cdef object decide(self, const double* prediction)
     cdef Py_ssize_t nbytes(self) except -1
     cdef int weigh_scores(self, double* scores, const double* counts, int n_counts) except -1
+    cdef void tame(self, Outcome* outcome) noexcept
 
 cdef class Classes(Target):
     cdef readonly Labels classes
@@ -52,10 +53,18 @@ cdef class Numbers(Target):
     cdef double answer
     cdef bint started_wildly
     cdef int check(self, object y, Outcome* outcome) except -1
-    cdef int admit(self, object y, Outcome* outcome) except -1
     cdef double clip(self, double value, double margin) noexcept
-    cpdef double in_user_units(self, double distance) noexcept
+    cdef double in_user_units(self, double distance) noexcept nogil
     cdef const double* finish(self, const double* prediction, const double* counts, int n_counts) except NULL
     cdef object describe(self, const double* prediction)
     cdef object decide(self, const double* prediction)
     cdef Py_ssize_t nbytes(self) except -1
+    cdef readonly bint is_on_log_scale
+    cdef public bint are_whole
+    cdef public double n_wild
+    cdef public double wild_since
+    cdef void tame(self, Outcome* outcome) noexcept
+    cdef void note_extreme(self, double value) noexcept
+    cdef bint is_new_level(self) noexcept
+    cdef bint take_restart(self) noexcept
+    cdef double as_quantile(self, double distance) noexcept nogil

@@ -9,7 +9,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
-from cython.cimports.libc.math import INFINITY, isfinite, log
+from cython.cimports.libc.math import INFINITY, floor, isfinite, log
 from cython.cimports.river_gkmodl._base.buffers import doubles, enlist, index_bytes
 from cython.cimports.river_gkmodl._base.loops import total_of
 from cython.cimports.river_gkmodl._rows.values import is_missing, to_number
@@ -17,9 +17,10 @@ from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._summaries.cells import Outcome
 
 from river_gkmodl._base.arguments import is_number
+from river_gkmodl._base.tuning import tuned
 from river_gkmodl._base.warning import warn_caller
 from river_gkmodl._rows.values import sort_key
-from river_gkmodl._saving.state import AMOUNT, fields, require
+from river_gkmodl._saving.state import AMOUNT, FLAG, fields, require
 
 MAX_CLASSES = 1024
 
@@ -193,7 +194,10 @@ class Target:
 
     def admit(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
         """Complete a checked outcome, now that its row will be learned."""
-        raise NotImplementedError
+        return 0
+
+    def tame(self, outcome: cython.pointer[Outcome]) -> None:
+        """Turn an admitted outcome into what the model learns, once for each time that it does."""
 
     def finish(
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
@@ -324,11 +328,19 @@ FIRST_ROWS = cython.declare(cython.double, 8)  # before which there is no tellin
 # A young range is widened as if for this many rows. More clips less of a heavy tail early on, and
 # lets an early wild value weigh more.
 SETTLED_ROWS = cython.declare(cython.double, 100)
+
+# A value is wild this many ranges away. Fewer clips the heavy tails of real amounts.
+WILD_RANGES = cython.declare(cython.double, tuned("WILD_RANGES", 10))
+# Three wild values within this many rows are real. More also believes a frequent placeholder.
+CLOSE_ROWS = cython.declare(cython.double, 500)
+LEAST_RATE = cython.declare(cython.double, 1e-12)  # that is ever predicted on a log scale
 # How far past the values seen a prediction may go, as a share of their range. More follows a
 # trend further ahead, and extrapolates further wrong.
 LONGEST_REACH = cython.declare(cython.double, 0.25)
 
-SAVED = fields("numbers", origin=(-1e40, 1e40), n_seen=AMOUNT)
+SAVED = fields(
+    "numbers", origin=(-1e40, 1e40), n_seen=AMOUNT, n_wild=AMOUNT, wild_since=AMOUNT, are_whole=FLAG
+)
 
 
 @cython.no_gc
@@ -336,13 +348,16 @@ SAVED = fields("numbers", origin=(-1e40, 1e40), n_seen=AMOUNT)
 class Numbers(Target):
     """Models learn the distance from `origin`, the first value, so an offset costs nothing.
 
-    A value is clipped to one range beyond the third lowest and third highest so far. A new level is
-    thus believed from its third row. If one of the first rows was wild, `started_wildly` tells the
-    model to start again, from a new origin.
+    The range runs from the third lowest to the third highest value so far. A value far beyond it is
+    wild: it is clipped and forgotten, unless it is the third of a close series, which is a new
+    level. If one of the first rows was wild, `started_wildly` tells the model to start again.
+    Targets on a log scale have their origin at 0, and are never below it.
     """
 
-    def __init__(self) -> None:
-        self.n_counts, self.n_scores = 2, 1
+    def __init__(self, is_on_log_scale: bool = False) -> None:
+        self.n_counts, self.n_scores, self.is_on_log_scale = 2, 1, is_on_log_scale
+        self.n_wild = self.wild_since = 0.0
+        self.are_whole = True
         self.origin = self.n_seen = 0.0
         self.started_wildly = False
         for rank in range(3):
@@ -359,6 +374,10 @@ class Numbers(Target):
         value = to_number(y)
         if not isfinite(value):
             raise ValueError(f"the target y must be finite, got {reprlib.repr(y)}")
+        if self.is_on_log_scale and value < 0:
+            raise ValueError(
+                f"the target y must be 0 or more with loss='poisson', got {reprlib.repr(y)}"
+            )
         outcome.label, outcome.value = 0, min(max(value, -LARGEST_TARGET), LARGEST_TARGET)
         return 0
 
@@ -367,23 +386,46 @@ class Numbers(Target):
         for y in ys:
             self.check(y, cython.address(outcome))
 
-    def admit(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
-        value = low = high = outcome.value
-        for rank in range(3):
-            self.lowest[rank], low = min(self.lowest[rank], low), max(self.lowest[rank], low)
-            self.highest[rank], high = max(self.highest[rank], high), min(self.highest[rank], high)
+    def tame(self, outcome: cython.pointer[Outcome]) -> None:
+        value = outcome.value
         self.n_seen += 1
+        self.are_whole &= value == floor(value)
         margin = max(SETTLED_ROWS / self.n_seen, 1.0)
-        if self.n_seen == 1:
+        # A rate over a short exposure may well be large.
+        is_wild = self.clip(value, margin * WILD_RANGES / min(outcome.w, 1.0)) != value
+        if self.n_seen <= FIRST_ROWS or not is_wild or self.lowest[2] == self.highest[2]:
+            self.note_extreme(value)
+        elif self.is_new_level():
+            for _ in range(3):
+                self.note_extreme(value)
+        if self.n_seen == 1 and not self.is_on_log_scale:
             self.origin = value
         elif self.n_seen == FIRST_ROWS:
             for extreme in (self.lowest[0], self.highest[0]):
                 self.started_wildly |= self.clip(extreme, margin) != extreme
-            self.origin = self.lowest[2] if self.started_wildly else self.origin
-        outcome.value = (
-            value if self.n_seen < FIRST_ROWS else self.clip(value, margin)
-        ) - self.origin
-        return 0
+            if self.started_wildly and not self.is_on_log_scale:
+                self.origin = self.lowest[2]
+        if self.n_seen >= FIRST_ROWS and is_wild:
+            value = self.clip(value, margin)
+        outcome.value = value - self.origin
+
+    def note_extreme(self, value: float) -> None:
+        low = high = value
+        for rank in range(3):
+            self.lowest[rank], low = min(self.lowest[rank], low), max(self.lowest[rank], low)
+            self.highest[rank], high = max(self.highest[rank], high), min(self.highest[rank], high)
+
+    def is_new_level(self) -> cython.bint:
+        """Count a wild value, and tell whether it is the third of a close series."""
+        if self.n_wild == 0 or self.n_seen - self.wild_since > CLOSE_ROWS:
+            self.n_wild, self.wild_since = 0.0, self.n_seen
+        self.n_wild = (self.n_wild + 1) % 3
+        return self.n_wild == 0
+
+    def take_restart(self) -> cython.bint:
+        """Whether the model must start again, which is true only once."""
+        must_restart, self.started_wildly = self.started_wildly, False
+        return must_restart
 
     def clip(self, value: float, margin: float) -> float:
         reach = margin * (self.highest[2] - self.lowest[2])
@@ -393,6 +435,11 @@ class Numbers(Target):
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
     ) -> p_const_double:
         self.answer = self.in_user_units(prediction[0])
+        self.answer = (
+            max(self.answer, LEAST_RATE * (self.highest[0] if self.highest[0] > 0 else 1.0))
+            if self.is_on_log_scale
+            else self.answer
+        )
         return cython.address(self.answer)
 
     def in_user_units(self, distance: float) -> float:
@@ -403,6 +450,12 @@ class Numbers(Target):
         low = self.lowest[0] - (0.0 if self.lowest[0] == self.lowest[2] else reach)
         high = self.highest[0] + (0.0 if self.highest[0] == self.highest[2] else reach)
         return min(max(self.origin + distance, low), high)
+
+    def as_quantile(self, distance: float) -> float:
+        value = self.in_user_units(distance)
+        if self.is_on_log_scale:
+            return max(floor(value + 0.5) if self.are_whole else value, 0.0)
+        return value
 
     def describe(self, prediction: p_const_double) -> Any:
         return prediction[0]

@@ -41,6 +41,7 @@ def _plan(model: Any, states: list[Any], budget: float) -> list[int]:
     # The summaries that are filling may all double at the same row.
     reach = np.where(is_full, np.inf, np.maximum(held, 2 * sizes))
     most = np.where(nominal, settings.values_for(model.statistics.n_counts), settings.max_tuples)
+    most = np.where(nominal, np.maximum(most, [summary.capacity for summary in summaries]), most)
     levels = np.array([state.level for state in states])
     priority = np.where(levels > 0, 4 + 28 * np.sqrt(levels / max(levels.max(), 1e-300)), 1.0)
     spare = budget - model.nbytes() + unit @ held
@@ -48,7 +49,7 @@ def _plan(model: Any, states: list[Any], budget: float) -> list[int]:
     def capacities(scale: float) -> Any:
         wanted = np.minimum(np.maximum(scale * priority * most, FEWEST_ENTRIES), most).astype(int)
         # Count-min buckets fold without loss only by powers of two.
-        return np.where(nominal, 2 ** np.log2(wanted).astype(int), wanted)
+        return np.where(nominal & (wanted < most), 2 ** np.log2(wanted).astype(int), wanted)
 
     def fits(scale: float) -> bool:
         entries = capacities(scale) + 1

@@ -4,7 +4,7 @@ from river_gkmodl._summaries.summary cimport Criterion, Table
 @cython.no_gc
 cdef class Multinomial(Criterion):
     cdef double cost(self, const double* first, const double* second, double sign) noexcept
-    cdef double impurity(self, const double* low, const double* high, double weight, bint gini) noexcept
+    cdef double impurity(self, const double* low, const double* high, double weight) noexcept
     cdef double unevenness(self, Table table, int start, int end) noexcept
     cdef bint are_alike(self, Table table, int start, int i) noexcept
     cdef double n_positions(self, Table table) noexcept
@@ -15,12 +15,20 @@ cdef class Gaussian(Criterion):
     cdef double mean
     cdef Criterion centred(self, const double* totals)
     cdef double cost(self, const double* first, const double* second, double sign) noexcept
-    cdef double impurity(self, const double* low, const double* high, double weight, bint gini) noexcept
+    cdef double impurity(self, const double* low, const double* high, double weight) noexcept
     cdef double unevenness(self, Table table, int start, int end) noexcept
     cdef double whole_cost(self, const double* population) noexcept
     cdef void find_absent(self, const double* population, const double* present, double* absent) noexcept
     cdef bint prefers_slopes(self, Table steps, Table slopes) except -1
 
+@cython.no_gc
+cdef class Poisson(Gaussian):
+    cdef Criterion centred(self, const double* totals)
+    cdef double cost(self, const double* first, const double* second, double sign) noexcept
+    cdef double impurity(self, const double* low, const double* high, double weight) noexcept
+
+cdef Poisson poisson(double precision, double mean)
+cdef double half_deviance(double seen, double expected) noexcept
 cdef Multinomial multinomial(int n_counts, int n_classes)
 cdef Gaussian gaussian(double precision, double mean)
 cdef void tabulate() noexcept

@@ -70,17 +70,13 @@ class Multinomial(Criterion):
         ways = log_factorial(total + self.n_classes - 1) - log_factorial(self.n_classes - 1)
         return ways - orderings
 
-    def impurity(
-        self, low: p_const_double, high: p_const_double, weight: float, gini: cython.bint
-    ) -> float:
+    def impurity(self, low: p_const_double, high: p_const_double, weight: float) -> float:
         result = 0.0
         for j in range(self.n_counts):
             count = high[j] - low[j]
-            if gini:
-                result += count * (weight - count)
-            elif count > 0:
+            if count > 0:
                 result += count * log(weight / count)
-        return result / weight if gini else result
+        return result
 
     def unevenness(self, table: Table, start: cython.int, end: cython.int) -> float:
         low, high, total = table.before(start), table.before(end), table.weight_between(start, end)
@@ -137,9 +133,7 @@ class Gaussian(Criterion):
         price = mean_prices[whole] if whole == rows else mean_price(rows)
         return (price - excess * self.precision * excess / (rows + PRIOR_ROWS)) / 2
 
-    def impurity(
-        self, low: p_const_double, high: p_const_double, weight: float, gini: cython.bint
-    ) -> float:
+    def impurity(self, low: p_const_double, high: p_const_double, weight: float) -> float:
         excess = sums_at(high).total - sums_at(low).total - weight * self.mean
         return -excess * self.precision * excess / weight / 2
 
@@ -177,6 +171,44 @@ def gaussian(precision: float, mean: float) -> Gaussian:
     criterion.precision, criterion.mean, criterion.holds_sums = precision, mean, True
     criterion.n_counts = criterion.n_classes = 2  # a mean is one parameter, as two shares are
     return criterion
+
+
+@cython.no_gc
+@cython.cclass
+class Poisson(Gaussian):
+    """The same for totals whose variance is in proportion to their mean, with a gamma prior.
+
+    Totals are counted in events: the unit in which they would vary as Poisson counts do.
+    """
+
+    def centred(self, totals: p_const_double) -> Criterion:
+        mean = max(sums_at(totals).total / max(sums_at(totals).weight, 1e-300), 1e-100)
+        return poisson(self.precision * self.mean / mean, mean)
+
+    def cost(self, first: p_const_double, second: p_const_double, sign: float) -> float:
+        per_unit = self.precision * self.mean
+        weight = max(sums_at(first).weight + sign * sums_at(second).weight, 0.0)
+        seen = per_unit * max(sums_at(first).total + sign * sums_at(second).total, 0.0)
+        expected, imagined = per_unit * self.mean * weight, PRIOR_ROWS * per_unit * self.mean + 1
+        price = mean_price(PRIOR_ROWS * expected / imagined) / 2
+        return price - half_deviance(seen + imagined, expected + imagined)
+
+    def impurity(self, low: p_const_double, high: p_const_double, weight: float) -> float:
+        total = max(sums_at(high).total - sums_at(low).total, 0.0)
+        return -self.precision * self.mean * half_deviance(total, weight * self.mean)
+
+
+def poisson(precision: float, mean: float) -> Poisson:
+    criterion: Poisson = Poisson.__new__(Poisson)
+    criterion.precision, criterion.mean, criterion.holds_sums = precision, mean, True
+    criterion.n_counts = criterion.n_classes = 2
+    return criterion
+
+
+def half_deviance(seen: float, expected: float) -> float:
+    return (seen * log1p((seen - expected) / expected) if seen > 1e-12 * expected else 0.0) - (
+        seen - expected
+    )
 
 
 def prior_cost(size: float, n_parts: cython.int, grouped: cython.bint) -> float:

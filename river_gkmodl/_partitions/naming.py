@@ -7,7 +7,7 @@ from typing import Any
 from river_gkmodl._base.text import READABLE, distinct_names, format_cuts
 from river_gkmodl._partitions.partition import Partition
 from river_gkmodl._rows.row import Kind
-from river_gkmodl._rows.times import ASPECTS, aspects_of, datetime_at, spell_datetime
+from river_gkmodl._rows.times import ASPECTS, WEEKDAYS, datetime_at, hours_of, spell_datetime
 from river_gkmodl._rows.values import category_key
 
 MISSING = "missing"
@@ -67,7 +67,7 @@ def datetime_part_name(partitions: list[Partition | None], days: float) -> str:
     if moment is None:
         return part_name(own, Kind.DATETIME, days)
     names = [] if own is None else [part_name(own, Kind.DATETIME, days)]
-    values: Any = aspects_of(moment)[1:]
+    values: Any = hours_of(moment), WEEKDAYS[moment.weekday()], moment.month, moment.day
     for (aspect, kind), partition, value in zip(ASPECTS, partitions[1:], values, strict=True):
         if partition is not None:
             key = category_key(value) if kind == Kind.CATEGORY else value

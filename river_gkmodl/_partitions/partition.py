@@ -294,7 +294,7 @@ def two_way(
     min_weight = min_share * table.weight_between(0, n_parts)
     sides = ints(n_parts)
     if partition.nominal and n_parts > 2:
-        sort_for_cutting(table, False, 0.0)
+        sort_for_cutting(table, 0.0)
     lowest = try_order(table, min_weight, INFINITY, sides)
     if not partition.nominal and partition.missing >= 0:
         missing_first = ints(n_parts)
@@ -312,10 +312,10 @@ def two_way(
 
 def try_order(table: Table, min_weight: float, lowest: float, sides: Ints) -> float:
     """Write the best cut of the bins as they stand into `sides`, if it is purer than `lowest`."""
-    cut = best_cut(table, 0, table.n_bins, False, min_weight)
+    cut = best_cut(table, 0, table.n_bins, min_weight)
     if cut < 0:
         return lowest
-    cost = impurity(table, 0, cut, False) + impurity(table, cut, table.n_bins, False)
+    cost = impurity(table, 0, cut) + impurity(table, cut, table.n_bins)
     if cost < lowest:
         for i in range(table.n_bins):
             sides.data[cython.cast(cython.int, table.points.data[i])] = i >= cut
@@ -325,9 +325,9 @@ def try_order(table: Table, min_weight: float, lowest: float, sides: Ints) -> fl
 def information(partition: Partition, criterion: Criterion | None = None) -> float:
     """The entropy that the parts remove from the labels, in nats, summed over the rows."""
     table = scored_table(partition, criterion)
-    gain = impurity(table, 0, table.n_bins, False)
+    gain = impurity(table, 0, table.n_bins)
     for i in range(table.n_bins):
-        gain -= impurity(table, i, i + 1, False)
+        gain -= impurity(table, i, i + 1)
     return max(gain, 0.0)
 
 

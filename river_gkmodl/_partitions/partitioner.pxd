@@ -1,6 +1,7 @@
 cimport cython
 from river_gkmodl._base.buffers cimport Doubles
 from river_gkmodl._partitions.partition cimport Partition
+from river_gkmodl._summaries.categories cimport Categories
 from river_gkmodl._summaries.summary cimport Criterion, Summary, Table
 
 @cython.final
@@ -30,4 +31,5 @@ cdef class Partitioner:
     cdef Table probability_tree(self, Summary summary, Table table)
     cdef Partition finish(self, Partition partition, Summary summary)
     cdef double weight_of(self, const double* counts) noexcept
+    cdef bint earns_room(self, Categories summary) except -1
 

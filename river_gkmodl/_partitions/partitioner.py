@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cython
 from cython import p_const_double
-from cython.cimports.libc.math import cbrt, ceil, log, log2
+from cython.cimports.libc.math import cbrt, ceil, log, log2, sqrt
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._base.buffers import doubles, ints
 from cython.cimports.river_gkmodl._partitions.cost import part_cost
@@ -24,6 +24,7 @@ from cython.cimports.river_gkmodl._summaries.cells import weight_of
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Criterion, Summary, Table
 
+from river_gkmodl._base.tuning import tuned
 from river_gkmodl._partitions.equal_width import equal_width
 
 # A part for missing values has no position to pay for, so it pays a flat price in nats.
@@ -31,7 +32,9 @@ MISSING_PRICE = cython.declare(cython.double, 3.0)
 # More bins follow a slope more closely, and each is estimated from fewer rows.
 MOST_EVEN_BINS = cython.declare(cython.double, 16)
 MOST_CELLS = cython.declare(cython.int, 100_000)  # a larger table is pooled only once, for speed
-SMALLEST_PET_LEAF = cython.declare(cython.double, 0.01)  # of the weight: less fits more noise
+
+# By how many deviations of chance categories must differ to get more room.
+ROOM_DEVIATIONS = cython.declare(cython.double, tuned("ROOM_DEVIATIONS", 5))
 
 
 @cython.no_gc
@@ -110,6 +113,14 @@ class Partitioner:
         cut_evenly(table, 2)
         return self.with_missing(table, summary)
 
+    def earns_room(self, summary: Categories) -> cython.bint:
+        """Whether the values that a full summary took in last differ by more than chance."""
+        table = summary.repeated_newcomers(self.n_counts)
+        table.accumulate(self.criterion)
+        freedom = (table.n_bins - 1.0) * (self.criterion.n_classes - 1)
+        excess = table.criterion.unevenness(table, 0, table.n_bins) - freedom
+        return freedom > 0 and excess > ROOM_DEVIATIONS * sqrt(2 * freedom)
+
     def finest(self, summary: Summary) -> Partition:
         """A part for each bin, and the missing."""
         table = self.table_of(summary, 0.0)
@@ -174,15 +185,15 @@ class Partitioner:
         return self.weight_of(self.absent.data) > 0 and not self.ignores_missing
 
     def probability_tree(self, summary: Summary, table: Table) -> Table:
-        """A small Gini tree, which cuts long before MODL is sure."""
+        """A small tree, which cuts long before MODL is sure."""
         if self.criterion.n_classes < 2:
             return None
         if summary.nominal:
-            sort_for_cutting(table, True, 1.0)
+            sort_for_cutting(table, 1.0)
         depth = 1 + cython.cast(
             cython.int, ceil(log2(self.criterion.n_classes))
         )  # two leaves per class
-        cut_as_tree(table, depth, SMALLEST_PET_LEAF * table.weight_between(0, table.n_bins))
+        cut_as_tree(table, depth)
         return table
 
     def finish(self, partition: Partition | None, summary: Summary) -> Partition:

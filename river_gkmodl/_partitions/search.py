@@ -18,6 +18,8 @@ from cython.cimports.river_gkmodl._partitions.cost import (
 )
 from cython.cimports.river_gkmodl._summaries.summary import Table, new_table
 
+from river_gkmodl._base.tuning import tuned
+
 # The efforts of a search: add cuts while they pay; merge and polish if that leaves uneven parts;
 # always merge and polish; also look for bumps.
 QUICK, CAREFUL, POLISHED, THOROUGH = range(4)
@@ -253,6 +255,10 @@ MOST_PASSES = cython.declare(cython.int, 8)  # more gains little
 # The cells that one stage of a search may visit. More groups many classes better, and stalls a row.
 MOST_STEPS = cython.declare(cython.double, 1e6)
 
+IMAGINED_ROWS = cython.declare(
+    cython.double, tuned("IMAGINED_ROWS", 4)
+)  # of each class, as in the leaves of a PET
+
 
 def search_groups(table: Table, effort: cython.int) -> float:
     """Group the bins of an accumulated table, which may be reordered, and return the cost."""
@@ -414,21 +420,19 @@ def move_values(table: Table) -> cython.bint:
     return moved
 
 
-def impurity(table: Table, start: cython.int, end: cython.int, gini: cython.bint) -> float:
+def impurity(table: Table, start: cython.int, end: cython.int) -> float:
     weight = table.weight_between(start, end)
     if weight <= 0:
         return 0.0
-    return table.criterion.impurity(table.before(start), table.before(end), weight, gini)
+    return table.criterion.impurity(table.before(start), table.before(end), weight)
 
 
-def best_cut(
-    table: Table, start: cython.int, end: cython.int, gini: cython.bint, min_weight: float
-) -> cython.int:
+def best_cut(table: Table, start: cython.int, end: cython.int, min_weight: float) -> cython.int:
     """The first bin after the purest cut with more than `min_weight` on each side, or -1."""
     best, lowest = -1, INFINITY
     for cut in range(start + 1, end):
         if min(table.weight_between(start, cut), table.weight_between(cut, end)) > min_weight:
-            cost = impurity(table, start, cut, gini) + impurity(table, cut, end, gini)
+            cost = impurity(table, start, cut) + impurity(table, cut, end)
             if cost + 1e-12 * fabs(cost) < lowest:
                 best, lowest = cut, cost
     return best
@@ -445,7 +449,7 @@ def sort_by_share(table: Table, label: cython.int, smoothing: float) -> cython.i
     return table.reorder(argsort(shares.data, table.n_bins))
 
 
-def sort_for_cutting(table: Table, gini: cython.bint, smoothing: float) -> cython.int:
+def sort_for_cutting(table: Table, smoothing: float) -> cython.int:
     """Order categories by the share of the class that allows the best single cut."""
     if table.n_counts == 2:
         totals = table.before(table.n_bins)
@@ -455,9 +459,9 @@ def sort_for_cutting(table: Table, gini: cython.bint, smoothing: float) -> cytho
     for rank in range(max(table.n_counts - 8, 0), table.n_counts):  # the heaviest classes
         label = ranking.data[rank]
         sort_by_share(table, label, smoothing)
-        cut = best_cut(table, 0, table.n_bins, gini, 0.0)
+        cut = best_cut(table, 0, table.n_bins, 0.0)
         if cut > 0:
-            cost = impurity(table, 0, cut, gini) + impurity(table, cut, table.n_bins, gini)
+            cost = impurity(table, 0, cut) + impurity(table, cut, table.n_bins)
             if cost < lowest:
                 best, lowest = label, cost
     return sort_by_share(table, best, smoothing)
@@ -479,7 +483,7 @@ def cut_by_mdlp(table: Table) -> cython.int:
     spans = [(0, table.n_bins)]
     while spans:
         start, end = spans.pop()
-        cut = best_cut(table, start, end, False, 0.0)
+        cut = best_cut(table, start, end, 0.0)
         if cut > 0 and passes_mdlp(table, start, cut, end):
             table.parts.data[cut] = 1
             spans += [(start, cut), (cut, end)]
@@ -492,8 +496,8 @@ def passes_mdlp(table: Table, start: cython.int, cut: cython.int, end: cython.in
     k: float = count_classes(table, start, end)
     if total < 2 or k < 2:
         return False
-    whole = impurity(table, start, end, False)
-    left, right = impurity(table, start, cut, False), impurity(table, cut, end, False)
+    whole = impurity(table, start, end)
+    left, right = impurity(table, start, cut), impurity(table, cut, end)
     threshold = log(total - 1) + k * log(3) + log1p(-2 * pow(3, -k)) - k * whole / total
     threshold += count_classes(table, start, cut) * left / table.weight_between(start, cut)
     threshold += count_classes(table, cut, end) * right / table.weight_between(cut, end)
@@ -507,24 +511,41 @@ def count_classes(table: Table, start: cython.int, end: cython.int) -> cython.in
     return count
 
 
-def cut_as_tree(table: Table, depth: cython.int, min_weight: float) -> cython.int:
-    """The leaves of an unpruned Gini tree."""
+def cut_as_tree(table: Table, depth: cython.int) -> cython.int:
+    """The leaves of an unpruned tree of classes."""
     memset(table.parts.data, 0, 4 * table.n_bins)
-    grow(table, 0, table.n_bins, depth, min_weight)
+    grow(table, 0, table.n_bins, depth)
     number_parts(table)
     return 0
 
 
-def grow(
-    table: Table, start: cython.int, end: cython.int, depth: cython.int, min_weight: float
-) -> None:
-    cut = best_cut(table, start, end, True, min_weight)
-    if cut > 0:
-        table.parts.data[cut] = 1
-        if depth > 1 and impurity(table, start, cut, True) > 0:
-            grow(table, start, cut, depth - 1, min_weight)
-        if depth > 1 and impurity(table, cut, end, True) > 0:
-            grow(table, cut, end, depth - 1, min_weight)
+def grow(table: Table, start: cython.int, end: cython.int, depth: cython.int) -> None:
+    best, highest = -1, 0.0
+    for cut in range(start + 1, end):
+        gain = shrunk_chi_square(table, start, cut, end)
+        if gain > highest * (1 + 1e-12) + 1e-12:
+            best, highest = cut, gain
+    if best > 0:
+        table.parts.data[best] = 1
+        if depth > 1:
+            grow(table, start, best, depth - 1)
+            grow(table, best, end, depth - 1)
+
+
+def shrunk_chi_square(table: Table, start: cython.int, cut: cython.int, end: cython.int) -> float:
+    """Pearson's statistic for a cut, with imagined rows added to what each side should hold.
+
+    So a few rows cannot buy a part by luck, and any number that tell enough can.
+    """
+    low, middle, high = table.before(start), table.before(cut), table.before(end)
+    share = table.weight_between(start, cut) / max(table.weight_between(start, end), 1e-300)
+    statistic = 0.0
+    for j in range(table.n_counts):
+        total = high[j] - low[j]
+        excess = middle[j] - low[j] - share * total
+        lower, upper = share * total + IMAGINED_ROWS, (1 - share) * total + IMAGINED_ROWS
+        statistic += excess * excess * (lower + upper) / (lower * upper)
+    return statistic
 
 
 def cut_evenly(table: Table, n_parts: cython.int) -> cython.int:

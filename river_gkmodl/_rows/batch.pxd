@@ -26,4 +26,9 @@ cdef class Batch:
     cdef double* values_of(self, int c) noexcept
     cpdef int find_features(self) except -1
     cdef Row read(self, Py_ssize_t i, bint learning)
-    cdef int stage(self, int c, Py_ssize_t place, bint learning) except -1
+    cdef int stage(self, Schema schema, int c, Py_ssize_t place, bint learning) except -1
+    cdef bint is_dense
+    cdef Ints aspects
+    cdef list originals_of(self, int c)
+    cdef void fill(self, Py_ssize_t i, Row row) noexcept nogil
+    cdef Row read_into(self, Schema schema, Py_ssize_t i, bint learning)

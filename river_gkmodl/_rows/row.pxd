@@ -36,6 +36,8 @@ cdef class Row:
     cdef void clear(self) noexcept nogil
     cdef int widen_point(self, int size) except -1 with gil
     cdef int seal(self) except -1
+    cdef void seal_dense(self) noexcept nogil
+    cdef double fingerprint(self) noexcept
     cdef int sort_staged(self) except -1
 
     cdef inline void mark_located(self) noexcept nogil:
@@ -52,7 +54,7 @@ cdef class Row:
         self.size += 1
         self.n_staged = self.size
 
-    cdef inline void stage(self, int feature, double value) noexcept:
+    cdef inline void stage(self, int feature, double value) noexcept nogil:
         if value == value:
             if self.cells.data[feature] != self.cells.data[feature]:
                 self.staged.data[self.n_staged] = feature

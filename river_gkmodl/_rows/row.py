@@ -5,8 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+from cython import ulonglong
 from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._base.buffers import Ints, argsort, doubles, ints
+from cython.cimports.river_gkmodl._base.loops import scramble
 
 last_serial = cython.declare(cython.longlong, 0)
 
@@ -100,6 +103,22 @@ class Row:
             last_serial += 1
             self.serial = last_serial
         return 0
+
+    def seal_dense(self) -> None:
+        """Like `seal`, for a row that has a fair share of all features. It gets no serial."""
+        self.size = self.serial = 0
+        for feature in range(self.n_features):
+            if not isnan(self.cells.data[feature]):
+                self.append(feature, self.cells.data[feature])
+
+    def fingerprint(self) -> float:
+        """32 bits that differ between nearly all rows."""
+        bits: ulonglong = 0
+        cell: ulonglong = 0
+        for k in range(self.size - self.n_extra):
+            memcpy(cython.address(cell), self.values.data + k, 8)
+            bits = scramble(bits ^ cell ^ (cell >> 32), self.features.data[k])
+        return bits
 
     def sort_staged(self) -> cython.int:
         staged = self.staged.data

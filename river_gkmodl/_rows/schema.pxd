@@ -35,6 +35,10 @@ cdef class Schema:
     cpdef bint has_room(self, Py_ssize_t n_new) except -1
     cdef int add_tags(self) except -1
     cpdef Py_ssize_t nbytes(self) except -1
+    cdef dict aspects
+    cdef readonly dict zones
+    cdef int stage_date(self, int feature, double microseconds) except -1
+    cdef int note_zones(self, Row row) except -1
 
 @cython.final
 cdef class Sample:
@@ -45,3 +49,4 @@ cdef class Sample:
 cdef class Lookout:
     cdef dict samples
     cdef int see(self, Row row, list names) except -1
+cdef int stage_aspects(Row row, int feature, const int* places, double microseconds) noexcept nogil

@@ -7,11 +7,13 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import cython
+from cython import p_const_int
 from cython.cimports.cpython.dict import PyDict_Next
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.object import PyObject
-from cython.cimports.libc.math import NAN
-from cython.cimports.river_gkmodl._base.buffers import enlist, index_bytes, ints
+from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.river_gkmodl._base.buffers import Ints, enlist, index_bytes, ints, ints_from
+from cython.cimports.river_gkmodl._rows.calendar import aspects_at
 from cython.cimports.river_gkmodl._rows.row import (
     CATEGORY,
     DATETIME,
@@ -31,7 +33,7 @@ from cython.cimports.river_gkmodl._rows.values import (
 from cython.cimports.river_gkmodl._saving.archive import Archive
 
 from river_gkmodl._base.arguments import is_number
-from river_gkmodl._rows import complaints, times
+from river_gkmodl._rows import complaints, times, values
 from river_gkmodl._rows.complaints import LONGEST_JUDGED, warn_of_misread_text
 from river_gkmodl._rows.derived import HAS, Derived, plain_name
 from river_gkmodl._rows.kinds import distinct_tags, kind_of_value
@@ -40,6 +42,10 @@ from river_gkmodl._saving.state import require
 
 MAX_FEATURES = 250_000
 MAX_TAGS = 4096  # of one feature. More keeps rarer tags, and takes memory
+
+MOST_ZONES = 8  # of one date. With so many, no zone is strange
+WEEKDAYS = cython.declare(tuple, times.WEEKDAYS)
+weekday_keys = cython.declare(cython.double[7], list(map(values.category_key, WEEKDAYS)))
 KEY_HASH = "XXH3, top 53 bits"  # saved, as the keys in a state mean nothing under another
 
 
@@ -49,7 +55,9 @@ class Schema:
     """The features seen so far. A read that raises leaves it as it was.
 
     `row` holds the row last read, and `spare_row` is scratch for rows that a model has kept.
-    `tags` maps a feature of tags to the feature of each tag.
+    `tags` maps a feature of tags to the feature of each tag, and `aspects` a date to the features
+    of its `ASPECTS`. One from an older format may lack the last, which is then -1.
+    `zones` maps the name of a date to the time zones that it was learned in.
     """
 
     def __init__(
@@ -68,6 +76,8 @@ class Schema:
         self.names: list[Any] = []
         self.numbers: dict[Any, int] = {}
         self.tags: dict[int, Any] = {}
+        self.aspects: dict[int, Any] = {}
+        self.zones: dict[Any, Any] = {}
         self.kinds, self.name_bytes = ints(0), 0
         self.crowded_tags = -1  # a feature that has just had to turn a tag away
         self.row, self.spare_row = Row(self.kinds), Row(self.kinds)
@@ -101,6 +111,8 @@ class Schema:
             self.row.seal()
             if self.n_recalled == len(mapping):
                 self.row.source_size = self.n_recalled
+        if learning and len(self.aspects):
+            self.note_zones(self.row)
         if learning and len(self.lookout.samples):
             self.lookout.see(self.row, self.names)
         return self.row
@@ -163,14 +175,7 @@ class Schema:
         if is_missing(value):
             return 0
         if kind == DATETIME:
-            if times.kind_of_time(value) != DATETIME:
-                raise complaints.conflict(name, kind, value)
-            days, hours, weekday, month = times.aspects_of(value)
-            row.stage(feature, days)
-            row.stage(feature + 1, hours)
-            row.stage(feature + 2, category_key(weekday))
-            row.stage(feature + 3, month)
-            row.originals[feature + 2] = weekday
+            self.stage_date(feature, self.convert(name, kind, value))
             return 0
         self.n_recalled -= 1  # a list can change in place, so this row is never taken as read
         tags, known = distinct_tags(name, value), self.tags[feature]
@@ -183,6 +188,49 @@ class Schema:
                 self.new_tags = self.new_tags or []
                 self.new_tags.append((feature, tag))
         return 0
+
+    def stage_date(self, feature: cython.int, microseconds: float) -> cython.int:
+        places = cython.cast(Ints, self.aspects[feature]).data
+        weekday = stage_aspects(self.row, feature, places, microseconds)
+        self.row.originals[places[1]] = WEEKDAYS[weekday]
+        return 0
+
+    def aspects_of(self, feature: int) -> list[int]:
+        return cython.cast(Ints, self.aspects[feature]).to_list(len(times.ASPECTS))
+
+    def note_zones(self, row: Row) -> cython.int:
+        """Those of a row that is being learned."""
+        for feature in self.aspects:
+            if not isnan(row.value_of(feature)):
+                self.note_zone(self.names[feature], times.zone_of(row.originals[feature]))
+        return 0
+
+    def note_zone(self, name: Any, zone: str | None) -> None:
+        known = self.zones.get(name, ())
+        if zone is not None and zone not in known and len(known) < MOST_ZONES:
+            self.zones[name] = (*known, zone)
+
+    def link_aspects(self) -> None:
+        """After the features were numbered anew, or came from elsewhere."""
+        aspects = {}
+        for feature, name in enumerate(self.names):
+            if self.kinds.data[feature] == DATETIME:
+                places = []
+                for aspect, kind in times.ASPECTS:
+                    places.append(self.find(Derived(name, aspect)))
+                    is_optional = aspect == "day of month" and places[len(places) - 1] < 0
+                    require(
+                        is_optional or self.kind_of(places[len(places) - 1]) == kind, "an aspect"
+                    )
+                aspects[feature] = ints_from(places)
+        self.aspects = aspects
+
+    def whole_features(self) -> list[int]:
+        """The dates and their aspects, none of which can be forgotten without the others."""
+        features = list(self.aspects)
+        for feature in self.aspects:
+            features += self.aspects_of(feature)
+        return sorted(set(features) - {-1})
 
     def add_tags(self) -> cython.int:
         """Add and stage the new tags of the row that is being read, as far as there is room."""
@@ -208,7 +256,7 @@ class Schema:
         return feature
 
     def convert(self, name: Any, kind: cython.int, value: Any) -> float:
-        """A number, a category's key, or NaN for a missing value."""
+        """A number, a category's key, a date's microseconds, or NaN for a missing value."""
         if kind == CATEGORY and type(value) is str:
             return category_key(value) if len(cython.cast(str, value)) else NAN
         if kind == NUMBER and type(value) is int:
@@ -231,9 +279,14 @@ class Schema:
             return len(distinct_tags(name, value))
         elif times.kind_of_time(value) == kind:
             if kind == DATETIME:
-                return times.aspects_of(value)[0]
+                return times.microseconds_of(value)
             return times.hours_of(value) if kind == TIME else times.seconds_of(value)
         raise complaints.conflict(name, kind, value, name in self.declared_numeric)
+
+    def value_of(self, name: Any, kind: cython.int, value: Any) -> float:
+        """Like `convert`, as a row holds it."""
+        number = self.convert(name, kind, value)
+        return aspects_at(number).days if kind == DATETIME and not isnan(number) else number
 
     def infer_kind(self, name: Any, value: Any, is_categorical: bool = False) -> int:
         """The kind that the first value of a feature gives it."""
@@ -282,7 +335,9 @@ class Schema:
             self.add_one(name, kind)
             for aspect, aspect_kind in times.ASPECTS if kind == DATETIME else ():
                 self.add_one(Derived(name, aspect), aspect_kind)
-        except MemoryError:  # a moment must have all its aspects
+            if kind == DATETIME:
+                self.aspects[feature] = ints_from(list(range(feature + 1, len(self.names))))
+        except BaseException:  # Ctrl-C too, as a date must have all its aspects
             while len(self.names) > feature:
                 del self.numbers[self.names.pop()]
             raise
@@ -304,7 +359,7 @@ class Schema:
         try:
             if siblings is not None:
                 siblings[name.detail] = feature
-        except MemoryError:
+        except BaseException:
             del self.numbers[self.names.pop()]
             raise
         self.name_bytes += n_bytes
@@ -333,6 +388,7 @@ class Schema:
             self.kinds.data[number] = self.kinds.data[feature]
         self.names, self.numbers, self.tags, self.lookout = names, places, tags, lookout
         self.recent_names = []
+        self.link_aspects()
         self.row.begin()
         return numbers
 
@@ -346,10 +402,6 @@ class Schema:
         """The features of the tags that have no room for one more."""
         feature, self.crowded_tags = self.crowded_tags, -1
         return list(self.tags[feature].values()) if feature >= 0 else []
-
-    def find_or_add(self, name: Any, kind: cython.int) -> int:
-        feature = self.find(name)
-        return feature if feature >= 0 else self.add_one(name, kind)
 
     def newcomers_of(self, other: Schema) -> list[Any]:
         """(name, kind) of the features that only another schema has, if it can be united."""
@@ -367,6 +419,10 @@ class Schema:
         """Add another schema's features, and return their numbers here."""
         for name, kind in self.newcomers_of(other):
             self.add_one(name, kind)
+        self.link_aspects()
+        for name, zones in other.zones.items():
+            for zone in zones:
+                self.note_zone(name, zone)
         self.warned = self.warned or other.warned
         self.declare(other.declared)
         return self.find_all(other.names)
@@ -383,6 +439,7 @@ class Schema:
             archive.put("schema.is_derived", type(self.names[feature]) is Derived)
             archive.put("schema.kinds", self.kinds.data[feature])
         archive.put("schema.warned", self.warned)
+        archive.put_object("schema.zones", list(self.zones.items()))
         archive.put_object("schema.declared", sorted(self.declared, key=sort_key))
         self.lookout.dump(archive)
 
@@ -394,12 +451,9 @@ class Schema:
             name = Derived(*name) if archive.take_int("schema.is_derived", 0, 1) else name
             require(self.find(name) < 0, "a feature is repeated")
             self.add_one(name, archive.take_int("schema.kinds", NUMBER, TAG))
-        for feature in range(len(names)):
-            for k, (aspect, kind) in enumerate(
-                times.ASPECTS if self.kinds.data[feature] == DATETIME else ()
-            ):
-                require(self.find(Derived(names[feature], aspect)) == feature + 1 + k, "an aspect")
-                require(self.kind_of(feature + 1 + k) == kind, "an aspect's kind")
+        self.link_aspects()
+        for name, zones in archive.take_object("schema.zones"):
+            self.zones[name] = tuple(map(str, zones))
         self.warned = archive.take_int("schema.warned", 0, 1)
         self.declare(archive.take_object("schema.declared"))
         self.lookout.load(archive)
@@ -408,6 +462,20 @@ class Schema:
 def bytes_of_name(name: Any, kind: int) -> int:
     """A tag is held by its `Derived` name, and by the dict of its list's tags."""
     return 3 * size_of_name(name.detail) if kind == TAG else size_of_name(name)
+
+
+def stage_aspects(
+    row: Row, feature: cython.int, places: p_const_int, microseconds: float
+) -> cython.int:
+    """Stage a date and its aspects, and return its weekday."""
+    aspects = aspects_at(microseconds)
+    row.stage(feature, aspects.days)
+    row.stage(places[0], aspects.hours)
+    row.stage(places[1], weekday_keys[aspects.weekday])
+    row.stage(places[2], aspects.month)
+    if places[3] >= 0:
+        row.stage(places[3], aspects.day)
+    return aspects.weekday
 
 
 def as_dict(x: Any) -> Any:

@@ -10,8 +10,13 @@ import numpy as np
 
 from river_gkmodl._rows.row import Kind
 
-# What is derived from a moment, beside its place in time.
-ASPECTS = (("time of day", Kind.NUMBER), ("weekday", Kind.CATEGORY), ("month", Kind.NUMBER))
+# What is derived from a date, beside its place in time.
+ASPECTS = (
+    ("time of day", Kind.NUMBER),
+    ("weekday", Kind.CATEGORY),
+    ("month", Kind.NUMBER),
+    ("day of month", Kind.NUMBER),
+)
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _EPOCH = datetime.datetime(1970, 1, 1)
 _EPOCH_DAY = _EPOCH.toordinal()
@@ -38,15 +43,33 @@ def seconds_of(duration: Any) -> float:
     return ((duration.days * 86_400 + duration.seconds) * 10**6 + duration.microseconds) / 1e6
 
 
-def aspects_of(moment: Any) -> tuple[float, float, str, float]:
-    """Days since 1970, and then the `ASPECTS`. A date is its midnight."""
-    if isinstance(moment, np.datetime64):
-        moment = moment.astype("M8[us]").item()
+def microseconds_of(moment: Any) -> Any:
+    """Since 1970 on the wall clock, for a date or an array of them. A date is its midnight."""
+    if isinstance(moment, datetime.date):
+        seconds = 86_400 * (moment.toordinal() - _EPOCH_DAY)
         if not isinstance(moment, datetime.datetime):
+            return seconds * 10**6
+        seconds += 3600 * moment.hour + 60 * moment.minute + moment.second
+        return seconds * 10**6 + moment.microsecond
+    # A coarse unit holds years that would wrap around in microseconds.
+    if np.datetime_data(moment.dtype)[0] in ("Y", "M", "W", "D", "h", "m", "s", "ms", "us"):
+        first, last = np.array(["0001-01-01", "9999-12-31T23:59:59.999999"], "M8[us]").astype(
+            moment.dtype
+        )
+        if np.any((moment < first) | (moment > last)):
             raise ValueError("a date must lie in the years 1 to 9999")
-    hours = hours_of(moment) if isinstance(moment, datetime.datetime) else 0.0
-    days = moment.toordinal() - _EPOCH_DAY + hours / 24
-    return days, hours, WEEKDAYS[moment.weekday()], float(moment.month)
+    return np.where(np.isnat(moment), np.nan, moment.astype("M8[us]").astype(np.int64))
+
+
+def zone_of(moment: Any) -> str | None:
+    """The name of a time's zone, "" if it has none, or None for a plain date."""
+    if not isinstance(moment, datetime.datetime):
+        return None
+    return "" if moment.tzinfo is None else name_of_zone(moment.tzinfo)
+
+
+def name_of_zone(zone: Any) -> str:
+    return "UTC" if str(zone) in ("Etc/UTC", "tzutc()", "+00:00", "UTC+00:00") else str(zone)
 
 
 def datetime_at(days: float) -> datetime.datetime | None:

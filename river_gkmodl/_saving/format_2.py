@@ -69,11 +69,16 @@ def to_format_3(class_name: str, parameters: State, old: State) -> State:
         state[_NAMES.get(name, _OWNERS.get(owner, owner) + dot + field)] = value
     if "core.clock" in state and "core.over_budget" not in state:
         state.put("core", over_budget=0)
+    if "schema.names" in state:
+        state["schema.zones"] = [[]]
     if class_name == "GKModlTreeRegressor":
         for name in state.keys() & _FIELDS_WITH_SUMS:
             state[name] = (
                 (state.array(name).reshape(-1, 2) * [1, _SUM_UNIT]).astype("<f8").tobytes()
             )
+        state.put("numbers", n_wild=0, wild_since=0, are_whole=0)
+        state.put("statistics", len(state.array("statistics.noise")), trimmed=0)
+        state.put("regression", last_row=-1, last_target=0, first_forecast=[0, 0, 0])
     if "model.n_counts" in state:
         _upgrade_models(state)
     if "node.feature" in state:

@@ -59,11 +59,6 @@ cdef inline void add_absence(double* absences, p_voter voter, double weight) noe
         for j in range(voter.n_scores):
             absences[j] += weight * voter.if_missing[j]
 
-# What a loss makes of the steps on one row.
-cdef struct Pace:
-    double rate_factor
-    double bias_unit
-
 # The sum of squared gradients fades towards this, not towards 0. Less lets a weight whose
 # gradients have long been tiny jump at its first mistake; more slows down a rare class.
 cdef inline double adagrad_floor() noexcept:

@@ -33,6 +33,10 @@ cdef class Categories(Summary):
     cdef void index(self, Ints slots) noexcept
     cdef void measure(self) noexcept
     cdef void forget_values(self) noexcept
+    cdef int most_grouped
+    cdef Table repeated_newcomers(self, int n_counts)
+    cdef int make_room(self, int capacity) except -1
+    cdef void group_only(self, int most) noexcept
 
 @cython.final
 cdef class CountMin:

@@ -42,7 +42,8 @@ class Categories(Summary):
     """Exact class counts for `capacity` values, and a count-min sketch for all the others.
 
     A value that stands out in the sketch takes the entry of a lighter one, whose counts go to the
-    sketch. So each row is counted once, in an entry or in the sketch.
+    sketch. So each row is counted once, in an entry or in the sketch. Only the first `most_grouped`
+    entries get bins of their own in a table, which bounds the time of a search.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Categories(Summary):
         holds_sums: cython.bint = False,
     ) -> None:
         Summary.__init__(self, True, capacity, ENTRY_HEAD, holds_sums)
-        self.depth = depth
+        self.depth, self.most_grouped = depth, MAX_BUCKETS
         self.cursor = self.victim = 0
         self.sketch: CountMin = None
         self.names: Any = [] if named else None
@@ -211,7 +212,7 @@ class Categories(Summary):
             self.nbytes += self.sketch.nbytes()
 
     def bytes_per_entry(self) -> float:
-        sketched = self.depth * self.n_counts if self.sketch is not None else 0
+        sketched = 0.0 if self.sketch is None else self.sketch.cells.size / (self.capacity + 0.0)
         return 8 * (self.stride + 1 + sketched) + self.name_bytes / max(self.size, 1.0)
 
     def resize(self, capacity: cython.int) -> cython.int:
@@ -274,12 +275,13 @@ class Categories(Summary):
 
     def table(self, n_counts: cython.int, min_weight: float) -> Table:
         """The counts in `n_counts` columns. Values lighter than `min_weight` share a bin."""
-        table = new_table(self.size + 1, n_counts, self.holds_sums)
-        table.pooled = doubles(self.size)
+        n_grouped: cython.int = min(self.size, self.most_grouped)
+        table = new_table(n_grouped + 1, n_counts, self.holds_sums)
+        table.pooled = doubles(n_grouped)
         shared = min(n_counts, self.n_counts)
         rare = doubles(n_counts)
         n_bins = n_pooled = 0
-        for i in range(self.size):
+        for i in range(n_grouped):
             entry = self.entry(i)
             if weight_of(entry + ENTRY_HEAD, shared, self.holds_sums) < min_weight:
                 add_to(rare.data, entry + ENTRY_HEAD, shared)
@@ -289,16 +291,42 @@ class Categories(Summary):
                 memcpy(table.row(n_bins), entry + ENTRY_HEAD, 8 * shared)
                 table.points.data[n_bins] = entry[KEY]
                 n_bins += 1
+        for i in range(n_grouped, self.size):
+            add_to(rare.data, self.entry(i) + ENTRY_HEAD, shared)
         if self.sketch is not None:
             add_to(rare.data, self.sketch.totals.data, shared)
+        has_others: cython.bint = self.sketch is not None or self.size > n_grouped
+        if has_others:
             n_pooled = 0  # they are looked up as any unknown value is
-        if n_pooled > 0 or self.sketch is not None:
+        if n_pooled > 0 or has_others:
             memcpy(table.row(n_bins), rare.data, 8 * n_counts)
             table.points.data[n_bins] = -1
             n_bins += 1
         table.pooled.resize(n_pooled)
         table.n_bins = n_bins
         return table
+
+    def repeated_newcomers(self, n_counts: cython.int) -> Table:
+        """A bin for each value in the later half of the entries that has come more than once."""
+        table, shared = (
+            new_table(min(self.size, 4096), n_counts, self.holds_sums),
+            min(n_counts, self.n_counts),
+        )
+        most_bins, table.n_bins = table.n_bins, 0
+        for i in range(self.size // 2, self.size):
+            cells = self.entry(i) + ENTRY_HEAD
+            if table.n_bins < most_bins and weight_of(cells, shared, self.holds_sums) > 1:
+                memcpy(table.row(table.n_bins), cells, 8 * shared)
+                table.n_bins += 1
+        return table
+
+    def make_room(self, capacity: cython.int) -> cython.int:
+        """Take more values from now on. The sketch stays as it is."""
+        self.capacity = capacity
+        return self.allocate(self.size)
+
+    def group_only(self, most: cython.int) -> None:
+        self.most_grouped = most
 
     def known_values(self, among: Doubles | None = None) -> list[tuple[float, Any]]:
         """(key, value) of the named values, heaviest first: all, or those with these keys."""

@@ -17,6 +17,12 @@ cdef struct Outcome:
 
 ctypedef const Outcome* p_outcome
 
+# What a loss makes of the steps on one outcome.
+cdef struct Pace:
+    double rate_factor
+    double bias_unit
+    double bias_shift  # added to the gradient of a bias
+
 cdef inline Outcome class_outcome(int label, double w) noexcept nogil:
     return Outcome(label, w, 0.0)
 

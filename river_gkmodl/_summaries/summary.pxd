@@ -28,7 +28,7 @@ cdef class Criterion:
     cdef bint holds_sums
     cdef Criterion centred(self, const double* totals)
     cdef double cost(self, const double* first, const double* second, double sign) noexcept
-    cdef double impurity(self, const double* low, const double* high, double weight, bint gini) noexcept
+    cdef double impurity(self, const double* low, const double* high, double weight) noexcept
     cdef double unevenness(self, Table table, int start, int end) noexcept
     cdef bint are_alike(self, Table table, int start, int i) noexcept
     cdef double n_positions(self, Table table) noexcept

@@ -99,9 +99,7 @@ class Criterion:
         """The nats of the part whose statistics are first + sign * second."""
         return 0.0
 
-    def impurity(
-        self, low: p_const_double, high: p_const_double, weight: float, gini: cython.bint
-    ) -> float:
+    def impurity(self, low: p_const_double, high: p_const_double, weight: float) -> float:
         """The loss, with no price for parameters, between two rows of running sums."""
         return 0.0
 

@@ -2,7 +2,6 @@ cimport cython
 from river_gkmodl._additive.features cimport FeatureState
 from river_gkmodl._additive.model cimport Model
 from river_gkmodl._base.buffers cimport Doubles, Ints
-from river_gkmodl._linear.joint cimport Joint
 from river_gkmodl._rows.row cimport Row
 from river_gkmodl._rows.schema cimport Schema
 from river_gkmodl._summaries.cells cimport p_outcome
@@ -15,7 +14,6 @@ cdef class Directions:
     cdef Schema schema
     cdef readonly Basis basis
     cdef bint of_numbers
-    cdef int most_directions
     cdef Py_ssize_t most_cells
     cdef readonly int n_directions
     cdef Ints features
@@ -24,9 +22,9 @@ cdef class Directions:
     cdef double* coefficients_of(self, int direction) noexcept nogil
     cdef int review(self, Node root, Window window, double now) except -1
     cdef int restart(self, Node root, Window window, list features, double now) except -1
-    cdef int aim(self, Joint joint) except -1
     cdef Py_ssize_t nbytes(self) noexcept
     cdef int count_again(self, Node node, Row row, p_outcome outcome) except -1
+    cdef bint is_on_log_scale
 
 @cython.final
 cdef class Basis:

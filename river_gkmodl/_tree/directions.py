@@ -1,4 +1,4 @@
-"""A tree's use of numeric features together: its nodes' joint models, and directions to cut."""
+"""A tree's use of its numeric features together: their basis, and its nodes' joint models."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, ints, i
 from cython.cimports.river_gkmodl._base.loops import dot, total_of
 from cython.cimports.river_gkmodl._linear.joint import Discriminant, Joint, Ridge, regularise
 from cython.cimports.river_gkmodl._linear.moments import solve, whiten
+from cython.cimports.river_gkmodl._losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._rows.row import CATEGORY, DIRECTION, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
@@ -27,15 +28,11 @@ from cython.cimports.river_gkmodl._window.window import Window
 
 from river_gkmodl._base.tuning import tuned
 from river_gkmodl._linear.moments import OVERALL
-from river_gkmodl._rows import derived
-from river_gkmodl._rows.derived import Derived
 from river_gkmodl._saving.state import LARGEST, require
 from river_gkmodl._tree.node import walk
 
 # The cells of the root's covariances. More serves more classes quadratically, and takes time.
 MOST_CELLS = 32_768
-# More serves more classes, and each costs as much as a feature in every node.
-MOST_DIRECTIONS = cython.declare(cython.int, tuned("MOST_DIRECTIONS", 3))
 # In the basis. More finds wider combinations, at a quadratic cost.
 MOST_FEATURES = cython.declare(cython.double, tuned("MOST_FEATURES", 64))
 # Below the root, a linear vote needs at most this many features, and a quadratic one this many
@@ -52,19 +49,17 @@ NODE_WEIGHT = cython.declare(cython.double, 0.1)
 @cython.no_gc
 @cython.cclass
 class Directions:
-    """A direction is a feature: the root's linear discriminant of a class, or its regression.
+    """It gives each row its point in the basis, and each node a joint model of those points.
 
-    `coefficients` has, for each, one per feature of the basis and then an intercept. They are
-    solved again as the root learns, so each has a fixed spread and a mean of 0.
-    That keeps old counts and old splits about right.
+    A tree of format 2 may also have *directions*: weighted sums of the point that are features of
+    their own. `coefficients` has, for each, one per feature of the basis and then an intercept.
+    They stay as they were saved, and so does their basis, until drift replaces the root.
     """
 
-    def __init__(
-        self, schema: Schema, max_bytes: float, settings: Settings, cuts: cython.bint
-    ) -> None:
-        """With no bytes to spend, it does nothing. Unless it `cuts`, there are only votes."""
-        self.most_directions = MOST_DIRECTIONS if cuts else 0
+    def __init__(self, schema: Schema, max_bytes: float, settings: Settings) -> None:
+        """With no bytes to spend, it does nothing."""
         self.schema, self.of_numbers = schema, settings.loss.holds_sums
+        self.is_on_log_scale = isinstance(settings.loss, PoissonLoss)
         # A clock's newest value lies in the tail of every class's Gaussian, where a vote is mere
         # chance. For a number, it gives the trend.
         takes_clocks = self.of_numbers or settings.stationary
@@ -86,6 +81,9 @@ class Directions:
                 row.extend(feature, coefficients[size] + dot(coefficients, row.point.data, size))
         return 0
 
+    def drop_directions(self) -> None:
+        self.n_directions = 0
+
     def new_joint(self, depth: cython.int, n_classes: cython.int) -> Any:
         joint: Joint = self.affordable_joint(depth, n_classes)
         if joint is not None:
@@ -96,7 +94,7 @@ class Directions:
         """Below the root, only the models that are cheap."""
         size = self.basis.size
         if self.of_numbers:
-            return Ridge(size, 0.5) if size else None
+            return Ridge(size, 0.5, self.is_on_log_scale) if size else None
         if size < 2 or (depth > 0 and size > MOST_FEATURES_IN_NODES):
             return None
         if depth == 0:
@@ -109,17 +107,16 @@ class Directions:
     def review(self, root: Node, window: Window, now: float) -> cython.int:
         """Follow a refresh of the root. 1 if the nodes' joint models were replaced."""
         features = self.basis.review(root.model, window, self.schema, now)
+        features = None if self.n_directions else features
         if features is not None:
             self.restart(root, window, features, now)
         self.basis.find_fillers(root.model)
         if root.model.has_joint_votes():
-            self.aim(root.model.joint)
             self.basis.mark_idle(root, len(self.schema.names))
         return features is not None
 
     def restart(self, root: Node, window: Window, features: list[Any], now: float) -> cython.int:
         """Start all moments again, from recent rows that have the new features."""
-        self.n_directions = 0
         node: Node
         nodes, old_joints, row = [], [], self.schema.spare_row
         newcomers = set(features).difference(self.basis.feature_list() or features)
@@ -158,18 +155,6 @@ class Directions:
                 model.count_point(row, outcome)
             is_routed = node.children is not None and row.kinds.data[node.feature] != DIRECTION
             node = node.child_for(row) if is_routed else None
-        return 0
-
-    def aim(self, joint: Joint) -> cython.int:
-        n_directions: cython.int = min(joint.n_directions(), self.most_directions)
-        if self.schema.has_room(n_directions):
-            features, coefficients = ints(n_directions), doubles(n_directions * (joint.size + 1))
-            for j in range(n_directions):
-                name = Derived(None, derived.DIRECTION, j)
-                features.data[j] = self.schema.find_or_add(name, DIRECTION)
-                joint.aim(j, coefficients.data + j * (joint.size + 1))
-            self.n_directions = n_directions
-            self.features, self.coefficients = features, coefficients
         return 0
 
     def feature_list(self) -> list[int]:

@@ -22,7 +22,7 @@ cdef class Grower:
     cpdef Node new_leaf(self, int depth, double now, int n_counts=*)
     cdef bint is_due(self, Node node, int label) noexcept
     cdef list refit(self, Node node, Model above, Window window)
-    cdef Block gather(self, RowList rows, Model model, Window window, bint counts_points)
+    cdef Block gather(self, RowList rows, Model model, Window window, bint fits)
     cdef list fit_block(self, Model model, Block block, Model above)
     cdef tuple prepare(self, Model model, Block block)
     cdef Summary summarise(self, Block block, int c, tuple scratch)

@@ -44,7 +44,6 @@ MOST_VALUES = 300_000
 BYTES_PER_VALUE = 300  # of the cap, so that the scratch of a fit stays a small part of it
 # A node keeps summaries from this many rows on. Fewer saves reading rows again, and takes memory.
 SUMMARISED_ROWS = cython.declare(cython.double, tuned("SUMMARISED_ROWS", 512))
-CHILD_ROWS = cython.declare(cython.double, tuned("CHILD_ROWS", 1e9))
 # The rows in a search for an interaction or a test for a clock, and the new ones between searches.
 SAMPLE_ROWS = cython.declare(cython.int, 512)
 FEWEST_FOR_PAIRS = cython.declare(cython.double, tuned("FEWEST_FOR_PAIRS", 96))
@@ -52,6 +51,7 @@ FEWEST_FOR_PAIRS = cython.declare(cython.double, tuned("FEWEST_FOR_PAIRS", 96))
 CHILD_SHARE = 0.125
 # A path may split on a clock this often, as an era can matter. More leaves more dead branches.
 FREE_USES = cython.declare(cython.double, tuned("FREE_USES", 2))
+
 # A branch keeps its model only if it sees less than this share of the rows of the model above it.
 # More keeps more models on a path, which takes time and gains little.
 DISTINCT_SHARE = cython.declare(cython.double, tuned("DISTINCT_SHARE", 0.15))
@@ -75,7 +75,7 @@ class Grower:
         half_life: Any,
         stationary: Any,
         max_bytes: float,
-        has_directions: cython.bint,
+        has_joint_models: cython.bint,
     ) -> None:
         self.schema, self.max_depth, self.binary = schema, max_depth, binary
         self.root_settings = Settings(
@@ -88,11 +88,8 @@ class Grower:
             loss=loss,
         )
         self.node_settings = small_settings(loss, half_life, tuned("NODE_RATE", 2.0))
-        # A regressor that may not split stays additive. In a sorted file each class would turn the
-        # directions, and so be told from the others by when it was counted.
-        cuts = (max_depth > 0 or not loss.holds_sums) and not self.root_settings.stationary
-        spare_bytes = max_bytes if has_directions else 0.0
-        self.directions = Directions(schema, spare_bytes, self.root_settings, cuts)
+        spare_bytes = max_bytes if has_joint_models else 0.0
+        self.directions = Directions(schema, spare_bytes, self.root_settings)
         self.root_settings.share_cap(max_bytes)
         self.node_settings.share_cap(max_bytes)
         self.most_child_bytes = max(CHILD_SHARE * max_bytes, 2.0**20)
@@ -127,18 +124,17 @@ class Grower:
         node.mark_counted(window.end())
         return candidates_in(model) if model.refresh_some(above.terms) else None
 
-    def gather(
-        self, rows: RowList, model: Model, window: Window, counts_points: cython.bint
-    ) -> Block:
+    def gather(self, rows: RowList, model: Model, window: Window, fits: cython.bint) -> Block:
         row, block = self.schema.spare_row, Block(rows.size, len(self.schema.names))
         outcome = cython.declare(Outcome)
         for k in range(rows.size):
             time = window.read_from(rows, k, row, cython.address(outcome))
             outcome.w = model.faded_weight(outcome.w, time)
             if outcome.w > 0 and outcome.label < model.statistics.n_counts:
-                self.directions.project(row)
+                if fits:
+                    self.directions.project(row)
                 block.add(row, cython.address(outcome))
-                if counts_points:
+                if fits:
                     model.count_point(row, cython.address(outcome))
         block.close()
         return block
@@ -236,7 +232,7 @@ class Grower:
         split: Partition
         gain: float
         for feature, partition, gain in candidates:
-            if gain > price:
+            if gain > price and self.schema.kinds.data[feature] != DIRECTION:
                 split = two_way(partition, 0.0, criterion) if self.binary else partition.copy()
                 if split is not None:
                     merit = information(split, criterion) if self.binary else gain
@@ -256,8 +252,7 @@ class Grower:
         start = scramble(cython.cast(ulonglong, window.end()), 0) % max(block.n_columns, 1)
         for k in range(block.n_columns):
             c: cython.int = (start + k) % block.n_columns
-            is_own = self.schema.kinds.data[block.features.data[c]] != DIRECTION
-            if is_own and 10 * block.size_of(c) >= block.n_rows and not search.is_full():
+            if 10 * block.size_of(c) >= block.n_rows and not search.is_full():
                 halves = partitioner.halves(self.summarise(block, c, scratch))
                 split = two_way(halves, 0.1, partitioner.criterion)
                 if split is not None:
@@ -282,8 +277,6 @@ class Grower:
         sides = ints(rows.size)
         for k in range(rows.size):
             window.read_from(rows, k, row, cython.address(outcome))
-            if self.schema.kinds.data[feature] == DIRECTION:
-                self.directions.project(row)
             sides.data[k] = (split.part_of(row.value_of(feature)) + 3) % 3
         return rows.size > 0 and moves_with_time(sides.data, rows.size)
 
@@ -302,18 +295,11 @@ class Grower:
             children.append(self.new_leaf(leaf.depth + 1, now, leaf.model.statistics.n_counts))
         router = Node(None, 0)
         router.divide(feature, split, children, False)
-        rows = (
-            leaf.rows
-            if self.root_settings.stationary
-            else leaf.rows.latest(window.first, int(CHILD_ROWS))
-        )
-        rows = rows.spread(window.first, window.rows_within(self.most_values))
+        rows = leaf.rows.spread(window.first, window.rows_within(self.most_values))
         outcome = cython.declare(Outcome)
         child: Node
         for k in range(rows.size):
             window.read_from(rows, k, row, cython.address(outcome))
-            if self.schema.kinds.data[feature] == DIRECTION:
-                self.directions.project(row)
             router.child_for(row).keep(rows.buffer.data[k], window.first)
         for child in children:
             candidates = self.start(child, leaf.model, window)

@@ -31,3 +31,4 @@ cdef class Path:
     cdef void note_benefits(self, p_outcome outcome, double recency) noexcept
     cdef double gradient_at(self, int i, p_outcome outcome) noexcept
     cdef void release(self) noexcept
+    cdef void note_errors(self, p_outcome outcome) noexcept

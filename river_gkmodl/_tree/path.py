@@ -118,6 +118,11 @@ class Path:
             forecast = step.own_share * step.own_forecast + (1 - step.own_share) * forecast
             step.forecast = forecast
 
+    def note_errors(self, outcome: p_outcome) -> None:
+        for i in range(self.length):
+            model = self.node(i).model
+            model.loss.note_error(model.statistics, self.steps[i].own_forecast, outcome)
+
     def train_quick(self, outcome: p_outcome, leaks: cython.bint) -> None:
         """Step the offsets of the weights and the blends on the newest row, once it is judged."""
         w = min(outcome.w, 1.0)
@@ -135,7 +140,7 @@ class Path:
         for i in range(self.length):
             model = self.node(i).model
             if draw.time < model.born_at or model.statistics.n_counts <= draw.outcome.label:
-                self.length = i
+                self.length = 0
                 return 0
             model.replay(row, draw, n_scores, self.scored(i))
         self.judge(cython.address(draw.outcome))

@@ -15,7 +15,10 @@ cdef struct Step:
     double own_forecast
     double forecast  # of the node blended with its subtree
 
-cdef struct ErrorScale:
+# What a regressor expects of a row.
+cdef struct Forecast:
+    double prediction
     double typical  # the error that the models on the path have lately made
     double scale  # that, corrected for the row's features
+    double fingerprint
     int band

@@ -46,3 +46,5 @@ cdef class TreeCore(Core):
     cdef int recount(self) except -1
     cdef double room_for_window(self) except? -1
     cdef double room_for_nodes(self) except? -1
+    cdef bint is_unseen
+    cdef int after_replay(self, Path path, Row row, p_outcome outcome) except -1

@@ -12,7 +12,7 @@ from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.river_gkmodl._base.buffers import doubles
 from cython.cimports.river_gkmodl._cores.core import Core
 from cython.cimports.river_gkmodl._losses.targets import Target
-from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
 from cython.cimports.river_gkmodl._rows.schema import Schema
 from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._scoring.scores import Contributions
@@ -36,13 +36,11 @@ WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
 # The window's shares of the cap: the most that it takes, and what it keeps when nodes need room.
 LARGEST_WINDOW = 0.45
 SMALLEST_WINDOW = cython.declare(cython.double, tuned("SMALLEST_WINDOW", 0.2))
-REPLAY_ROWS = cython.declare(cython.double, tuned("REPLAY_ROWS", 1e9))
 # The rows that an alternate may learn before a new alarm starts it afresh.
 STALE_ALTERNATE = cython.declare(cython.double, tuned("STALE_ALTERNATE", 2000))
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
 CRAMPED_NODES = tuned("CRAMPED_NODES", 16)
 IMPORTANCE_ROWS = 1000
-STATIONARY_QUICK = cython.declare(cython.bint, tuned("STATIONARY_QUICK", 0))
 
 SAVED = fields("tree", is_cramped=FLAG, n_switches=AMOUNT)
 
@@ -50,7 +48,10 @@ SAVED = fields("tree", is_cramped=FLAG, n_switches=AMOUNT)
 @cython.no_gc
 @cython.cclass
 class TreeCore(Core):
-    """It knows its target only through the loss. `model` is the root's."""
+    """It knows its target only through the loss. `model` is the root's.
+
+    The row that is being learned `is_unseen` unless it is known to repeat the last one.
+    """
 
     def __init__(
         self, schema: Schema, target: Target, grower: Grower, blends: cython.bint, max_bytes: float
@@ -58,7 +59,7 @@ class TreeCore(Core):
         Core.__init__(self, schema, target, max_bytes)
         self.grower, self.loss = grower, grower.root_settings.loss
         self.path, self.alternate_path = Path(blends), Path(blends)
-        self.scratch, self.n_switches = doubles(0), 0.0
+        self.scratch, self.n_switches, self.is_unseen = doubles(0), 0.0, True
         self.start()
 
     def start(self) -> None:
@@ -172,12 +173,10 @@ class TreeCore(Core):
         self.order.earn_replays(
             self.model.statistics.n_rows,
             outcome.w,
-            self.order.is_quick() or (self.order.stationary and STATIONARY_QUICK),
+            self.order.is_quick(),
         )
         while self.order.owes_replay():
-            self.replay(
-                self.root, self.window.end() - REPLAY_ROWS if not self.order.stationary else 0.0
-            )
+            self.replay(self.root, 0.0)
         self.path.release()
         return self.keep_cap(refreshed)
 
@@ -194,8 +193,8 @@ class TreeCore(Core):
         An alternate seldom replays rows, so its quick offsets do not leak away.
         """
         path.judge(outcome)
-        for i in range(path.length):
-            self.loss.note_error(path.node(i).model.statistics, path.steps[i].own_forecast, outcome)
+        if self.is_unseen and self.order.is_quick():
+            path.note_errors(outcome)
         path.note_benefits(outcome, self.recency())
         if self.order.is_quick():
             path.train_quick(outcome, leaks)
@@ -266,6 +265,11 @@ class TreeCore(Core):
                 self.alternate_path.replay(
                     top, row, cython.address(draw), top.model.optimiser.n_scores
                 )
+                if self.alternate_path.length > 0:
+                    self.after_replay(self.alternate_path, row, cython.address(draw.outcome))
+        return 0
+
+    def after_replay(self, path: Path, row: Row, outcome: p_outcome) -> cython.int:
         return 0
 
     def alternate_at(self, depth: cython.int, row: Row) -> Node:
@@ -336,6 +340,8 @@ class TreeCore(Core):
         self.path.release()
         if node.depth == 0:
             self.window.drop_before(node.alternate_from)
+            if not has_directions(alternate, self.schema):
+                self.grower.directions.drop_directions()
             self.plant(alternate)
         else:
             self.node_bytes -= bytes_below(node) - bytes_below(alternate)
@@ -406,3 +412,11 @@ class TreeCore(Core):
         self.window.load(archive, len(self.schema.names), self.target.n_counts)
         archive.take_fields(self, SAVED)
         self.plant(load_nodes(archive, self.grower, self.schema, self.target, self.window.end()))
+
+
+def has_directions(root: Node, schema: Schema) -> bool:
+    node: Node
+    for node in walk(root):
+        if node.children is not None and schema.kind_of(node.feature) == DIRECTION:
+            return True
+    return False

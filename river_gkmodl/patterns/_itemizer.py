@@ -113,7 +113,7 @@ class Itemizer(CoreOwner, base.Base):
         for name, value in as_dict(x).items():
             if name not in row and not is_missing(value):
                 kind = schema.infer_kind(name, value)
-                row[name] = value if kind == Kind.CATEGORY else schema.convert(name, kind, value)
+                row[name] = value if kind == Kind.CATEGORY else schema.value_of(name, kind, value)
         return row
 
     def _items(self, row: Features) -> list[Item]:

@@ -1,0 +1,28 @@
+cimport cython
+from river_gkmodl._additive.model cimport Model
+from river_gkmodl._base.buffers cimport Doubles
+from river_gkmodl._rows.row cimport Row
+from river_gkmodl._scoring.scores cimport Scores
+from river_gkmodl._summaries.cells cimport p_outcome
+from river_gkmodl._summaries.quantiles cimport Quantiles
+from river_gkmodl._tree.path cimport Path
+from river_gkmodl._tree.structs cimport Forecast
+
+@cython.final
+cdef class ResidualQuantiles:
+    cdef readonly Model model
+    cdef Scores scored
+    cdef list summaries
+    cdef Doubles promises
+    cdef int n_promises
+    cdef int assess(self, Path path, Row row, Forecast* forecast) except -1 nogil
+    cdef double quantile(self, Forecast forecast, double level) noexcept nogil
+    cdef int promise(self, Row row, Forecast forecast) except -1
+    cdef Forecast* place_of(self, double fingerprint) noexcept
+    cdef void recall(self, double fingerprint, Forecast* forecast) noexcept
+    cdef int learn_scale(self, Row row, Row spare, Forecast forecast, p_outcome outcome, double now) except -1
+    cdef int learn_error(self, Forecast forecast, p_outcome outcome) except -1
+    cdef int count(self, Quantiles summary, double error, double w) except -1
+    cdef Py_ssize_t nbytes(self) noexcept
+
+cdef Row first_features(Row row, Row spare)
