@@ -9,6 +9,7 @@ from river_gkmodl._estimators.gk_summary import GKSummary
 from river_gkmodl._estimators.naive_bayes import GKModlNaiveBayes
 from river_gkmodl._estimators.pet import AveragedPETClassifier
 from river_gkmodl._estimators.policy import AveragedPETPolicy
+from river_gkmodl._estimators.predictor import Predictor
 from river_gkmodl._estimators.regressor import GKModlTreeRegressor
 from river_gkmodl._estimators.sketched_tree import SketchedHoeffdingTreeClassifier
 from river_gkmodl._estimators.splitters import CountMinSplitter, GKModlSplitter
@@ -26,6 +27,7 @@ __all__ = [
     "GKModlTreeClassifier",
     "GKModlTreeRegressor",
     "GKSummary",
+    "Predictor",
     "SketchedHoeffdingTreeClassifier",
     "modl",
     "patterns",

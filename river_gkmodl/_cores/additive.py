@@ -22,6 +22,7 @@ from cython.cimports.river_gkmodl._scoring.scores import Contributions, Scores
 from cython.cimports.river_gkmodl._summaries.categories import Categories
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
+from cython.cimports.river_gkmodl._window.window import Window
 
 from river_gkmodl._losses.targets import positive_class
 from river_gkmodl._memory.cap import usefulness_in
@@ -42,7 +43,19 @@ class AdditiveCore(Core):
         self.scored, self.scored_serial = Scores(), 0
 
     def share(self, other: AdditiveCore) -> None:
+        Core.share(self, other)
         self.model = other.model
+
+    def clocks(self) -> dict[int, float]:
+        if self.model.settings.stationary:
+            return {}
+        window = Window(self.trainer.reservoir.n_rows + 1, 2.0**24)
+        self.trainer.reservoir.copy_into(window, self.schema.spare_row)
+        return window.clocks(self.model.features, self.schema.spare_row)
+
+    def make_steady(self, clocks: dict[int, float]) -> None:
+        self.model.settle(False)
+        self.model.terms.mute(clocks)
 
     def score(self, row: Row) -> cython.int:
         if (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import cython
@@ -11,6 +12,7 @@ from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import INFINITY, ceil
 from cython.cimports.libc.string import memcpy, memmove
+from cython.cimports.river_gkmodl._additive.features import FeatureState
 from cython.cimports.river_gkmodl._additive.model import Model
 from cython.cimports.river_gkmodl._base.buffers import data_of, doubles_from, ints_from
 from cython.cimports.river_gkmodl._base.lock import Lock
@@ -31,7 +33,7 @@ from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
 from river_gkmodl._base.arguments import check_weight
 from river_gkmodl._memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._memory.cap import least_useful
-from river_gkmodl._rows.derived import sources_of
+from river_gkmodl._rows.derived import Derived, sources_of
 from river_gkmodl._rows.schema import as_dict
 from river_gkmodl._saving.state import AMOUNT, FLAG, fields
 
@@ -206,16 +208,49 @@ class Core:
                 batch.find_features()
         return 0
 
-    def predict_many(self, columns: dict[Any, Any], n_rows: Py_ssize_t, levels: Any = None) -> Any:
-        """An array with a row per row, and a column per score or per level of a quantile."""
+    def predict_many(
+        self, columns: dict[Any, Any], n_rows: Py_ssize_t, levels: Any = None, helpers: Any = ()
+    ) -> Any:
+        """An array with a row per row, and a column per score or per level of a quantile.
+
+        `helpers` are cores that share this one's model. Each takes a stretch, in a thread of its own.
+        """
         with self.lock:
             batch = Batch(self.schema, columns, n_rows)
-            answers = self.blank_answers(n_rows, levels)
-            self.answer_rows(batch, levels, answers, 0, n_rows)
+            answers = np.zeros((n_rows, self.target.n_scores if levels is None else len(levels)))
+            ends = np.linspace(0, n_rows, len(helpers) + 2).astype(int).tolist()
+            with ThreadPoolExecutor(len(helpers) + 1) as pool:
+                jobs = []
+                for k, helper in enumerate(helpers, 1):
+                    jobs.append(
+                        pool.submit(
+                            helper.answer_rows, batch, levels, answers, ends[k], ends[k + 1]
+                        )
+                    )
+                self.answer_rows(batch, levels, answers, 0, ends[1])
+                for job in jobs:
+                    job.result()
             return answers
 
-    def blank_answers(self, n_rows: Py_ssize_t, levels: Any) -> Any:
-        return np.zeros((n_rows, self.target.n_scores if levels is None else len(levels)))
+    def share(self, other: Core) -> None:
+        """Score with another core's model, which must never learn again, and with own scratch."""
+        archive = Archive()
+        Core.dump(other, archive)
+        Core.load(self, Archive(archive.to_state()))
+
+    def unfailing_features(self) -> list[Any]:
+        """The names of the user's features that every learned row had."""
+        names, features = [], self.model.features
+        state: FeatureState
+        for state in features.states:
+            if (
+                state is not None
+                and state.age == features.age
+                and state.n_rows >= (1 - 1e-9) * features.n_rows
+            ):
+                if type(self.schema.names[state.feature]) is not Derived:
+                    names.append(self.schema.names[state.feature])
+        return names
 
     def answer_rows(
         self, batch: Batch, levels: Any, answers: Any, start: Py_ssize_t, end: Py_ssize_t

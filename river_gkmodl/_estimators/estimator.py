@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from river_gkmodl._river.estimators import Classifier
+from river_gkmodl._rows.complaints import warn_of_lacking
 from river_gkmodl._rows.frames import Frame
 from river_gkmodl._saving.archive import Archive, restore
 from river_gkmodl._saving.saved import Saved
@@ -47,7 +48,18 @@ class CoreLearner(CoreOwner):
         self._core.learn_many(*self._frame(X).to_learn(y, w))
 
     def _frame(self, X: Any) -> Frame:
-        return Frame(X, self._core.schema.declared)
+        core = self._core
+        frame = Frame(X, core.schema.declared)
+        lacking = [
+            name for name in core.exclusively(core.unfailing_features) if name not in frame.columns
+        ]
+        if lacking and frame.n_rows:
+            warn_of_lacking(lacking, [name for name in frame.columns if core.schema.find(name) < 0])
+        return frame
+
+    def _answer(self, X: Any, levels: Any = None, helpers: Any = ()) -> tuple[Frame, Any]:
+        frame = self._frame(X)
+        return frame, self._core.predict_many(frame.columns, frame.n_rows, levels, helpers)
 
 
 class CoreClassifier(CoreLearner, Classifier):
@@ -60,19 +72,22 @@ class CoreClassifier(CoreLearner, Classifier):
         return self._core.predict_one(x)
 
     def predict_proba_many(self, X: Any) -> Any:
-        """A frame with a column per class. polars and pyarrow name the columns by strings."""
-        frame = self._frame(X)
-        labels, probabilities = self._probabilities(frame)
-        return frame.like(dict(zip(labels, probabilities.T, strict=True)))
+        """A frame with a column per class, in the order first seen: take them by name.
+
+        polars and pyarrow name the columns by strings.
+        """
+        return self._as_probabilities(*self._answer(X))
 
     def predict_many(self, X: Any) -> Any:
         """A series with the most probable class of each row."""
-        frame = self._frame(X)
-        labels, probabilities = self._probabilities(frame)
-        if not labels:
-            return frame.series_like([None] * frame.n_rows)
-        return frame.labels_like(labels, probabilities.argmax(axis=1))
+        return self._as_predictions(*self._answer(X))
 
-    def _probabilities(self, frame: Frame) -> tuple[list[Any], Any]:
-        probabilities = self._core.predict_many(frame.columns, frame.n_rows).clip(max=1)
-        return self._core.target.labels[: probabilities.shape[1]], probabilities
+    def _as_probabilities(self, frame: Frame, answers: Any) -> Any:
+        return frame.like(dict(zip(self._core.target.labels, answers.clip(max=1).T, strict=False)))
+
+    def _as_predictions(self, frame: Frame, answers: Any) -> Any:
+        if answers.shape[1] == 0:
+            return frame.series_like([None] * frame.n_rows)
+        return frame.labels_like(
+            self._core.target.labels[: answers.shape[1]], answers.argmax(axis=1)
+        )

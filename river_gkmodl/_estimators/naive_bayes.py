@@ -10,11 +10,12 @@ from river_gkmodl._base.arguments import check_monotonic, check_names
 from river_gkmodl._cores.additive import AdditiveCore
 from river_gkmodl._estimators.explanations import AdditiveClassifier
 from river_gkmodl._estimators.merging import Mergeable
+from river_gkmodl._estimators.predictor import Freezing
 from river_gkmodl._losses.targets import Classes
 from river_gkmodl._rows.schema import Schema
 
 
-class GKModlNaiveBayes(Mergeable, AdditiveClassifier):
+class GKModlNaiveBayes(Mergeable, Freezing, AdditiveClassifier):
     """Naive Bayes over MODL's intervals and groups, with a learned weight per feature.
 
     It takes numbers of any scale, categories of any cardinality and missing values as they come.

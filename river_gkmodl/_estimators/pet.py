@@ -9,11 +9,12 @@ from river_gkmodl._additive.settings import pet_settings
 from river_gkmodl._base.arguments import check_names
 from river_gkmodl._cores.additive import AdditiveCore
 from river_gkmodl._estimators.explanations import AdditiveClassifier
+from river_gkmodl._estimators.predictor import Freezing
 from river_gkmodl._losses.targets import Classes
 from river_gkmodl._rows.schema import Schema
 
 
-class AveragedPETClassifier(AdditiveClassifier):
+class AveragedPETClassifier(Freezing, AdditiveClassifier):
     """One small probability estimation tree (PET) per feature, combined into one prediction.
 
     MODL waits for proof before it cuts, which takes long when a class is very rare. These trees cut

@@ -13,6 +13,7 @@ from river_gkmodl._estimators.reports import Reporting
 from river_gkmodl._estimators.trees import TreeLearner, check_limits
 from river_gkmodl._losses.loss import PoissonLoss, SquaredLoss
 from river_gkmodl._losses.targets import Numbers
+from river_gkmodl._rows.frames import Frame
 from river_gkmodl._rows.schema import Schema
 from river_gkmodl._tree.growth import Grower
 from river_gkmodl._tree.regression import RegressionTree
@@ -93,8 +94,7 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
 
     def predict_many(self, X: Any) -> Any:
         """A series with the expected target of each row."""
-        frame = self._frame(X)
-        return frame.series_like(self._core.predict_many(frame.columns, frame.n_rows)[:, 0])
+        return self._as_predictions(*self._answer(X))
 
     def predict_quantiles_one(self, x: Features, quantiles: Iterable[float]) -> list[float]:
         """The target's quantile at each level from 0 to 1, in the order given. They never cross."""
@@ -102,9 +102,15 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
 
     def predict_quantiles_many(self, X: Any, quantiles: Iterable[float]) -> Any:
         """A frame with a column per level. polars and pyarrow name the columns by strings."""
-        frame, levels = self._frame(X), _check_levels(quantiles)
-        table = self._core.predict_many(frame.columns, frame.n_rows, levels)
+        return self._quantiles_many(X, quantiles, ())
+
+    def _quantiles_many(self, X: Any, quantiles: Iterable[float], helpers: Any) -> Any:
+        levels = _check_levels(quantiles)
+        frame, table = self._answer(X, levels, helpers)
         return frame.like(dict(zip(levels, table.T, strict=True)))
+
+    def _as_predictions(self, frame: Frame, answers: Any) -> Any:
+        return frame.series_like(answers[:, 0])
 
 
 def _check_levels(quantiles: Any) -> list[float]:

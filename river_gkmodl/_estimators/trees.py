@@ -8,7 +8,8 @@ from typing import Any
 
 from river_gkmodl._base.arguments import check_int, check_positive
 from river_gkmodl._estimators.estimator import Features
-from river_gkmodl._estimators.explanations import Explaining, likeliest, reasons
+from river_gkmodl._estimators.explanations import likeliest, reasons
+from river_gkmodl._estimators.predictor import Freezing
 from river_gkmodl._tree import views
 from river_gkmodl._tree.drawing import drawing
 from river_gkmodl._tree.node import walk
@@ -23,7 +24,7 @@ def check_limits(max_depth: Any, max_size: Any) -> tuple[int, float]:
     return 2**30 if max_depth is None else max_depth, max_bytes
 
 
-class TreeLearner(Explaining):
+class TreeLearner(Freezing):
     _lists_absent = False
 
     @property
@@ -62,8 +63,16 @@ class TreeLearner(Explaining):
         return self.summary["height"]
 
     @property
+    def n_switch_alternate_trees(self) -> int:
+        """How often drift has replaced a part of the tree, or all of it, with one grown anew."""
+        return int(self._core.n_switches)
+
+    @property
     def feature_importances(self) -> dict[Hashable, float]:
-        """Each feature's share of the contributions to a sample of the rows, highest first."""
+        """Each feature's share of the contributions to the latest 1,000 rows, highest first.
+
+        Each class counts by its overall share, through its own latest rows.
+        """
         return self._core.exclusively(views.importances, self._core)
 
     def debug_one(self, x: Features) -> str:

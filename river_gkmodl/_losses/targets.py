@@ -453,9 +453,8 @@ class Numbers(Target):
 
     def as_quantile(self, distance: float) -> float:
         value = self.in_user_units(distance)
-        if self.is_on_log_scale:
-            return max(floor(value + 0.5) if self.are_whole else value, 0.0)
-        return value
+        value = floor(value + 0.5) if self.are_whole else value
+        return max(value, 0.0) if self.is_on_log_scale else value
 
     def describe(self, prediction: p_const_double) -> Any:
         return prediction[0]

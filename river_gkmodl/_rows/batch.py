@@ -67,6 +67,8 @@ class Batch:
             if cells[c] is given[c] and len(cells[c]) != n_rows:
                 raise ValueError(f"column {self.names[c]!r} has {len(cells[c])} rows, not {n_rows}")
             self.convert(c, cells[c])
+        for name, zone in self.zones().items():
+            schema.check_zone(name, zone)
         kinds = self.kinds.to_list(self.n_columns)
         is_wide = 16 * self.n_columns < len(schema.names)
         self.is_dense = self.row_starts is None and TAGS not in kinds and not is_wide

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import difflib
 import re
 import reprlib
 from collections.abc import Hashable
@@ -113,6 +114,30 @@ def warn_of_misread_text(name: Hashable, values: list[str], are_few: bool) -> No
             f"its own. {_ADVICE[look]}, or name the feature in nominal_attributes",
             UserWarning,
         )
+
+
+def warn_of_zone(name: Hashable, zone: str, known: tuple[str, ...]) -> None:
+    given, *learned = (f"the time zone {z}" if z else "no time zone" for z in (zone, *known))
+    warn_caller(
+        f"feature {name!r} has {given}, and was learned with {' or '.join(learned)}. Times are "
+        "read on their own wall clock, so convert them first",
+        UserWarning,
+    )
+
+
+def warn_of_lacking(lacking: list[Hashable], unknown: list[Hashable]) -> None:
+    """Name the features that a batch lacks, and any of its unknown columns with a like name."""
+    spellings = {str(name).casefold(): name for name in unknown[:1000]}
+    words = []
+    for name in lacking[:_MOST_NAMED]:
+        alike = difflib.get_close_matches(str(name).casefold(), spellings, 1)
+        words.append(repr(name) + "".join(f" (is it {spellings[text]!r}?)" for text in alike))
+    more = f" and {len(lacking) - _MOST_NAMED} more" if len(lacking) > _MOST_NAMED else ""
+    warn_caller(
+        f"this batch has no column for {', '.join(words)}{more}, which every learned row had. "
+        "A feature that is left out counts as missing",
+        UserWarning,
+    )
 
 
 def look_of(value: Any) -> str | None:

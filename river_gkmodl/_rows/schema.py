@@ -175,7 +175,9 @@ class Schema:
         if is_missing(value):
             return 0
         if kind == DATETIME:
-            self.stage_date(feature, self.convert(name, kind, value))
+            microseconds = self.convert(name, kind, value)
+            self.check_zone(name, times.zone_of(value))
+            self.stage_date(feature, microseconds)
             return 0
         self.n_recalled -= 1  # a list can change in place, so this row is never taken as read
         tags, known = distinct_tags(name, value), self.tags[feature]
@@ -209,6 +211,11 @@ class Schema:
         known = self.zones.get(name, ())
         if zone is not None and zone not in known and len(known) < MOST_ZONES:
             self.zones[name] = (*known, zone)
+
+    def check_zone(self, name: Any, zone: str | None) -> None:
+        known = self.zones.get(name, ())
+        if zone is not None and zone not in known and 0 < len(known) < MOST_ZONES:
+            complaints.warn_of_zone(name, zone, known)
 
     def link_aspects(self) -> None:
         """After the features were numbered anew, or came from elsewhere."""

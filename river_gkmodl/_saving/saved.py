@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import inspect
+from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 from river_gkmodl._base.warning import warn_caller
@@ -45,7 +47,7 @@ class Saved:
     def _attributes(self) -> dict[str, Any]:
         """What a subclass or a user has set on the object."""
         parameters = self._parameters()
-        known = vars(_own_class(type(self))(**parameters))
+        known = vars(own_class_of(type(self))(**parameters))
         return {
             name: value
             for name, value in vars(self).items()
@@ -72,23 +74,39 @@ class Saved:
         }
 
     def __setstate__(self, state: State) -> None:
-        name = type(self).__name__
-        version = state.get("version") if isinstance(state, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise ValueError(
-                f"this {name} was saved in format version {version} by a newer river_gkmodl, "
-                f"and this one reads up to version {FORMAT_VERSION}: upgrade river_gkmodl"
-            )
-        try:
-            require(type(version) is int and version >= 1, "no known format version")
-            own_class = _own_class(type(self))
-            state = upgrade(own_class.__name__, state)
-            loaded = own_class(**state["parameters"])  # a newer parameter takes its default
-            loaded._load(state["learned"])
-            self._adopt(loaded)
+        with loading(type(self).__name__, state):
+            self._adopt(rebuilt(own_class_of(type(self)), state))
             vars(self).update(state["attributes"])
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ValueError(f"the saved state of this {name} is inconsistent: {error}") from error
+
+
+@contextlib.contextmanager
+def loading(name: str, state: State) -> Iterator[None]:
+    """Check a state's version, and give whatever is wrong with the rest one clear error."""
+    version = state.get("version") if isinstance(state, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"this {name} was saved in format version {version} by a newer river_gkmodl, "
+            f"and this one reads up to version {FORMAT_VERSION}: upgrade river_gkmodl"
+        )
+    try:
+        require(type(version) is int and version >= 1, "no known format version")
+        yield
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        StopIteration,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ValueError(f"the saved state of this {name} is inconsistent: {error}") from error
+
+
+def rebuilt(cls: Any, state: State) -> Any:
+    state = upgrade(cls.__name__, state)
+    loaded = cls(**state["parameters"])  # a newer parameter takes its default
+    loaded._load(state["learned"])
+    return loaded
 
 
 class _FixedParameter:
@@ -132,7 +150,7 @@ def _is_own(cls: type) -> bool:
     return cls.__module__.partition(".")[0] == "river_gkmodl"
 
 
-def _own_class(cls: type) -> Any:
+def own_class_of(cls: type) -> Any:
     return next(filter(_is_own, cls.__mro__))
 
 

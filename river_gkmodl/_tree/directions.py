@@ -379,6 +379,12 @@ class Basis:
         for k in range(self.size):
             self.features.data[k] = numbers[self.features.data[k]]
 
+    def pin(self, values: dict[int, float]) -> None:
+        """Take these features to have these values in every row."""
+        for k in range(self.size):
+            if self.features.data[k] in values:
+                self.axes[k].low = self.axes[k].high = values[self.features.data[k]]
+
     def scales(self) -> list[tuple[float, float]]:
         """The centre and the unit of each feature."""
         return self.axis_table()[:, :2].tolist()

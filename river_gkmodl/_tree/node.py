@@ -112,6 +112,11 @@ class Node:
         children[children.index(old)] = new
         return self.divide(self.feature, self.split, children, self.for_interaction)
 
+    def pin(self, value: float) -> None:
+        """Send every row the way of that value."""
+        split = self.split.joined([0] * self.split.n_parts)
+        self.divide(self.feature, split, [self.children[max(self.split.part_of(value), 0)]], False)
+
     def retire(self) -> None:
         self.model = self.rows = None
 

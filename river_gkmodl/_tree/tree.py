@@ -78,8 +78,36 @@ class TreeCore(Core):
         return self.recount()
 
     def share(self, other: TreeCore) -> None:
-        self.grower = other.grower
+        Core.share(self, other)
+        self.grower, self.loss = other.grower, other.loss
         self.root, self.model = other.root, other.model
+
+    def clocks(self) -> dict[int, float]:
+        if self.order.stationary:
+            return {}
+        return self.window.clocks(self.model.features, self.schema.spare_row)
+
+    def make_steady(self, clocks: dict[int, float]) -> None:
+        mode = int(tuned("MODE", 7))
+        node: Node
+        for node in walk(self.root):
+            node.settle(
+                node.model is not None
+                and node.model.statistics.n_rows < tuned("KEEP", 0.0) * self.model.statistics.n_rows
+            )
+            if node.model is not None and mode & 1:
+                node.model.terms.mute(clocks)
+            if mode & 4 and node.children is not None and node.feature in clocks:
+                node.pin(clocks[node.feature])
+        if mode & 2:
+            self.grower.directions.basis.pin(clocks)
+        if mode & 8:
+            print(
+                list(map(self.schema.names.__getitem__, clocks)),
+                self.n_switches,
+                self.window.n_rows,
+                end=" ",
+            )
 
     def follow(self, row: Row) -> cython.int:
         """Fill `path`, unless it still holds this row, as when the row was just predicted."""

@@ -185,6 +185,17 @@ class Reservoir(Sampler):
         self.measure()
         self.make_room(None, 0)
 
+    def copy_into(self, window: Any, row: Row) -> None:
+        """Add the rows to a window, in the order in which they were learned."""
+        outcome = cython.declare(Outcome)
+        places = []
+        for label in range(len(self.strata)):
+            for i in range(self.stratum(label).rows.size()):
+                places.append((self.stratum(label).rows.peek(i, cython.address(outcome)), label, i))
+        for time, label, i in sorted(places):
+            self.stratum(label).rows.read(i, row, cython.address(outcome))
+            window.add_row(row, time)
+
     def renumber(self, numbers: list[int], row: Row) -> None:
         places = ints_from(numbers)
         stratum: Stratum

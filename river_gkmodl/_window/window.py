@@ -16,6 +16,7 @@ from cython.cimports.river_gkmodl._base.buffers import (
     doubles_from,
     ints,
     ints_from,
+    listed,
     reallocate,
 )
 from cython.cimports.river_gkmodl._base.loops import (
@@ -25,10 +26,10 @@ from cython.cimports.river_gkmodl._base.loops import (
     prefetch,
     scramble,
 )
-from cython.cimports.river_gkmodl._rows.row import Row
+from cython.cimports.river_gkmodl._rows.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._scoring.votes import p_draw
-from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._window.reservoir import Sampler
 from cython.cimports.river_gkmodl._window.structs import (
     CODES_PER_WORD,
@@ -168,6 +169,11 @@ class Window(Sampler):
         most_bytes = min(room, self.most_bytes)
         while self.n_rows > 1 and (self.n_rows > self.most_rows or self.nbytes() > most_bytes):
             self.drop_oldest()
+
+    def add_row(self, row: Row, time: float) -> None:
+        """Keep a row whose outcome does not matter."""
+        outcome: Outcome = class_outcome(0, 1.0)
+        self.add(row, cython.address(outcome), time, INFINITY)
 
     def list_row(self, label: cython.int, number: float) -> cython.int:
         rows = cython.cast(RowList, self.classes[label])
@@ -317,6 +323,20 @@ class Window(Sampler):
             block.add(row, cython.address(outcome))
         block.close()
         return block
+
+    def clocks(self, features: Any, row: Row) -> dict[int, float]:
+        """The median of each feature that moves with time, and is now at an end of its summary."""
+        block, clocks = self.columns(self.sample(512, INFINITY), row), {}
+        for c in range(block.n_columns):
+            feature, size = block.features.data[c], block.size_of(c)
+            state = features.state(feature)
+            if state is not None and row.kinds.data[feature] != CATEGORY and block.is_clock(c):
+                values, ends = listed(block.values_of(c), size), state.summary.tuples()[0][[0, -1]]
+                median, latest = np.quantile(values, 0.5, method="lower"), values[size - 1]
+                # Kept rows may be a sample, so the latest can fall a little short of the end.
+                if np.abs(ends - latest).min() < abs(latest - median) / 4:
+                    clocks[feature] = float(median)
+        return clocks
 
     def rows_within(self, n_values: float) -> cython.int:
         """About how many rows hold that many values, going by the latest."""
