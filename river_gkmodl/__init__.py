@@ -3,6 +3,8 @@
 import sys as _sys
 
 from river_gkmodl import modl, patterns, pickled
+from river_gkmodl._bandit.logs import evaluate_logged
+from river_gkmodl._estimators.detector import GKModlDriftDetector
 from river_gkmodl._estimators.discretizer import GKModlDiscretizer
 from river_gkmodl._estimators.explanations import Explanation
 from river_gkmodl._estimators.gk_summary import GKSummary
@@ -22,6 +24,7 @@ __all__ = [
     "CountMinSplitter",
     "Explanation",
     "GKModlDiscretizer",
+    "GKModlDriftDetector",
     "GKModlNaiveBayes",
     "GKModlSplitter",
     "GKModlTreeClassifier",
@@ -29,6 +32,7 @@ __all__ = [
     "GKSummary",
     "Predictor",
     "SketchedHoeffdingTreeClassifier",
+    "evaluate_logged",
     "modl",
     "patterns",
 ]

@@ -8,6 +8,7 @@ from collections.abc import Hashable
 from typing import Any, TypeVar
 
 import dask
+from dask.dataframe.dask_expr import new_collection
 
 from river_gkmodl._base.warning import warn_caller
 from river_gkmodl._estimators.discretizer import GKModlDiscretizer
@@ -64,11 +65,16 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     while len(shards) > 1:
         starts = range(0, len(shards), _MERGED_AT_ONCE)
         shards = [dask.delayed(_merged)(*shards[i : i + _MERGED_AT_ONCE]) for i in starts]
-    merged, suspects = dask.compute(shards[0], dask.delayed(_stringified)(partitions[0]))
-    suspects = [name for name in suspects if name not in (model.nominal_attributes or ())]
-    if suspects and dask.config.get("dataframe.convert-string", None) is not False:
+    checks = [dask.delayed(_spelled_out)(partition) for partition in partitions]
+    merged, spelled, converted = dask.compute(shards[0], checks, _conversions(dask_dataframe))
+    # Text that only looks converted is meant as text where the user has declared it nominal.
+    names = set().union(*spelled).difference(model.nominal_attributes or ())
+    if dask.config.get("dataframe.convert-string", None) is False:
+        names.clear()
+    names = names.union(*converted)
+    if suspects := [name for name in dask_dataframe.columns if name in names]:
         warn_caller(
-            f"columns {', '.join(map(repr, suspects))} hold booleans, numbers or dates as strings. "
+            f"columns {', '.join(map(repr, suspects))} hold other values as strings. "
             "Dask turns object columns into strings, and rows with the real values will not match. "
             "Build the frame under dask.config.set({'dataframe.convert-string': False})",
             UserWarning,
@@ -76,7 +82,28 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     return model.merge(merged)
 
 
-def _stringified(partition: Any) -> list[Hashable]:
+def _conversions(frame: Any) -> list[Any]:
+    """For each place where Dask turns objects into strings: the columns that held something else."""
+    found = []
+    for step in frame.expr.walk():
+        if type(step).__name__ == "FromPandas" and step.operand("pyarrow_strings_enabled"):
+            found.append(_not_text(step.operand("frame")._data))
+        elif type(step).__name__ == "ArrowStringConversion":
+            found += map(dask.delayed(_not_text), new_collection(step.frame).to_delayed())
+    return found
+
+
+def _not_text(table: Any) -> list[Hashable]:
+    columns = table.items() if table.ndim == 2 else [(table.name, table)]
+    return [
+        name
+        for name, column in columns
+        if column.dtype == object and not all(isinstance(v, str) for v in column.dropna())
+    ]
+
+
+def _spelled_out(partition: Any) -> list[Hashable]:
+    """The columns of strings that spell booleans, numbers or dates, as a file's reader leaves them."""
     suspects = []
     for name, column in partition.select_dtypes("string").items():
         texts = column.dropna().head(100).tolist()

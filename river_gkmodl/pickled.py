@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 from types import ModuleType
 
+from river_gkmodl._bandit.logs import Estimate
 from river_gkmodl._base.text import Report
 from river_gkmodl._estimators.explanations import Explanations
 from river_gkmodl._river.branches import (
@@ -19,14 +20,17 @@ from river_gkmodl._river.branches import (
 )
 from river_gkmodl._river.leaves import AdaptiveLeaf, MajorityLeaf, NaiveBayesLeaf
 from river_gkmodl._rows.derived import Derived
+from river_gkmodl.patterns._intervals import DateInterval
 
 __all__: list[str] = []
 
 _INNER_CLASSES = (
     AdaptiveLeaf,
     AdaptivePartitionBranch,
+    DateInterval,
     Derived,
     EFDTPartitionBranch,
+    Estimate,
     Explanations,
     MajorityLeaf,
     NaiveBayesLeaf,

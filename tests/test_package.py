@@ -15,12 +15,12 @@ import pytest
 from streams import mixed
 
 import river_gkmodl as gk
-from river_gkmodl import distributed, export, plot
+from river_gkmodl import compat, distributed, export, plot
 
 ROOT = pathlib.Path(__file__).parents[1]
 PUBLIC = [
     getattr(module, name)
-    for module in (gk, gk.modl, gk.patterns, distributed, export, plot)
+    for module in (gk, gk.modl, gk.patterns, compat, distributed, export, plot)
     for name in module.__all__
     if not inspect.ismodule(getattr(module, name))
 ]
@@ -39,7 +39,8 @@ LAYERS = [
     ["_tree", "_bandit", "_river"],
     ["_export"],
     ["_estimators"],
-    ["patterns", "compat", "distributed", "export", "plot", "pickled"],
+    ["patterns", "compat", "distributed", "export", "plot"],
+    ["pickled"],
 ]
 
 
@@ -109,9 +110,13 @@ def test_the_demonstration_takes_a_numeric_target(tmp_path):
 def test_the_extras_are_not_needed_to_import():
     script = "import sys, river_gkmodl; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "river_gkmodl" in modules and not {"matplotlib", "dask", "graphviz", "sqlglot"} & set(
-        modules
-    )
+    assert "river_gkmodl" in modules and not {
+        "matplotlib",
+        "dask",
+        "graphviz",
+        "sqlglot",
+        "onnx",
+    } & set(modules)
 
 
 def test_imports_point_down_the_layers():

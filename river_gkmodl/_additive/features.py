@@ -204,7 +204,10 @@ class FeatureState:
         self.summary.merge(other.summary, classes)
 
     def dump(self, archive: Archive, settings: Settings) -> None:
-        is_needed = self.is_weak or not archive.is_lean
+        # Exports need the names of the categories.
+        is_needed = (
+            self.is_weak or not archive.is_lean or (self.kind == CATEGORY and settings.named)
+        )
         (self.summary if is_needed else new_summary(settings, self.kind, 2)).dump(archive)
         dump_partition(archive, self.partition)
         archive.put_fields(self, SAVED_STATE)
@@ -527,8 +530,7 @@ class Features:
 
     def merge(self, other: Features, numbers: list[int], classes: list[int], share: float) -> None:
         """Add another, whose features and classes have these numbers here. `share` is its weight."""
-        add_mapped(self.population.data, other.population.data, other.population.size, classes)
-        self.n_rows += other.n_rows
+        self.merge_population(other, classes)
         merge_weight(
             cython.address(self.rare_voter.weight), cython.address(other.rare_voter.weight), share
         )
@@ -542,6 +544,10 @@ class Features:
                 )
                 self.merge_term(other.terms.find(number), numbers[number], own_share)
         self.measure()
+
+    def merge_population(self, other: Features, classes: list[int]) -> None:
+        add_mapped(self.population.data, other.population.data, other.population.size, classes)
+        self.n_rows += other.n_rows
 
     def merge_term(self, theirs: p_term, feature: cython.int, share: float) -> cython.int:
         if theirs != cython.NULL:

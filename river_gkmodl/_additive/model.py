@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_double
@@ -11,6 +12,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._additive.features import Features
 from cython.cimports.river_gkmodl._additive.optimiser import Optimiser
 from cython.cimports.river_gkmodl._additive.settings import Settings
+from cython.cimports.river_gkmodl._base.buffers import doubles
 from cython.cimports.river_gkmodl._base.loops import add_multiple, block_bytes
 from cython.cimports.river_gkmodl._linear.joint import Joint
 from cython.cimports.river_gkmodl._losses.loss import normalise
@@ -183,6 +185,11 @@ class Model:
     def find_baseline(self, baseline: p_double, n_scores: cython.int) -> None:
         memset(baseline, 0, 8 * n_scores)
         self.add_baseline(baseline, n_scores, False)
+
+    def baseline(self, n_scores: cython.int) -> Any:
+        cells = doubles(n_scores)
+        self.find_baseline(cells.data, n_scores)
+        return cells.to_array(n_scores)
 
     def credit(self, row: Row, scored: Scores, share: float, credits: Contributions) -> None:
         """Enter a share of each feature's vote on a scored row. A missing feature votes too."""

@@ -16,7 +16,7 @@ from river_gkmodl._partitions.search import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 
 # Lower than a lone model's, as a blend of several has more to overfit with.
-TREE_STEADY_RATE = tuned("TREE_STEADY_RATE", 0.035)
+TREE_STEADY_RATE = tuned("TREE_STEADY_RATE", 0.07)
 # A summary of categories opens its whole sketch at one row, and is copied to be resized. So unless
 # it is small, it may take only this share of a cap. More counts more values exactly.
 SUMMARY_SHARE = 1.0 / 16

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import exp, sqrt
 from cython.cimports.river_gkmodl._additive.features import FeatureState
 from cython.cimports.river_gkmodl._additive.model import Model, Trainer
@@ -19,6 +20,8 @@ from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._scoring.scores import Scores
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome
 
+from river_gkmodl._bandit.crosses import add_crosses
+from river_gkmodl._base.tuning import tuned
 from river_gkmodl._saving.state import require
 
 # Times the root of the number of updates. More exploits sooner, and may miss a better arm.
@@ -28,7 +31,7 @@ GREED = cython.declare(cython.double, 100)
 ADVANCE_CLICKS = cython.declare(cython.double, 8)
 # Below these odds of a click, nothing is replayed: trees that were cut around the few clicks in a
 # reservoir would all look right on them. Higher odds let the order of the rewards count for more.
-RARE_ODDS = cython.declare(cython.double, 0.05)
+RARE_ODDS = cython.declare(cython.double, tuned("RARE_ODDS", 0.05))
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
 
@@ -77,10 +80,13 @@ class ArmsCore(Core):
         self.arms: dict[Any, Any] = {}
         self.shared, self.blank = Arm(settings, 0.0), Arm(settings, 0.0)
 
-    def reward(self, name: Any, x: Any, reward: float, shared: cython.bint) -> None:
-        """Learn a reward, as that share of a success and the rest of a failure."""
+    def reward(self, name: Any, x: Any, reward: float, arm_features: Any) -> None:
+        """Learn a reward, as that share of a success and the rest of a failure.
+
+        `arm_features` are the names in `x` that describe the arm, or None if it has its own model.
+        """
         with self.lock:
-            arm = cython.cast(Arm, self.shared if shared else self.arms.get(name))
+            arm = cython.cast(Arm, self.shared if arm_features is not None else self.arms.get(name))
             row = self.schema.read(x, False)
             context = row.fingerprint()  # of the features that were known at the pull
             row = self.schema.read(x, True)
@@ -93,10 +99,14 @@ class ArmsCore(Core):
             if was_prompt and not self.pending.is_prompt():
                 for other in [self.shared, *self.arms.values()]:
                     cython.cast(Arm, other).stand_down()
+            n_refreshes = arm.model.n_refreshes
             if reward < 1:
                 self.update(arm, row, 0, 1 - reward)
             if reward > 0:
                 self.update(arm, row, 1, reward)
+            if arm_features is not None and arm.model.n_refreshes != n_refreshes:
+                add_crosses(self.schema, arm.model.features, arm_features)
+            self.forget_if_crowded()
 
     def update(self, arm: Arm, row: Row, label: cython.int, w: float) -> cython.int:
         outcome: Outcome = class_outcome(label, w)
@@ -129,6 +139,20 @@ class ArmsCore(Core):
     def note_pull(self, name: Any, x: Any, most_arms: cython.int) -> None:
         with self.lock:
             self.pending.add(name, self.schema.read(x, False).fingerprint(), most_arms)
+
+    def usefulness(self) -> Any:
+        result = np.zeros(len(self.schema.names))
+        arm: Arm
+        for arm in [self.shared, *self.arms.values()]:
+            for state in filter(None, arm.model.features.states):
+                result[state.feature] += state.gain + state.n_rows
+        return result
+
+    def renumber(self, numbers: list[int]) -> None:
+        arm: Arm
+        for arm in [self.shared, *self.arms.values()]:
+            arm.model.renumber(numbers)
+            arm.trainer.reservoir.renumber(numbers, self.schema.spare_row)
 
     def forget(self, name: Any) -> None:
         with self.lock:
@@ -218,7 +242,7 @@ class ArmsCore(Core):
 PATIENCE = cython.declare(cython.double, 4000)
 # Failures count as prompt if this share of about the last `PROMPTNESS_MEMORY` answered the latest
 # pull. Less would be fooled by contexts that repeat.
-PROMPT_SHARE = cython.declare(cython.double, 0.9)
+PROMPT_SHARE = cython.declare(cython.double, tuned("PROMPT_SHARE", 0.9))
 PROMPTNESS_MEMORY = cython.declare(cython.double, 20)
 
 

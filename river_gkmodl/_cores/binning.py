@@ -78,6 +78,13 @@ class BinningCore(AdditiveCore):
             self.output, name, kind, partition, labels, self.keeps_plain_key, in_full
         )
 
+    def output_keys(self) -> list[Any]:
+        """Those of every known feature."""
+        keys: list[Any] = []
+        for feature in range(len(self.schema.names)):
+            keys += dict(self.outputs_of(feature))
+        return keys
+
     def renumber(self, numbers: list[int]) -> None:
         AdditiveCore.renumber(self, numbers)
         self.after_refresh()

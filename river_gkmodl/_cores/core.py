@@ -14,7 +14,7 @@ from cython.cimports.libc.math import INFINITY, ceil
 from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.river_gkmodl._additive.features import FeatureState
 from cython.cimports.river_gkmodl._additive.model import Model
-from cython.cimports.river_gkmodl._base.buffers import data_of, doubles_from, ints_from
+from cython.cimports.river_gkmodl._base.buffers import data_of, doubles_from, ints_from, listed
 from cython.cimports.river_gkmodl._base.lock import Lock
 from cython.cimports.river_gkmodl._base.loops import add_to
 from cython.cimports.river_gkmodl._losses.targets import Target
@@ -35,7 +35,7 @@ from river_gkmodl._memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._memory.cap import least_useful
 from river_gkmodl._rows.derived import Derived, sources_of
 from river_gkmodl._rows.schema import as_dict
-from river_gkmodl._saving.state import AMOUNT, FLAG, fields
+from river_gkmodl._saving.state import AMOUNT, FLAG, fields, require
 
 # A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
 MOST_REPEATS = cython.declare(cython.double, 16)
@@ -70,6 +70,12 @@ class Core:
     def finish(self, prediction: p_const_double) -> p_const_double:
         statistics = self.model.statistics
         return self.target.finish(prediction, statistics.counts, statistics.n_counts)
+
+    def finished(self, prediction: Any) -> list[float]:
+        """What the user would get for a prediction of the model's own."""
+        cells = doubles_from(prediction)
+        require(cells.size == self.target.n_scores, "a prediction has a cell per score")
+        return listed(self.finish(cells.data), cells.size)
 
     def predict_row(self, row: Row) -> p_const_double:
         return self.finish(self.score_row(row))
@@ -131,7 +137,7 @@ class Core:
         self.is_crowded = False
         usefulness = self.usefulness()
         usefulness[self.schema.whole_features()] = np.inf
-        doomed = least_useful(self.schema, usefulness)
+        doomed = self.doomed(usefulness)
         if doomed:
             numbers = self.schema.forget(doomed)
             self.renumber(numbers)
@@ -141,6 +147,9 @@ class Core:
     def usefulness(self) -> Any:
         """A number for each feature, which is infinite for those that must stay."""
         return np.full(len(self.schema.names), np.inf)
+
+    def doomed(self, usefulness: Any) -> set[int]:
+        return least_useful(self.schema, usefulness)
 
     def renumber(self, numbers: list[int]) -> None:
         """Give feature f the number `numbers[f]`, or drop it where that is -1."""
@@ -346,7 +355,7 @@ class Core:
         for k in range(row.size):
             feature = row.features.data[k]
             nominal = row.kinds.data[feature] == CATEGORY
-            value = row.originals[feature] if nominal else row.values.data[k]
+            value = self.schema.category(row.originals[feature]) if nominal else row.values.data[k]
             result[self.schema.names[feature]] = value
         return result
 

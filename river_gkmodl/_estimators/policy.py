@@ -29,7 +29,8 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
     """A contextual bandit that predicts rewards with an `AveragedPETClassifier`.
 
     Contexts are raw rows. Each arm has its own model, unless the arms come with `arm_features`:
-    then one model serves them all, and scores a new arm from its features. The policy favours the
+    then one model serves them all, scores a new arm from its features, and crosses
+    those with the context to learn who likes what. The policy favours the
     arm with the best optimistic estimate, and gives every other a chance that shrinks with its gap
     and with time. Updates may come late and in any order, or never: an arm with many rewards due is
     held back for a while. The 1,000 arms that were updated most recently are remembered, or as many
@@ -47,6 +48,8 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         The number of updates after which a reward counts half. None never forgets.
     seed
         Makes the choices reproducible.
+    min_propensity
+        The least probability of each arm on offer. Above 0, the log can judge other policies.
 
     Examples
     --------
@@ -68,6 +71,7 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         seed: int | None = None,
+        min_propensity: float = 0.0,
     ) -> None:
         super().__init__()
         self.learn_weights = learn_weights
@@ -75,6 +79,8 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         self.seed = seed
+        self.min_propensity = min_propensity
+        self._floor = check_share("min_propensity", min_propensity)
         self._rng = random.Random(check_seed(seed))
         self._most_arms = MAX_ARMS
         self._core = ArmsCore(
@@ -118,7 +124,9 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         reward = float(reward) if _is_binary(reward) else check_share("reward", reward)
         hash(arm_id)
         row = _row(context, arm_id, arm_features)
-        self._core.reward(arm_id, row, reward, arm_features is not None)
+        self._core.reward(
+            arm_id, row, reward, None if arm_features is None else arm_features[arm_id]
+        )
         for dropped in self._record(arm_id, reward, self._most_arms):
             self._core.forget(dropped)
 
@@ -137,7 +145,7 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
             return archive.to_state()
 
         parameters = self._parameters()
-        del parameters["seed"]
+        del parameters["seed"], parameters["min_propensity"]
         classifier = AveragedPETClassifier(**parameters)
         classifier._load(core.exclusively(snapshot))
         return classifier
@@ -156,11 +164,17 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         arms = list(dict.fromkeys(arm_ids))
         if not arms:
             raise ValueError("arm_ids is empty: there is no arm to pull")
+        spare = 1 - len(arms) * self._floor
+        if spare < -1e-12:
+            raise ValueError(
+                f"min_propensity={self._floor:g} cannot hold for each of {len(arms)} arms: "
+                f"it may be at most {1 / len(arms):.3g}"
+            )
         if arm_features is None:
-            return arms, self._core.odds_by_arm(arms, {} if context is None else context)
-        return arms, self._core.odds_by_row(
-            arms, [_row(context, arm, arm_features) for arm in arms]
-        )
+            odds = self._core.odds_by_arm(arms, {} if context is None else context)
+        else:
+            odds = self._core.odds_by_row(arms, [_row(context, arm, arm_features) for arm in arms])
+        return arms, [self._floor + max(spare, 0.0) * p for p in odds] if self._floor else odds
 
     def _dump(self) -> State:
         own = {"most_arms": self._most_arms, "rng": dump_rng(self._rng)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar
 
 from river_gkmodl._base.arguments import check_flag, check_int
@@ -99,21 +99,21 @@ class Predictor:
 
     def predict_one(self, x: Features) -> Any:
         """The most probable class, or the expected target."""
-        return self._ask("predict_one", x)
+        return self._read(lambda reader: reader.predict_one(x))
 
     @_AsInModel
     def predict_proba_one(self, x: Features) -> dict[Any, float]:
         """A classifier's probability of each class."""
-        return self._ask("predict_proba_one", x)
+        return self._read(lambda reader: reader.predict_proba_one(x))
 
     @_AsInModel
     def predict_quantiles_one(self, x: Features, quantiles: Iterable[float]) -> list[float]:
         """A regressor's quantile at each level from 0 to 1."""
-        return self._ask("predict_quantiles_one", x, quantiles)
+        return self._read(lambda reader: reader.predict_quantiles_one(x, quantiles))
 
     def explain_one(self, x: Features) -> Explanation:
         """What each feature contributes to the prediction."""
-        return self._ask("explain_one", x)
+        return self._read(lambda reader: reader.explain_one(x))
 
     def predict_many(self, X: Any, *, n_threads: int = 1) -> Any:
         """A series with `predict_one` of each row."""
@@ -137,7 +137,7 @@ class Predictor:
     def explain_many(self, X: Any, *, n_threads: int = 1) -> Explanations:
         """Each row's `Explanation`. It needs the GIL, so more threads gain nothing."""
         check_int("n_threads", n_threads, 1, MOST_THREADS)
-        return self._ask("explain_many", X)
+        return self._read(lambda reader: reader.explain_many(X))
 
     def _hold(self, model: Any) -> None:
         object.__setattr__(self, "_model", model)
@@ -151,10 +151,10 @@ class Predictor:
             reader._core.share(self._model._core)
             return reader
 
-    def _ask(self, method: str, *arguments: Any) -> Any:
+    def _read(self, action: Callable[[Any], Any]) -> Any:
         reader = self._borrow()
         try:
-            return getattr(reader, method)(*arguments)
+            return action(reader)
         finally:
             self._idle.append(reader)
 

@@ -1,1 +1,1 @@
-"""The naive Bayes as plain tables of points, and those as a query."""
+"""Predictors as ONNX graphs, and the naive Bayes as tables of points and as a query."""

@@ -11,31 +11,100 @@ from typing import Any
 
 import numpy as np
 from sqlglot import exp
-from sqlglot.dialects import BigQuery, ClickHouse, Databricks, DuckDB, Snowflake, SQLite
+from sqlglot.dialects import (
+    BigQuery,
+    ClickHouse,
+    Databricks,
+    DuckDB,
+    Hive,
+    Postgres,
+    Snowflake,
+    SQLite,
+)
 
+from river_gkmodl._export.reading import as_flag, as_number, cast, exact_text, text_literal
 from river_gkmodl._export.scorecard import Attribute, Scorecard
 
 LOWEST_EXPONENT = -200  # as in the model. PostgreSQL raises where EXP underflows
 MOST_OPERANDS = 16  # in one sum or call, as engines limit their depth and their arguments
+# Plain SQL repeats each condition for every pair of classes. Past the first of these numbers of
+# conditions an engine's own means are used, and an engine that has none is refused past the second.
+MOST_PLAIN, MOST_CONDITIONS = 2000, 200_000
 _CAN_EXCLUDE_COLUMNS = (BigQuery, ClickHouse, Databricks, DuckDB, Snowflake)
 
 Steps = list[dict[str, Any]]  # each has the columns that it adds, by name
 
 
 def query(card: Scorecard, table: str, engine: Any) -> Any:
-    """The table's other columns are unknown, and engines differ in how to add only some to them."""
-    steps, probabilities = _steps(card)
+    for name in (
+        [table, *card.labels, *(a.name for a in card.attributes)]
+        if isinstance(engine, Hive)
+        else ()
+    ):
+        if "${" in name:
+            raise ValueError(
+                f"{name!r} cannot be a name in this dialect, which substitutes ${{...}}"
+            )
+    selection = _selection(card, table, engine)
+    # No score is NULL, so the engine's own functions need no guard against one.
+    for extreme in selection.find_all(exp.Greatest, exp.Least):
+        extreme.set(
+            "ignore_nulls", engine.LEAST_GREATEST_IGNORES_NULLS and not isinstance(engine, SQLite)
+        )
+    return selection
+
+
+def _selection(card: Scorecard, table: str, engine: Any) -> Any:
     source = exp.Table(this=exp.to_identifier(table, quoted=True)).as_("t")
+    n_classes = len(card.labels)
+    size = n_classes * (n_classes - 1) * sum(len(a.points) for a in card.attributes)
+    if size > MOST_PLAIN and isinstance(engine, (*_CAN_EXCLUDE_COLUMNS, Postgres, SQLite)):
+        return _stepwise_query(card, source, engine)
+    if size > MOST_CONDITIONS:
+        raise ValueError(
+            f"this dialect needs {size:,} conditions for {n_classes} classes, and the limit is "
+            f"{MOST_CONDITIONS:,}. Use to_onnx, or the dialect of DuckDB, PostgreSQL or SQLite"
+        )
+    conditions = [_conditions(attribute, engine) for attribute in card.attributes]
+    outputs = [_plain_probability(card, conditions, j) for j in range(n_classes)]
+    return _select([_every_column(), *_labelled(card, outputs)], source)
+
+
+def _plain_probability(card: Scorecard, conditions: list[Any], label: int) -> Any:
+    """1 over the sum of every class's odds against this one."""
+    odds = [_number(1)]
+    for rival in sorted(set(range(len(card.labels))) - {label}):
+        gap = [_number(card.baseline[rival] - card.baseline[label])]
+        for attribute, cases in zip(card.attributes, conditions, strict=True):
+            gap.append(
+                _case(
+                    cases,
+                    list(map(_number, attribute.points[:, rival] - attribute.points[:, label])),
+                )
+            )
+        low = _greatest(cast(_folded(exp.Add, gap), "DOUBLE"), _number(LOWEST_EXPONENT))
+        odds.append(
+            exp.Exp(
+                this=exp.Least(this=low, expressions=[_number(-LOWEST_EXPONENT)], ignore_nulls=True)
+            )
+        )
+    return exp.Div(this=_number(1), expression=exp.Paren(this=_folded(exp.Add, odds)), typed=True)
+
+
+def _every_column() -> Any:
+    return exp.Column(this=exp.Star(), table=exp.to_identifier("t"))
+
+
+def _stepwise_query(card: Scorecard, source: Any, engine: Any) -> Any:
+    """The table's other columns are unknown, and engines differ in how to add only some to them."""
+    steps, probabilities = _steps(card, engine)
     if isinstance(engine, _CAN_EXCLUDE_COLUMNS):
         for step in steps:
             source = _select([exp.Star(), *_named(step)], source).subquery("t", copy=False)
         helpers = [_column(name) for step in steps for name in step]
         return _select([exp.Star(except_=helpers), *_labelled(card, probabilities)], source)
-    row, every = _one_row(steps), exp.FeatureState(this=exp.Star(), table=exp.to_identifier("t"))
+    row, every = _one_row(steps), _every_column()
     if isinstance(engine, SQLite):  # it has no LATERAL, but a table function may see the row
-        for expression in [*probabilities, row]:
-            for greatest in expression.find_all(exp.Greatest):
-                greatest.set("ignore_nulls", False)  # as its MAX does, and no score is NULL
         pieces = [piece for p in probabilities for piece in (exp.Literal.string(","), p)][1:]
         text = _folded(exp.DPipe, [exp.Literal.string("[["), *pieces, exp.Literal.string("]]")])
         each = exp.Anonymous(this="json_each", expressions=[_select([text], row).subquery()])
@@ -56,14 +125,19 @@ def query(card: Scorecard, table: str, engine: Any) -> Any:
     return selection.join(side, join_type="cross", copy=False)
 
 
-def _steps(card: Scorecard) -> tuple[Steps, list[Any]]:
-    parts = {_helper("part", f): _part(attribute) for f, attribute in enumerate(card.attributes)}
+def _steps(card: Scorecard, engine: Any) -> tuple[Steps, list[Any]]:
+    parts = {
+        _helper("part", f): _case(
+            _conditions(a, engine), list(map(exp.Literal.number, range(len(a.points))))
+        )
+        for f, a in enumerate(card.attributes)
+    }
     scores = {}
     for j, base in enumerate(card.baseline):
         terms = [
             _points(part, a.points[:, j]) for part, a in zip(parts, card.attributes, strict=True)
         ]
-        scores[_helper("score", j)] = _cast(_folded(exp.Add, [_number(base), *terms]), "DOUBLE")
+        scores[_helper("score", j)] = cast(_folded(exp.Add, [_number(base), *terms]), "DOUBLE")
     best, total = _helper("best", 0), _helper("total", 0)
 
     def odds(score: str) -> Any:
@@ -90,26 +164,36 @@ def _one_row(steps: Steps) -> Any:
     return source
 
 
-def _part(attribute: Attribute) -> Any:
-    """The number of the row in `points` that a value takes."""
+def _conditions(attribute: Attribute, engine: Any) -> list[Any]:
+    """That a value is missing, and then that it takes each row of `points` but the last two."""
     column = exp.column(attribute.name, "t", quoted=True)
     column.set("table", exp.to_identifier("t"))
     values = [value for group in attribute.groups or () for value in group]
-    is_text = attribute.groups is not None and all(isinstance(value, str) for value in values)
-    blanks = [""] if is_text else ["", "nan", "-nan", "NaN"]
-    is_missing = exp.or_(column.is_(exp.null()), _cast(column, "TEXT").isin(*blanks))
+    if attribute.groups is not None and all(isinstance(value, str) for value in values):
+        text = exact_text(column, engine)
+        tests = [
+            text.isin(*(text_literal(v, engine) for v in group))
+            for group in [[""], *attribute.groups]
+        ]
+        return [exp.or_(column.is_(exp.null()), tests[0]), *tests[1:]]
+    is_missing = exp.or_(
+        column.is_(exp.null()), cast(column, "TEXT").isin("", "nan", "-nan", "NaN")
+    )
     if attribute.cuts is not None:
-        conditions = [_at_most(_cast(column, "DOUBLE"), cut) for cut in attribute.cuts]
-    else:
-        if is_text or all(isinstance(value, (bool, np.bool_)) for value in values):
-            column = _cast(column, "TEXT" if is_text else "INT")
-        conditions = [column.isin(*map(_category, group)) for group in attribute.groups or ()]
-    cases = [
-        (is_missing, len(attribute.points) - 1),
-        *zip(conditions, range(len(conditions)), strict=True),
-    ]
-    ifs = [exp.If(this=condition, true=exp.Literal.number(part)) for condition, part in cases]
-    return exp.Case(ifs=ifs, default=exp.Literal.number(len(conditions)))
+        return [is_missing, *(_at_most(as_number(column, engine), cut) for cut in attribute.cuts)]
+    if all(isinstance(value, (bool, np.bool_)) for value in values):
+        column = as_flag(column, cast(column, "INT"))
+    elif not all(value == int(value) for value in values):
+        column = as_number(column, engine)
+    return [is_missing, *(column.isin(*map(_category, group)) for group in attribute.groups or ())]
+
+
+def _case(conditions: list[Any], results: list[Any]) -> Any:
+    """`results` has one for each row of `points`."""
+    pairs = zip(conditions, [results[-1], *results[:-2]], strict=True)
+    return exp.Case(
+        ifs=[exp.If(this=test.copy(), true=result) for test, result in pairs], default=results[-2]
+    )
 
 
 def _points(part: str, points: Any) -> Any:
@@ -124,8 +208,6 @@ def _at_most(number: Any, cut: float) -> Any:
 
 
 def _category(value: Any) -> Any:
-    if isinstance(value, str):
-        return exp.Literal.string(str.__str__(value))
     return (
         exp.Literal.number(int(value))
         if abs(value) < 2**63 and value == int(value)
@@ -160,13 +242,6 @@ def _greatest(this: Any, expression: Any) -> Any:
         this.append("expressions", expression)
         return this
     return exp.Greatest(this=this, expressions=[expression], ignore_nulls=True)
-
-
-def _cast(value: Any, kind: str) -> Any:
-    return exp.Cast(
-        this=value.copy() if isinstance(value, exp.FeatureState) else value,
-        to=exp.DataType.build(kind),
-    )
 
 
 def _helper(role: str, number: int) -> str:

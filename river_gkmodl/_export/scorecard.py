@@ -9,6 +9,8 @@ import numpy as np
 
 from river_gkmodl._base.arguments import is_number
 from river_gkmodl._base.text import distinct_names
+from river_gkmodl._base.warning import warn_caller
+from river_gkmodl._export.refusals import is_unwritable, refusal
 from river_gkmodl._partitions.naming import members_by_part
 from river_gkmodl._partitions.odds import pad
 from river_gkmodl._rows.derived import Derived, source_of
@@ -44,35 +46,43 @@ def scorecard(core: Any) -> Scorecard:
         for name, state in zip(core.schema.names, features.states, strict=False)
         if state is not None and (state.partition is not None or features.weak_votes(state))
     ]
-    for label in filter(_is_unwritable, labels):
+    for label in filter(is_unwritable, labels):
         raise ValueError(f"class {label!r} cannot be the name of a SQL column")
     uses = collections.Counter(attribute.name.casefold() for attribute in attributes)
     for attribute in attributes:
         if uses[attribute.name.casefold()] > 1:
-            raise _refusal(attribute.name, "SQL cannot tell its name from that of another")
+            raise refusal(attribute.name, "SQL cannot tell its name from that of another")
+    columns = collections.Counter(label.casefold() for label in labels)
+    columns.update({str(name).casefold() for name in core.schema.names})
+    if clashes := [label for label in labels if columns[label.casefold()] > 1]:
+        warn_caller(
+            f"the columns of the classes {', '.join(map(repr, clashes))} would have the name of a "
+            "feature or of another class, as SQL ignores case. Rename those, or read by position",
+            UserWarning,
+        )
     return Scorecard(labels, core.baseline(), attributes)
 
 
 def _attribute(name: Any, features: Any, tables: Any, state: Any, n_classes: int) -> Attribute:
     if type(name) is Derived or state.kind not in (Kind.NUMBER, Kind.CATEGORY):
-        raise _refusal(source_of(name), "it holds dates, times or tags")
-    if not isinstance(name, (str, int, np.integer)) or _is_unwritable(str(name)):
-        raise _refusal(name, "its name cannot be that of a column")
+        raise refusal(source_of(name), "it holds dates, times or tags")
+    if not isinstance(name, (str, int, np.integer)) or is_unwritable(str(name)):
+        raise refusal(name, "its name cannot be that of a column")
     partition, nothing = state.partition, np.zeros(n_classes)
-    if partition is None:
-        values_by_vote = collections.defaultdict(list)
-        for _, value, vote in features.weak_votes(state):
-            values_by_vote[tuple(vote)].append(value)
-        points = list(pad(np.array(list(values_by_vote)), n_classes))
-        cuts, groups, other, missing = [], list(values_by_vote.values()), nothing, nothing
-    else:
+    points, cuts, groups, other, missing = [], [], [], nothing, nothing
+    if partition is not None:
         points = list(pad(tables[state.feature][2], n_classes))
         cuts, groups = partition.cuts(), members_by_part(partition)
         other, missing = ([*points, nothing][part] for part in (partition.other, partition.missing))
+        if partition.nominal and list(map(len, groups)) != partition.group_sizes():
+            raise refusal(name, "some of its categories are known only by their hashes")
+    values_by_vote = collections.defaultdict(list)
+    for _, value, vote in features.weak_votes(state):
+        values_by_vote[tuple(vote)].append(value)
+    points += [other + pad(np.array([vote]), n_classes)[0] for vote in values_by_vote]
+    groups += values_by_vote.values()
     if state.kind == Kind.NUMBER:
         return Attribute(str(name), cuts, None, np.array([*points[: len(cuts) + 1], missing]))
-    if partition is not None and list(map(len, groups)) != partition.group_sizes():
-        raise _refusal(name, "some of its categories are known only by their hashes")
     _check_categories(name, [value for group in groups for value in group])
     points = [row for row, group in zip(points, groups, strict=True) if group]
     return Attribute(
@@ -83,23 +93,12 @@ def _attribute(name: Any, features: Any, tables: Any, state: Any, n_classes: int
 def _check_categories(name: Any, values: list[Any]) -> None:
     for value in values:
         if isinstance(value, str):
-            is_plain = not _is_unwritable(value)
+            is_plain = not is_unwritable(value)
         elif isinstance(value, (int, np.integer, np.bool_)):
             is_plain = abs(int(value)) < 2**63
         else:
             is_plain = is_number(value) and np.isfinite(float(value)) and float(value) == value
         if not is_plain:
-            raise _refusal(name, f"SQL has no literal for its category {value!r}")
+            raise refusal(name, f"SQL has no literal for its category {value!r}")
     if len({isinstance(value, str) for value in values}) > 1:
-        raise _refusal(name, "it mixes text with other categories")
-
-
-def _is_unwritable(text: str) -> bool:
-    return not text or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text)
-
-
-def _refusal(name: Any, reason: str) -> ValueError:
-    return ValueError(
-        f"feature {name!r} cannot be exported, as {reason}. Learn it as a column of numbers or "
-        "of text with a name of its own, or leave it out"
-    )
+        raise refusal(name, "it mixes text with other categories")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cython
+import numpy as np
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import exp2, log, sqrt
 from cython.cimports.libc.string import memcpy, memset
@@ -90,6 +93,9 @@ class Joint:
         for v in range(2):
             start_weight(cython.address(self.voters[v].weight), other.voters[v].weight.steady)
 
+    def vote_weights(self) -> list[float]:
+        return [self.voters[0].weight.value, self.voters[1].weight.value][: self.n_voters]
+
     def forget_rows(self) -> cython.int:
         """Keep the solution, and drop the moments behind it."""
         return self.moments.widen(0)
@@ -173,6 +179,26 @@ class Discriminant(Joint):
 
     def scratch_size(self) -> Py_ssize_t:
         return 2 * self.voters[0].n_scores + (self.size + 1) * self.n_slots()
+
+    def tables(self) -> dict[str, Any]:
+        """The solution as arrays by class, with each class's slot in place of its number."""
+        n_classes, size, n_slots = self.voters[0].n_scores, self.size, self.n_slots()
+        sizes = np.cumsum([n_classes, n_classes, size * n_classes, n_slots, size * n_slots])
+        _, intercepts, slopes, log_determinants, offsets, packed = np.split(
+            self.solution.to_array(self.solution.size), sizes
+        )
+        tables = {"intercepts": intercepts, "slopes": slopes.reshape(size, n_classes)}
+        if n_slots > 0:
+            whitenings, slots = (
+                np.zeros((size, size, n_slots)),
+                np.minimum(np.arange(n_classes), n_slots - 1),
+            )
+            whitenings[np.triu_indices(size)] = packed.reshape(-1, n_slots)
+            tables["whitenings"] = whitenings[:, :, slots]
+            tables["offsets"] = offsets.reshape(size, n_slots)[:, slots]
+            tables["log_determinants"] = log_determinants[slots]
+            tables["is_pooled"] = 1.0 * (np.arange(n_classes) >= self.most_apart)
+        return tables | {"largest_gap": LARGEST_GAP}
 
     def solve(self) -> cython.int:
         moments, size, n_classes = self.moments, self.size, self.moments.n_groups
@@ -397,6 +423,15 @@ class Ridge(Joint):
 
     def scratch_size(self) -> Py_ssize_t:
         return 1
+
+    def tables(self) -> dict[str, Any]:
+        cells = self.solution.to_array(self.solution.size)
+        reach = LONGEST_REACH * cells[self.size + SPREAD]
+        return {
+            "slopes": cells[: self.size, None],
+            "intercepts": cells[[self.size + INTERCEPT]],
+            "reach": np.array([reach]),
+        }
 
     def unit_of(self, mean: float) -> float:
         return 1 / max(mean, 1e-100) if self.is_on_log_scale else 1.0

@@ -131,6 +131,10 @@ class Partition:
     def cuts(self) -> list[float]:
         return [] if self.nominal else self.points.to_list(self.points.size)
 
+    def parts_by_key(self) -> dict[float, int]:
+        keys = self.points.to_list(self.points.size)
+        return dict(zip(keys, self.groups.to_list(self.points.size), strict=True))
+
     def group_sizes(self) -> list[int]:
         listed = self.groups.to_list(self.points.size)
         return np.bincount(np.array(listed, int), minlength=self.n_parts).tolist()

@@ -72,6 +72,8 @@ class Batch:
         kinds = self.kinds.to_list(self.n_columns)
         is_wide = 16 * self.n_columns < len(schema.names)
         self.is_dense = self.row_starts is None and TAGS not in kinds and not is_wide
+        if schema.crosses.size > 0:
+            self.is_plain = self.is_dense = False
 
     def find_features(self) -> cython.int:
         self.features = ints_from(self.schema.find_all(self.names))
@@ -131,7 +133,9 @@ class Batch:
         for i in range(len(values)):
             PyErr_CheckSignals()
             if is_categorical:
-                keys.data[i] = NAN if is_missing(values[i]) else category_key(values[i])
+                keys.data[i] = (
+                    NAN if is_missing(values[i]) else category_key(self.schema.category(values[i]))
+                )
             else:
                 keys.data[i] = self.schema.convert(name, kind, values[i])
         keys.data[len(values)] = NAN  # which code -1 finds
@@ -188,6 +192,8 @@ class Batch:
         if learning and schema.new_tags is not None:
             schema.add_tags()
         schema.row.seal()
+        if schema.crosses.size > 0:
+            schema.add_crossed(schema.row, False)
         if learning and len(schema.lookout.samples):
             schema.lookout.see(schema.row, schema.names)
         return schema.row

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Hashable
 from typing import Any
 
-DIRECTION, HAS = "direction", "has"
+DIRECTION, HAS, WITH = "direction", "has", "with"
 
 
 @dataclasses.dataclass(frozen=True, slots=True, repr=False)
@@ -20,8 +20,8 @@ class Derived:
     def __repr__(self) -> str:
         if self.aspect == DIRECTION:
             return f"(direction {self.detail + 1})"
-        if self.aspect == HAS:
-            return f"{self.source} has {self.detail}"
+        if self.aspect in (HAS, WITH):
+            return f"{self.source} {self.aspect} {self.detail}"
         return f"{self.source}: {self.aspect}"
 
 

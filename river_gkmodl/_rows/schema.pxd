@@ -1,5 +1,5 @@
 cimport cython
-from river_gkmodl._base.buffers cimport Ints
+from river_gkmodl._base.buffers cimport Doubles, Ints
 from river_gkmodl._rows.row cimport Row
 
 @cython.final
@@ -7,7 +7,8 @@ cdef class Schema:
     cdef readonly list names
     cdef readonly frozenset declared
     cdef readonly frozenset declared_numeric
-    cdef readonly bint warned
+    cdef public bint warned
+    cdef public bint has_old_keys
     cdef dict numbers
     cdef Ints kinds
     cdef dict tags
@@ -39,6 +40,11 @@ cdef class Schema:
     cdef readonly dict zones
     cdef int stage_date(self, int feature, double microseconds) except -1
     cdef int note_zones(self, Row row) except -1
+    cdef Doubles crosses
+    cpdef int n_crosses(self) noexcept
+    cdef bint is_nominal(self, int feature) noexcept
+    cdef int add_crossed(self, Row row, bint learning) except -1
+    cdef object category(self, object value)
 
 @cython.final
 cdef class Sample:

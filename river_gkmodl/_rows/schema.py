@@ -7,13 +7,24 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import cython
-from cython import p_const_int
+import numpy as np
+from cython import p_const_int, ulonglong
 from cython.cimports.cpython.dict import PyDict_Next
 from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.object import PyObject
-from cython.cimports.libc.math import NAN, isnan
-from cython.cimports.river_gkmodl._base.buffers import Ints, enlist, index_bytes, ints, ints_from
+from cython.cimports.libc.math import INFINITY, NAN, isnan
+from cython.cimports.river_gkmodl._base.buffers import (
+    Ints,
+    doubles,
+    doubles_from,
+    enlist,
+    index_bytes,
+    ints,
+    ints_from,
+)
+from cython.cimports.river_gkmodl._base.loops import count_below, scramble
 from cython.cimports.river_gkmodl._rows.calendar import aspects_at
+from cython.cimports.river_gkmodl._rows.cross import Cross
 from cython.cimports.river_gkmodl._rows.row import (
     CATEGORY,
     DATETIME,
@@ -35,15 +46,17 @@ from cython.cimports.river_gkmodl._saving.archive import Archive
 from river_gkmodl._base.arguments import is_number
 from river_gkmodl._rows import complaints, times, values
 from river_gkmodl._rows.complaints import LONGEST_JUDGED, warn_of_misread_text
-from river_gkmodl._rows.derived import HAS, Derived, plain_name
+from river_gkmodl._rows.derived import HAS, WITH, Derived, plain_name, source_of
 from river_gkmodl._rows.kinds import distinct_tags, kind_of_value
-from river_gkmodl._rows.values import is_category, sort_key
-from river_gkmodl._saving.state import require
+from river_gkmodl._rows.values import canonical, is_category, sort_key
+from river_gkmodl._saving.state import FLAG, fields, require
 
 MAX_FEATURES = 250_000
 MAX_TAGS = 4096  # of one feature. More keeps rarer tags, and takes memory
 
 MOST_ZONES = 8  # of one date. With so many, no zone is strange
+
+SAVED = fields("schema", warned=FLAG, has_old_keys=FLAG)
 WEEKDAYS = cython.declare(tuple, times.WEEKDAYS)
 weekday_keys = cython.declare(cython.double[7], list(map(values.category_key, WEEKDAYS)))
 KEY_HASH = "XXH3, top 53 bits"  # saved, as the keys in a state mean nothing under another
@@ -57,7 +70,8 @@ class Schema:
     `row` holds the row last read, and `spare_row` is scratch for rows that a model has kept.
     `tags` maps a feature of tags to the feature of each tag, and `aspects` a date to the features
     of its `ASPECTS`. One from an older format may lack the last, which is then -1.
-    `zones` maps the name of a date to the time zones that it was learned in.
+    `zones` maps the name of a date to the time zones that it was learned in. `crosses` holds a
+    `Cross` for each pair of features that a bandit takes together.
     """
 
     def __init__(
@@ -69,7 +83,7 @@ class Schema:
         self.declared_numeric = frozenset(numeric_attributes or ())
         if both := sorted(self.declared & self.declared_numeric, key=sort_key):
             raise ValueError(f"{both[0]!r} is in both nominal_attributes and numeric_attributes")
-        self.warned = False
+        self.warned = self.has_old_keys = False
         self.to_sample: Any = ()  # the admitted names whose strings are to be looked at
         self.lookout = Lookout()
         self.monotonic: dict[Any, int] = {}  # these must be numbers
@@ -78,6 +92,7 @@ class Schema:
         self.tags: dict[int, Any] = {}
         self.aspects: dict[int, Any] = {}
         self.zones: dict[Any, Any] = {}
+        self.crosses = doubles(0)
         self.kinds, self.name_bytes = ints(0), 0
         self.crowded_tags = -1  # a feature that has just had to turn a tag away
         self.row, self.spare_row = Row(self.kinds), Row(self.kinds)
@@ -111,6 +126,8 @@ class Schema:
             self.row.seal()
             if self.n_recalled == len(mapping):
                 self.row.source_size = self.n_recalled
+        if self.crosses.size > 0:
+            self.add_crossed(self.row, learning)
         if learning and len(self.aspects):
             self.note_zones(self.row)
         if learning and len(self.lookout.samples):
@@ -233,8 +250,8 @@ class Schema:
         self.aspects = aspects
 
     def whole_features(self) -> list[int]:
-        """The dates and their aspects, none of which can be forgotten without the others."""
-        features = list(self.aspects)
+        """The dates with their aspects, and the crosses with their pairs, none of which can be forgotten without the others."""
+        features = [*self.aspects, *self.cross_table()[:, :3].astype(int).ravel().tolist()]
         for feature in self.aspects:
             features += self.aspects_of(feature)
         return sorted(set(features) - {-1})
@@ -248,6 +265,68 @@ class Schema:
                 self.row.stage(self.add_one(Derived(self.names[feature], HAS, tag), TAG), 1.0)
         self.new_tags = None
         return 0
+
+    def n_crosses(self) -> cython.int:
+        return self.crosses.size // (cython.sizeof(Cross) // 8)
+
+    def cross(self, first: int, second: int, quartiles: list[float]) -> None:
+        """Make a feature of two. Numbers multiply, and a number beside a category counts by quartile."""
+        name = Derived(
+            source_of(self.names[first]),
+            WITH,
+            f"{self.names[second]}"
+            + f" ({self.names[first]})" * (type(self.names[first]) is Derived),
+        )
+        if self.find(name) < 0 and self.has_room(1):
+            is_nominal = self.is_nominal(first) or self.is_nominal(second)
+            cells = [
+                *self.crosses.to_list(self.crosses.size),
+                len(self.names),
+                first,
+                second,
+                *quartiles,
+            ]
+            crosses = doubles_from(cells)
+            self.add_one(name, CATEGORY if is_nominal else NUMBER)
+            self.crosses = crosses
+
+    def is_nominal(self, feature: cython.int) -> cython.bint:
+        return self.kinds.data[feature] in (CATEGORY, TAG)
+
+    def cross_table(self) -> Any:
+        return self.crosses.to_array(self.crosses.size).reshape(-1, cython.sizeof(Cross) // 8)
+
+    def add_crossed(self, row: Row, learning: cython.bint) -> cython.int:
+        """Extend a sealed row."""
+        row.retract()
+        for k in range(self.n_crosses()):
+            cross = cython.cast(cython.pointer[Cross], self.crosses.data) + k
+            feature = cython.cast(cython.int, cross.feature)
+            first, second = (
+                cython.cast(cython.int, cross.first),
+                cython.cast(cython.int, cross.second),
+            )
+            a, b = row.value_of(first), row.value_of(second)
+            if isnan(a + b) or not isnan(row.value_of(feature)):
+                continue
+            if self.kinds.data[feature] != CATEGORY:
+                product = (a - cross.first_cuts[1]) * (b - cross.second_cuts[1])
+                row.extend(feature, 0.0 if isnan(product) else product)
+                continue
+            a = a if self.is_nominal(first) else count_below(cross.first_cuts, 3, a)
+            b = b if self.is_nominal(second) else count_below(cross.second_cuts, 3, b)
+            high = scramble(scramble(cython.cast(ulonglong, a), 0) ^ cython.cast(ulonglong, b), 1)
+            row.extend(feature, high * 1048576.0 + (scramble(cython.cast(ulonglong, a), 2) >> 12))
+            if learning:
+                row.originals[feature] = (
+                    f"{self.side_name(first, a)} and {self.side_name(second, b)}"
+                )
+        return 0
+
+    def side_name(self, feature: cython.int, value: float) -> Any:
+        if self.kinds.data[feature] == CATEGORY:
+            return self.row.originals[feature]
+        return "yes" if self.kinds.data[feature] == TAG else f"quartile {value + 1:.0f}"
 
     def find_and_note(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
         n_recent = len(self.recent_names)
@@ -279,7 +358,7 @@ class Schema:
             # A number is a category where it is declared one, or came with a category dtype.
             if type(value) is bool or name in self.declared or is_category(value):
                 try:
-                    return category_key(value)
+                    return category_key(self.category(value))
                 except TypeError:
                     raise complaints.unsupported(name, value) from None
         elif kind == TAGS:
@@ -289,6 +368,11 @@ class Schema:
                 return times.microseconds_of(value)
             return times.hours_of(value) if kind == TIME else times.seconds_of(value)
         raise complaints.conflict(name, kind, value, name in self.declared_numeric)
+
+    def category(self, value: Any) -> Any:
+        """The value that stands for all equal ones. Formats 1 and 2 told some of those apart."""
+        is_plain = type(value) is bool or type(value) is int or type(value) is str
+        return value if is_plain or self.has_old_keys else canonical(value)
 
     def value_of(self, name: Any, kind: cython.int, value: Any) -> float:
         """Like `convert`, as a row holds it."""
@@ -388,7 +472,9 @@ class Schema:
             for feature, known in self.tags.items()
             if feature < len(numbers) and numbers[feature] >= 0
         }
-        lookout = self.lookout.renumbered(numbers)
+        lookout, table = self.lookout.renumbered(numbers), self.cross_table()
+        table[:, :3] = np.array(numbers)[table[:, :3].astype(int)]
+        self.crosses = doubles_from(table)
         for feature in doomed:
             self.name_bytes -= bytes_of_name(self.names[feature], self.kinds.data[feature])
         for number, feature in enumerate(kept):
@@ -445,7 +531,9 @@ class Schema:
         for feature in range(len(self.names)):
             archive.put("schema.is_derived", type(self.names[feature]) is Derived)
             archive.put("schema.kinds", self.kinds.data[feature])
-        archive.put("schema.warned", self.warned)
+        archive.put_fields(self, SAVED)
+        archive.put("schema.n_crosses", self.n_crosses())
+        archive.put_many("schema.crosses", self.crosses.data, self.crosses.size)
         archive.put_object("schema.zones", list(self.zones.items()))
         archive.put_object("schema.declared", sorted(self.declared, key=sort_key))
         self.lookout.dump(archive)
@@ -459,9 +547,13 @@ class Schema:
             require(self.find(name) < 0, "a feature is repeated")
             self.add_one(name, archive.take_int("schema.kinds", NUMBER, TAG))
         self.link_aspects()
+        n_cells = archive.take_int("schema.n_crosses", 0, len(names)) * (cython.sizeof(Cross) // 8)
+        self.crosses = archive.take_many("schema.crosses", n_cells, -INFINITY, INFINITY)
+        pairs = self.cross_table()[:, :3]
+        require(((pairs >= 0) & (pairs < len(names))).all(), "a cross has no such feature")
         for name, zones in archive.take_object("schema.zones"):
             self.zones[name] = tuple(map(str, zones))
-        self.warned = archive.take_int("schema.warned", 0, 1)
+        archive.take_fields(self, SAVED)
         self.declare(archive.take_object("schema.declared"))
         self.lookout.load(archive)
 

@@ -117,6 +117,23 @@ def sort_key(value: Any) -> bytes:
         return b"r" + repr(value).encode("utf-8", "surrogatepass")
 
 
+def canonical(value: Any) -> Any:
+    """One of the equal values that `encode` would spell differently."""
+    if type(value) is tuple:
+        return tuple(map(canonical, value))
+    if _is_interval(value):
+        return type(value)(_whole(value.left), _whole(value.right), value.closed)
+    if isinstance(value, np.datetime64):
+        value = value.astype("M8[us]").item()
+    if isinstance(value, datetime.datetime) and str(value).endswith(" 00:00:00"):
+        return value.date()  # a date is its midnight
+    return value
+
+
+def _whole(end: Any) -> Any:
+    return int(end) if isinstance(end, (float, np.floating)) and end.is_integer() else end
+
+
 def category_key(value: Any) -> float:
     """A 53-bit hash, held in a double so that numbers and categories share one row format."""
     if type(value) is str and len(cython.cast(str, value)) <= LONGEST_CACHED:

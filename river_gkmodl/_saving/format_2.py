@@ -71,6 +71,7 @@ def to_format_3(class_name: str, parameters: State, old: State) -> State:
         state.put("core", over_budget=0)
     if "schema.names" in state:
         state["schema.zones"] = [[]]
+        state.put("schema", n_crosses=0, crosses=[], has_old_keys=1)
     if class_name == "GKModlTreeRegressor":
         for name in state.keys() & _FIELDS_WITH_SUMS:
             state[name] = (

@@ -37,6 +37,7 @@ cdef class Categories(Summary):
     cdef Table repeated_newcomers(self, int n_counts)
     cdef int make_room(self, int capacity) except -1
     cdef void group_only(self, int most) noexcept
+    cdef int add_others(self, const double* counts) except -1
 
 @cython.final
 cdef class CountMin:

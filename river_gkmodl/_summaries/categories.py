@@ -162,6 +162,12 @@ class Categories(Summary):
         self.sketch.add_cells(self.entry(i)[KEY], self.entry(i) + ENTRY_HEAD)
         return 0
 
+    def add_others(self, counts: p_const_double) -> cython.int:
+        """Count rows whose values are not told apart."""
+        self.open_sketch()
+        self.sketch.add_cells(0.0, counts)
+        return 0
+
     def open_sketch(self) -> cython.int:
         if self.sketch is None:
             self.sketch = CountMin(self.capacity, self.depth, self.n_counts, self.holds_sums)

@@ -38,3 +38,5 @@ cdef class Quantiles(Summary):
     cdef double interpolated(self, double q) noexcept nogil
     cdef double cut_after(self, Py_ssize_t i) noexcept
     cdef int fill(self, const double* values, p_outcome outcomes, int n_values) except -1
+    cpdef double rank(self, double value) except? -1
+    cdef double rank_error(self, double value) noexcept

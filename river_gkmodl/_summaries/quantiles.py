@@ -339,6 +339,12 @@ class Quantiles(Summary):
             return below + entry[LOOSE] + entry[TIE] + entry[DELTA] / 2
         return below + self.uncertainty(position) / 2
 
+    def rank_error(self, value: float) -> float:
+        """How far `rank` can be off."""
+        position = count_below(self.points, self.size, value)
+        is_tuple = position < self.size and self.points[position] == value
+        return (self.entry(position)[DELTA] if is_tuple else self.uncertainty(position)) / 2
+
     def quantile(self, q: float) -> float:
         below = 0.0
         for i in range(self.size - 1 if q < 1 else 0):

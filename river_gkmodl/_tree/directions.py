@@ -181,6 +181,17 @@ class Directions:
                 return terms, row[self.basis.size]
         return [], 0.0
 
+    def coefficient_table(self) -> dict[int, Any]:
+        """Each direction's coefficients, by its feature."""
+        table = self.coefficients.to_array(self.n_directions * (self.basis.size + 1))
+        return dict(
+            zip(
+                self.features.to_list(self.n_directions),
+                table.reshape(-1, self.basis.size + 1),
+                strict=True,
+            )
+        )
+
     def nbytes(self) -> Py_ssize_t:
         return cython.sizeof(Directions) + self.basis.nbytes() + self.coefficients.nbytes()
 
@@ -392,6 +403,10 @@ class Basis:
     def axis_table(self) -> Any:
         """A row for each feature: its centre, its unit, and the ends that it is clipped to."""
         return self.buffer.to_array(self.buffer.size).reshape(self.size, cython.sizeof(Axis) // 8)
+
+    def filler_table(self) -> tuple[Any, int]:
+        """A row for each feature, or none, and the passes that are made with them."""
+        return self.fillers.to_array(self.fillers.size).reshape(-1, self.size + 1), FILLING_PASSES
 
     def nbytes(self) -> cython.Py_ssize_t:
         return cython.sizeof(Basis) + 2 * self.buffer.nbytes() + self.fillers.nbytes()

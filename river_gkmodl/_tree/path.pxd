@@ -32,3 +32,4 @@ cdef class Path:
     cdef double gradient_at(self, int i, p_outcome outcome) noexcept
     cdef void release(self) noexcept
     cdef void note_errors(self, p_outcome outcome) noexcept
+    cdef void find_shares(self, bint steady) noexcept nogil

@@ -23,7 +23,7 @@ from river_gkmodl._base.tuning import tuned
 LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
 # The blends' learning rates, and the share of a quick offset that is lost per row. Higher rates
 # find the better model sooner, and jitter.
-STEADY_BLEND_RATE = cython.declare(cython.double, tuned("STEADY_BLEND_RATE", 0.1))
+STEADY_BLEND_RATE = cython.declare(cython.double, tuned("STEADY_BLEND_RATE", 0.3))
 QUICK_BLEND_RATE = cython.declare(cython.double, tuned("QUICK_BLEND_RATE", 0.5))
 BLEND_LEAK = cython.declare(cython.double, tuned("BLEND_LEAK", 0.005))
 
@@ -73,6 +73,10 @@ class Path:
             if cython.cast(Node, node).feature < 0:
                 break
             node = child_of(node, row)
+        self.find_shares(steady)
+        return 0
+
+    def find_shares(self, steady: cython.bint) -> None:
         remaining = 1.0
         for i in range(self.length):
             step = self.steps + i
@@ -80,7 +84,6 @@ class Path:
             step.own_share = self.own_share(step, steady) if i + 1 < self.length else 1.0
             step.share = remaining * step.own_share
             remaining -= step.share
-        return 0
 
     def grow(self) -> cython.int:
         self.prediction.reserve(self.n_scores)
@@ -170,3 +173,16 @@ class Path:
 
     def release(self) -> None:
         self.length = self.serial = 0
+
+    def shares_along(self, nodes: list[Any]) -> list[float]:
+        """The share of each of these nodes in the predictions of the leaf that they lead to."""
+        while self.n_steps < len(nodes):
+            self.grow()
+        for i in range(len(nodes)):
+            self.steps[i].node = item_of(nodes, i)
+        self.length, shares = len(nodes), []
+        self.find_shares(False)
+        self.release()
+        for i in range(len(nodes)):
+            shares.append(self.steps[i].share)
+        return shares

@@ -19,7 +19,7 @@ cdef class TreeCore(Core):
     cdef Py_ssize_t node_bytes
     cdef public bint is_cramped
     cdef public double n_switches
-    cdef Path path
+    cdef readonly Path path
     cdef Path alternate_path
     cdef Doubles scratch
     cdef int learn_row(self, Row row, p_outcome outcome) except -1

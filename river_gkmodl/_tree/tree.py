@@ -42,6 +42,10 @@ STALE_ALTERNATE = cython.declare(cython.double, tuned("STALE_ALTERNATE", 2000))
 CRAMPED_NODES = tuned("CRAMPED_NODES", 16)
 IMPORTANCE_ROWS = 1000
 
+# A node that sees under this share of the rows gathers its quick offsets over a long stretch of
+# the stream, so a frozen tree keeps them.
+SLOW_SHARE = tuned("SLOW_SHARE", 0.05)
+
 SAVED = fields("tree", is_cramped=FLAG, n_switches=AMOUNT)
 
 
@@ -88,26 +92,16 @@ class TreeCore(Core):
         return self.window.clocks(self.model.features, self.schema.spare_row)
 
     def make_steady(self, clocks: dict[int, float]) -> None:
-        mode = int(tuned("MODE", 7))
+        """A clock's newest values stand for the last days, so it is stopped in the window's middle."""
+        fewest = SLOW_SHARE * self.model.statistics.n_rows
         node: Node
         for node in walk(self.root):
-            node.settle(
-                node.model is not None
-                and node.model.statistics.n_rows < tuned("KEEP", 0.0) * self.model.statistics.n_rows
-            )
-            if node.model is not None and mode & 1:
+            if node.model is not None:
+                node.settle(node.model.statistics.n_rows < fewest)
                 node.model.terms.mute(clocks)
-            if mode & 4 and node.children is not None and node.feature in clocks:
+            if node.children is not None and node.feature in clocks:
                 node.pin(clocks[node.feature])
-        if mode & 2:
-            self.grower.directions.basis.pin(clocks)
-        if mode & 8:
-            print(
-                list(map(self.schema.names.__getitem__, clocks)),
-                self.n_switches,
-                self.window.n_rows,
-                end=" ",
-            )
+        self.grower.directions.basis.pin(clocks)
 
     def follow(self, row: Row) -> cython.int:
         """Fill `path`, unless it still holds this row, as when the row was just predicted."""

@@ -18,7 +18,7 @@ from river_gkmodl._rows.frames import Frame
 from river_gkmodl._rows.values import sort_key
 from river_gkmodl._saving.saved import Saved
 from river_gkmodl._saving.state import State, dump_rng, load_rng, read_int, read_list
-from river_gkmodl.patterns._intervals import Interval
+from river_gkmodl.patterns._intervals import DateInterval, Interval
 from river_gkmodl.patterns._itemizer import Itemizer, holds
 from river_gkmodl.patterns._mining import Mining
 from river_gkmodl.patterns._names import pattern_name
@@ -157,7 +157,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
     def transform_many(self, X: Any) -> Any:
         """A frame of 0 and 1, with a column for each live pattern and each item in the rows.
 
-        Unless `dense`, its zeros stand for absent keys: pandas gets sparse columns, others -0.0.
+        Unless `dense`, its zeros stand for absent keys: pandas gets sparse columns, others nulls.
         """
         frame = Frame(X, self._itemizer._core.schema.declared)
         rows = [self.transform_one(row) for row in frame.rows()]
@@ -214,9 +214,12 @@ def _check_label(label: Any) -> None:
 
 def _to_plain(item: Any) -> tuple[Any, ...]:
     """(feature, low, high) for an interval, so that a saved state names no class."""
+    if type(item[1]) is DateInterval:
+        return item[0], *item[1], "dates"
     return (item[0], *item[1]) if type(item[1]) is Interval else item
 
 
 def _from_plain(plain: Any) -> Any:
     name, *rest = plain
-    return name, Interval(*map(float, rest)) if len(rest) == 2 else rest[0]
+    kind = DateInterval if len(rest) == 3 else Interval
+    return name, kind(*map(float, rest[:2])) if len(rest) > 1 else rest[0]

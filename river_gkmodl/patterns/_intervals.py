@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from river_gkmodl._rows.times import spell_datetime
+
 # New cuts must tell this much more, of the class or else of the values, to replace those in use.
 CLASS_MARGIN = 1.1
 BALANCE_MARGIN = 1.002
@@ -34,8 +36,18 @@ class Interval(NamedTuple):
         return f"({low}, {high}{')' if self.high == math.inf else ']'}"
 
 
-def intervals_of(cuts: list[float]) -> list[Interval]:
-    return list(map(Interval, [-math.inf, *cuts], [*cuts, math.inf]))
+class DateInterval(Interval):
+    """Its bounds are days since 1970, and it prints them as dates."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        low, high = map(spell_datetime, self)
+        return f"({low}, {high}{')' if self.high == math.inf else ']'}"
+
+
+def intervals_of(cuts: list[float], are_dates: bool = False) -> list[Interval]:
+    return list(map(DateInterval if are_dates else Interval, [-math.inf, *cuts], [*cuts, math.inf]))
 
 
 def shortened(cuts: list[float], values: Any) -> list[float]:

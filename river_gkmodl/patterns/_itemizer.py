@@ -157,7 +157,14 @@ class Itemizer(CoreOwner, base.Base):
         tuples = state.summary.tuples()
         cuts = shortened(cuts, tuples[0])
         if is_improvement(self._bins.get(name, _UNCUT)[0], cuts, tuples, supervised):
-            self._bins[name] = cuts, intervals_of(cuts)
+            self._set_cuts(name, cuts)
+
+    def _set_cuts(self, name: Any, cuts: list[float]) -> None:
+        schema = self._core.schema
+        self._bins[name] = (
+            cuts,
+            intervals_of(cuts, schema.kind_of(schema.find(name)) == Kind.DATETIME),
+        )
 
     def _dump(self) -> State:
         def snapshot() -> State:
@@ -173,7 +180,7 @@ class Itemizer(CoreOwner, base.Base):
         super()._load(state)
         for name, cuts in read_list(state, "cuts"):
             require(cuts == sorted(set(map(float, cuts))), "cuts are not in order")
-            self._bins[name] = list(cuts), intervals_of(cuts)
+            self._set_cuts(name, list(cuts))
         self._waits = {name: int(wait) for name, wait in read_list(state, "waits")}
         self._expected = read_list(state, "expected")
 
@@ -182,6 +189,6 @@ def holds(item: Item, row: Features) -> bool:
     """Whether a cleaned row has an item."""
     name, wanted = item
     value = row.get(name)
-    if type(wanted) is Interval:
+    if isinstance(wanted, Interval):
         return type(value) is float and value in wanted
     return bool(value == wanted)

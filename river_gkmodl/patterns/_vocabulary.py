@@ -33,13 +33,13 @@ class Vocabulary:
         return item_name(item) if known is None and self.has_room(names, item[1]) else known
 
     def has_room(self, names: dict[Any, str], value: Any) -> bool:
-        return len(names) < MAX_VALUES or value is None or type(value) is Interval
+        return len(names) < MAX_VALUES or value is None or isinstance(value, Interval)
 
     def review(self, records: list[list[Any]]) -> None:
         """Drop the intervals that are out of use, and let the window's frequent categories in."""
         uses = collections.Counter(item for record in records for item in record)
         for feature, names in self.names.items():
-            for value in [v for v in names if type(v) is Interval and (feature, v) not in uses]:
+            for value in [v for v in names if isinstance(v, Interval) and (feature, v) not in uses]:
                 del names[value]
         self.names = {feature: names for feature, names in self.names.items() if names}
         for item, count in uses.items():

@@ -1,0 +1,39 @@
+"""Choosing the pairs of an arm's feature and a context's that a bandit takes together."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any
+
+from river_gkmodl._rows.derived import WITH, source_of
+from river_gkmodl._rows.row import Kind
+
+MOST_CROSSES = 256  # more finds more interactions, and each costs as much as a feature
+FEWEST_ROWS = 32  # of a feature, to find its quartiles in
+
+
+def add_crosses(schema: Any, features: Any, arm_features: Container[Any]) -> None:
+    """Cross the features that vary, the commonest first."""
+    sides: tuple[list[Any], list[Any]] = ([], [])
+    for state in filter(None, features.states):
+        name = schema.names[state.feature]
+        varies = state.summary.size > 1 or state.kind == Kind.TAG
+        if varies and state.n_rows >= FEWEST_ROWS and getattr(name, "aspect", None) != WITH:
+            sides[source_of(name) not in arm_features].append(state)
+    own, context = (sorted(side, key=lambda s: -s.n_rows)[:MOST_CROSSES] for side in sides)
+    known = {(first, second) for _, first, second in schema.cross_table()[:, :3].tolist()}
+    for second in context:
+        for first in own:
+            if schema.n_crosses() >= MOST_CROSSES:
+                return
+            if (first.feature, second.feature) not in known:
+                schema.cross(first.feature, second.feature, _quartiles(first) + _quartiles(second))
+
+
+def _quartiles(state: Any) -> list[float]:
+    """Each lies halfway to the value below where it is the largest, so that a flag is still cut."""
+    if state.summary.nominal:
+        return [0.0] * 3
+    values = state.summary.tuples()[0]
+    highest = values[-2:].mean()
+    return [min(state.summary.quantile(q), highest) for q in (0.25, 0.5, 0.75)]

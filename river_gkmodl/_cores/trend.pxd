@@ -1,0 +1,11 @@
+# How a feature moved within one period. The sums are of its distance from its first value.
+cdef struct Trend:
+    double n_rows
+    double first
+    double last
+    double n_rises
+    double n_falls
+    double values
+    double squares
+    double products  # with the row's number
+    double n_early  # the categories of the first half
