@@ -83,7 +83,7 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
 
 
 def _conversions(frame: Any) -> list[Any]:
-    """For each place where Dask turns objects into strings: the columns that held something else."""
+    """For each place where Dask turns objects into strings: the columns that held others."""
     found = []
     for step in frame.expr.walk():
         if type(step).__name__ == "FromPandas" and step.operand("pyarrow_strings_enabled"):
@@ -103,7 +103,7 @@ def _not_text(table: Any) -> list[Hashable]:
 
 
 def _spelled_out(partition: Any) -> list[Hashable]:
-    """The columns of strings that spell booleans, numbers or dates, as a file's reader leaves them."""
+    """The columns of strings that spell booleans, numbers or dates, as read from a file."""
     suspects = []
     for name, column in partition.select_dtypes("string").items():
         texts = column.dropna().head(100).tolist()

@@ -46,7 +46,7 @@ def to_onnx(predictor: Predictor) -> onnx.ModelProto:
 def to_sql(
     model: GKModlNaiveBayes | Predictor, *, table: str = "data", dialect: str = "duckdb"
 ) -> str:
-    """A `SELECT` of a table's columns, plus a column with each class's probability. Needs the `sql` extra.
+    """A `SELECT` of a table's columns, plus each class's probability. Needs the `sql` extra.
 
     The table has a column for each feature that the model uses. NULL is missing, and so is empty
     text. A feature that SQL cannot reproduce raises a `ValueError` that names it.
@@ -54,7 +54,7 @@ def to_sql(
     Parameters
     ----------
     model
-        A `GKModlNaiveBayes` that has learned at least one row, or its predictor. It does not change.
+        A `GKModlNaiveBayes` that has learned a row, or its predictor. It does not change.
     table
         The name of one table or view. It is quoted whole, so a dot in it names no schema.
     dialect

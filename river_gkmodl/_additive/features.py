@@ -529,7 +529,7 @@ class Features:
         return block_bytes(cython.sizeof(Features)) + self.population.nbytes() + self.state_bytes
 
     def merge(self, other: Features, numbers: list[int], classes: list[int], share: float) -> None:
-        """Add another, whose features and classes have these numbers here. `share` is its weight."""
+        """Add another, of weight `share`, whose features and classes have these numbers here."""
         self.merge_population(other, classes)
         merge_weight(
             cython.address(self.rare_voter.weight), cython.address(other.rare_voter.weight), share

@@ -190,7 +190,7 @@ class AdditiveCore(Core):
             self.clock += other.clock
             if other.clock > 0:
                 scratch, reservoir = self.schema.spare_row, self.trainer.reservoir
-                reservoir.merge(other.schedule.reservoir, numbers, classes, scratch)
+                reservoir.merge(other.trainer.reservoir, numbers, classes, scratch)
                 # Averaged weights do not suit counts that neither side has seen together.
                 for _ in range(REPLAYS_AFTER_MERGING * reservoir.n_rows):
                     self.trainer.replay(self.model, self.scored, scratch)

@@ -222,7 +222,7 @@ class Core:
     ) -> Any:
         """An array with a row per row, and a column per score or per level of a quantile.
 
-        `helpers` are cores that share this one's model. Each takes a stretch, in a thread of its own.
+        `helpers` are cores that share this one's model. Each takes a stretch in its own thread.
         """
         with self.lock:
             batch = Batch(self.schema, columns, n_rows)

@@ -34,4 +34,4 @@ cdef class PeriodsCore(Core):
 
 cdef int compare_numbers(Quantiles result, Quantiles first, Quantiles second, int n_bins) except -1
 cdef int compare_categories(Categories result, Categories first, Categories second, bint is_id) except -1
-cdef void draw_together(double* shares, double first_error, double second_error) noexcept
+cdef Doubles taut_string(Doubles xs, Doubles lows, Doubles highs, int n)

@@ -6,12 +6,12 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, p_double
-from cython.cimports.libc.math import fabs, floor, log, sqrt
+from cython import Py_ssize_t
+from cython.cimports.libc.math import INFINITY, fabs, floor, log, sqrt
 from cython.cimports.river_gkmodl._additive.features import Features, FeatureState
 from cython.cimports.river_gkmodl._additive.model import Model
 from cython.cimports.river_gkmodl._additive.settings import Settings
-from cython.cimports.river_gkmodl._base.buffers import doubles, doubles_from
+from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, doubles_from
 from cython.cimports.river_gkmodl._cores.core import Core
 from cython.cimports.river_gkmodl._cores.trend import Trend
 from cython.cimports.river_gkmodl._losses.targets import Classes, Target
@@ -258,21 +258,24 @@ def compare_numbers(
     result: Quantiles, first: Quantiles, second: Quantiles, n_bins: cython.int
 ) -> cython.int:
     """Count both summaries in the same bins, whose ends are among their values."""
-    ends = doubles_from(
-        np.union1d(first.values.to_array(first.size), second.values.to_array(second.size))
-    )
-    n_bins = min(n_bins, ends.size)
+    values = np.union1d(first.values.to_array(first.size), second.values.to_array(second.size))
+    n_bins = min(n_bins, len(values))
+    ends, shares, lows, highs = doubles(n_bins), doubles(n_bins), doubles(n_bins), doubles(n_bins)
+    for b in range(n_bins):
+        ends.data[b] = end = values[(b + 1) * len(values) // n_bins - 1]
+        before, now = first.rank(end) / first.total, second.rank(end) / second.total
+        reach = first.rank_error(end) / first.total + second.rank_error(end) / second.total
+        shares.data[b] = (before + now) / 2
+        lows.data[b], highs.data[b] = now - before - reach, now - before + reach
+    gaps = taut_string(shares, lows, highs, n_bins)
     sizes = cython.declare(cython.double[2], [first.total, second.total])
     counted = cython.declare(cython.double[2], [0.0, 0.0])
-    shares = cython.declare(cython.double[2])
     for b in range(n_bins):
-        end = ends.data[(b + 1) * ends.size // n_bins - 1]
-        shares[0], shares[1] = first.rank(end) / sizes[0], second.rank(end) / sizes[1]
-        draw_together(shares, first.rank_error(end) / sizes[0], second.rank_error(end) / sizes[1])
         for period in range(2):
-            count = floor(shares[period] * sizes[period] + 0.5) - counted[period]
+            share = min(shares.data[b] + (period - 0.5) * gaps.data[b], 1.0)
+            count = floor(share * sizes[period] + 0.5) - counted[period]
             if count > 0:
-                result.add(end, period, count)
+                result.add(ends.data[b], period, count)
                 counted[period] += count
     return 0
 
@@ -307,9 +310,32 @@ def compare_categories(
     return result.add_others(left) if left[0] + left[1] > 0 else 0
 
 
-def draw_together(shares: p_double, first_error: float, second_error: float) -> None:
-    gap, reach = shares[1] - shares[0], first_error + second_error
-    if reach > 0:
-        closed = min(max(gap, -reach), reach)
-        shares[0] += closed * first_error / reach
-        shares[1] -= closed * second_error / reach
+def taut_string(xs: Doubles, lows: Doubles, highs: Doubles, n: cython.int) -> Doubles:
+    """The shortest line from the origin through n gates, to a height of 0 at the last.
+
+    Of all gaps between two distribution functions that the bounds allow, it is the one whose bins
+    differ least, by any convex measure.
+    """
+    heights, x, y = doubles(n), 0.0, 0.0
+    start: cython.int = 0
+    bend: cython.int
+    lows.data[n - 1] = highs.data[n - 1] = 0.0
+    while start < n:
+        least, most = -INFINITY, INFINITY
+        at_least = at_most = bend = start
+        slope = 0.0
+        for b in range(start, n):
+            run = max(xs.data[b] - x, 1e-12)
+            low, high = (lows.data[b] - y) / run, (highs.data[b] - y) / run
+            if low > most or high < least:
+                bend, slope = (at_most, most) if low > most else (at_least, least)
+                break
+            if low >= least:
+                least, at_least = low, b
+            if high <= most:
+                most, at_most = high, b
+            bend, slope = b, least
+        for b in range(start, bend + 1):
+            heights.data[b] = y + slope * max(xs.data[b] - x, 1e-12)
+        x, y, start = xs.data[bend], heights.data[bend], bend + 1
+    return heights

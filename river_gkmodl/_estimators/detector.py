@@ -73,7 +73,7 @@ class GKModlDriftDetector(Reporting, base.DriftDetector):
         self._core.learn_one(x, "now", 1.0)
 
     def update_many(self, X: Any) -> None:
-        """Take a frame as a loop over its rows would. It is one update, however many windows end."""
+        """Take a frame's rows in order. It is one update, however many windows end."""
         core, frame = self._core, Frame(X, self._core.schema.declared)
         n_drifts = core.n_drifts
         core.learn_many(*frame.to_learn(["now"] * frame.n_rows, 1.0))

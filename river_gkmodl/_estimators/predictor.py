@@ -172,7 +172,8 @@ class Predictor:
         self.__setattr__(name, None)
 
     def __repr__(self) -> str:
-        return f"<Predictor of a {type(self._model).__name__} that learned {self._model._core.clock:,.0f} rows>"
+        name, n_rows = type(self._model).__name__, self._model._core.clock
+        return f"<Predictor of a {name} that learned {n_rows:,.0f} rows>"
 
     def __getstate__(self) -> State:
         archive = Archive(is_lean=True)

@@ -153,7 +153,7 @@ class Inputs:
         return self.graph("Cast", self.graph("Cast", value, to=FLOAT), to=DOUBLE)
 
     def matrix(self) -> tuple[str, dict[int, int]]:
-        """The matrix, and each feature's column. Any other feature has the last, which is missing."""
+        """The matrix, and each feature's column. Any other has the last, which is missing."""
         g, columns = self.graph, list(map(self.graph.beside, self.columns.values()))
         matrix = g("Concat", *columns, g("Mul", columns[0], np.nan), axis=1)
         return matrix, {feature: c for c, feature in enumerate(self.columns)}

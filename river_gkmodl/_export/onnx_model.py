@@ -121,7 +121,7 @@ class Translation:
         return g.model(self._normalised(weighted), "probabilities", ["N", self.n_scores])
 
     def _levels(self) -> list[tuple[list[Any], Any, Any]]:
-        """For the first, second... model on a path: those there are, and each leaf's with its share."""
+        """For each place on a path: the models there, and each leaf's with its share."""
         if not self.nodes:
             return [([self.core.model], np.zeros(1, int), np.ones(1))]
         above: dict[int, list[Any]] = {id(self.nodes[0]): []}

@@ -104,7 +104,7 @@ class Frame:
         return nw.new_series("", values, backend=self.frame.implementation).to_native()
 
     def labels_like(self, labels: list[Any], chosen: Any) -> Any:
-        """A series of the chosen labels. pyarrow has no dtype for mixed types, so it gets their names."""
+        """A series of the chosen labels. pyarrow has no mixed dtype, so it gets their names."""
         if not self.frame.implementation.is_pandas_like():
             if len({_family(label) for label in labels}) > 1:
                 if self.frame.implementation.is_polars():

@@ -250,7 +250,7 @@ class Schema:
         self.aspects = aspects
 
     def whole_features(self) -> list[int]:
-        """The dates with their aspects, and the crosses with their pairs, none of which can be forgotten without the others."""
+        """Those that cannot be forgotten one by one: dates and crosses, with their parts."""
         features = [*self.aspects, *self.cross_table()[:, :3].astype(int).ravel().tolist()]
         for feature in self.aspects:
             features += self.aspects_of(feature)
@@ -270,7 +270,7 @@ class Schema:
         return self.crosses.size // (cython.sizeof(Cross) // 8)
 
     def cross(self, first: int, second: int, quartiles: list[float]) -> None:
-        """Make a feature of two. Numbers multiply, and a number beside a category counts by quartile."""
+        """Make a feature of two. Numbers multiply, or count by quartile beside a category."""
         name = Derived(
             source_of(self.names[first]),
             WITH,
@@ -639,5 +639,5 @@ class Lookout:
         archive.put_object("schema.samples", samples)
 
     def load(self, archive: Archive) -> None:
-        for feature, patience, values in archive.take_object("schema.samples"):
-            self.samples[feature] = Sample(patience, list(map(str, values)))
+        for feature, patience, texts in archive.take_object("schema.samples"):
+            self.samples[feature] = Sample(patience, list(map(str, texts)))

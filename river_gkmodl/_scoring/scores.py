@@ -1,4 +1,4 @@
-"""The scratch space of one prediction or explanation. Its caller owns it, so a model is only read."""
+"""Scratch space for a prediction or explanation. Its caller owns it, so a model is only read."""
 
 from __future__ import annotations
 

@@ -106,7 +106,7 @@ class Grower:
         return node.is_ripe or model.is_due(label) or model.pending_entries > self.most_values
 
     def refit(self, node: Node, above: Model, window: Window) -> list[Any]:
-        """Fit a node below the root to its rows. Returns its candidates, or None if not done yet."""
+        """Fit a node below the root to its rows. Returns its candidates, or None until done."""
         model, most_rows = node.model, window.rows_within(self.most_values)
         if model.features is None:
             # Summaries also save a node whose rows are leaving the window from forgetting them.

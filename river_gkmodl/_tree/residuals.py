@@ -143,7 +143,7 @@ class ResidualQuantiles:
         return 0
 
     def nbytes(self) -> Py_ssize_t:
-        """With room for the promises, so that asking for quantiles changes nothing that is learned."""
+        """With room for the promises, so that asking for quantiles never changes learning."""
         size = (
             cython.sizeof(ResidualQuantiles)
             + self.model.nbytes()

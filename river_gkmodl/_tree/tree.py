@@ -92,7 +92,7 @@ class TreeCore(Core):
         return self.window.clocks(self.model.features, self.schema.spare_row)
 
     def make_steady(self, clocks: dict[int, float]) -> None:
-        """A clock's newest values stand for the last days, so it is stopped in the window's middle."""
+        """A clock's newest values stand for the last days, so it stops in the window's middle."""
         fewest = SLOW_SHARE * self.model.statistics.n_rows
         node: Node
         for node in walk(self.root):
