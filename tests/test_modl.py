@@ -13,10 +13,10 @@ from river_gkmodl._partitions.search import (
     POLISHED,
     QUICK,
     THOROUGH,
+    from_array,
     search_groups,
     search_intervals,
 )
-from river_gkmodl._summaries.summary import from_array
 
 
 def random_table(rng, most_bins):

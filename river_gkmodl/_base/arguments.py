@@ -15,11 +15,11 @@ MIN_TUPLES = 2
 MAX_BINS = 10_000
 MAX_WEIGHT = 1e18
 
+_NUMBER_TYPES = (numbers.Real, Decimal)
+
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, (numbers.Real, Decimal)) and not isinstance(
-        value, (bool, np.timedelta64)
-    )
+    return isinstance(value, _NUMBER_TYPES) and not isinstance(value, (bool, np.timedelta64))
 
 
 def check_int(name: str, value: Any, low: int, high: int = 2**30, optional: bool = False) -> None:

@@ -256,9 +256,9 @@ class Core:
                 state is not None
                 and state.age == features.age
                 and state.n_rows >= (1 - 1e-9) * features.n_rows
+                and type(self.schema.names[state.feature]) is not Derived
             ):
-                if type(self.schema.names[state.feature]) is not Derived:
-                    names.append(self.schema.names[state.feature])
+                names.append(self.schema.names[state.feature])
         return names
 
     def answer_rows(

@@ -28,6 +28,8 @@ CACHE_SIZE = cython.declare(cython.int, 8192)
 cached_keys = cython.declare(cython.double[8192])
 cached_values = cython.declare(list, [None] * CACHE_SIZE)
 LONGEST_CACHED = cython.declare(cython.int, 64)  # characters, as the cache keeps its strings alive
+# Named, since Cython loses a Ctrl-C inside an abstract class's check if the tuple is spelled out.
+_WHOLE_TYPES = (numbers.Integral, np.bool_)
 _PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, enum.Enum)
 
 
@@ -100,7 +102,7 @@ def encode_text(text: str) -> bytes:
 
 
 def _ratio(value: Any) -> str:
-    if isinstance(value, (numbers.Integral, np.bool_)):
+    if isinstance(value, _WHOLE_TYPES):
         return f"{int(value):x}/1"
     try:
         numerator, denominator = value.as_integer_ratio()
