@@ -50,11 +50,20 @@ def coverage(rows: Rows, feed: str, delay: int) -> float:
     )
 
 
+def total_share(rows: Rows, feed: str, delay: int) -> float:
+    """The regressor's predicted total over the true one."""
+    model = GKModlTreeRegressor()
+    made, truth = zip(*play(model, model.predict_one, rows, feed, delay)[0], strict=True)
+    return sum(made) / sum(truth)
+
+
 def score(name: str, rows: Rows, feed: str, delay: int) -> dict[str, Any]:
     scores = regression_errors(
         (RAW | FILLED)[name](), rows if name in RAW else filled(rows), feed, delay
     )
-    return scores | ({"coverage": coverage(rows, feed, delay)} if name == OURS else {})
+    if name == OURS:
+        scores |= {"coverage": coverage(rows, feed, delay), "total": total_share(rows, feed, delay)}
+    return scores
 
 
 def summary(results: pd.DataFrame) -> pd.DataFrame:
@@ -80,6 +89,8 @@ def main() -> None:
         if OURS in options.models:
             low, high = results["coverage"].agg(["min", "max"])
             print(f"\nThe 90% interval covers from {low:.1f}% to {high:.1f}% of a stream.")
+            low, high = results["total"].agg(["min", "max"])
+            print(f"The predicted total is from {low:.3f} to {high:.3f} of the true one.")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
-import contextlib
 import datetime
 import math
 import random
-import sqlite3
 
-import duckdb
+import databases
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,22 +10,16 @@ from streams import fit, mixed
 
 from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier, export
 
-every_engine = pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+every_engine = pytest.mark.parametrize("dialect", databases.DIALECTS)
 TABLE = 'odd "table"; --'
 
 
-def run(model, X, dialect):
-    query = export.to_sql(model, table=TABLE, dialect=dialect)
-    if dialect == "duckdb":
-        return duckdb.connect().register(TABLE, X).execute(query).df()
-    with contextlib.closing(sqlite3.connect(":memory:")) as database:
-        X.to_sql(TABLE, database, index=False)
-        return pd.read_sql(query, database)
-
-
-def assert_agrees(model, rows, dialect):
+def assert_agrees(model, rows, dialect, types=None):
     X, before = pd.DataFrame([x for x, _ in rows]), model.__getstate__()
-    result, expected = run(model, X, dialect), model.predict_proba_many(X)
+    if dialect == "mysql":  # which stores no infinities
+        X = X.replace([math.inf, -math.inf], [1e308, -1e308])
+    query = export.to_sql(model, table=TABLE, dialect=dialect)
+    result, expected = databases.run(query, TABLE, X, dialect, types), model.predict_proba_many(X)
     assert result.shape == (len(X), X.shape[1] + expected.shape[1])
     assert np.abs(result.to_numpy()[:, X.shape[1] :] - expected.to_numpy()).max() < 1e-9
     assert model.__getstate__() == before
@@ -65,9 +57,9 @@ def test_a_value_on_a_cut_falls_below_it(dialect):
 
 @every_engine
 def test_names_and_values_stay_text(dialect):
-    texts = ["o'clock", 'say "hi"', "back\\slash", "x'); DROP TABLE t; --", "%s ? :a $1", "低\n"]
+    texts = ["o'clock", 'say "hi"', "back\\slash", "x'); DROP TABLE t; --", "%s ? :a $1", "低\n低"]
     rows = [
-        ({text: texts[(i + k) % 6] for k, text in enumerate(texts)}, texts[i % 6])
+        ({text: texts[(i + k) % 6] for k, text in enumerate(texts)}, f"is {texts[i % 6]}.")
         for i in range(600)
     ]
     assert_agrees(fit(GKModlNaiveBayes(), rows), rows[:12], dialect)
@@ -109,6 +101,40 @@ def test_bad_calls_name_their_cause():
         (lambda: export.to_sql(GKModlNaiveBayes()), "no row"),
         (lambda: export.to_sql(model, table=""), "table"),
         (lambda: export.to_sql(model, dialect="sequel"), "sequel"),
+        (lambda: export.to_sql(model, dialect="prql"), "prql"),
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             call()
+
+
+@every_engine
+@pytest.mark.parametrize(
+    ("values", "types", "parameters"),
+    [
+        (["a", "A", "á"], {"sqlite": "text collate nocase", "duckdb": "text collate nocase"}, {}),
+        (["a", "a ", "b"], {}, {}),
+        (["a", "bb", "ccc"], {"postgres": "char(5)", "mysql": "char(5)"}, {}),
+        ([True, False], {}, {"numeric_attributes": ["k"]}),
+        (
+            [0.1, 0.2, 0.3],
+            {"postgres": "real", "duckdb": "real", "mysql": "float"},
+            {"nominal_attributes": ["k"]},
+        ),
+    ],
+    ids=["case", "spaces", "padded", "boolean", "float32"],
+)
+def test_a_columns_type_and_collation_change_nothing(dialect, values, types, parameters):
+    rows = [({"k": value}, i) for i, value in enumerate(values)]
+    model = fit(GKModlNaiveBayes(**parameters), rows * 100)
+    assert_agrees(model, rows, dialect, {"k": types[dialect]} if dialect in types else None)
+
+
+def test_a_predictor_exports_as_its_model():
+    model = fit(GKModlNaiveBayes(), mixed(500))
+    assert export.to_sql(model.freeze(recent=True)) == export.to_sql(model)
+
+
+def test_a_class_named_like_a_column_warns():
+    model = fit(GKModlNaiveBayes(), [({"spam": i % 2}, ["ham", "spam"][i % 2]) for i in range(99)])
+    with pytest.warns(UserWarning, match="spam"):
+        export.to_sql(model)

@@ -1,5 +1,6 @@
 """The examples run, and the code keeps its shape."""
 
+import ast
 import contextlib
 import doctest
 import inspect
@@ -127,3 +128,11 @@ def test_imports_point_down_the_layers():
             text = path.read_text(encoding="utf-8")
             for imported in re.findall(r"^from \S*river_gkmodl\.(\w+)", text, re.M):
                 assert imported == own or heights[imported] < heights[own], path
+
+
+def test_kernels_have_no_list_comprehensions():
+    """Cython 3.3 frees an item twice if such a list cannot grow."""
+    for declarations in (ROOT / "river_gkmodl").rglob("*.pxd"):
+        if (source := declarations.with_suffix(".py")).exists():
+            nodes = ast.walk(ast.parse(source.read_text(encoding="utf-8")))
+            assert not any(isinstance(node, ast.ListComp) for node in nodes), source

@@ -19,10 +19,10 @@ class GKModlTreeClassifier(TreeLearner, CoreClassifier):
     """A decision tree that splits when MODL gains by it, so it has no delta, tau or grace period.
 
     Every node learns a weighted naive Bayes, and a prediction blends those along the row's path by
-    how well each has done. Where numeric features act together, Gaussian models vote too, and the
-    tree may split on a weighted sum of features. A part of the tree whose loss rises is regrown
-    beside the old one, and replaces it if it does better. Missing values follow the branch that
-    suits them best; where a split has seen none, they and unseen categories follow the heavier one.
+    how well each has done. Where numeric features act together, Gaussian models vote too. A part
+    of the tree whose loss rises is regrown beside the old one, and replaces it if it does better.
+    Missing values follow the branch that suits them best; where a split has seen none, they and
+    unseen categories follow the heavier one.
 
     Parameters
     ----------

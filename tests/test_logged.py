@@ -1,0 +1,80 @@
+"""A policy with arm features, its floor, and judging one from a log."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+from river import bandit
+from streams import reloaded
+
+from river_gkmodl import AveragedPETPolicy, evaluate_logged
+
+GENRES = ["jazz", "rock", "folk"]
+
+
+def test_it_learns_who_likes_what_and_keeps_it():
+    rng, policy, hits = random.Random(0), AveragedPETPolicy(seed=0), []
+    for i in range(12_000):
+        context = {"fan of": rng.choice(GENRES)}
+        items = {f"{i} {genre}": {"genre": genre} for genre in GENRES}
+        arm = policy.pull(items, context, arm_features=items)
+        hits.append(items[arm]["genre"] == context["fan of"])
+        policy.update(arm, context, rng.random() < (0.5 if hits[-1] else 0.05), arm_features=items)
+    assert np.reshape(hits[4000:], (-1, 500)).mean(axis=1).min() > 0.85
+    odds = policy.propensities(items, context, arm_features=items)
+    assert reloaded(policy).propensities(items, context, arm_features=items) == odds
+
+
+def test_the_floor_holds_and_propensities_stay_exact():
+    policy = AveragedPETPolicy(seed=0, min_propensity=0.1)
+    for i in range(900):
+        policy.update("abc"[i % 3], {}, i % 3 == 0)
+    odds = policy.propensities("abc", {})
+    assert min(odds.values()) >= 0.1 - 1e-12 and sum(odds.values()) == pytest.approx(1)
+    n_pulled = 0
+    for _ in range(3000):
+        arm = policy.pull("abc", {})
+        policy.update(arm, {}, arm == "a")
+        n_pulled += arm == "b"
+    assert abs(n_pulled - 300) < 5 * math.sqrt(270)
+    with pytest.raises(ValueError, match="min_propensity"):
+        policy.pull(range(11), {})
+
+
+class Fixed:
+    def propensities(self, arms, context):
+        return {"a": 0.1, "b": 0.9}
+
+
+def skewed_log(seed, n_rows, rate):
+    rng = random.Random(seed)
+    arms = ["ab"[rng.random() < 0.1] for _ in range(n_rows)]
+    chances, rates = {"a": 0.9, "b": 0.1}, {"a": rate, "b": 3 * rate}
+    return [("ab", {}, arm, rng.random() < rates[arm], chances[arm]) for arm in arms]
+
+
+@pytest.mark.parametrize("rate", [0.005, 0.2])
+def test_the_interval_covers_the_true_value(rate):
+    estimates = [evaluate_logged(Fixed(), skewed_log(seed, 1000, rate)) for seed in range(200)]
+    assert np.mean([e.low <= 2.8 * rate <= e.high for e in estimates]) >= 0.9
+    assert np.mean([e.value for e in estimates]) == pytest.approx(2.8 * rate, rel=0.25)
+    assert np.mean([e.high - e.low for e in estimates]) < 0.25
+
+
+def test_a_river_policy_is_judged_and_left_alone():
+    policy, twin = (bandit.EpsilonGreedy(0.5, seed=0) for _ in range(2))
+    for each in (policy, twin):
+        each.update("a", 0), each.update("b", 1)
+    assert evaluate_logged(policy, skewed_log(0, 20_000, 0.2)).value == pytest.approx(0.5, abs=0.06)
+    assert [policy.pull(["a", "b"]) for _ in range(30)] == [
+        twin.pull(["a", "b"]) for _ in range(30)
+    ]
+
+
+def test_bad_and_thin_logs_name_their_cause():
+    for propensity in (0, 1.5, math.nan, None):
+        with pytest.raises(ValueError, match="propensity"):
+            evaluate_logged(Fixed(), [("ab", {}, "a", 1, propensity)])
+    with pytest.warns(UserWarning, match="too few"):
+        evaluate_logged(Fixed(), skewed_log(0, 50, 0.2))

@@ -1,0 +1,109 @@
+"""Ordinary streams on which a model must not be far worse than the obvious answer."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+from streams import accuracy, fit, labelled, play, priced, reloaded
+
+import river_gkmodl as gk
+
+
+def test_an_outage_is_believed_and_so_is_its_end():
+    rows = labelled(lambda x: x["a"] > 0.5, 16_000)
+    model = fit(gk.GKModlTreeClassifier(), rows[:4000])
+    for start in (4000, 10_000):
+        assert accuracy(model, [(x, "down") for x, _ in rows[start : start + 3000]]) > 0.9
+        assert accuracy(model, rows[start + 3000 : start + 6000]) > 0.9
+
+
+def test_drift_is_followed_in_sorted_files():
+    model = gk.GKModlTreeClassifier()
+    for seed in range(30):
+        rows = labelled(lambda x, name="ab"[seed >= 15]: x[name] > 0.5, 500, seed=seed)
+        hits = np.mean([model.predict_one(x) == y for x, y in rows])
+        fit(model, sorted(rows, key=lambda row: row[1]))
+    assert hits > 0.95
+
+
+def test_a_rare_flag_gets_a_part_of_its_own():
+    rng = random.Random(0)
+    flags = [rng.random() < 0.005 for _ in range(40_000)]
+    rows = [({"flag": float(f)}, rng.random() < (0.5 if f else 0.001)) for f in flags]
+    assert fit(gk.AveragedPETClassifier(), rows).predict_proba_one({"flag": 1.0})[True] > 0.3
+
+
+def test_brands_earn_room_and_ids_do_not():
+    rng = random.Random(0)
+    means = [rng.gauss(0, 2) for _ in range(4000)]
+    brands = [rng.randrange(4000) for _ in range(80_000)]
+    rows = [({"brand": f"b{b}"}, rng.gauss(means[b], 1)) for b in brands]
+    model = fit(gk.GKModlTreeRegressor(), rows)
+    made = [model.predict_one({"brand": f"b{b}"}) for b in range(4000)]
+    assert np.var(np.subtract(made, means)) < 0.25 * np.var(means)
+    noise = fit(gk.GKModlNaiveBayes(), [(x, rng.random() < 0.5) for x, _ in rows])
+    assert noise.feature_table()[0]["size"] <= 1024
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "poisson"])
+def test_predictions_of_skewed_claims_add_up(loss):
+    rng, model, made, total = random.Random(0), gk.GKModlTreeRegressor(loss=loss), 0.0, 0.0
+    for _ in range(60_000):
+        x = {"risk": rng.random()}
+        y = rng.lognormvariate(5, 1) * (rng.random() < 0.1 * x["risk"])
+        made, total = made + model.predict_one(x), total + y
+        model.learn_one(x, y)
+    assert made / total == pytest.approx(1, abs=0.08)
+
+
+def test_placeholders_far_apart_are_no_new_level():
+    rows = [(x, 999_999 if i % 1500 == 1499 else y) for i, (x, y) in enumerate(priced(6000))]
+    model = fit(gk.GKModlTreeRegressor(), rows)
+    assert np.sqrt(np.mean([(model.predict_one(x) - y) ** 2 for x, y in priced(500, 1)])) < 1.5
+
+
+def test_poisson_effects_multiply_under_an_exposure():
+    rng, model = np.random.default_rng(0), gk.GKModlTreeRegressor(loss="poisson", max_depth=0)
+    for a, b, exposure in rng.random((30_000, 3)).tolist():
+        x, w = {"a": a > 0.5, "b": b > 0.5}, 0.2 + exposure
+        model.learn_one(x, rng.poisson(w * 3 ** x["a"] * 2 ** x["b"]) / w, w)
+    for a, b, rate in [(False, False, 1), (True, False, 3), (True, True, 6)]:
+        assert model.freeze().predict_one({"a": a, "b": b}) == pytest.approx(rate, rel=0.08)
+    explanation = model.explain_one(x)
+    score = explanation.baseline + sum(explanation.contributions.values())
+    assert math.exp(score) == pytest.approx(model.predict_one(x))
+    before = model.__getstate__()
+    with pytest.raises(ValueError, match="negative"):
+        model.learn_one({"new": 1}, -1)
+    assert model.__getstate__() == before
+
+
+def test_the_quantiles_of_counts_are_whole():
+    rng, model = np.random.default_rng(0), gk.GKModlTreeRegressor(loss="poisson")
+    fit(model, [({"a": a}, int(rng.poisson(1 + 5 * a))) for a in rng.random(5000).tolist()])
+    quantiles = model.predict_quantiles_one({"a": 0.6}, [0.1, 0.5, 0.9])
+    assert quantiles == list(map(round, quantiles)) == pytest.approx([2, 4, 7], abs=1)
+
+
+def test_a_whole_weight_is_that_many_calls():
+    weighted, repeated = (fit(gk.GKModlTreeRegressor(), priced(300)) for _ in range(2))
+    weighted.learn_one({"size": 1.0}, 1000.0, 16)
+    fit(repeated, [({"size": 1.0}, 1000.0)] * 16)
+    assert play(weighted, priced(100, 1)) == play(repeated, priced(100, 1))
+
+
+@pytest.mark.parametrize("way", ["weighted", "sorted"])
+def test_intervals_come_from_rows_that_were_not_learned(way):
+    model, rows = gk.GKModlTreeRegressor(stationary=way == "sorted"), priced(4000)
+    for x, y in sorted(rows, key=lambda row: row[1]) if way == "sorted" else rows:
+        model.learn_one(x, y, 16 if way == "weighted" else 1)
+    bounds = [(model.predict_quantiles_one(x, [0.05, 0.95]), y) for x, y in priced(1500, 1)]
+    assert 0.82 < np.mean([low <= y <= high for (low, high), y in bounds]) < 0.97
+
+
+def test_the_window_wraps_within_the_cap_and_is_saved():
+    rows = labelled(lambda x: (x["a"] > 0.5) != (x["b"] > 0.3), 30_000, n_features=8, noise=0.05)
+    model = fit(gk.GKModlTreeClassifier(max_size=0.6), rows[:29_000])
+    assert model._raw_memory_usage < 0.6 * 2**20
+    assert play(reloaded(model), rows[29_000:]) == play(model, rows[29_000:])
