@@ -40,9 +40,9 @@ def test_a_starved_feature_is_noticed_and_its_error_stays_true(cls):
     model = cls(max_size=0.1)
     early, late = wide(10_000, [0], 0, 50), wide(10_000, [0, 7], 1, 50)
     model.learn_many(*early)
-    starved = model._column(7).summary.size
+    starved = model._state(7).summary.size
     model.learn_many(*late)
-    summary = model._column(7).summary
+    summary = model._state(7).summary
     assert model.levels[7] > 0 and summary.size > 2 * starved
     values = np.sort(np.concatenate([early[0][7], late[0][7]]))
     worst = max(abs(summary.rank(values[i]) - (i + 1)) for i in range(0, 20_000, 7))

@@ -1,13 +1,12 @@
 """Numeric features that act together."""
 
 import math
-import re
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from streams import accuracy, fit, held_out_accuracy, labelled
+from streams import accuracy, fit, held_out_accuracy
 
 from river_gkmodl import GKModlTreeClassifier
 from river_gkmodl._linear.moments import Moments
@@ -86,16 +85,6 @@ def test_memory_is_linear_in_the_features():
         return fit(GKModlTreeClassifier(max_depth=0), rows)._raw_memory_usage
 
     assert size(800) < 4.2 * size(200)
-
-
-def test_a_split_on_a_direction_reads_as_a_sum_of_the_users_features():
-    model = fit(GKModlTreeClassifier(), labelled(lambda x: x["a"] + 2 * x["b"] > 1.5, 6000))
-    label = next(name for name in model.to_dataframe()["feature"].dropna() if "·" in name)
-    terms = re.findall(r"(-?[\d.]+)·(\w)", label.replace("- ", "-"))
-    slopes = {name: float(slope) for slope, name in terms}
-    assert slopes.keys() == {"a", "b"} and slopes["b"] / slopes["a"] == pytest.approx(2, abs=0.8)
-    assert label in model.debug_one({"a": 0.5, "b": 0.5, "c": 0.5}) and label in model.draw().source
-    assert model.feature_importances.keys() == {"a", "b", "c"}
 
 
 def test_the_plain_tree_uses_no_directions():

@@ -117,11 +117,12 @@ def test_bad_calls_name_their_cause():
         ([True, False], {}, {"numeric_attributes": ["k"]}),
         (
             [0.1, 0.2, 0.3],
-            {"postgres": "real", "duckdb": "real", "mysql": "float"},
+            {"postgres": "real", "mysql": "float"},
             {"nominal_attributes": ["k"]},
         ),
+        (np.float32([0.1, 0.2]).tolist(), {"duckdb": "real"}, {"nominal_attributes": ["k"]}),
     ],
-    ids=["case", "spaces", "padded", "boolean", "float32"],
+    ids=["case", "spaces", "padded", "boolean", "float32", "widened"],
 )
 def test_a_columns_type_and_collation_change_nothing(dialect, values, types, parameters):
     rows = [({"k": value}, i) for i, value in enumerate(values)]

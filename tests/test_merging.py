@@ -55,8 +55,12 @@ def test_weights_average_by_mass_before_the_kept_rows_refit_them(monkeypatch):
     monkeypatch.setattr("river_gkmodl._cores.additive.REPLAYS_AFTER_MERGING", 0)
     small = fit(GKModlNaiveBayes(stationary=True), mixed(1000))
     large = fit(GKModlNaiveBayes(stationary=True), mixed(3000, 1))
-    light, heavy = (model._column("size").weight for model in (small, large))
-    assert small.merge(large)._column("size").weight == pytest.approx(0.25 * light + 0.75 * heavy)
+
+    def weight(model):
+        return next(row["weight"] for row in model.feature_table() if row["feature"] == "size")
+
+    expected = 0.25 * weight(small) + 0.75 * weight(large)
+    assert weight(small.merge(large)) == pytest.approx(expected)
 
 
 def test_shards_of_one_class_each_score_like_one_pass():

@@ -40,10 +40,10 @@ def test_a_quick_step_is_adagrad_with_a_leak():
         before, gradient = weights(model), gradients(model, x, y)
         scale, n_replays = (
             number(model, "optimiser.rate_scale"),
-            number(model, "reservoir.n_replays"),
+            number(model, "sampler.n_replays"),
         )
         model.learn_one(x, y)
-        if number(model, "reservoir.n_replays") == n_replays:
+        if number(model, "sampler.n_replays") == n_replays:
             squares = 0.999 * before["squared_gradients"] + gradient**2 + 0.001 * 0.5
             gradient[:2] += 0.02 * before["value"][:2]
             rates = scale * np.array([0.315, 0.315, 0, 0.2, 0.2])

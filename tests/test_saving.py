@@ -113,7 +113,7 @@ def test_the_deep_regressor_is_in_a_race():
 
 def test_the_grown_tree_of_format_1_has_every_kind_of_node():
     nodes = walk(pickle.loads(fixture("format_1_grown")["tree"][0])._core.root, True)
-    assert any(node.alternate for node in nodes) and any(node.retired for node in nodes)
+    assert any(node.alternate for node in nodes) and any(node.model is None for node in nodes)
     assert {node.split.nominal for node in nodes if node.children} == {False, True}
 
 

@@ -78,7 +78,7 @@ def test_a_thousand_levels_predict_pickle_and_copy():
     node, grower = model._core.root, model._core.grower
     feature, split = node.feature, node.split
     for depth in range(1, 1001):
-        node.alternate = None
+        node.start_race(None, 0.0)
         node.divide(feature, split, [grower.new_leaf(depth, 0.0) for _ in range(2)], False)
         node = node.children[1]
     model = reloaded(model)

@@ -30,7 +30,7 @@ cdef class FeatureState:
     cdef int fit(self, Settings settings) except -1
     cdef bint find_weak_evidence(self, double value, Loss loss, Statistics statistics, p_outcome left_out, double* evidence) noexcept nogil
     cdef Py_ssize_t nbytes(self) except -1
-    cdef int seek_room(self, Settings settings) except -1
+    cdef int seek_room(self, Settings settings, double bytes_taken) except -1
 
 @cython.final
 cdef class Features:

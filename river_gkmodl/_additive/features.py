@@ -156,11 +156,11 @@ class FeatureState:
             partition = steadied(partition, self.partition, self.summary, partitioner.method)
         self.partition, self.gain, self.level = partition, partitioner.gain, partitioner.level
         self.refit_at = max(2 * self.n_rows, FIRST_FIT)
-        return self.seek_room(settings) if self.kind == CATEGORY and settings.has_weak_votes else 0
+        return 0
 
-    def seek_room(self, settings: Settings) -> cython.int:
+    def seek_room(self, settings: Settings, bytes_taken: float) -> cython.int:
         summary = cython.cast(Categories, self.summary)
-        capacity = min(4 * summary.capacity, settings.most_values_for(summary))
+        capacity = min(4 * summary.capacity, settings.most_values_for(summary, bytes_taken))
         if capacity > summary.size >= summary.capacity and settings.partitioner.earns_room(summary):
             summary.make_room(capacity)
         return 0
@@ -507,6 +507,9 @@ class Features:
             state.partition = partition
             raise
         self.mark_weakness(state)
+        if state.kind == CATEGORY and self.settings.has_weak_votes:
+            state.seek_room(self.settings, self.state_bytes)
+
         self.state_bytes += state.nbytes() - before
         return 0
 

@@ -108,9 +108,13 @@ class Settings:
             n_values //= 2
         return n_values
 
-    def most_values_for(self, summary: Any) -> int:
-        """The categories that may be counted exactly once they have earned the room."""
-        affordable = EARNED_SHARE / SUMMARY_SHARE * self.summary_bytes / summary.bytes_per_entry()
+    def most_values_for(self, summary: Any, bytes_taken: float) -> int:
+        """The categories that may be counted exactly once they have earned the room.
+
+        All summaries together stay within twice the share of one, as a resize needs a copy.
+        """
+        share, unit = EARNED_SHARE / SUMMARY_SHARE * self.summary_bytes, summary.bytes_per_entry()
+        affordable = min(share / unit, summary.capacity + (2 * share - bytes_taken) / unit)
         return int(min(affordable, MOST_EARNED_VALUES))
 
 

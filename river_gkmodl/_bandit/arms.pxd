@@ -12,6 +12,7 @@ cdef class Arm:
     cdef Trainer trainer
     cdef bint has_rare_clicks(self) noexcept
     cdef void stand_down(self) noexcept
+    cdef int keep_proven_weights(self) except -1
 
 cdef class ArmsCore(Core):
     cdef readonly Settings settings

@@ -32,6 +32,7 @@ ADVANCE_CLICKS = cython.declare(cython.double, 8)
 # Below these odds of a click, nothing is replayed: trees that were cut around the few clicks in a
 # reservoir would all look right on them. Higher odds let the order of the rewards count for more.
 RARE_ODDS = cython.declare(cython.double, tuned("RARE_ODDS", 0.05))
+LEAST_SAY = cython.declare(cython.double, 0.25)  # of a feature's weight in a plain average
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
 
@@ -55,6 +56,21 @@ class Arm:
             self.model.optimiser.settle_biases(False)
         else:
             self.model.settle(False)
+
+    def keep_proven_weights(self) -> cython.int:
+        """Once poor arms are seldom pulled, no kept row tells their feature's weight, and it
+        wanders. So a feature that has paid its MODL price keeps some say.
+        """
+        terms, has_changed = self.model.terms, False
+        for i in range(terms.size):
+            weight = cython.address(terms.items[i].voter.weight)
+            lowest = LEAST_SAY / terms.size
+            if terms.items[i].gain > 0 and min(weight.value, weight.steady) < lowest:
+                weight.value, weight.steady = max(weight.value, lowest), max(weight.steady, lowest)
+                has_changed = True
+        if has_changed:
+            terms.sum_absences()
+        return 0
 
     def nbytes(self) -> int:
         return self.model.nbytes() + self.trainer.nbytes()
@@ -132,6 +148,8 @@ class ArmsCore(Core):
                     not self.pending.is_prompt(),
                 )
         model.count(row, seen, self.clock)
+        if arm is self.shared and self.settings.learns_weights:
+            arm.keep_proven_weights()
         if was_rare and not arm.has_rare_clicks():
             model.settle(True)  # the replays go on from what the offsets have learned
         return 0

@@ -21,7 +21,7 @@ cdef class Grower:
     cdef int n_features  # in the block that was fitted last
     cpdef Node new_leaf(self, int depth, double now, int n_counts=*)
     cdef bint is_due(self, Node node, int label) noexcept
-    cdef list refit(self, Node node, Model above, Window window)
+    cdef list refit(self, Node node, Model above, Window window, bint may_grow)
     cdef Block gather(self, RowList rows, Model model, Window window, bint fits)
     cdef list fit_block(self, Model model, Block block, Model above)
     cdef tuple prepare(self, Model model, Block block)
@@ -33,7 +33,7 @@ cdef class Grower:
     cdef tuple find_interaction(self, Node leaf, Window window)
     cdef bint extends_chain(self, list nodes, int feature, Partition split, Window window) except -1
     cdef int divide(self, Node leaf, int feature, Partition split, bint for_interaction, Window window, double now) except -1
-    cdef list start(self, Node node, Model above, Window window)
+    cdef list start(self, Node node, Model above, Window window, bint may_grow)
     cdef Py_ssize_t retire_parent(self, list nodes) except? -1
 
 cdef list candidates_in(Model model)

@@ -105,10 +105,10 @@ class Grower:
         model = node.model
         return node.is_ripe or model.is_due(label) or model.pending_entries > self.most_values
 
-    def refit(self, node: Node, above: Model, window: Window) -> list[Any]:
+    def refit(self, node: Node, above: Model, window: Window, may_grow: cython.bint) -> list[Any]:
         """Fit a node below the root to its rows. Returns its candidates, or None until done."""
         model, most_rows = node.model, window.rows_within(self.most_values)
-        if model.features is None:
+        if model.features is None and may_grow:
             # Summaries also save a node whose rows are leaving the window from forgetting them.
             is_fading = (
                 node.rows.count_before(window.first) > 0 or model.pending_rows > node.rows.size
@@ -241,7 +241,9 @@ class Grower:
         return best
 
     def find_interaction(self, leaf: Node, window: Window) -> Any:
-        model, n_rows = leaf.model, min(SAMPLE_ROWS, window.rows_within(self.most_values))
+        # A large leaf can afford a larger sample, which finds weaker interactions.
+        model, n_rows = leaf.model, max(SAMPLE_ROWS, leaf.rows.size // 8)
+        n_rows = min(n_rows, window.rows_within(self.most_values))
         block = self.gather(leaf.rows.spread(window.first, n_rows), model, window, False)
         middle = model.statistics.mean() if model.loss.holds_sums else INFINITY
         search = PairSearch(block, model.statistics.n_counts, middle)
@@ -302,7 +304,7 @@ class Grower:
             window.read_from(rows, k, row, cython.address(outcome))
             router.child_for(row).keep(rows.buffer.data[k], window.first)
         for child in children:
-            candidates = self.start(child, leaf.model, window)
+            candidates = self.start(child, leaf.model, window, True)
             price = self.price_of_split(child.model)
             for _, _, gain in candidates or ():
                 child.mark_fitted(child.is_ripe or gain > price)
@@ -311,7 +313,7 @@ class Grower:
             leaf.mark_counted(leaf.counted_to if leaf.depth else window.end())
         return 0
 
-    def start(self, node: Node, above: Model, window: Window) -> list[Any]:
+    def start(self, node: Node, above: Model, window: Window, may_grow: cython.bint) -> list[Any]:
         """Fit a new model to the rows that its node lists. Returns its candidates."""
         outcome = cython.declare(Outcome)
         for k in range(node.rows.count_before(window.first), node.rows.size):
@@ -319,7 +321,7 @@ class Grower:
             if outcome.label < node.model.statistics.n_counts:
                 node.model.note_kept(cython.address(outcome), time)
         node.model.loss.inherit(node.model.statistics, above.statistics)
-        return self.refit(node, above, window)
+        return self.refit(node, above, window, may_grow)
 
     def retire_parent(self, nodes: list[Any]) -> Py_ssize_t:
         """After the last node of a lineage has split, drop its parent's model if it is much like
@@ -350,7 +352,7 @@ class Grower:
         if twig.model is None:
             leaf = self.new_leaf(twig.depth, root.now, root.statistics.n_counts)
             leaf.collapse(leaf.model, rows)
-            self.start(leaf, root, window)
+            self.start(leaf, root, window, False)  # summaries could take more than was freed
             twig.collapse(leaf.model, rows)
             twig.mark_counted(leaf.counted_to)
         else:

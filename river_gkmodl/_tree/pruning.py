@@ -13,9 +13,11 @@ def shrink(root: Node, budget: float, grower: Any, window: Any) -> None:
 
     A branch that becomes a leaf goes on predicting and learning, and may split anew.
     """
+    if root.children is not None and 2 * root.model.nbytes() > budget:
+        share_memory(root.model, budget / 2)  # or an ID's summary could crowd out every split
+        root.remeasure()
     size = bytes_below(root)
-    while size > FILL * budget and root.children is not None:
-        twigs = twigs_of(root)
+    while size > FILL * budget and (twigs := twigs_of(root)):
         for _, _, twig in sorted(twigs)[: len(twigs) // 3 + 1]:
             if size > FILL * budget:
                 size -= sum(map(bytes_below, twig.children))

@@ -249,7 +249,7 @@ class TreeCore(Core):
                 )
             elif self.grower.is_due(node, label):
                 above = path.node(i - 1).model if i > 0 else self.model
-                candidates = self.grower.refit(node, above, self.window)
+                candidates = self.grower.refit(node, above, self.window, True)
                 self.node_bytes += node.remeasure()
         if candidates is not None:
             self.grow(lineage(path.node(0), row), candidates)
