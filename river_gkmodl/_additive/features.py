@@ -232,6 +232,9 @@ class Features:
     `population` has the statistics of the `n_rows` that the summaries count.
     """
 
+    rare_voter: Any
+    has_weak: Any
+
     def __init__(
         self, settings: Settings, statistics: Statistics, terms: Terms, age: float
     ) -> None:
@@ -267,8 +270,9 @@ class Features:
                 state.weak_voter.n_scores = n_scores
 
     def state(self, feature: cython.int) -> FeatureState:
-        is_known = 0 <= feature < len(self.states)
-        return cython.cast(FeatureState, self.states[feature]) if is_known else None
+        if 0 <= feature < len(self.states):
+            return cython.cast(FeatureState, self.states[feature])
+        return None  # type: ignore[return-value]
 
     def fade_to(self, age: float) -> None:
         factor = exp2(self.age - age)

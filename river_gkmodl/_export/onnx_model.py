@@ -172,7 +172,8 @@ class Translation:
 
     def _lookup(self, rules: list[Rule]) -> Any:
         """A function from a matrix of the rules' numbers to their results, by binary search."""
-        g, points, parts, heads, n_results = self.graph, [], [], [], 0
+        points: list[Any] = []
+        g, parts, heads, n_results = self.graph, [], [], 0
         for rule in rules:
             size, codes = len(rule.results), self.inputs.codes.get(rule.feature, {})
             listed = sorted(
@@ -223,7 +224,7 @@ class JointVotes:
 
     def __init__(self, graph: Graph, joints: list[Any], which: str, n_scores: int) -> None:
         self.graph, self.which, self.n_scores = graph, which, n_scores
-        self.tables = [{} if joint is None else joint.tables() for joint in joints]
+        self.tables: list[Any] = [{} if joint is None else joint.tables() for joint in joints]
         for table, joint in zip(self.tables, joints, strict=True):
             weights = [*(joint.vote_weights() if joint else ()), 0.0, 0.0]
             known = np.ones(len(table.get("intercepts", ())))
@@ -244,7 +245,7 @@ class JointVotes:
             else self.graph("Gather", stack, self.which)
         )
 
-    def on(self, point: str) -> str:
+    def on(self, point: Any) -> str:
         g, row = self.graph, self.graph.beside(point, 1)
         product = g("Squeeze", g("MatMul", row, self.of_rows("slopes")), [1])
         linear = g("Add", product, self.of_rows("intercepts"))

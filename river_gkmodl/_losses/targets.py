@@ -354,6 +354,9 @@ class Numbers(Target):
     Targets on a log scale have their origin at 0, and are never below it.
     """
 
+    lowest: Any
+    highest: Any
+
     def __init__(self, is_on_log_scale: bool = False) -> None:
         self.n_counts, self.n_scores, self.is_on_log_scale = 2, 1, is_on_log_scale
         self.n_wild = self.wild_since = 0.0

@@ -291,7 +291,7 @@ def load_partition(
 
 def two_way(
     partition: Partition, min_share: float, criterion: Criterion | None = None
-) -> Partition:
+) -> Partition | None:
     """Join the parts into the purest two that each have more than `min_share`, or return None."""
     table = scored_table(partition, criterion)
     n_parts = partition.n_parts

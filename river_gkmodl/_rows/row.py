@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 from cython import ulonglong
@@ -10,6 +10,9 @@ from cython.cimports.libc.math import NAN, isnan
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._base.buffers import Ints, argsort, doubles, ints
 from cython.cimports.river_gkmodl._base.loops import scramble
+
+if TYPE_CHECKING:  # declared in row.pxd
+    Kind: Any
 
 last_serial = cython.declare(cython.longlong, 0)
 

@@ -115,7 +115,7 @@ def _gather_window(state: _State, holds_sums: bool) -> None:
         rows += queue
     labels = np.array([row.label for row in rows], int)
     by_class = [np.flatnonzero(labels == label) for label in range(labels.max(initial=-1) + 1)]
-    lists = [*by_class, *lists]
+    lists = [*by_class, *lists]  # type: ignore[list-item]
     state.put(
         "rows",
         numbers=np.concatenate(lists),

@@ -56,7 +56,7 @@ class Categories(Summary):
         Summary.__init__(self, True, capacity, ENTRY_HEAD, holds_sums)
         self.depth, self.most_grouped = depth, MAX_BUCKETS
         self.cursor = self.victim = 0
-        self.sketch: CountMin = None
+        self.sketch: Any = None
         self.names: Any = [] if named else None
         self.name_bytes = 0
         self.allocate(0)

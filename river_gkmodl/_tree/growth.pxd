@@ -17,6 +17,7 @@ cdef class Grower:
     cdef readonly int max_depth
     cdef bint binary
     cdef double most_child_bytes
+    cdef double safe_bytes
     cdef double most_values
     cdef int n_features  # in the block that was fitted last
     cpdef Node new_leaf(self, int depth, double now, int n_counts=*)

@@ -92,7 +92,8 @@ class Grower:
         self.directions = Directions(schema, spare_bytes, self.root_settings)
         self.root_settings.share_cap(max_bytes)
         self.node_settings.share_cap(max_bytes)
-        self.most_child_bytes = max(CHILD_SHARE * max_bytes, 2.0**20)
+        self.safe_bytes = CHILD_SHARE * max_bytes  # a larger leaf's children summarise one by one
+        self.most_child_bytes = max(self.safe_bytes, 2.0**20)
         self.most_values = min(MOST_VALUES, max(max_bytes / BYTES_PER_VALUE, 1000))
 
     def new_leaf(self, depth: cython.int, now: float, n_counts: cython.int = 0) -> Node:
@@ -122,7 +123,8 @@ class Grower:
             return self.fit_block(model, block, above)
         model.features.count_block(block, self.schema.kinds.data)
         node.mark_counted(window.end())
-        return candidates_in(model) if model.refresh_some(above.terms) else None
+        candidates: Any = candidates_in(model) if model.refresh_some(above.terms) else None
+        return candidates
 
     def gather(self, rows: RowList, model: Model, window: Window, fits: cython.bint) -> Block:
         row, block = self.schema.spare_row, Block(rows.size, len(self.schema.names))
@@ -304,7 +306,7 @@ class Grower:
             window.read_from(rows, k, row, cython.address(outcome))
             router.child_for(row).keep(rows.buffer.data[k], window.first)
         for child in children:
-            candidates = self.start(child, leaf.model, window, True)
+            candidates = self.start(child, leaf.model, window, leaf.n_bytes <= self.safe_bytes)
             price = self.price_of_split(child.model)
             for _, _, gain in candidates or ():
                 child.mark_fitted(child.is_ripe or gain > price)

@@ -68,6 +68,9 @@ class Node:
     is a new tree that learns beside the node after its loss rose, and replaces it if it wins.
     """
 
+    model: Any
+    pair: Any
+
     lookup: Any
 
     def __init__(self, model: Model | None, depth: cython.int) -> None:
