@@ -37,7 +37,8 @@ def run(query, table, X, dialect, types=None):
     rows = X.astype(object).where(X.notna(), None).to_numpy().tolist()
     with contextlib.closing(connect(dialect)) as database:
         cursor = database.cursor()
-        cursor.execute(f"CREATE TEMPORARY TABLE {quoted(table)} ({columns})")
+        charset = " CHARACTER SET utf8mb4" if dialect == "mysql" else ""
+        cursor.execute(f"CREATE TEMPORARY TABLE {quoted(table)} ({columns}){charset}")
         blanks = ", ".join([blank] * len(types))
         cursor.executemany(f"INSERT INTO {quoted(table)} VALUES ({blanks})", rows)
         cursor.execute(query)

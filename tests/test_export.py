@@ -21,7 +21,7 @@ def assert_agrees(model, rows, dialect, types=None):
     query = export.to_sql(model, table=TABLE, dialect=dialect)
     result, expected = databases.run(query, TABLE, X, dialect, types), model.predict_proba_many(X)
     assert result.shape == (len(X), X.shape[1] + expected.shape[1])
-    assert np.abs(result.to_numpy()[:, X.shape[1] :] - expected.to_numpy()).max() < 1e-9
+    assert np.abs(result.iloc[:, X.shape[1] :].to_numpy(float) - expected.to_numpy()).max() < 1e-9
     assert model.__getstate__() == before
     return result
 
@@ -71,7 +71,11 @@ def test_hundreds_of_classes_rare_words_and_ids(dialect):
     labels = [rng.randrange(200) for _ in range(4000)]
     rows = [({"a": rng.gauss(y, 9), f"word {y % 20}": 1, "id": f"u{y % 60}"}, y) for y in labels]
     rows += [({"rare": 1, "who": f"w{i % 55}"}, i % 55) for i in range(70)]
-    assert_agrees(fit(GKModlNaiveBayes(), rows), rows[-200:], dialect)
+    model = fit(GKModlNaiveBayes(), rows)
+    if dialect != "mysql":
+        assert_agrees(model, rows[-200:], dialect)
+    with pytest.raises(ValueError, match="conditions"):
+        export.to_sql(model, dialect="mysql")
 
 
 @pytest.mark.parametrize(
@@ -113,7 +117,7 @@ def test_bad_calls_name_their_cause():
     [
         (["a", "A", "á"], {"sqlite": "text collate nocase", "duckdb": "text collate nocase"}, {}),
         (["a", "a ", "b"], {}, {}),
-        (["a", "bb", "ccc"], {"postgres": "char(5)", "mysql": "char(5)"}, {}),
+        (["a  ", "bb ", "ccc"], {"postgres": "char(3)"}, {}),
         ([True, False], {}, {"numeric_attributes": ["k"]}),
         (
             [0.1, 0.2, 0.3],

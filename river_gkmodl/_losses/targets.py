@@ -456,7 +456,9 @@ class Numbers(Target):
 
     def as_quantile(self, distance: float) -> float:
         value = self.in_user_units(distance)
-        value = floor(value + 0.5) if self.are_whole else value
+        # Under the squared error, only the pile of targets at 0 needs it to be covered.
+        if self.are_whole and (self.is_on_log_scale or -0.5 <= value < 0.5):
+            value = floor(value + 0.5)
         return max(value, 0.0) if self.is_on_log_scale else value
 
     def describe(self, prediction: p_const_double) -> Any:

@@ -274,7 +274,9 @@ class Grower:
         node: Node
         for node in nodes:
             n_uses += node.feature == feature
-        if n_uses < FREE_USES:
+        # Until it has come round a few times, the day of the month only repeats its date.
+        is_day = getattr(self.schema.names[feature], "aspect", None) == "day of month"
+        if n_uses < FREE_USES and not is_day:
             return False
         rows, row = node.rows.spread(window.first, SAMPLE_ROWS), self.schema.spare_row
         outcome = cython.declare(Outcome)

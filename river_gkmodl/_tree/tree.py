@@ -42,10 +42,6 @@ STALE_ALTERNATE = cython.declare(cython.double, tuned("STALE_ALTERNATE", 2000))
 CRAMPED_NODES = tuned("CRAMPED_NODES", 16)
 IMPORTANCE_ROWS = 1000
 
-# A node that sees under this share of the rows gathers its quick offsets over a long stretch of
-# the stream, so a frozen tree keeps them.
-SLOW_SHARE = tuned("SLOW_SHARE", 0.05)
-
 SAVED = fields("tree", is_cramped=FLAG, n_switches=AMOUNT)
 
 
@@ -93,11 +89,10 @@ class TreeCore(Core):
 
     def make_steady(self, clocks: dict[int, float]) -> None:
         """A clock's newest values stand for the last days, so it stops in the window's middle."""
-        fewest = SLOW_SHARE * self.model.statistics.n_rows
         node: Node
         for node in walk(self.root):
             if node.model is not None:
-                node.settle(node.model.statistics.n_rows < fewest)
+                node.settle(False)
                 node.model.terms.mute(clocks)
             if node.children is not None and node.feature in clocks:
                 node.pin(clocks[node.feature])
