@@ -1,5 +1,6 @@
 """A policy with arm features, its floor, and judging one from a log."""
 
+import collections
 import math
 import random
 
@@ -40,6 +41,19 @@ def test_the_floor_holds_and_propensities_stay_exact():
     assert abs(n_pulled - 300) < 5 * math.sqrt(270)
     with pytest.raises(ValueError, match="min_propensity"):
         policy.pull(range(11), {})
+
+
+def test_poor_arms_stay_poor_when_rewards_are_late():
+    rng, policy, due, hits = random.Random(0), AveragedPETPolicy(seed=0), collections.deque(), []
+    items = {genre: {"genre": genre} for genre in GENRES}
+    for _ in range(50_000):
+        context = {"noise": rng.random()}
+        arm = policy.pull(items, context, arm_features=items)
+        hits.append(arm == "jazz")
+        due.append((arm, context, rng.random() < 0.1 + 0.1 * hits[-1]))
+        if len(due) > 1000:
+            policy.update(*due.popleft(), arm_features=items)
+    assert np.reshape(hits[10_000:], (-1, 2000)).mean(axis=1).min() > 0.7
 
 
 class Fixed:

@@ -111,6 +111,15 @@ def test_the_deep_regressor_is_in_a_race():
     assert model.height > 10 and any(node.alternate for node in walk(model._core.root))
 
 
+def test_a_direction_of_format_2_reads_as_a_sum_and_freezes():
+    model = pickle.loads(fixture("format_2_grown")["tree"][0])
+    label = next(name for name in model.to_dataframe()["feature"].dropna() if "·" in name)
+    assert "·size" in label and label in model.draw().source
+    predictor = reloaded(model.freeze(recent=True))
+    for x, _ in drifting(100):
+        assert predictor.predict_proba_one(x) == pytest.approx(model.predict_proba_one(x))
+
+
 def test_the_grown_tree_of_format_1_has_every_kind_of_node():
     nodes = walk(pickle.loads(fixture("format_1_grown")["tree"][0])._core.root, True)
     assert any(node.alternate for node in nodes) and any(node.model is None for node in nodes)

@@ -1,5 +1,6 @@
 """Ordinary streams on which a model must not be far worse than the obvious answer."""
 
+import datetime
 import math
 import random
 
@@ -44,6 +45,15 @@ def test_brands_earn_room_and_ids_do_not():
     assert np.var(np.subtract(made, means)) < 0.25 * np.var(means)
     noise = fit(gk.GKModlNaiveBayes(), [(x, rng.random() < 0.5) for x, _ in rows])
     assert noise.feature_table()[0]["size"] <= 1024
+
+
+def test_the_first_of_the_month_is_found():
+    rng, start = random.Random(0), datetime.datetime(2024, 1, 1)
+    moments = [start + datetime.timedelta(hours=hours) for hours in range(0, 16_000, 2)]
+    rows = [({"at": at}, 50 * (at.day == 1) + rng.gauss(0, 5)) for at in moments]
+    predictor = fit(gk.GKModlTreeRegressor(), rows).freeze()
+    first, second = (predictor.predict_one({"at": datetime.date(2025, 12, d)}) for d in (1, 2))
+    assert first - second == pytest.approx(50, abs=8)
 
 
 @pytest.mark.parametrize("loss", ["squared_error", "poisson"])

@@ -87,7 +87,7 @@ def test_memory_is_linear_in_the_features():
     assert size(800) < 4.2 * size(200)
 
 
-def test_the_plain_tree_uses_no_directions():
+def test_the_plain_tree_has_no_gaussian_votes():
     model = GKModlTreeClassifier(binary_split=False, blend=False)
     assert accuracy(model, shared_noise(2000)) < 0.7
     assert set(model.to_dataframe()["feature"].dropna()) <= set("abc")
