@@ -17,18 +17,25 @@ from common import arguments, csv_files, progress, read_rows, show
 from scipy.stats import gmean
 
 FEEDS = ["prompt", "late", "sorted"]
-SWITCHED_OFF: dict[str, dict[str, float]] = {
-    "nothing": {},
-    "the long window": {"WINDOW_ROWS": 512},
-    "the account of label order": {"COSTLY_RUN": math.inf, "SUSPICIOUS_COST": math.inf},
-    "regrowth after drift": {"ALARM_THRESHOLD": math.inf},
-    "the search for interactions": {"FEWEST_FOR_PAIRS": math.inf},
-    "linear and Gaussian votes": {"MOST_FEATURES": 0, "MOST_FEATURES_IN_NODES": 0},
-    "those votes below the root": {"MOST_FEATURES_IN_NODES": 0},
-    "quick blending": {"QUICK_BLEND_RATE": 0},
-    "the test for clocks": {"FEWEST_CROSSINGS": 0},
-    "room for categories": {"ROOM_DEVIATIONS": math.inf},
-    "clipped errors": {"CLIPPED_DEVIATIONS": 1e9},
+# (mechanism, what it is for): the constants that switch it off.
+SWITCHED_OFF: dict[tuple[str, str], dict[str, float]] = {
+    ("nothing", ""): {},
+    ("the long window", "Starts children, trains steady weights"): {"WINDOW_ROWS": 512},
+    ("the account of label order", "Sorted files"): {
+        "COSTLY_RUN": math.inf,
+        "SUSPICIOUS_COST": math.inf,
+    },
+    ("regrowth after drift", "Abrupt change"): {"ALARM_THRESHOLD": math.inf},
+    ("the search for interactions", "XOR and the like"): {"FEWEST_FOR_PAIRS": math.inf},
+    ("linear and Gaussian votes", "Oblique boundaries"): {
+        "MOST_FEATURES": 0,
+        "MOST_FEATURES_IN_NODES": 0,
+    },
+    ("those votes below the root", "Curved boundaries"): {"MOST_FEATURES_IN_NODES": 0},
+    ("quick blending", "Runs of labels"): {"QUICK_BLEND_RATE": 0},
+    ("the test for clocks", "Timestamps and counters"): {"FEWEST_CROSSINGS": 0},
+    ("room for categories", "Thousands of brands"): {"ROOM_DEVIATIONS": math.inf},
+    ("clipped errors", "Outlying targets"): {"CLIPPED_DEVIATIONS": 1e9},
 }
 
 
@@ -70,8 +77,9 @@ def main() -> None:
         jobs = [pool.submit(losses, off, tables, options.rows) for off in SWITCHED_OFF.values()]
         whole, *others = [job.result() for job in progress(jobs, "mechanisms")]
     rows = [
-        {"without": name} | {key: f"{loss / whole[key]:.3f}" for key, loss in result.items()}
-        for name, result in zip(list(SWITCHED_OFF)[1:], others, strict=True)
+        {"without": name, "for": purpose}
+        | {key: f"{loss / whole[key]:.3f}" for key, loss in result.items()}
+        for (name, purpose), result in zip(list(SWITCHED_OFF)[1:], others, strict=True)
     ]
     show("Loss as a share of the whole tree's, geometric mean", rows)
 
