@@ -51,8 +51,8 @@ def test_the_first_of_the_month_is_found():
     rng, start = random.Random(0), datetime.datetime(2024, 1, 1)
     moments = [start + datetime.timedelta(hours=hours) for hours in range(0, 16_000, 2)]
     rows = [({"at": at}, 50 * (at.day == 1) + rng.gauss(0, 5)) for at in moments]
-    predictor = fit(gk.GKModlTreeRegressor(), rows).freeze()
-    first, second = (predictor.predict_one({"at": datetime.date(2025, 12, d)}) for d in (1, 2))
+    model = fit(gk.GKModlTreeRegressor(), rows)
+    first, second = (model.predict_one({"at": datetime.date(2025, 12, d)}) for d in (1, 2))
     assert first - second == pytest.approx(50, abs=8)
 
 
