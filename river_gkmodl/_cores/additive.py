@@ -46,16 +46,12 @@ class AdditiveCore(Core):
         Core.share(self, other)
         self.model = other.model
 
-    def clocks(self) -> dict[int, float]:
-        if self.model.settings.stationary:
-            return {}
+    def make_steady(self) -> None:
         window = Window(self.trainer.reservoir.n_rows + 1, 2.0**24)
         self.trainer.reservoir.copy_into(window, self.schema.spare_row)
-        return window.clocks(self.model.features, self.schema.spare_row)
-
-    def make_steady(self, clocks: dict[int, float]) -> None:
         self.model.settle(False)
-        self.model.terms.mute(clocks)
+        if not self.model.settings.stationary:
+            self.model.terms.mute(window.clocks(self.model.features, self.schema.spare_row))
 
     def score(self, row: Row) -> cython.int:
         if (

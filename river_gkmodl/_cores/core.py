@@ -241,6 +241,10 @@ class Core:
                     job.result()
             return answers
 
+    def stale_nodes(self) -> list[Any]:
+        """What a tree can `refit` before it is frozen."""
+        return []
+
     def share(self, other: Core) -> None:
         """Score with another core's model, which must never learn again, and with own scratch."""
         archive = Archive()

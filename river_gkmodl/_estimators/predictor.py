@@ -34,21 +34,24 @@ class Freezing(Explaining):
         By default it leaves out what only follows the last rows or days, so that it stays good.
         With `recent=True` it answers as the model does now.
         """
-        check_flag("recent", recent)
-        core, archive = self._core, Archive(is_lean=True)
-
-        def snapshot() -> dict[int, float]:
-            core.dump(archive)
-            return {} if recent else core.clocks()
-
-        clocks = core.exclusively(snapshot)
-        model = own_class_of(type(self))(**copy.deepcopy(self._parameters()))
-        model._load(archive.to_state())
+        model = self._copy(is_lean=check_flag("recent", recent))
         if not recent:
-            model._core.make_steady(clocks)
+            # This loop is in Python, so that a thread that is learning gets its turns.
+            for node in model._core.stale_nodes():
+                model._core.refit(node)
+            model._core.make_steady()
+            model = model._copy(is_lean=True)
         predictor = Predictor.__new__(Predictor)
         predictor._hold(model)
         return predictor
+
+    def _copy(self, is_lean: bool) -> Any:
+        """A lean copy has only what scoring reads."""
+        archive = Archive(is_lean=is_lean)
+        self._core.exclusively(self._core.dump, archive)
+        model = own_class_of(type(self))(**copy.deepcopy(self._parameters()))
+        model._load(archive.to_state())
+        return model
 
 
 class _AsInModel:

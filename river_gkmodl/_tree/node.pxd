@@ -40,6 +40,7 @@ cdef class Node:
     cdef int replace_child(self, Node old, Node new) except -1
     cdef Node child_for(self, Row row)
     cdef bint keep(self, double number, double first) except -1
+    cdef bint gains_by_refit(self, double first) noexcept
     cdef int mark_counted(self, double end) except -1
     cdef void mark_fitted(self, bint is_ripe) noexcept
     cdef void mark_searched(self) noexcept

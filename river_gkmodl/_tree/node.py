@@ -135,6 +135,12 @@ class Node:
         self.rows.push(number, first)
         return self.rows.buffer.size != room
 
+    def gains_by_refit(self, first: float) -> cython.bint:
+        """Without summaries, a fit sees only the rows from `first` on, which may be fewer."""
+        model, n_kept = self.model, self.rows.size - self.rows.count_before(first)
+        n_fitted = model.statistics.n_rows - model.pending_rows
+        return model.pending_rows > 0 and (model.features is not None or n_kept > n_fitted)
+
     def mark_counted(self, end: float) -> cython.int:
         """The summaries now have all rows before that number."""
         self.counted_to = end

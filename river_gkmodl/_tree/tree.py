@@ -82,13 +82,25 @@ class TreeCore(Core):
         self.grower, self.loss = other.grower, other.loss
         self.root, self.model = other.root, other.model
 
-    def clocks(self) -> dict[int, float]:
-        if self.order.stationary:
-            return {}
-        return self.window.clocks(self.model.features, self.schema.spare_row)
+    def stale_nodes(self) -> list[Any]:
+        """The nodes below the root that have rows which their terms do not count yet."""
+        nodes = []
+        node: Node
+        for node in walk(self.root)[1:]:
+            if node.model is not None and node.gains_by_refit(self.window.first):
+                nodes.append(node)
+        return nodes
 
-    def make_steady(self, clocks: dict[int, float]) -> None:
+    def refit(self, node: Node) -> None:
+        self.grower.refit(node, self.model, self.window, False)
+
+    def make_steady(self) -> None:
         """A clock's newest values stand for the last days, so it stops in the window's middle."""
+        self.model.refresh()
+        self.model.solve()
+        clocks: dict[int, float] = {}
+        if not self.order.stationary:
+            clocks = self.window.clocks(self.model.features, self.schema.spare_row)
         node: Node
         for node in walk(self.root):
             if node.model is not None:
