@@ -62,6 +62,6 @@ cdef class Trainer:
     cdef readonly LabelOrder order
     cdef readonly Reservoir reservoir
     cdef int train(self, Model model, Scores scored, Row row, p_outcome outcome, double now, Row scratch, bint is_late) except -1
-    cdef int keep(self, Statistics statistics, Row row, p_outcome outcome, double now) except -1
+    cdef int keep(self, Statistics statistics, Row row, p_outcome outcome, double error, double now) except -1
     cdef int replay(self, Model model, Scores scored, Row scratch) except -1
     cdef Py_ssize_t nbytes(self) noexcept

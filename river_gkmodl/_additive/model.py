@@ -210,11 +210,8 @@ class Model:
 
     def train_quick(self, scored: Scores, outcome: p_outcome, leaks: cython.bint) -> None:
         pace = self.find_gradient(scored, outcome)
-        # An offset must outlast several rows of a rare class, or it is only noise.
-        leak_share = 1 / self.statistics.rarity() if leaks else 0.0
-        self.optimiser.step_quick(
-            scored, pace, self.terms.absences, min(outcome.w, 1.0), leak_share
-        )
+        w, share = min(outcome.w, 1.0), 1 / self.statistics.rarity()
+        self.optimiser.step_quick(scored, pace, self.terms.absences, w, share, leaks)
 
     def settle(self, keeps_offsets: cython.bint) -> None:
         """Leave no quick offsets: make them steady, or drop them."""
@@ -387,6 +384,7 @@ class Trainer:
         is_late: cython.bint,
     ) -> cython.int:
         """On a scored row, before it is counted. A late row says nothing of the present."""
+        error = 1 - scored.prediction[outcome.label]
         if model.stands_down(self.order, scored, outcome):
             model.settle(False)
         is_quick = self.order.is_quick() and not is_late
@@ -394,7 +392,7 @@ class Trainer:
             model.train_quick(scored, outcome, True)
         while self.order.owes_replay():
             self.replay(model, scored, scratch)
-        self.keep(model.statistics, row, outcome, now)
+        self.keep(model.statistics, row, outcome, error, now)
         # Weights would learn a few rows by heart, so a sample cut short is replayed less.
         n_rows, reservoir = model.statistics.n_rows, self.reservoir
         fullness = reservoir.n_rows / min(reservoir.most_rows, 512.0, n_rows + 1)
@@ -402,9 +400,14 @@ class Trainer:
         self.order.earn_replays(n_rows, fullness * fullness * min(outcome.w, 1.0), is_quick)
         return 0
 
-    def keep(self, statistics: Statistics, row: Row, outcome: p_outcome, now: float) -> cython.int:
+    def keep(
+        self, statistics: Statistics, row: Row, outcome: p_outcome, error: float, now: float
+    ) -> cython.int:
+        """A common row that was taken for a rare one is of as much interest as those are."""
+        is_common = outcome.label == statistics.commonest()
+        interest = 1 + is_common * error * (statistics.rarity() - 1)
         share = (statistics.counts[outcome.label] + outcome.w) / (statistics.total() + outcome.w)
-        return self.reservoir.offer(row, outcome, share, now)
+        return self.reservoir.offer(row, outcome, share, interest, now)
 
     def replay(self, model: Model, scored: Scores, scratch: Row) -> cython.int:
         draw = cython.declare(Draw)

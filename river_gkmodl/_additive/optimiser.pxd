@@ -15,7 +15,7 @@ cdef class Optimiser:
     cdef public double squared_hypergradients
     cdef int reserve(self, int n_scores) except -1
     cdef void widen(self, int n_scores) noexcept
-    cdef void step_quick(self, Scores scored, Pace pace, double* absences, double w, double leak_share) noexcept
+    cdef void step_quick(self, Scores scored, Pace pace, double* absences, double w, double share, bint leaks) noexcept
     cdef void step_steady(self, Scores scored, Pace pace, double* absences, double* steady_absences, double w) noexcept
     cdef void settle_biases(self, bint keeps_offsets) noexcept
     cdef void adapt_rate(self, double hypergradient, double w) noexcept

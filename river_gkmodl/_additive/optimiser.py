@@ -26,27 +26,17 @@ from cython.cimports.river_gkmodl._scoring.votes import (
 )
 from cython.cimports.river_gkmodl._summaries.cells import Pace
 
-from river_gkmodl._base.tuning import tuned
 from river_gkmodl._saving.state import AMOUNT, fields
 
-# An L2 penalty on the biases. More calibrates worse; less forgets a class that stays away.
-BIAS_PENALTY = cython.declare(cython.double, 0.02)
 # The hypergradient judges the steps of about 1 / (1 - this) rows. More is smoother and slower.
 STEP_DECAY = cython.declare(cython.double, 0.98)
-HYPERGRADIENT_RATE = cython.declare(
-    cython.double, tuned("HYPERGRADIENT_RATE", 0.3)
-)  # more adapts sooner, and jitters
+HYPERGRADIENT_RATE = cython.declare(cython.double, 0.3)  # more adapts sooner, and jitters
 # The rates' range. A lower floor settles closer, and wakes more slowly. A higher cap follows
 # prompt labels better, and hurts when they come late.
 LOWEST_RATE_SCALE = cython.declare(cython.double, 0.125)
 HIGHEST_RATE_SCALE = cython.declare(cython.double, 2)
-# Added to the squared gradients of quick steps. More stops a few rows of a rare class from moving
-# the offsets far, and follows real runs more slowly.
-QUICK_DAMPING = cython.declare(cython.double, 10)
 # The share of a quick offset that is lost per row. More helps prompt labels, and hurts late ones.
-LEAK = cython.declare(cython.double, tuned("LEAK", 0.0007))
-# Biases learn this much faster than weights. More fits the shares sooner, and jitters.
-STEADY_BIAS_FACTOR = cython.declare(cython.double, 2)
+LEAK = cython.declare(cython.double, 0.0007)
 
 SAVED = fields("optimiser", rate_scale=(1e-6, 1e6), squared_hypergradients=AMOUNT)
 
@@ -76,28 +66,29 @@ class Optimiser:
         self.n_scores = n_scores
 
     def step_quick(
-        self, scored: Scores, pace: Pace, absences: p_double, w: float, leak_share: float
+        self,
+        scored: Scores,
+        pace: Pace,
+        absences: p_double,
+        w: float,
+        share: float,
+        leaks: cython.bint,
     ) -> None:
-        """Move the quick offsets against a ballot's errors. `absences` follows the weights.
+        """Move the quick offsets against a row's errors. `absences` follows the weights.
 
-        The weights leak at a share of the rate of the biases. If that is 0, neither does.
+        Where a class is rare, a row tells only a `share` of what it would. The squared gradients
+        and the weights' offsets then fade that much more slowly, or they would be only noise.
         """
         settings, errors = self.settings, scored.errors
-        decay, floor = settings.decay, (1 - settings.decay) * adagrad_floor()
+        decay = 1 - (1 - settings.decay) * (share if leaks else 1.0)
+        floor = (1 - decay) * adagrad_floor()
         rate = settings.rate * self.rate_scale * w * pace.rate_factor
         bias_rate = settings.bias_rate * self.rate_scale * w * pace.rate_factor
-        leak = LEAK * w if leak_share > 0 else 0.0
-        damping = QUICK_DAMPING if leak_share > 0 else 0.0
-        weight_damping = damping / sqrt(leak_share) if leak_share > 0 else 0.0
-        hypergradient = 0.0
+        leak, hypergradient = LEAK * w * leaks, 0.0
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * pace.bias_unit + pace.bias_shift
             squares = decay * bias.squared_gradients + w * gradient * gradient + floor
-            change = (
-                -bias_rate
-                * (gradient + BIAS_PENALTY * pace.rate_factor * bias.value)
-                / sqrt(squares + damping)
-            )
+            change = -bias_rate * gradient / sqrt(squares)
             bias.value += change - leak * (bias.value - bias.steady)
             hypergradient += gradient * bias.recent_steps
             bias.squared_gradients = squares
@@ -106,11 +97,11 @@ class Optimiser:
             voter, gradient = scored.votes[k].voter, gradient_of(scored.votes + k, errors)
             weight = cython.address(voter.weight)
             squares = decay * weight.squared_gradients + w * gradient * gradient + floor
-            change = -rate * gradient / sqrt(squares + weight_damping)
+            change = -rate * gradient / sqrt(squares)
             hypergradient += gradient * weight.recent_steps
             weight.squared_gradients = squares
             weight.recent_steps = STEP_DECAY * weight.recent_steps + change
-            change -= leak * leak_share * (weight.value - weight.steady)
+            change -= leak * share * (weight.value - weight.steady)
             if voter.is_monotonic:
                 change = max(change, -weight.value)
             weight.value += change
@@ -125,11 +116,10 @@ class Optimiser:
         decay = settings.steady_decay
         floor = (1 - decay) * adagrad_floor()
         rate = settings.steady_rate * w * pace.rate_factor
-        bias_rate = rate * STEADY_BIAS_FACTOR
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * pace.bias_unit + pace.bias_shift
             squares = decay * bias.steady_squared_gradients + w * gradient * gradient + floor
-            change = -bias_rate * (gradient + BIAS_PENALTY * bias.steady) / sqrt(squares)
+            change = -rate * gradient / sqrt(squares)
             bias.steady_squared_gradients = squares
             bias.steady += change
             bias.value += change

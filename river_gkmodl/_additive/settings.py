@@ -15,8 +15,6 @@ from river_gkmodl._base.tuning import tuned
 from river_gkmodl._partitions.search import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 
-# Lower than a lone model's, as a blend of several has more to overfit with.
-TREE_STEADY_RATE = tuned("TREE_STEADY_RATE", 0.07)
 # A summary of categories opens its whole sketch at one row, and is copied to be resized. So unless
 # it is small, it may take only this share of a cap. More counts more values exactly.
 SUMMARY_SHARE = 1.0 / 16
@@ -54,7 +52,6 @@ class Settings:
         named: bool = True,
         refresh_share: float = 0.17,
         rate_factor: float = 1.0,
-        steady_rate: float = 0.07,
         loss: Loss | None = None,
         keeps_cuts: bool = False,
     ) -> None:
@@ -88,7 +85,7 @@ class Settings:
         # What is kept, per row, of the squared gradients that slow the weights down. PETs keep
         # more, as a thousand rows may hold only a click or two.
         self.decay = 0.99995 if method == "pet" else 0.999
-        self.steady_rate = steady_rate
+        self.steady_rate = 0.07
         self.steady_decay = 0.9995
         if self.half_life:
             self.steady_decay = min(self.steady_decay, 0.5 ** (1 / self.half_life))
@@ -140,5 +137,4 @@ def small_settings(loss: Loss, half_life: object, rate_factor: float) -> Setting
         effort=QUICK,
         refresh_share=tuned("NODE_REFRESH_SHARE", 0.3),
         rate_factor=rate_factor,
-        steady_rate=TREE_STEADY_RATE,
     )

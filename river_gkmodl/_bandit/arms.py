@@ -136,7 +136,9 @@ class ArmsCore(Core):
                 model.train_quick(self.scored, seen, False)
                 if not (arm.trainer.order.is_quick() and self.pending.is_prompt()):
                     model.optimiser.settle_biases(False)
-                arm.trainer.keep(model.statistics, row, seen, self.clock)
+                arm.trainer.keep(
+                    model.statistics, row, seen, 1 - self.scored.prediction[label], self.clock
+                )
             else:
                 arm.trainer.train(
                     model,

@@ -26,15 +26,11 @@ from river_gkmodl._saving.state import fields
 
 # The m of each part's m-estimate. More tames small parts, and is slower to believe a pure one.
 SMOOTHING_ROWS = 4.0
-# The same for numbers: imagined rows at the overall mean.
-NUMERIC_SMOOTHING_ROWS = 3.0
 
 # Imagined rows per class in a weak vote. More makes one sighting count for less.
 WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
 # The rows over which the noise is measured. More is steadier, and slower to follow a change.
 NOISE_MEMORY = cython.declare(cython.double, 256)
-# Blends of numbers learn this much faster. More follows the best model sooner, and jitters.
-BLEND_FACTOR = cython.declare(cython.double, tuned("BLEND_FACTOR", 2))
 # A step follows an error up to this many deviations, plus the mean of what is clipped off. So it
 # resists an outlier, and is still right on average.
 CLIPPED_DEVIATIONS = cython.declare(cython.double, tuned("CLIPPED_DEVIATIONS", 4))
@@ -385,7 +381,7 @@ class SquaredLoss(Loss):
     """
 
     def __init__(self) -> None:
-        Loss.__init__(self, NUMERIC_SMOOTHING_ROWS, True)
+        Loss.__init__(self, SMOOTHING_ROWS, True)
 
     def new_statistics(self) -> Statistics:
         return NumberStatistics()
@@ -472,7 +468,7 @@ class SquaredLoss(Loss):
 
     def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
         error = robust(statistics, forecast - outcome.value)
-        return -BLEND_FACTOR * error / max(noise_of(statistics), 1e-200)
+        return -error / max(noise_of(statistics), 1e-200)
 
     def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
         square = (forecast - outcome.value) * (forecast - outcome.value)

@@ -77,6 +77,7 @@ def to_format_3(class_name: str, parameters: State, old: State) -> State:
             state[name] = (
                 (state.array(name).reshape(-1, 2) * [1, _SUM_UNIT]).astype("<f8").tobytes()
             )
+        state.put("residuals", trust=1)
         state.put("numbers", n_wild=0, wild_since=0, are_whole=0)
         state.put("statistics", len(state.array("statistics.noise")), trimmed=0)
         state.put("regression", last_row=-1, last_target=0, first_forecast=[0, 0, 0])
@@ -92,6 +93,8 @@ def _upgrade_models(state: _State) -> None:
     state.put("feature", len(state.array("feature.age")), has_term=0)
     state["features.population"] = state["statistics.counts"]
     state["features.n_rows"], state["features.age"] = state["statistics.n_rows"], state["model.age"]
+    state.put("stratum", len(state.array("stratum.n_seen")), mean_interest=1)
+    state.put("store", len(state.array("store.labels")), interests=1)
     n_orders = len(state.array("order.label"))
     state.put("order", n_orders, previous_length=0, n_rounds=0, rows_in_round=0)
     if "order.first" not in state:

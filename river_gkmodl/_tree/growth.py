@@ -36,7 +36,7 @@ from cython.cimports.river_gkmodl._window.window import (
     row_list,
 )
 
-from river_gkmodl._additive.settings import TREE_STEADY_RATE, small_settings
+from river_gkmodl._additive.settings import small_settings
 from river_gkmodl._base.tuning import tuned
 
 # The values that one fit may read. More gives children a better start, and lengthens that row.
@@ -84,7 +84,6 @@ class Grower:
             method="refined" if binary else "modl",
             refresh_share=0.15,
             rate_factor=0.5,
-            steady_rate=TREE_STEADY_RATE,
             loss=loss,
         )
         self.node_settings = small_settings(loss, half_life, tuned("NODE_RATE", 2.0))

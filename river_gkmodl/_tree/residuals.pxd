@@ -14,6 +14,7 @@ cdef class ResidualQuantiles:
     cdef Scores scored
     cdef list summaries
     cdef Doubles promises
+    cdef double trust
     cdef int n_promises
     cdef int assess(self, Path path, Row row, Forecast* forecast) except -1 nogil
     cdef double quantile(self, Forecast forecast, double level) noexcept nogil

@@ -36,8 +36,6 @@ WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
 # The window's shares of the cap: the most that it takes, and what it keeps when nodes need room.
 LARGEST_WINDOW = 0.45
 SMALLEST_WINDOW = cython.declare(cython.double, tuned("SMALLEST_WINDOW", 0.2))
-# The rows that an alternate may learn before a new alarm starts it afresh.
-STALE_ALTERNATE = cython.declare(cython.double, tuned("STALE_ALTERNATE", 2000))
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
 CRAMPED_NODES = tuned("CRAMPED_NODES", 16)
 IMPORTANCE_ROWS = 1000
@@ -321,12 +319,11 @@ class TreeCore(Core):
                     return self.race(i, row, outcome)
             elif node.has_lost_race():
                 return self.switch(node, row)
+            elif node.has_won_race():
+                self.start_race(node, is_alarmed)
+                return is_alarmed and self.race(i, row, outcome)
             else:
-                # An alternate from before a change must not hide it.
-                is_stale = is_alarmed and node.alternate_rows > STALE_ALTERNATE
-                if is_stale or node.has_won_race():
-                    self.start_race(node, is_stale)
-                return node.alternate is not None and self.race(i, row, outcome)
+                return self.race(i, row, outcome)
         return False
 
     def start_race(self, node: Node, has_rival: cython.bint) -> cython.int:

@@ -20,6 +20,7 @@ cdef class Stratum:
     cdef Rows rows
     cdef double n_seen
     cdef double mean_weight
+    cdef double mean_interest
 
 @cython.no_gc
 cdef class Reservoir(Sampler):
@@ -32,8 +33,8 @@ cdef class Reservoir(Sampler):
     cdef readonly int n_rows
     cdef Py_ssize_t row_bytes
     cdef Stratum stratum(self, int label)
-    cdef int offer(self, Row row, p_outcome outcome, double share, double time) except -1
-    cdef int write(self, Rows rows, int i, Row row, p_outcome outcome, double time) except -1
+    cdef int offer(self, Row row, p_outcome outcome, double share, double interest, double time) except -1
+    cdef int write(self, Rows rows, int i, Row row, p_outcome outcome, double interest, double time) except -1
     cdef bint make_room(self, Rows rows, Py_ssize_t n_bytes) except -1
     cdef void measure(self) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
@@ -44,10 +45,11 @@ cdef class Rows:
     cdef list records
     cdef Py_ssize_t record_bytes
     cdef int size(self) noexcept
-    cdef int write(self, int i, Row row, p_outcome outcome, double time) except -1
+    cdef int write(self, int i, Row row, p_outcome outcome, double interest, double time) except -1
     cdef Doubles record_at(self, int i, Py_ssize_t size)
     cdef double peek(self, int i, Outcome* outcome) noexcept
     cdef double read(self, int i, Row row, Outcome* outcome) except? -1
+    cdef double interest_of(self, int i) noexcept
     cdef Py_ssize_t drop(self, int i) except -1
     cdef int keep(self, list records) except -1
     cdef Py_ssize_t nbytes(self) noexcept

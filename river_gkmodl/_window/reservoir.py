@@ -14,7 +14,7 @@ from cython.cimports.river_gkmodl._losses.statistics import Statistics
 from cython.cimports.river_gkmodl._rows.row import Row
 from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._scoring.votes import p_draw
-from cython.cimports.river_gkmodl._summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome, p_outcome
 
 from river_gkmodl._base.arguments import MAX_WEIGHT
 from river_gkmodl._saving.state import LARGEST, fields
@@ -44,7 +44,7 @@ class Sampler:
         return False
 
     def pick(self, label: cython.int, since: float, row: Row, draw: p_draw) -> float:
-        """Load a row of a class, with its outcome and time. Returns the usual weight of a row."""
+        """Load a row of a class, with its outcome and time. Returns the weight that counts as 1."""
         raise NotImplementedError
 
     def uniform(self) -> float:
@@ -84,17 +84,23 @@ class Sampler:
 @cython.no_gc
 @cython.cclass
 class Stratum:
-    """The sample of one class, out of `n_seen` rows."""
+    """The sample of one class, out of `n_seen` rows, with the means of all those."""
 
     def __init__(self) -> None:
         self.rows = Rows()
         self.n_seen = self.mean_weight = 0.0
+        self.mean_interest = 1.0
 
 
 @cython.no_gc
 @cython.cclass
 class Reservoir(Sampler):
-    """Each class is sampled from about the last `horizon` rows, which may be infinite."""
+    """Each class is sampled from about the last `horizon` rows, which may be infinite.
+
+    A row of more *interest* is kept that much more often, and counts that much less in a replay,
+    as in Fithian and Hastie's local case-control sampling. A small sample would otherwise lack the
+    few common rows that look like rare ones, and their feature would seem never to be wrong.
+    """
 
     def __init__(self, most_rows: cython.int, most_bytes: float, horizon: float) -> None:
         self.most_rows, self.most_bytes, self.horizon = most_rows, most_bytes, horizon
@@ -107,28 +113,32 @@ class Reservoir(Sampler):
             self.strata.append(Stratum())
         return cython.cast(Stratum, self.strata[label])
 
-    def offer(self, row: Row, outcome: p_outcome, share: float, time: float) -> cython.int:
+    def offer(
+        self, row: Row, outcome: p_outcome, share: float, interest: float, time: float
+    ) -> cython.int:
         """Perhaps keep a row, whose class has this share of the stream."""
         stratum = self.stratum(outcome.label)
         stratum.n_seen += 1
         rows, size = stratum.rows, stratum.rows.size()
         span = min(stratum.n_seen, max(share * self.horizon, FEWEST_SPANNED))
         stratum.mean_weight += (outcome.w - stratum.mean_weight) / span
-        chance = self.uniform() * span
+        interest = max(min(interest, span / (size + 1)), 1.0)  # or else it is kept for certain
+        stratum.mean_interest += (interest - stratum.mean_interest) / span
+        chance = self.uniform() * span / interest
         if chance >= size + 1:
             return 0
         if size + 1 <= span and self.make_room(rows, bytes_to_store(row)):
-            return self.write(rows, size, row, outcome, time)
+            return self.write(rows, size, row, outcome, interest, time)
         if chance < size and bytes_to_store(row) <= self.most_bytes / 4:
-            self.write(rows, cython.cast(cython.int, chance), row, outcome, time)
+            self.write(rows, cython.cast(cython.int, chance), row, outcome, interest, time)
             self.make_room(None, 0)
         return 0
 
     def write(
-        self, rows: Rows, i: cython.int, row: Row, outcome: p_outcome, time: float
+        self, rows: Rows, i: cython.int, row: Row, outcome: p_outcome, interest: float, time: float
     ) -> cython.int:
         size, before = rows.size(), rows.record_bytes
-        rows.write(i, row, outcome, time)
+        rows.write(i, row, outcome, interest, time)
         self.n_rows += rows.size() - size
         self.row_bytes += rows.record_bytes - before
         return 0
@@ -159,7 +169,7 @@ class Reservoir(Sampler):
         stratum = cython.cast(Stratum, self.strata[label])
         i = cython.cast(cython.int, self.uniform() * stratum.rows.size())
         draw.time = stratum.rows.read(i, row, cython.address(draw.outcome))
-        return stratum.mean_weight
+        return stratum.mean_weight * stratum.rows.interest_of(i) / stratum.mean_interest
 
     def merge(self, other: Reservoir, features: list[int], classes: list[int], row: Row) -> None:
         """Mix in another, whose features and classes have these numbers here. `row` is scratch."""
@@ -168,7 +178,9 @@ class Reservoir(Sampler):
         for label, theirs in enumerate(other.strata):
             mine = self.stratum(classes[label])
             n_seen = max(mine.n_seen + theirs.n_seen, 1.0)
-            mine.mean_weight += (theirs.mean_weight - mine.mean_weight) * theirs.n_seen / n_seen
+            share = theirs.n_seen / n_seen
+            mine.mean_weight += (theirs.mean_weight - mine.mean_weight) * share
+            mine.mean_interest += (theirs.mean_interest - mine.mean_interest) * share
             # The denser sample is thinned to the rate of the other.
             my_rate = mine.rows.size() / mine.n_seen if mine.rows.size() else 1.0
             their_rate = theirs.rows.size() / theirs.n_seen if theirs.rows.size() else 1.0
@@ -180,7 +192,8 @@ class Reservoir(Sampler):
                 if self.uniform() * their_rate <= my_rate:
                     time = theirs.rows.read(i, row, cython.address(outcome))
                     outcome.label = classes[label]
-                    mine.rows.write(mine.rows.size(), row, cython.address(outcome), time)
+                    interest = theirs.rows.interest_of(i)
+                    mine.rows.write(mine.rows.size(), row, cython.address(outcome), interest, time)
             mine.n_seen = n_seen
         self.measure()
         self.make_room(None, 0)
@@ -223,6 +236,7 @@ class Reservoir(Sampler):
         for stratum in strata:
             archive.put("stratum.n_seen", stratum.n_seen)
             archive.put("stratum.mean_weight", stratum.mean_weight)
+            archive.put("stratum.mean_interest", stratum.mean_interest)
             stratum.rows.dump(archive)
 
     def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
@@ -231,6 +245,7 @@ class Reservoir(Sampler):
             stratum = self.stratum(label)
             stratum.n_seen = archive.take("stratum.n_seen")
             stratum.mean_weight = archive.take("stratum.mean_weight")
+            stratum.mean_interest = archive.take("stratum.mean_interest", 0.5, LARGEST)
             stratum.rows.load(archive, n_features, n_counts)
         self.measure()
 
@@ -238,7 +253,7 @@ class Reservoir(Sampler):
 # The cells at the start of a record. Its values follow, and then their feature numbers.
 LABEL = cython.declare(cython.int, 0)
 WEIGHT = cython.declare(cython.int, 1)
-VALUE = cython.declare(cython.int, 2)
+INTEREST = cython.declare(cython.int, 2)
 TIME = cython.declare(cython.int, 3)
 SIZE = cython.declare(cython.int, 4)
 HEAD = cython.declare(cython.int, 5)
@@ -256,12 +271,14 @@ class Rows:
     def size(self) -> cython.int:
         return len(self.records)
 
-    def write(self, i: cython.int, row: Row, outcome: p_outcome, time: float) -> cython.int:
+    def write(
+        self, i: cython.int, row: Row, outcome: p_outcome, interest: float, time: float
+    ) -> cython.int:
         """Replace a record, or add one if `i` is their number."""
         size, n_numbers = row.size, n_numbers_of(row)
         record = self.record_at(i, HEAD + size + n_numbers)
         cells = record.data
-        cells[LABEL], cells[WEIGHT], cells[VALUE] = outcome.label, outcome.w, outcome.value
+        cells[LABEL], cells[WEIGHT], cells[INTEREST] = outcome.label, outcome.w, interest
         cells[TIME], cells[SIZE] = time, size
         memcpy(cells + HEAD, row.values.data, 8 * size)
         for k in range(n_numbers):
@@ -282,9 +299,11 @@ class Rows:
     def peek(self, i: cython.int, outcome: cython.pointer[Outcome]) -> float:
         """Load a record's outcome, and return its time."""
         cells = cython.cast(Doubles, self.records[i]).data
-        outcome.label, outcome.value = cython.cast(cython.int, cells[LABEL]), cells[VALUE]
-        outcome.w = cells[WEIGHT]
+        outcome[0] = class_outcome(cython.cast(cython.int, cells[LABEL]), cells[WEIGHT])
         return cells[TIME]
+
+    def interest_of(self, i: cython.int) -> float:
+        return cython.cast(Doubles, self.records[i]).data[INTEREST]
 
     def read(self, i: cython.int, row: Row, outcome: cython.pointer[Outcome]) -> float:
         """Like `peek`, and load the row too."""
@@ -312,7 +331,7 @@ class Rows:
                 if numbers.data[row.features.data[k]] >= 0:
                     row.stage(numbers.data[row.features.data[k]], row.values.data[k])
             row.seal()
-            self.write(i, row, cython.address(outcome), time)
+            self.write(i, row, cython.address(outcome), self.interest_of(i), time)
 
     def keep(self, records: list[Any]) -> cython.int:
         self.records, self.record_bytes = records, 0
@@ -331,7 +350,7 @@ class Rows:
             cells, size = record.data, cython.cast(cython.int, record.data[SIZE])
             archive.put("store.labels", cells[LABEL])
             archive.put("store.weights", cells[WEIGHT])
-            archive.put("store.targets", cells[VALUE])
+            archive.put("store.interests", cells[INTEREST])
             archive.put("store.times", cells[TIME])
             archive.put("store.n_values", size)
             archive.put("store.has_gaps", record.size > HEAD + size)
@@ -347,7 +366,7 @@ class Rows:
             cells = record.data
             cells[LABEL] = archive.take_int("store.labels", 0, n_counts - 1)
             cells[WEIGHT] = archive.take("store.weights", 0, MAX_WEIGHT)
-            cells[VALUE] = archive.take("store.targets", -LARGEST)
+            cells[INTEREST] = archive.take("store.interests", 1.0, LARGEST)
             cells[TIME], cells[SIZE] = archive.take("store.times"), size
             memcpy(cells + HEAD, archive.view("store.values", size, -INFINITY, INFINITY), 8 * size)
             features = archive.view("store.features", n_numbers, 0, n_features - 1)
