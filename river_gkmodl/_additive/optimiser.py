@@ -28,13 +28,16 @@ from cython.cimports.river_gkmodl._summaries.cells import Pace
 
 from river_gkmodl._saving.state import AMOUNT, fields
 
+# An L2 penalty on the biases. More calibrates worse; less lets a bias and a rare flag's weight
+# drift apart.
+BIAS_PENALTY = cython.declare(cython.double, 0.02)
 # The hypergradient judges the steps of about 1 / (1 - this) rows. More is smoother and slower.
 STEP_DECAY = cython.declare(cython.double, 0.98)
 HYPERGRADIENT_RATE = cython.declare(cython.double, 0.3)  # more adapts sooner, and jitters
 # The rates' range. A lower floor settles closer, and wakes more slowly. A higher cap follows
 # prompt labels better, and hurts when they come late.
 LOWEST_RATE_SCALE = cython.declare(cython.double, 0.125)
-HIGHEST_RATE_SCALE = cython.declare(cython.double, 2)
+HIGHEST_RATE_SCALE = cython.declare(cython.double, 1.75)
 # The share of a quick offset that is lost per row. More helps prompt labels, and hurts late ones.
 LEAK = cython.declare(cython.double, 0.0007)
 
@@ -80,7 +83,7 @@ class Optimiser:
         and the weights' offsets then fade that much more slowly, or they would be only noise.
         """
         settings, errors = self.settings, scored.errors
-        decay = 1 - (1 - settings.decay) * (share if leaks else 1.0)
+        decay = 1 - (1 - settings.decay) * share
         floor = (1 - decay) * adagrad_floor()
         rate = settings.rate * self.rate_scale * w * pace.rate_factor
         bias_rate = settings.bias_rate * self.rate_scale * w * pace.rate_factor
@@ -88,7 +91,8 @@ class Optimiser:
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * pace.bias_unit + pace.bias_shift
             squares = decay * bias.squared_gradients + w * gradient * gradient + floor
-            change = -bias_rate * gradient / sqrt(squares)
+            pull = gradient + BIAS_PENALTY * pace.rate_factor * bias.value
+            change = -bias_rate * pull / sqrt(squares)
             bias.value += change - leak * (bias.value - bias.steady)
             hypergradient += gradient * bias.recent_steps
             bias.squared_gradients = squares
@@ -119,7 +123,7 @@ class Optimiser:
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * pace.bias_unit + pace.bias_shift
             squares = decay * bias.steady_squared_gradients + w * gradient * gradient + floor
-            change = -rate * gradient / sqrt(squares)
+            change = -rate * (gradient + BIAS_PENALTY * bias.steady) / sqrt(squares)
             bias.steady_squared_gradients = squares
             bias.steady += change
             bias.value += change

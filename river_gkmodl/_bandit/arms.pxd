@@ -10,8 +10,6 @@ from river_gkmodl._scoring.scores cimport Scores
 cdef class Arm:
     cdef Model model
     cdef Trainer trainer
-    cdef bint has_rare_clicks(self) noexcept
-    cdef void stand_down(self) noexcept
     cdef int keep_proven_weights(self) except -1
 
 cdef class ArmsCore(Core):
@@ -29,8 +27,10 @@ cdef class ArmsCore(Core):
 @cython.final
 cdef class Pending:
     cdef dict pulls
-    cdef double age
-    cdef double promptness
+    cdef public double age
+    cdef public double promptness
+    cdef public double n_due
+    cdef public bint is_late
     cdef object last_arm
     cdef double last_context
     cdef double count(self, object arm) except -1

@@ -22,16 +22,13 @@ from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome
 
 from river_gkmodl._bandit.crosses import add_crosses
 from river_gkmodl._base.tuning import tuned
-from river_gkmodl._saving.state import require
+from river_gkmodl._saving.state import AMOUNT, FLAG, fields, require
 
 # Times the root of the number of updates. More exploits sooner, and may miss a better arm.
 GREED = cython.declare(cython.double, 100)
 # The clicks that an arm is credited with while its rewards are due. More tries a new arm harder
 # before any is in, and wastes more on a bad one.
 ADVANCE_CLICKS = cython.declare(cython.double, 8)
-# Below these odds of a click, nothing is replayed: trees that were cut around the few clicks in a
-# reservoir would all look right on them. Higher odds let the order of the rewards count for more.
-RARE_ODDS = cython.declare(cython.double, tuned("RARE_ODDS", 0.05))
 LEAST_SAY = cython.declare(cython.double, 0.25)  # of a feature's weight in a plain average
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
@@ -44,18 +41,6 @@ class Arm:
     def __init__(self, settings: Settings, now: float) -> None:
         self.model = Model(settings, now)
         self.trainer = Trainer(settings, RESERVOIR_SIZE)
-
-    def has_rare_clicks(self) -> cython.bint:
-        statistics = self.model.statistics
-        return (
-            statistics.n_counts == 2 and 0 < statistics.counts[1] < RARE_ODDS * statistics.counts[0]
-        )
-
-    def stand_down(self) -> None:
-        if self.has_rare_clicks():
-            self.model.optimiser.settle_biases(False)
-        else:
-            self.model.settle(False)
 
     def keep_proven_weights(self) -> cython.int:
         """Once poor arms are seldom pulled, no kept row tells their feature's weight, and it
@@ -109,12 +94,13 @@ class ArmsCore(Core):
             self.clock += 1
             if arm is None:
                 arm = self.arms[name] = Arm(self.settings, self.clock)
-            was_prompt = self.pending.is_prompt()
+            was_late = self.pending.is_late
+
             self.pending.settle(name, context, reward)
             # With late rewards, the last that an abandoned arm hears are all its failures.
-            if was_prompt and not self.pending.is_prompt():
+            if self.pending.is_late and not was_late:
                 for other in [self.shared, *self.arms.values()]:
-                    cython.cast(Arm, other).stand_down()
+                    cython.cast(Arm, other).model.settle(False)
             n_refreshes = arm.model.n_refreshes
             if reward < 1:
                 self.update(arm, row, 0, 1 - reward)
@@ -128,32 +114,13 @@ class ArmsCore(Core):
         outcome: Outcome = class_outcome(label, w)
         model, seen = arm.model, cython.address(outcome)
         model.widen(2)
-        was_rare = arm.has_rare_clicks()
         if self.settings.learns_weights:
             model.score(row, 2, self.scored)
-            if was_rare:
-                model.stands_down(arm.trainer.order, self.scored, seen)
-                model.train_quick(self.scored, seen, False)
-                if not (arm.trainer.order.is_quick() and self.pending.is_prompt()):
-                    model.optimiser.settle_biases(False)
-                arm.trainer.keep(
-                    model.statistics, row, seen, 1 - self.scored.prediction[label], self.clock
-                )
-            else:
-                arm.trainer.train(
-                    model,
-                    self.scored,
-                    row,
-                    seen,
-                    self.clock,
-                    self.schema.spare_row,
-                    not self.pending.is_prompt(),
-                )
+            scratch, is_late = self.schema.spare_row, self.pending.is_late
+            arm.trainer.train(model, self.scored, row, seen, self.clock, scratch, is_late)
         model.count(row, seen, self.clock)
         if arm is self.shared and self.settings.learns_weights:
             arm.keep_proven_weights()
-        if was_rare and not arm.has_rare_clicks():
-            model.settle(True)  # the replays go on from what the offsets have learned
         return 0
 
     def note_pull(self, name: Any, x: Any, most_arms: cython.int) -> None:
@@ -265,18 +232,21 @@ PATIENCE = cython.declare(cython.double, 4000)
 PROMPT_SHARE = cython.declare(cython.double, tuned("PROMPT_SHARE", 0.9))
 PROMPTNESS_MEMORY = cython.declare(cython.double, 20)
 
+SAVED = fields("pending", age=AMOUNT, promptness=AMOUNT, n_due=AMOUNT, is_late=FLAG)
+
 
 @cython.no_gc
 @cython.cclass
 class Pending:
     """`pulls` maps an arm to (count, age), and a count fades by e for each unit that `age` gains.
 
-    A context is known by a fingerprint, which is -1 before any pull.
+    A context is known by a fingerprint, which is -1 before any pull. Rewards that lag by only a
+    few pulls still tell of the present, so it `is_late` only from when more have been due.
     """
 
     def __init__(self) -> None:
         self.pulls: dict[Any, Any] = {}
-        self.age, self.promptness = 0.0, 1.0
+        self.age, self.promptness, self.n_due, self.is_late = 0.0, 1.0, 0.0, False
         self.last_arm: Any = None
         self.last_context = -1.0
 
@@ -293,6 +263,7 @@ class Pending:
 
     def add(self, arm: Any, context: float, most_arms: cython.int) -> cython.int:
         self.age += 1 / PATIENCE
+        self.n_due += 1 - self.n_due / PATIENCE
         self.last_arm, self.last_context = arm, context
         self.change(arm, 1.0)
         if len(self.pulls) > most_arms:
@@ -307,6 +278,9 @@ class Pending:
             self.promptness += (is_answer - self.promptness) / PROMPTNESS_MEMORY
         if self.is_prompt() and reward < 1:
             self.age += 1
+            self.n_due *= exp(-1.0)
+        self.n_due = max(self.n_due - 1, 0.0)
+        self.is_late = not self.is_prompt() and (self.is_late or self.n_due > PROMPTNESS_MEMORY)
         return 0
 
     def is_prompt(self) -> cython.bint:
@@ -319,12 +293,11 @@ class Pending:
         archive.put_object("pending.pulls", pulls)
         archive.put_object("pending.last_arm", self.last_arm)
         archive.put("pending.last_context", self.last_context)
-        archive.put("pending.age", self.age)
-        archive.put("pending.promptness", self.promptness)
+        archive.put_fields(self, SAVED)
 
     def load(self, archive: Archive) -> None:
         for arm, count, age in archive.take_object("pending.pulls"):
             self.pulls[arm] = max(0.0, float(count)), float(age)
         self.last_arm = archive.take_object("pending.last_arm")
         self.last_context = archive.take("pending.last_context", -1.0)
-        self.age, self.promptness = archive.take("pending.age"), archive.take("pending.promptness")
+        archive.take_fields(self, SAVED)

@@ -27,8 +27,9 @@ from cython.cimports.river_gkmodl._window.window import Window
 from river_gkmodl._losses.targets import positive_class
 from river_gkmodl._memory.cap import usefulness_in
 
-# Passes over the reservoir. More fits the merged counts better, and then overfits the sample.
-REPLAYS_AFTER_MERGING = 2
+# Passes over the reservoir. More fits the latest counts better, and then overfits the sample.
+PASSES_AFTER_MERGING = 2
+PASSES_BEFORE_FREEZING = 8
 
 
 @cython.no_gc
@@ -50,8 +51,14 @@ class AdditiveCore(Core):
         window = Window(self.trainer.reservoir.n_rows + 1, 2.0**24)
         self.trainer.reservoir.copy_into(window, self.schema.spare_row)
         self.model.settle(False)
+        if self.model.settings.learns_weights and not self.trainer.reservoir.is_cramped():
+            self.replay_all(PASSES_BEFORE_FREEZING)  # the steady weights lag behind the counts
         if not self.model.settings.stationary:
             self.model.terms.mute(window.clocks(self.model.features, self.schema.spare_row))
+
+    def replay_all(self, n_passes: int) -> None:
+        for _ in range(n_passes * self.trainer.reservoir.n_rows):
+            self.trainer.replay(self.model, self.scored, self.schema.spare_row)
 
     def score(self, row: Row) -> cython.int:
         if (
@@ -188,8 +195,7 @@ class AdditiveCore(Core):
                 scratch, reservoir = self.schema.spare_row, self.trainer.reservoir
                 reservoir.merge(other.trainer.reservoir, numbers, classes, scratch)
                 # Averaged weights do not suit counts that neither side has seen together.
-                for _ in range(REPLAYS_AFTER_MERGING * reservoir.n_rows):
-                    self.trainer.replay(self.model, self.scored, scratch)
+                self.replay_all(PASSES_AFTER_MERGING)
                 self.after_learning(True)
 
     def dump(self, archive: Archive) -> None:

@@ -77,10 +77,13 @@ def to_format_3(class_name: str, parameters: State, old: State) -> State:
             state[name] = (
                 (state.array(name).reshape(-1, 2) * [1, _SUM_UNIT]).astype("<f8").tobytes()
             )
-        state.put("residuals", trust=1)
+        state.put("residuals", trust=1, usual_contrast=0)
+        state.put("loss", smoothing=[*state.each("loss.smoothing"), 3])  # the residuals' own
         state.put("numbers", n_wild=0, wild_since=0, are_whole=0)
         state.put("statistics", len(state.array("statistics.noise")), trimmed=0)
         state.put("regression", last_row=-1, last_target=0, first_forecast=[0, 0, 0])
+    if "pending.pulls" in state:
+        state.put("pending", n_due=0, is_late=state.array("pending.promptness") <= 0.9)
     if "model.n_counts" in state:
         _upgrade_models(state)
     if "node.feature" in state:

@@ -97,7 +97,10 @@ class Terms:
     def leave_out(
         self, statistics: Statistics, outcome: p_outcome, time: float, scored: Scores
     ) -> None:
-        """Make the collected votes on a row of that time what they would be without its count."""
+        """Make the collected votes on a row of that time what they would be without its count.
+
+        Cuts that have not paid their price may be there only for that row, so they get no vote.
+        """
         for k in range(scored.n_votes):
             vote = scored.votes + k
             term = self.items + (
@@ -105,7 +108,9 @@ class Terms:
             ) // cython.sizeof(Term)
             width = term.voter.n_scores
             part: Py_ssize_t = (vote.evidence - term.evidence) // width
-            if part >= 0 and time <= term.fitted_at and outcome.label < term.n_counts:
+            if term.gain == 0 and time <= term.fitted_at:
+                vote.evidence = term.evidence - width
+            elif part >= 0 and time <= term.fitted_at and outcome.label < term.n_counts:
                 counts = term.counts + part * term.n_counts
                 if counts[outcome.label] < MOST_LEFT_OUT * outcome.w:
                     memcpy(scored.free_cells, vote.evidence, 8 * width)

@@ -14,7 +14,8 @@ cdef class ResidualQuantiles:
     cdef Scores scored
     cdef list summaries
     cdef Doubles promises
-    cdef double trust
+    cdef public double trust
+    cdef public double usual_contrast
     cdef int n_promises
     cdef int assess(self, Path path, Row row, Forecast* forecast) except -1 nogil
     cdef double quantile(self, Forecast forecast, double level) noexcept nogil
@@ -22,6 +23,7 @@ cdef class ResidualQuantiles:
     cdef Forecast* place_of(self, double fingerprint) noexcept
     cdef void recall(self, double fingerprint, Forecast* forecast) noexcept
     cdef int learn_scale(self, Row row, Row spare, Forecast forecast, p_outcome outcome, double now) except -1
+    cdef void learn_trust(self, double contrast, double surprise, double w) noexcept
     cdef int learn_error(self, Forecast forecast, p_outcome outcome) except -1
     cdef int count(self, Quantiles summary, double error, double w) except -1
     cdef Py_ssize_t nbytes(self) noexcept

@@ -22,7 +22,7 @@ from cython.cimports.river_gkmodl._tree.path import Path
 from cython.cimports.river_gkmodl._tree.structs import Forecast
 
 from river_gkmodl._additive.settings import small_settings
-from river_gkmodl._base.tuning import tuned
+from river_gkmodl._saving.state import fields
 
 # Bands of the prediction, each this many deviations wide. More of them follow a changing skew
 # more closely, and each has fewer errors to go by.
@@ -39,8 +39,10 @@ POOLED_ROWS = cython.declare(cython.double, 100)
 SMALLEST_RATIO = cython.declare(cython.double, 0.25)
 # The features that the model looks at. More would summarise all of a very wide table twice.
 MOST_FEATURES = cython.declare(cython.int, 500)
-TRUST_RATE = cython.declare(cython.double, tuned("TR", 0.03))  # more settles sooner, and jitters
+TRUST_RATE = cython.declare(cython.double, 0.03)  # more settles sooner, and jitters
 MOST_PROMISES = 4096  # more bears later labels, and takes memory
+
+SAVED = fields("residuals", trust=(0.0, 1.0), usual_contrast=(-1e3, 1e3))
 
 
 @cython.no_gc
@@ -48,10 +50,10 @@ MOST_PROMISES = 4096  # more bears later labels, and takes memory
 class ResidualQuantiles:
     """An error is divided by its expected size, and counted in Greenwald-Khanna summaries.
 
-    The logarithm of the expected size starts from the root's recent error, and moves a share of
-    the way to that of the models on the row's path. That share is learned, as `trust`. A small
-    additive `model` adds features that move only the noise. There is a summary for each band of
-    the prediction, and a last one for all.
+    The expected size starts from the recent error of a usual path, and moves a share of the way to
+    that of the row's own, on a log scale. That share is learned, as `trust`. A small additive
+    `model` adds features that move only the noise. There is a summary for each band of the
+    prediction, and a last one for all.
 
     A label may come long after its row's quantiles were asked for, and the error of that time is
     the one that users see. So `promises` holds the latest forecasts by their rows' fingerprints.
@@ -61,7 +63,8 @@ class ResidualQuantiles:
         memory = min(half_life or SCALE_HALF_LIFE, SCALE_HALF_LIFE)
         self.model = Model(small_settings(SquaredLoss(), memory, 1.0))
         self.model.widen(2)
-        self.scored, self.promises, self.trust = Scores(), doubles(0), 1.0
+        self.scored, self.promises = Scores(), doubles(0)
+        self.trust, self.usual_contrast = 1.0, 0.0
         self.n_promises = int(min(max(max_bytes / 4096, 1), MOST_PROMISES))
         n_tuples = int(min(max(max_bytes / 4096, 16), 64))
         self.summaries: list[Any] = []
@@ -71,7 +74,8 @@ class ResidualQuantiles:
     def twin(self) -> ResidualQuantiles:
         """One that reads the same tables, with scratch space of its own."""
         twin = ResidualQuantiles(0.0, 0.0)
-        twin.model, twin.summaries, twin.trust = self.model, self.summaries, self.trust
+        twin.model, twin.summaries = self.model, self.summaries
+        twin.trust, twin.usual_contrast = self.trust, self.usual_contrast
         return twin
 
     def assess(self, path: Path, row: Row, forecast: cython.pointer[Forecast]) -> cython.int:
@@ -81,6 +85,7 @@ class ResidualQuantiles:
             local += path.steps[i].share * sqrt(noise)
         overall = sqrt(noise_of(cython.cast(Node, path.steps[0].node).model.statistics))
         forecast.contrast = log(local / overall) if min(local, overall) > 1e-100 else 0.0
+        forecast.contrast -= self.usual_contrast
         forecast.typical = local * exp((self.trust - 1) * forecast.contrast)
         self.model.score(row, 1, self.scored)
         mean = cython.cast(Node, path.steps[0].node).model.statistics.mean()
@@ -128,12 +133,15 @@ class ResidualQuantiles:
         self.model.loss.note_error(
             self.model.statistics, self.scored.prediction[0], cython.address(size)
         )
-        step = TRUST_RATE * min(outcome.w, 1.0) * (size.value - self.scored.prediction[0])
-        self.trust = min(
-            max(self.trust + step * forecast.contrast / (1 + forecast.contrast**2), 0.0), 1.0
-        )
+        self.learn_trust(forecast.contrast, size.value - self.scored.prediction[0], outcome.w)
         self.model.train_quick(self.scored, cython.address(size), False)
         return self.model.count(first_features(row, spare), cython.address(size), now)
+
+    def learn_trust(self, contrast: float, surprise: float, w: float) -> None:
+        """A step of normalised least mean squares."""
+        step = TRUST_RATE * min(w, 1.0) * contrast
+        self.trust = min(max(self.trust + step * surprise / (1 + contrast * contrast), 0.0), 1.0)
+        self.usual_contrast += step
 
     def learn_error(self, forecast: Forecast, outcome: p_outcome) -> cython.int:
         if forecast.scale > 1e-100:
@@ -164,13 +172,15 @@ class ResidualQuantiles:
         return size
 
     def dump(self, archive: Archive) -> None:
-        archive.put("residuals.trust", self.trust)
+        archive.put_fields(self, SAVED)
+        self.model.loss.dump(archive)
         self.model.dump(archive)
         for summary in self.summaries:
             summary.dump(archive)
 
     def load(self, archive: Archive, schema: Any, target: Any) -> None:
-        self.trust = archive.take("residuals.trust", 0.0, 1.0)
+        archive.take_fields(self, SAVED)
+        self.model.loss.load(archive)
         self.model.load(archive, schema, target)
         for summary in self.summaries:
             summary.load(archive)
