@@ -32,6 +32,7 @@ cdef class Model:
     cdef int summarise(self) except -1
     cdef int widen(self, int n_counts) except -1
     cdef int score(self, Row row, int n_scores, Scores scored) except -1 nogil
+    cdef void fetch(self) noexcept nogil
     cdef int replay(self, Row row, p_draw draw, int n_scores, Scores scored) except -1
     cdef int open(self, Scores scored, Row row, int n_scores, bint copies) except -1 nogil
     cdef bint has_weak_votes(self) noexcept nogil

@@ -13,7 +13,7 @@ from cython.cimports.river_gkmodl._additive.features import Features
 from cython.cimports.river_gkmodl._additive.optimiser import Optimiser
 from cython.cimports.river_gkmodl._additive.settings import Settings
 from cython.cimports.river_gkmodl._base.buffers import doubles
-from cython.cimports.river_gkmodl._base.loops import add_multiple, block_bytes
+from cython.cimports.river_gkmodl._base.loops import add_multiple, block_bytes, prefetch
 from cython.cimports.river_gkmodl._linear.joint import Joint
 from cython.cimports.river_gkmodl._losses.loss import normalise
 from cython.cimports.river_gkmodl._losses.statistics import Statistics
@@ -104,6 +104,17 @@ class Model:
         self.sum_votes(scored, scored.raw, False)
         self.loss.activate(scored.raw, scored.prediction, n_scores)
         return 0
+
+    def fetch(self) -> None:
+        """Start loading what `score` reads. A path's models can then wait on memory together."""
+        prefetch(self.terms.absences)
+        prefetch(self.statistics.counts)
+        prefetch(self.optimiser.biases)
+        if self.joint is not None:
+            prefetch(self.joint.solution.data)
+        for i in range(min(self.terms.size, 16)):
+            prefetch(self.terms.items + i)
+            prefetch(cython.address(self.terms.items[i].voter.feature))
 
     def replay(self, row: Row, draw: p_draw, n_scores: cython.int, scored: Scores) -> cython.int:
         """Train the steady weights on a kept row, which is scored as if it had not been counted."""
@@ -404,8 +415,9 @@ class Trainer:
         self, statistics: Statistics, row: Row, outcome: p_outcome, error: float, now: float
     ) -> cython.int:
         """A common row that was taken for a rare one is of as much interest as those are."""
-        is_common = outcome.label == statistics.commonest()
-        interest = 1 + is_common * error * (statistics.rarity() - 1)
+        interest = 1.0
+        if outcome.label == statistics.commonest():
+            interest += error * (statistics.rarity() - 1)
         share = (statistics.counts[outcome.label] + outcome.w) / (statistics.total() + outcome.w)
         return self.reservoir.offer(row, outcome, share, interest, now)
 

@@ -205,8 +205,23 @@ def argsort(keys: p_const_double, size: Py_ssize_t) -> Ints:
     for k in range(1, size):
         if keys[order.data[k]] < keys[order.data[k - 1]]:
             bucket = starts.data + buckets.data[order.data[k]]
-            merge_sort(keys, order.data + bucket[0], spare.data, bucket[1] - bucket[0])
+            if bucket[1] - bucket[0] > 24:
+                merge_sort(keys, order.data + bucket[0], spare.data, bucket[1] - bucket[0])
+            else:
+                move_down(keys, order.data, k)
     return order
+
+
+@cython.inline
+@cython.cfunc
+@cython.exceptval(check=False)
+def move_down(keys: p_const_double, order: p_int, k: Py_ssize_t) -> cython.void:
+    """A step of an insertion sort."""
+    moved = order[k]
+    while k > 0 and keys[order[k - 1]] > keys[moved]:
+        order[k] = order[k - 1]
+        k -= 1
+    order[k] = moved
 
 
 def merge_sort(keys: p_const_double, order: p_int, spare: p_int, size: Py_ssize_t) -> None:

@@ -36,6 +36,7 @@ cdef class Row:
     cdef void clear(self) noexcept nogil
     cdef int widen_point(self, int size) except -1 with gil
     cdef int seal(self) except -1
+    cdef void seal_listed(self, int size) noexcept
     cdef void seal_dense(self) noexcept nogil
     cdef double fingerprint(self) noexcept
     cdef int sort_staged(self) except -1

@@ -107,12 +107,23 @@ class Row:
             self.serial = last_serial
         return 0
 
+    def seal_listed(self, size: cython.int) -> None:
+        """For a cleared row whose `features` and `values` were then written in order."""
+        features, values, cells = self.features.data, self.values.data, self.cells.data
+        for k in range(size):
+            cells[features[k]] = values[k]
+        memcpy(self.staged.data, features, 4 * size)
+        self.size = self.n_staged = size
+
     def seal_dense(self) -> None:
         """Like `seal`, for a row that has a fair share of all features. It gets no serial."""
-        self.size = self.serial = 0
+        features, values, cells = self.features.data, self.values.data, self.cells.data
+        size: cython.int = 0
         for feature in range(self.n_features):
-            if not isnan(self.cells.data[feature]):
-                self.append(feature, self.cells.data[feature])
+            if not isnan(cells[feature]):
+                features[size], values[size] = feature, cells[feature]
+                size += 1
+        self.size, self.serial = size, 0
 
     def fingerprint(self) -> float:
         """32 bits that differ between nearly all rows."""

@@ -126,11 +126,12 @@ class Quantiles(Summary):
         if self.allocated < min(n_distinct, self.capacity):
             self.allocate(min(n_distinct, self.capacity))
         self.ticks = n_values
-        entry, last = self.cells, 0  # `last` is the first row after the open tuple
+        entry = self.cells
+        last: cython.int = 0  # the first row after the open tuple
         for k in range(n_values):
             value, outcome = values[order.data[k]], outcomes + order.data[k]
             if k == 0 or value != self.points[self.size - 1]:
-                n_spare = self.capacity - self.size
+                n_spare: cython.int = self.capacity - self.size
                 # The minimum has a tuple of its own, and so has each value while they all fit.
                 if k == 0 or (n_spare > 0 and (k >= last or n_distinct <= n_spare)):
                     entry, last = self.entry(self.size), k + (n_values - k) // n_spare * (k > 0)
@@ -450,7 +451,7 @@ class Quantiles(Summary):
         for i in range(self.size):
             ranks.data[i + 1] = ranks.data[i] + self.entry(i)[LOOSE] + self.entry(i)[TIE]
         for c in range(n_cuts):
-            after = count_below(self.points, self.size, cuts[c])
+            after: Py_ssize_t = count_below(self.points, self.size, cuts[c])
             after += after < self.size and self.points[after] == cuts[c]
             cut_ranks.data[c] = ranks.data[after]
         for i in range(self.size):

@@ -146,6 +146,8 @@ class Grower:
         model.start_refresh()
         scratch = self.prepare(model, block)
         for c in range(block.n_columns):
+            if block.is_constant(c):
+                continue
             feature = block.features.data[c]
             summary = self.summarise(block, c, scratch)
             partition = settings.partitioner.run(
@@ -255,7 +257,9 @@ class Grower:
         start = scramble(cython.cast(ulonglong, window.end()), 0) % max(block.n_columns, 1)
         for k in range(block.n_columns):
             c: cython.int = (start + k) % block.n_columns
-            if 10 * block.size_of(c) >= block.n_rows and not search.is_full():
+            if 10 * block.size_of(c) >= block.n_rows and not (
+                search.is_full() or block.is_constant(c)
+            ):
                 halves = partitioner.halves(self.summarise(block, c, scratch))
                 split = two_way(halves, 0.1, partitioner.criterion)
                 if split is not None:

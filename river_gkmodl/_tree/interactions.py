@@ -63,9 +63,10 @@ class PairSearch:
         """Take a column of the block as a candidate."""
         block, values = self.block, self.block.values_of(c)
         bits = cython.cast(cython.p_uint, self.bits.data) + len(self.features) * self.n_words
-        owners, k = block.owners.data + block.starts.data[c], 0
+        owners, size = block.owners.data + block.starts.data[c], block.size_of(c)
+        k: cython.int = 0
         for r in range(block.n_rows):
-            is_present = k < block.size_of(c) and owners[k] == r
+            is_present: cython.bint = k < size and owners[k] == r
             upper: uint = halves.part_of(values[k] if is_present else NAN) == 1
             bits[self.positions.data[r] >> 5] |= upper << (self.positions.data[r] & 31)
             k += is_present

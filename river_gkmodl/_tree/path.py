@@ -80,7 +80,7 @@ class Path:
         remaining = 1.0
         for i in range(self.length):
             step = self.steps + i
-            prefetch(cython.cast(Node, step.node).model.terms.items)
+            cython.cast(Node, step.node).model.fetch()
             step.own_share = self.own_share(step, steady) if i + 1 < self.length else 1.0
             step.share = remaining * step.own_share
             remaining -= step.share

@@ -75,6 +75,7 @@ cdef class Block:
     cdef int size_of(self, int c) noexcept
     cdef double* values_of(self, int c) noexcept
     cdef p_outcome outcomes_of(self, int c) noexcept
+    cdef bint is_constant(self, int c) noexcept
     cdef bint is_clock(self, int c) except -1
 
 cpdef RowList row_list(object numbers)

@@ -259,8 +259,12 @@ class Window(Sampler):
     def read(self, number: float, row: Row, outcome: cython.pointer[Outcome]) -> float:
         """Like `peek`, and load the row too."""
         cells, dictionary = self.record(number), self.dictionary.data
-        cursor, end = cells + RECORD_HEAD, cells + n_cells_in(cells)
+        cursor: p_double = cells + RECORD_HEAD
+        end: p_double = cells + n_cells_in(cells)
+        features, values = row.features.data, row.values.data
+        zero: cython.double = 0.0
         feature: cython.int = 0
+        size: cython.int = 0
         row.clear()
         while cursor < end:
             word = cython.cast(longlong, cursor[0])
@@ -268,17 +272,20 @@ class Window(Sampler):
             for _ in range(CODES_PER_WORD):
                 code: cython.int = word & 255
                 word >>= 8
-                if code > ZERO:
-                    row.append(feature, dictionary[256 * feature + code])
-                elif code == LITERAL:
-                    row.append(feature, cursor[0])
-                    cursor += 1
-                elif code == ZERO:
-                    row.append(feature, 0.0)
-                elif code == JUMP:
+                if code == JUMP:
                     feature = cython.cast(cython.int, cursor[0]) - 1
                     cursor += 1
+                elif code != SKIP:  # the compiler can choose the source without a branch
+                    source: p_const_double = cursor
+                    if code > ZERO:
+                        source = dictionary + 256 * feature + code
+                    if code == ZERO:
+                        source = cython.address(zero)
+                    features[size], values[size] = feature, source[0]
+                    cursor += code == LITERAL
+                    size += 1
                 feature += 1
+        row.seal_listed(size)
         return self.peek(number, outcome)
 
     def read_from(
@@ -559,6 +566,14 @@ class Block:
         for k in range(size):
             sides.data[k] = (values[k] >= median) + (values[k] > median)
         return moves_with_time(sides.data, size)
+
+    def is_constant(self, c: cython.int) -> cython.bint:
+        """Whether every row has the same value, as many do deep in a tree."""
+        values = self.values_of(c)
+        for k in range(1, self.size_of(c)):
+            if values[k] != values[0]:
+                return False
+        return self.size_of(c) == self.n_rows
 
     def outcomes_of(self, c: cython.int) -> p_outcome:
         """One for each value of a column, until the next call."""
