@@ -41,7 +41,6 @@ from cython.cimports.river_gkmodl._summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._summaries.summary import Summary, add_mapped, lowest_cell
 from cython.cimports.river_gkmodl._window.window import Block
 
-from river_gkmodl._base.tuning import tuned
 from river_gkmodl._partitions.monotonic import made_monotonic
 from river_gkmodl._partitions.partition import dump_partition, load_partition
 from river_gkmodl._partitions.steady import steadied
@@ -55,7 +54,7 @@ MOST_WORK = cython.declare(Py_ssize_t, 100_000)
 # A feature in under this share of the rows is rare: it votes by its presence, and may be forgotten.
 RARE_SHARE = cython.declare(cython.double, 0.25)
 # A feature with more categories is an ID, whose values vote before they have earned a group.
-FEWEST_IDS = cython.declare(cython.double, tuned("FEWEST_IDS", 48))
+FEWEST_IDS = cython.declare(cython.double, 48)
 MOST_CACHED = cython.declare(cython.int, 60)  # categories; fetching ahead pays only for more
 
 SAVED_STATE = fields(

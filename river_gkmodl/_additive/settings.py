@@ -11,7 +11,6 @@ from cython.cimports.river_gkmodl._partitions.partitioner import Partitioner
 
 from river_gkmodl._base.arguments import check_flag, check_positive, check_resolution
 from river_gkmodl._base.text import EXACT, READABLE
-from river_gkmodl._base.tuning import tuned
 from river_gkmodl._partitions.search import CAREFUL, QUICK
 from river_gkmodl._summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 
@@ -22,7 +21,7 @@ SMALL_SUMMARY = cython.declare(cython.double, 2**17)
 
 # One whose categories tell something may grow to this share of a cap, and to this many of them.
 EARNED_SHARE = 0.3
-MOST_EARNED_VALUES = tuned("MOST_EARNED_VALUES", 2**19)
+MOST_EARNED_VALUES = 2**19
 
 
 @cython.no_gc
@@ -130,11 +129,11 @@ def small_settings(loss: Loss, half_life: object, rate_factor: float) -> Setting
     return Settings(
         loss=loss,
         half_life=half_life,
-        max_tuples=int(tuned("NODE_TUPLES", 24)),
-        max_values=int(tuned("NODE_VALUES", 256)),
+        max_tuples=24,
+        max_values=256,
         sketch_depth=2,
         named=False,
         effort=QUICK,
-        refresh_share=tuned("NODE_REFRESH_SHARE", 0.3),
+        refresh_share=0.3,
         rate_factor=rate_factor,
     )

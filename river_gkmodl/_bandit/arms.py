@@ -21,7 +21,6 @@ from cython.cimports.river_gkmodl._scoring.scores import Scores
 from cython.cimports.river_gkmodl._summaries.cells import Outcome, class_outcome
 
 from river_gkmodl._bandit.crosses import add_crosses
-from river_gkmodl._base.tuning import tuned
 from river_gkmodl._saving.state import AMOUNT, FLAG, fields, require
 
 # Times the root of the number of updates. More exploits sooner, and may miss a better arm.
@@ -229,7 +228,7 @@ class ArmsCore(Core):
 PATIENCE = cython.declare(cython.double, 4000)
 # Failures count as prompt if this share of about the last `PROMPTNESS_MEMORY` answered the latest
 # pull. Less would be fooled by contexts that repeat.
-PROMPT_SHARE = cython.declare(cython.double, tuned("PROMPT_SHARE", 0.9))
+PROMPT_SHARE = cython.declare(cython.double, 0.9)
 PROMPTNESS_MEMORY = cython.declare(cython.double, 20)
 
 SAVED = fields("pending", age=AMOUNT, promptness=AMOUNT, n_due=AMOUNT, is_late=FLAG)

@@ -34,13 +34,13 @@ NOISE_MEMORY = cython.declare(cython.double, 256)
 # A step follows an error up to this many deviations, plus the mean of what is clipped off. So it
 # resists an outlier, and is still right on average.
 CLIPPED_DEVIATIONS = cython.declare(cython.double, tuned("CLIPPED_DEVIATIONS", 4))
-TRIMMED_MEMORY = cython.declare(cython.double, tuned("TRIMMED_MEMORY", 8192))  # rows
+TRIMMED_MEMORY = cython.declare(cython.double, 8192)  # rows
 # Nats. A split on numbers costs little if it is wrong, as the parent goes on predicting.
-NUMERIC_SPLIT_PRICE = cython.declare(cython.double, tuned("NUMERIC_SPLIT_PRICE", 3.0))
-MOMENT_PRICE = cython.declare(cython.double, tuned("MOMENT_PRICE", 1.5))
+NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
+MOMENT_PRICE = cython.declare(cython.double, 1.5)
 
 # A row with a number adds at most this to a lead, or a passing season would replace a subtree.
-NUMERIC_LEAD_SHARE = cython.declare(cython.double, tuned("NUMERIC_LEAD_SHARE", 0.2))
+NUMERIC_LEAD_SHARE = cython.declare(cython.double, 0.2)
 
 SAVED = fields("loss", smoothing=(1e-9, 1e9))
 SAVED_OF_POISSON = fields("loss", repetition=(1.0, 16.0))

@@ -17,7 +17,6 @@ from cython.cimports.river_gkmodl._saving.archive import Archive
 from cython.cimports.river_gkmodl._summaries.cells import Outcome
 
 from river_gkmodl._base.arguments import is_number
-from river_gkmodl._base.tuning import tuned
 from river_gkmodl._base.warning import warn_caller
 from river_gkmodl._rows.values import sort_key
 from river_gkmodl._saving.state import AMOUNT, FLAG, fields, require
@@ -330,7 +329,7 @@ FIRST_ROWS = cython.declare(cython.double, 8)  # before which there is no tellin
 SETTLED_ROWS = cython.declare(cython.double, 100)
 
 # A value is wild this many ranges away. Fewer clips the heavy tails of real amounts.
-WILD_RANGES = cython.declare(cython.double, tuned("WILD_RANGES", 10))
+WILD_RANGES = cython.declare(cython.double, 10)
 # Three wild values within this many rows are real. More also believes a frequent placeholder.
 CLOSE_ROWS = cython.declare(cython.double, 500)
 LEAST_RATE = cython.declare(cython.double, 1e-12)  # that is ever predicted on a log scale

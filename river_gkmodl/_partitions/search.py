@@ -18,8 +18,6 @@ from cython.cimports.river_gkmodl._partitions.cost import (
 )
 from cython.cimports.river_gkmodl._summaries.summary import Table, new_table
 
-from river_gkmodl._base.tuning import tuned
-
 # The efforts of a search: add cuts while they pay; merge and polish if that leaves uneven parts;
 # always merge and polish; also look for bumps.
 QUICK, CAREFUL, POLISHED, THOROUGH = range(4)
@@ -255,9 +253,8 @@ MOST_PASSES = cython.declare(cython.int, 8)  # more gains little
 # The cells that one stage of a search may visit. More groups many classes better, and stalls a row.
 MOST_STEPS = cython.declare(cython.double, 1e6)
 
-IMAGINED_ROWS = cython.declare(
-    cython.double, tuned("IMAGINED_ROWS", 4)
-)  # of each class, as in the leaves of a PET
+# Of each class, as in the leaves of a PET.
+IMAGINED_ROWS = cython.declare(cython.double, 4)
 
 
 def search_groups(table: Table, effort: cython.int) -> float:

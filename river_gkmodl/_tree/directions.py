@@ -38,7 +38,7 @@ MOST_FEATURES = cython.declare(cython.double, tuned("MOST_FEATURES", 64))
 # Below the root, a linear vote needs at most this many features, and a quadratic one this many
 # cells. More follows curved boundaries in more dimensions, and takes time.
 MOST_FEATURES_IN_NODES = cython.declare(cython.int, tuned("MOST_FEATURES_IN_NODES", 16))
-MOST_CELLS_IN_NODES = cython.declare(cython.int, tuned("MOST_CELLS_IN_NODES", 1200))
+MOST_CELLS_IN_NODES = cython.declare(cython.int, 1200)
 # More gives more classes a covariance of their own, and takes time.
 MOST_QUADRATIC_CLASSES = cython.declare(cython.int, 32)
 # The first weight of a vote. More gains sooner where features act together, and loses elsewhere.
@@ -223,12 +223,12 @@ FEWEST_ROWS = cython.declare(cython.double, 16)  # to find a range in; fewer may
 # for this many. Fewer takes in a late feature sooner, and loses more history.
 LONGEST_WAIT = cython.declare(cython.double, 4096)
 # Passes that fill in a row's missing values from the others. More is exacter when many are missing.
-FILLING_PASSES = cython.declare(cython.int, tuned("FILLING_PASSES", 3))
+FILLING_PASSES = cython.declare(cython.int, 3)
 
 # An idle feature's linear effect is within this many deviations of chance. It also has under this
 # share of all linear effects, and of all MODL gains. More of either mutes faint real effects too.
 DEVIATIONS = cython.declare(cython.double, 4)
-NEGLIGIBLE_SHARE = cython.declare(cython.double, tuned("NEGLIGIBLE_SHARE", 0.003))
+NEGLIGIBLE_SHARE = cython.declare(cython.double, 0.003)
 
 SAMPLE_ROWS = cython.declare(cython.int, 512)  # that features are chosen by, and moments start from
 # The usual range leaves out this share at each end, and values are clipped this share of it beyond.

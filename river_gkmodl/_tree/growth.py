@@ -43,18 +43,18 @@ from river_gkmodl._base.tuning import tuned
 MOST_VALUES = 300_000
 BYTES_PER_VALUE = 300  # of the cap, so that the scratch of a fit stays a small part of it
 # A node keeps summaries from this many rows on. Fewer saves reading rows again, and takes memory.
-SUMMARISED_ROWS = cython.declare(cython.double, tuned("SUMMARISED_ROWS", 512))
+SUMMARISED_ROWS = cython.declare(cython.double, 512)
 # The rows in a search for an interaction or a test for a clock, and the new ones between searches.
 SAMPLE_ROWS = cython.declare(cython.int, 512)
 FEWEST_FOR_PAIRS = cython.declare(cython.double, tuned("FEWEST_FOR_PAIRS", 96))
 # Of the cap, unless the child is under 1 MiB. More lets a wide tree split, and overshoots further.
 CHILD_SHARE = 0.125
 # A path may split on a clock this often, as an era can matter. More leaves more dead branches.
-FREE_USES = cython.declare(cython.double, tuned("FREE_USES", 2))
+FREE_USES = cython.declare(cython.double, 2)
 
 # A branch keeps its model only if it sees less than this share of the rows of the model above it.
 # More keeps more models on a path, which takes time and gains little.
-DISTINCT_SHARE = cython.declare(cython.double, tuned("DISTINCT_SHARE", 0.15))
+DISTINCT_SHARE = cython.declare(cython.double, 0.06)
 
 
 @cython.no_gc
@@ -86,7 +86,7 @@ class Grower:
             rate_factor=0.5,
             loss=loss,
         )
-        self.node_settings = small_settings(loss, half_life, tuned("NODE_RATE", 2.0))
+        self.node_settings = small_settings(loss, half_life, 2.0)
         spare_bytes = max_bytes if has_joint_models else 0.0
         self.directions = Directions(schema, spare_bytes, self.root_settings)
         self.root_settings.share_cap(max_bytes)

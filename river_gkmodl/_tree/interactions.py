@@ -13,12 +13,9 @@ from cython.cimports.river_gkmodl._partitions.cost import multinomial, part_cost
 from cython.cimports.river_gkmodl._partitions.partition import Partition
 from cython.cimports.river_gkmodl._window.window import Block
 
-from river_gkmodl._base.tuning import tuned
-
 MOST_CANDIDATES = cython.declare(cython.int, 256)  # features; the search is quadratic
-REPEAT_PRICE = cython.declare(
-    cython.double, tuned("REPEAT_PRICE", 6.0)
-)  # nats, as a leaf searches again and again
+# Nats, as a leaf searches again and again.
+REPEAT_PRICE = cython.declare(cython.double, 6.0)
 
 
 @cython.no_gc

@@ -24,16 +24,16 @@ from river_gkmodl._saving.state import AMOUNT, FLAG, REAL, fields, require
 # Page-Hinkley's test. A longer memory, in rows, also notices slow drift. A lower tolerance or
 # threshold raises an alarm sooner, and more often in vain, which costs only time.
 LOSS_MEMORY = cython.declare(cython.double, 4096)
-TOLERATED_RISE = cython.declare(cython.double, tuned("TOLERATED_RISE", 0.05))
+TOLERATED_RISE = cython.declare(cython.double, 0.05)
 ALARM_THRESHOLD = cython.declare(cython.double, tuned("ALARM_THRESHOLD", 8))
 # The nats by which an alternate must lead. Fewer replaces a stale subtree sooner, and a sound one
 # by luck more often.
-WINNING_LEAD = cython.declare(cython.double, tuned("WINNING_LEAD", 24))
+WINNING_LEAD = cython.declare(cython.double, 24)
 # The rows of one round are not independent, so it counts for at most this share of that lead.
 # One burst then cannot replace a subtree.
-ROUND_SHARE = cython.declare(cython.double, tuned("ROUND_SHARE", 0.34))
+ROUND_SHARE = cython.declare(cython.double, 0.34)
 # The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
-ALTERNATE_TRIAL = cython.declare(cython.double, tuned("ALTERNATE_TRIAL", 500))
+ALTERNATE_TRIAL = cython.declare(cython.double, 500)
 
 SAVED = fields(
     "node",

@@ -23,9 +23,9 @@ from river_gkmodl._base.tuning import tuned
 LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
 # The blends' learning rates, and the share of a quick offset that is lost per row. Higher rates
 # find the better model sooner, and jitter.
-STEADY_BLEND_RATE = cython.declare(cython.double, tuned("STEADY_BLEND_RATE", 0.3))
+STEADY_BLEND_RATE = cython.declare(cython.double, 0.3)
 QUICK_BLEND_RATE = cython.declare(cython.double, tuned("QUICK_BLEND_RATE", 0.5))
-BLEND_LEAK = cython.declare(cython.double, tuned("BLEND_LEAK", 0.005))
+BLEND_LEAK = cython.declare(cython.double, 0.005)
 
 
 @cython.no_gc

@@ -10,6 +10,7 @@ import numpy as np
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.river_gkmodl._base.buffers import doubles
+from cython.cimports.river_gkmodl._base.loops import prefetch
 from cython.cimports.river_gkmodl._cores.core import Core
 from cython.cimports.river_gkmodl._losses.targets import Target
 from cython.cimports.river_gkmodl._rows.row import DIRECTION, Row
@@ -35,9 +36,9 @@ WINDOW_ROWS = tuned("WINDOW_ROWS", 2**18)  # more lets children start from more,
 WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
 # The window's shares of the cap: the most that it takes, and what it keeps when nodes need room.
 LARGEST_WINDOW = 0.45
-SMALLEST_WINDOW = cython.declare(cython.double, tuned("SMALLEST_WINDOW", 0.2))
+SMALLEST_WINDOW = cython.declare(cython.double, 0.2)
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
-CRAMPED_NODES = tuned("CRAMPED_NODES", 16)
+CRAMPED_NODES = 16
 IMPORTANCE_ROWS = 1000
 
 SAVED = fields("tree", is_cramped=FLAG, n_switches=AMOUNT)
@@ -209,6 +210,7 @@ class TreeCore(Core):
 
     def widen(self, path: Path) -> cython.int:
         for i in range(path.length):
+            prefetch(path.node(i).rows.buffer.data + path.node(i).rows.size)  # for `train`
             if path.node(i).model.statistics.n_counts < self.target.n_counts:
                 path.node(i).model.widen(self.target.n_counts)
                 self.node_bytes += path.node(i).remeasure()

@@ -32,7 +32,7 @@ PROBE_GAP = cython.declare(cython.int, 4)
 # While the quick offsets help, each of a model's first rows brings a replay. That falls off to the
 # lowest rate. More of either fits the steady weights sooner, and takes time.
 YOUNG_ROWS = cython.declare(cython.double, 450)
-LOWEST_REPLAY_RATE = cython.declare(cython.double, tuned("LOWEST_REPLAY_RATE", 0.08))
+LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.08)
 
 SAVED = fields(
     "order",
