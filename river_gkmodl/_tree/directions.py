@@ -30,6 +30,7 @@ from river_gkmodl._base.tuning import tuned
 from river_gkmodl._linear.moments import OVERALL
 from river_gkmodl._saving.state import LARGEST, require
 from river_gkmodl._tree.node import walk
+from river_gkmodl._window.window import FEWEST_CROSSINGS, SAMPLE_ROWS
 
 # The cells of the root's covariances. More serves more classes quadratically, and takes time.
 MOST_CELLS = 32_768
@@ -230,7 +231,6 @@ FILLING_PASSES = cython.declare(cython.int, 3)
 DEVIATIONS = cython.declare(cython.double, 4)
 NEGLIGIBLE_SHARE = cython.declare(cython.double, 0.003)
 
-SAMPLE_ROWS = cython.declare(cython.int, 512)  # that features are chosen by, and moments start from
 # The usual range leaves out this share at each end, and values are clipped this share of it beyond.
 # A wider one keeps more of a real tail, and lets outliers bend the covariance.
 TAIL_SHARE = cython.declare(cython.double, 0.02)
@@ -331,7 +331,7 @@ class Basis:
                 continue
             if feature in held:  # it keeps its place against one that is only a little better
                 ranking.append((-2 * state.gain - 20, feature))
-            elif self.takes_clocks or not block.is_clock(c):
+            elif self.takes_clocks or not block.is_clock(c, FEWEST_CROSSINGS):
                 ranking.append((-state.gain, feature))
         return sorted(map(operator.itemgetter(1), sorted(ranking)[: self.most_size]))
 

@@ -38,14 +38,14 @@ from cython.cimports.river_gkmodl._window.window import (
 
 from river_gkmodl._additive.settings import small_settings
 from river_gkmodl._base.tuning import tuned
+from river_gkmodl._window.window import FEWEST_CROSSINGS, SAMPLE_ROWS
 
 # The values that one fit may read. More gives children a better start, and lengthens that row.
 MOST_VALUES = 300_000
 BYTES_PER_VALUE = 300  # of the cap, so that the scratch of a fit stays a small part of it
 # A node keeps summaries from this many rows on. Fewer saves reading rows again, and takes memory.
 SUMMARISED_ROWS = cython.declare(cython.double, 512)
-# The rows in a search for an interaction or a test for a clock, and the new ones between searches.
-SAMPLE_ROWS = cython.declare(cython.int, 512)
+# The new rows before a search for an interaction. Fewer finds one sooner, and takes time.
 FEWEST_FOR_PAIRS = cython.declare(cython.double, tuned("FEWEST_FOR_PAIRS", 96))
 # Of the cap, unless the child is under 1 MiB. More lets a wide tree split, and overshoots further.
 CHILD_SHARE = 0.125
@@ -287,7 +287,7 @@ class Grower:
         for k in range(rows.size):
             window.read_from(rows, k, row, cython.address(outcome))
             sides.data[k] = (split.part_of(row.value_of(feature)) + 3) % 3
-        return rows.size > 0 and moves_with_time(sides.data, rows.size)
+        return rows.size > 0 and moves_with_time(sides.data, rows.size, FEWEST_CROSSINGS)
 
     def divide(
         self,

@@ -76,9 +76,9 @@ cdef class Block:
     cdef double* values_of(self, int c) noexcept
     cdef p_outcome outcomes_of(self, int c) noexcept
     cdef bint is_constant(self, int c) noexcept
-    cdef bint is_clock(self, int c) except -1
+    cdef bint is_clock(self, int c, double share) except -1
 
 cpdef RowList row_list(object numbers)
 cdef int n_codes_in(const double* record) noexcept
 cdef bint is_sound(const double* record, int n_features, int n_coded, int n_counts) noexcept
-cdef bint moves_with_time(const int* sides, int n_rows) noexcept
+cdef bint moves_with_time(const int* sides, int n_rows, double share) noexcept

@@ -50,9 +50,12 @@ from river_gkmodl._saving.state import AMOUNT, fields, require
 
 LONGEST_SKIP = cython.declare(cython.int, 8)  # features; a jump is shorter beyond it
 MOST_CODED = 512  # features with a dictionary
+SAMPLE_ROWS = 512  # in a test for a clock, a search for an interaction or a choice of features
 # A clock changes sides under this share as often as chance would. More also takes features that
-# merely move slowly for clocks.
-FEWEST_CROSSINGS = cython.declare(cython.double, tuned("FEWEST_CROSSINGS", 0.03))
+# merely move slowly, such as the temperature. That costs a learning tree little, but a frozen one
+# would go blind to them.
+FEWEST_CROSSINGS = tuned("FEWEST_CROSSINGS", 0.25)
+FEWEST_CROSSINGS_WHEN_FROZEN = 0.03
 
 SAVED = fields("window", first=(0.0, 2.0**52), mean_weight=AMOUNT)
 
@@ -333,11 +336,12 @@ class Window(Sampler):
 
     def clocks(self, features: Any, row: Row) -> dict[int, float]:
         """The median of each feature that moves with time, and is now at an end of its summary."""
-        block, clocks = self.columns(self.sample(512, INFINITY), row), {}
+        block, clocks = self.columns(self.sample(SAMPLE_ROWS, INFINITY), row), {}
         for c in range(block.n_columns):
             feature, size = block.features.data[c], block.size_of(c)
             state = features.state(feature)
-            if state is not None and row.kinds.data[feature] != CATEGORY and block.is_clock(c):
+            is_number = state is not None and row.kinds.data[feature] != CATEGORY
+            if is_number and block.is_clock(c, FEWEST_CROSSINGS_WHEN_FROZEN):
                 values, ends = listed(block.values_of(c), size), state.summary.tuples()[0][[0, -1]]
                 median, latest = np.quantile(values, 0.5, method="lower"), values[size - 1]
                 # Kept rows may be a sample, so the latest can fall a little short of the end.
@@ -485,7 +489,7 @@ def is_sound(
     )
 
 
-def moves_with_time(sides: p_const_int, n_rows: cython.int) -> cython.bint:
+def moves_with_time(sides: p_const_int, n_rows: cython.int, share: float) -> cython.bint:
     """The runs test of Wald and Wolfowitz, on the sides (0 to 2) of some rows in time order.
 
     A clock, a counter or the month changes sides far less often than chance would have it.
@@ -496,7 +500,7 @@ def moves_with_time(sides: p_const_int, n_rows: cython.int) -> cython.bint:
         sizes[sides[k]] += 1
         n_crossings += k > 0 and sides[k] != sides[k - 1]
     by_chance = n_rows - dot(sizes, sizes, 3) / max(n_rows, 1)
-    return n_crossings <= 2 + FEWEST_CROSSINGS * by_chance
+    return n_crossings <= 2 + share * by_chance
 
 
 @cython.no_gc
@@ -558,14 +562,14 @@ class Block:
     def values_of(self, c: cython.int) -> p_double:
         return self.cells.data + self.starts.data[c]
 
-    def is_clock(self, c: cython.int) -> cython.bint:
+    def is_clock(self, c: cython.int, share: float) -> cython.bint:
         """Whether a column of rows in time order stays on one side of its median for long."""
         values, size = self.values_of(c), self.size_of(c)
         order, sides = argsort(values, size), ints(size)
         median = values[order.data[size // 2]]
         for k in range(size):
             sides.data[k] = (values[k] >= median) + (values[k] > median)
-        return moves_with_time(sides.data, size)
+        return moves_with_time(sides.data, size, share)
 
     def is_constant(self, c: cython.int) -> cython.bint:
         """Whether every row has the same value, as many do deep in a tree."""
