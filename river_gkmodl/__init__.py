@@ -17,7 +17,7 @@ from river_gkmodl._estimators.sketched_tree import SketchedHoeffdingTreeClassifi
 from river_gkmodl._estimators.splitters import CountMinSplitter, GKModlSplitter
 from river_gkmodl._estimators.tree import GKModlTreeClassifier
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AveragedPETClassifier",
     "AveragedPETPolicy",

@@ -7,7 +7,7 @@ import random
 
 import numpy as np
 import pytest
-from streams import CLASSIFIERS, fit, held_out_accuracy, mixed, play, priced
+from streams import CLASSIFIERS, fit, held_out_accuracy, labelled, mixed, play, priced
 
 import river_gkmodl as gk
 from river_gkmodl._base import prequential as scoring
@@ -176,6 +176,21 @@ def right_pulls_among_noise(seed, click_rates, n_features):
         if len(waiting) > 1000:
             policy.update(*waiting.popleft())
     return right
+
+
+def test_rewards_that_are_a_few_pulls_late_are_learned_as_prompt_ones():
+    rows = labelled(lambda x: x["a"] > 0.5, 1000, noise=0.2)
+
+    def learned(delay):
+        policy = gk.AveragedPETPolicy(seed=0)
+        for i in range(len(rows) + delay):
+            if i < len(rows):
+                policy.pull(["only"], rows[i][0])
+            if i >= delay:
+                policy.update("only", *rows[i - delay])
+        return policy.reward_model("only").predict_proba_one(rows[0][0])
+
+    assert learned(0) == learned(5) != learned(200)
 
 
 def test_the_bandit_does_not_fit_noise_to_a_few_clicks():

@@ -52,7 +52,7 @@ def test_no_count_is_lost_whatever_each_side_saw(cls):
 
 
 def test_weights_average_by_mass_before_the_kept_rows_refit_them(monkeypatch):
-    monkeypatch.setattr("river_gkmodl._cores.additive.REPLAYS_AFTER_MERGING", 0)
+    monkeypatch.setattr("river_gkmodl._cores.additive.PASSES_AFTER_MERGING", 0)
     small = fit(GKModlNaiveBayes(stationary=True), mixed(1000))
     large = fit(GKModlNaiveBayes(stationary=True), mixed(3000, 1))
 
@@ -126,10 +126,8 @@ def test_each_row_counts_once_when_a_worker_dies(client, tmp_path):
 
 
 def test_dask_errors_are_clear_and_change_nothing(client):
-    frame, model = (
-        dask_frame([*mixed(100), ({"size": 1.0, "flag": True}, None)], 3),
-        GKModlNaiveBayes(),
-    )
+    frame = dask_frame([*mixed(100), ({"size": 1.0, "flag": True}, None)], 3)
+    model = GKModlNaiveBayes()
     for arguments, message in [
         ((model, frame, "y"), "label is missing"),
         ((model, frame, "label"), "'label'"),

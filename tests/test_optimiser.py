@@ -1,70 +1,51 @@
-"""The weights' steps, against AdaGrad written out in plain Python."""
+"""The learned weights, against the gradient and the optimum of the log loss."""
 
-import math
+import random
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.optimize import minimize_scalar
+from scipy.special import log_expit, softmax
 from streams import fit, labelled
 
 from river_gkmodl import GKModlNaiveBayes
 
-FIELDS = ("value", "steady", "squared_gradients", "steady_squared_gradients")
-
-
-def learned(model):
-    return model.__getstate__()["learned"]
-
 
 def weights(model):
-    """By field: the two biases, the weight of rare features, then one per feature."""
-    return {field: np.frombuffer(learned(model)[f"weight.{field}"]).copy() for field in FIELDS}
+    return {row["feature"]: row["weight"] for row in model.feature_table()}
 
 
-def number(model, name):
-    return np.frombuffer(learned(model)[name]).item()
-
-
-def gradients(model, x, y):
-    """Of the log loss, for the biases and the weights."""
+def gradient(model, x, y, name):
     why, labels = model.explain_one(x), list(model.predict_proba_one(x))
     errors = softmax([why.scores[label] for label in labels]) - np.equal(labels, y)
-    votes = [[why.contributions[name][label] for label in labels] for name in x]
-    return np.array([*errors, 0, *(votes @ errors / weights(model)["value"][3:])])
+    return errors @ [why.contributions[name][label] for label in labels] / weights(model)[name]
 
 
-def test_a_quick_step_is_adagrad_with_a_leak():
-    rows = labelled(lambda x: x["a"] + x["b"] > 1, 3200, 2, noise=0.1)
-    model, n_checked = fit(GKModlNaiveBayes(), rows[:3000]), 0
-    for x, y in rows[3000:]:
-        before, gradient = weights(model), gradients(model, x, y)
-        scale, n_replays = (
-            number(model, "optimiser.rate_scale"),
-            number(model, "sampler.n_replays"),
-        )
-        model.learn_one(x, y)
-        if number(model, "sampler.n_replays") == n_replays:
-            squares = 0.999 * before["squared_gradients"] + gradient**2 + 0.001 * 0.5
-            gradient[:2] += 0.02 * before["value"][:2]
-            rates = scale * np.array([0.315, 0.315, 0, 0.2, 0.2])
-            step = rates * gradient / np.sqrt(squares + 10)
-            leak = 0.0007 * (before["value"] - before["steady"])
-            assert weights(model)["value"] == pytest.approx(
-                before["value"] - step - leak, abs=1e-12
-            )
-            n_checked += 1
-    assert n_checked > 100
+def test_a_weight_steps_against_the_gradient_of_the_newest_row():
+    rows = labelled(lambda x: x["a"] + x["b"] > 1, 21_000, 2, noise=0.1)
+    model, slopes, steps = fit(GKModlNaiveBayes(), rows[:20_000]), [], []
+    for x, y in rows[20_000:]:
+        before = weights(model)["a"]
+        slopes.append(gradient(model, x, y, "a"))
+        steps.append(weights(fit(model, [(x, y)]))["a"] - before)
+    assert np.corrcoef(slopes, steps)[0, 1] < -0.9
 
 
-def test_a_steady_step_is_adagrad_on_a_kept_row():
-    rows = [({"a": float(i % 2)}, (i % 2 == 1) != (i % 10 < 2)) for i in range(6100)]
-    model = fit(GKModlNaiveBayes(stationary=True), rows[:6000])
-    for row in rows[6000:]:
-        before, candidates = weights(model), []
-        for a, y in [(0.0, False), (0.0, True), (1.0, False), (1.0, True)]:
-            gradient = gradients(model, {"a": a}, y)[3]
-            squares = 0.9995 * before["steady_squared_gradients"][3] + gradient**2 + 0.0005 * 0.5
-            candidates.append(before["steady"][3] - 0.07 * gradient / math.sqrt(squares))
-        after = weights(fit(model, [row]))
-        assert min(abs(after["steady"][3] - value) for value in candidates) < 1e-12
-        assert after["value"][3] == after["steady"][3] != before["steady"][3]
+def test_a_burst_moves_the_answer_and_then_wears_off():
+    rows = labelled(lambda x: x["a"] > 0.5, 12_000, 1, noise=0.2)
+    model, high = fit(GKModlNaiveBayes(), rows[:8000]), {"a": 0.9}
+    assert fit(model, [(high, False), ({"a": 0.1}, True)] * 40).predict_proba_one(high)[True] < 0.7
+    assert fit(model, rows[8000:]).predict_proba_one(high)[True] == pytest.approx(0.8, abs=0.08)
+
+
+@pytest.mark.parametrize("stationary", [False, True])
+def test_the_weights_of_copies_add_up_to_the_best_weight_of_one(stationary):
+    rng = random.Random(0)
+    signs = np.array([rng.choice([-1.0, 1.0]) for _ in range(30_000)])
+    labels = np.array([sign if rng.random() < 0.8 else -sign for sign in signs])
+    rows = [
+        (dict.fromkeys("abc", sign), label > 0) for sign, label in zip(signs, labels, strict=True)
+    ]
+    best = minimize_scalar(lambda w: -log_expit(w * np.log(4) * signs * labels).mean()).x
+    model = fit(GKModlNaiveBayes(stationary=stationary), rows)
+    assert sum(weights(model).values()) == pytest.approx(best, abs=0.25)

@@ -80,6 +80,18 @@ def test_a_predictor_explains_and_gives_quantiles():
     assert total == pytest.approx(predictor.predict_one(rows[0][0]))
 
 
+def test_a_frozen_tree_counts_the_rows_since_its_last_refresh():
+    def rows(n, shops):
+        return [({"half": i % 2, "shop": shops[i // 2 % len(shops)]}, 0.0) for i in range(n)]
+
+    rng, effects = random.Random(0), {"a": -5, "b": 5, "new": 20}
+    history = [*rows(6000, "ab"), *rows(20, ["new"]) * 2]
+    history = [(x, (2 * x["half"] - 1) * effects[x["shop"]] + rng.gauss(0, 1)) for x, _ in history]
+    predictor = fit(gk.GKModlTreeRegressor(stationary=True), history).freeze()
+    low, high = (predictor.predict_one({"half": half, "shop": "new"}) for half in (0, 1))
+    assert high - low > 15
+
+
 def test_a_burst_of_one_label_is_left_out_by_default():
     rows = labelled(lambda x: x["a"] > 0.5, 20_000, noise=0.2)
     model = fit(gk.GKModlTreeClassifier(), [*rows, *((x, True) for x, _ in rows[:15])])

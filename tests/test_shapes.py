@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 import pytest
-from streams import accuracy, fit, labelled, play, priced, reloaded
+from streams import CLASSIFIERS, accuracy, fit, held_out_accuracy, labelled, play, priced, reloaded
 
 import river_gkmodl as gk
 
@@ -19,20 +19,41 @@ def test_an_outage_is_believed_and_so_is_its_end():
         assert accuracy(model, rows[start + 3000 : start + 6000]) > 0.9
 
 
-def test_drift_is_followed_in_sorted_files():
+@pytest.mark.parametrize("seed", range(6))
+def test_drift_is_followed_in_sorted_files(seed):
     model = gk.GKModlTreeClassifier()
-    for seed in range(30):
-        rows = labelled(lambda x, name="ab"[seed >= 15]: x[name] > 0.5, 500, seed=seed)
-        hits = np.mean([model.predict_one(x) == y for x, y in rows])
+    before, after = lambda x: (x["a"] > 0.5) == (x["b"] > 0.3), lambda x: x["b"] > x["a"] + 0.3
+    for file in range(28):
+        rows = labelled(before if file < 20 else after, 1000, seed=100 * seed + file)
+        hits = held_out_accuracy(model, rows)
         fit(model, sorted(rows, key=lambda row: row[1]))
-    assert hits > 0.95
+    assert hits > 0.9
 
 
-def test_a_rare_flag_gets_a_part_of_its_own():
-    rng = random.Random(0)
-    flags = [rng.random() < 0.005 for _ in range(40_000)]
-    rows = [({"flag": float(f)}, rng.random() < (0.5 if f else 0.001)) for f in flags]
-    assert fit(gk.AveragedPETClassifier(), rows).predict_proba_one({"flag": 1.0})[True] > 0.3
+@pytest.mark.parametrize("cls", CLASSIFIERS)
+def test_a_rare_flag_gets_its_own_rate_live_and_frozen(cls):
+    errors = []
+    for seed in range(5):
+        rng = random.Random(seed)
+        flags = [rng.random() < 0.005 for _ in range(60_000)]
+        rows = [({"flag": float(f)}, rng.random() < (0.5 if f else 0.001)) for f in flags]
+        model = fit(cls(), rows)
+        errors.append(
+            [m.predict_proba_one({"flag": 1.0})[True] - 0.5 for m in (model, model.freeze())]
+        )
+    live, frozen = np.abs(errors).mean(axis=0)
+    assert live < 0.12 and frozen < (0.25 if cls is gk.AveragedPETClassifier else 0.12)
+
+
+def test_a_noisy_minority_gets_intervals_of_its_own_width():
+    rng, model, widths = random.Random(0), gk.GKModlTreeRegressor(), []
+    for i in range(30_000):
+        x = {"few": rng.random() < 0.04, "a": rng.random()}
+        if x["few"] and i > 10_000:
+            low, high = model.predict_quantiles_one(x, [0.05, 0.95])
+            widths.append((high - low) / (2 * 1.645))
+        model.learn_one(x, 10 * x["a"] + rng.gauss(0, 5 if x["few"] else 1))
+    assert np.quantile(widths, [0.1, 0.9]) == pytest.approx([5, 5], rel=0.3)
 
 
 def test_brands_earn_room_and_ids_do_not():

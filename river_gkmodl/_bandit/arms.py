@@ -183,7 +183,7 @@ class ArmsCore(Core):
         return p + sqrt(doubt * p * (1 - p)) + doubt
 
     def explore(self, bounds: Doubles) -> list[float]:
-        """Odds that fall with an arm's relative gap to the best hope."""
+        """Odds that fall with an arm's relative gap to the highest upper bound."""
         best = 0.0
         for a in range(bounds.size):
             best = max(best, bounds.data[a])

@@ -35,7 +35,7 @@ PASSES_BEFORE_FREEZING = 8
 @cython.no_gc
 @cython.cclass
 class AdditiveCore(Core):
-    """`ballot` holds the row with `ballot_serial`, so learning reuses the prediction before it."""
+    """`scored` holds the row with `scored_serial`, so learning reuses the prediction before it."""
 
     def __init__(self, schema: Schema, settings: Settings, classes: Classes | None = None) -> None:
         self.classes = classes or Classes()
@@ -80,9 +80,9 @@ class AdditiveCore(Core):
         self.model.credit(row, self.scored, 1.0, credits)
         self.find_baseline(credits)
         if self.classes.class_weights is not None and isinstance(self.model.loss, AverageLoss):
-            tilted = self.predict_row(row)  # here the scores are the probabilities themselves
+            weighted = self.predict_row(row)  # here the scores are the probabilities themselves
             for j in range(credits.n_scores):
-                factor = tilted[j] / self.scored.prediction[j]
+                factor = weighted[j] / self.scored.prediction[j]
                 credits.baseline[j] *= factor
                 for feature in range(credits.n_features):
                     credits.line(feature)[j] *= factor

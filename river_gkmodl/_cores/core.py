@@ -304,7 +304,7 @@ class Core:
             return action(*arguments)
 
     def explain_row(self, row: Row, credits: Contributions) -> cython.int:
-        """Enter a row in a cleared ledger, so that it adds up to the scores of the prediction."""
+        """Write into cleared contributions what adds up to the scores of a row's prediction."""
         raise NotImplementedError
 
     def explain(self, rows: Any, n_rows: Py_ssize_t, lists_absent: bool) -> tuple[Any, ...]:

@@ -108,15 +108,11 @@ class Reporting(CoreOwner):
             names = naming.part_names(
                 partition, state.kind, self._core.model.settings.digits_in_full
             )
-            counts, evidence = (
-                partition.class_counts(),
-                self._core.model.terms.tables()[state.feature][2],
-            )
+            counts = partition.class_counts()
+            evidence = self._core.model.terms.tables()[state.feature][2]
             members = naming.members_by_part(partition)
-        counts, adds = (
-            pad(counts, n_counts),
-            self._core.model.vote_scale() * pad(evidence, n_scores) + 0.0,
-        )
+        counts = pad(counts, n_counts)
+        adds = self._core.model.vote_scale() * pad(evidence, n_scores) + 0.0
         totals = counts[:, 0] if statistics.holds_sums else counts.sum(axis=1)
         cells: dict[str, Any] = {"part": names, "count": totals.tolist()}
         divisors = np.where(totals > 0, totals, 1)

@@ -134,10 +134,8 @@ class Translation:
                 if k == len(levels):
                     levels.append(({}, np.zeros(len(self.nodes), int), np.zeros(len(self.nodes))))
                 places, chosen, weights = levels[k]
-                chosen[number], weights[number] = (
-                    places.setdefault(path[k].model, len(places)),
-                    share,
-                )
+                chosen[number] = places.setdefault(path[k].model, len(places))
+                weights[number] = share
         return [(list(places), chosen, weights) for places, chosen, weights in levels]
 
     def _level(self, models: list[Any], chosen: Any, shares: Any, leaf: str) -> str:

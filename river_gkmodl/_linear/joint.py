@@ -67,7 +67,7 @@ class Joint:
         return 0
 
     def scratch_size(self) -> Py_ssize_t:
-        """The free cells of a ballot that `vote` needs."""
+        """The free cells of the scores that `vote` needs."""
         return 0
 
     def vote(self, point: p_const_double, left_out: p_outcome, scored: Scores) -> None:
@@ -189,10 +189,8 @@ class Discriminant(Joint):
         )
         tables = {"intercepts": intercepts, "slopes": slopes.reshape(size, n_classes)}
         if n_slots > 0:
-            whitenings, slots = (
-                np.zeros((size, size, n_slots)),
-                np.minimum(np.arange(n_classes), n_slots - 1),
-            )
+            whitenings = np.zeros((size, size, n_slots))
+            slots = np.minimum(np.arange(n_classes), n_slots - 1)
             whitenings[np.triu_indices(size)] = packed.reshape(-1, n_slots)
             tables["whitenings"] = whitenings[:, :, slots]
             tables["offsets"] = offsets.reshape(size, n_slots)[:, slots]

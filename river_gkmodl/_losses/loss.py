@@ -495,19 +495,15 @@ class PoissonLoss(SquaredLoss):
 
     def criterion(self, statistics: Statistics) -> Criterion:
         # A weight is an exposure, which makes a rate steadier: so the squares are per row.
-        squares, mean = (
-            cython.cast(NumberStatistics, statistics).squares,
-            max(statistics.mean(), 1e-100),
-        )
+        squares = cython.cast(NumberStatistics, statistics).squares
+        mean = max(statistics.mean(), 1e-100)
         variance = max(self.repetition * squares / max(statistics.n_rows, 1.0), (1e-6 * mean) ** 2)
         return poisson(1 / variance, mean)
 
     def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
         whole: Sums = sum_of_parts(partition)
-        mean, imagined = (
-            max(whole.total / max(whole.weight, 1e-300), 1e-100),
-            self.imagined(whole.weight),
-        )
+        mean = max(whole.total / max(whole.weight, 1e-300), 1e-100)
+        imagined = self.imagined(whole.weight)
         for part in range(partition.n_parts):
             evidence[part] = log_rate(sums_at(partition.row(part))[0], mean, imagined)
         return 0

@@ -16,7 +16,7 @@ cdef class Labels:
 cdef class ClassWeights:
     cdef dict class_weight
     cdef Doubles weights
-    cdef Doubles tilted
+    cdef Doubles weighted
     cdef const double* find_weights(self, list labels, const double* counts, int n_counts) except NULL
     cdef const double* apply(self, const double* probabilities, list labels, const double* counts, int n_counts) except NULL
 

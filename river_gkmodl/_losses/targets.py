@@ -120,7 +120,7 @@ class ClassWeights:
 
     def __init__(self, class_weight: Any) -> None:
         self.class_weight = class_weight
-        self.weights, self.tilted = doubles(1), doubles(1)
+        self.weights, self.weighted = doubles(1), doubles(1)
 
     def find_weights(
         self, labels: list[Any], counts: p_const_double, n_counts: cython.int
@@ -143,14 +143,14 @@ class ClassWeights:
         n_counts: cython.int,
     ) -> p_const_double:
         weights, n_classes = self.find_weights(labels, counts, n_counts), len(labels)
-        self.tilted.reserve(n_classes)
-        tilted = self.tilted.data
+        self.weighted.reserve(n_classes)
+        weighted = self.weighted.data
         for j in range(n_classes):
-            tilted[j] = probabilities[j] * weights[j]
-        total = total_of(tilted, n_classes)
+            weighted[j] = probabilities[j] * weights[j]
+        total = total_of(weighted, n_classes)
         for j in range(n_classes):
-            tilted[j] /= total
-        return tilted
+            weighted[j] /= total
+        return weighted
 
 
 def class_weights_for(class_weight: Any) -> ClassWeights | None:
@@ -201,7 +201,7 @@ class Target:
     def finish(
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
     ) -> p_const_double:
-        """A model's prediction as the user gets it, given that model's tally."""
+        """A model's prediction as the user gets it, given that model's counts."""
         raise NotImplementedError
 
     def weigh_scores(

@@ -302,10 +302,8 @@ class Schema:
         for k in range(self.n_crosses()):
             cross = cython.cast(cython.pointer[Cross], self.crosses.data) + k
             feature = cython.cast(cython.int, cross.feature)
-            first, second = (
-                cython.cast(cython.int, cross.first),
-                cython.cast(cython.int, cross.second),
-            )
+            first = cython.cast(cython.int, cross.first)
+            second = cython.cast(cython.int, cross.second)
             a, b = row.value_of(first), row.value_of(second)
             if isnan(a + b) or not isnan(row.value_of(feature)):
                 continue

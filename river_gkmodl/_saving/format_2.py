@@ -147,11 +147,9 @@ def _stores(state: _State) -> list[list[_Row]]:
         ),
         strict=True,
     )
-    values, features, kinds = (
-        state.each("store.values"),
-        state.each("store.features"),
-        state.array("schema.kinds"),
-    )
+    values = state.each("store.values")
+    features = state.each("store.features")
+    kinds = state.array("schema.kinds")
 
     def read(
         time: float, label: float, w: float, target: float, size: float, has_gaps: float
@@ -177,11 +175,9 @@ def _queues(state: _State, holds_sums: bool) -> list[list[_Row]]:
     population, n_rows = (
         state.array(f"features.{name}").copy() for name in ("population", "n_rows")
     )
-    starts, kinds, queues = (
-        np.cumsum([0, *state.each("model.n_counts")]).astype(int),
-        state.array("schema.kinds"),
-        [],
-    )
+    starts = np.cumsum([0, *state.each("model.n_counts")]).astype(int)
+    kinds = state.array("schema.kinds")
+    queues = []
     [clock] = state.each("core.clock")
     for model, has_queue in enumerate(state.each("model.has_queue")):
         size, width = map(int, next(shapes)) if has_queue else (0, 0)

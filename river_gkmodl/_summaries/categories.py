@@ -314,10 +314,8 @@ class Categories(Summary):
 
     def repeated_newcomers(self, n_counts: cython.int) -> Table:
         """A bin for each value in the later half of the entries that has come more than once."""
-        table, shared = (
-            new_table(min(self.size, 4096), n_counts, self.holds_sums),
-            min(n_counts, self.n_counts),
-        )
+        table = new_table(min(self.size, 4096), n_counts, self.holds_sums)
+        shared = min(n_counts, self.n_counts)
         most_bins, table.n_bins = table.n_bins, 0
         for i in range(self.size // 2, self.size):
             cells = self.entry(i) + ENTRY_HEAD

@@ -64,10 +64,8 @@ class TreeCore(Core):
     def start(self) -> None:
         settings = self.grower.root_settings
         n_rows = min(WINDOW_ROWS, WINDOW_HALF_LIVES * (settings.half_life or math.inf) + 16)
-        root, window = (
-            self.grower.new_leaf(0, self.clock),
-            Window(int(n_rows), LARGEST_WINDOW * self.max_bytes),
-        )
+        root = self.grower.new_leaf(0, self.clock)
+        window = Window(int(n_rows), LARGEST_WINDOW * self.max_bytes)
         self.order = LabelOrder(settings.stationary, self.loss.holds_sums)
         self.window, self.over_budget, self.is_cramped = window, False, False
         self.plant(root)
@@ -346,11 +344,9 @@ class TreeCore(Core):
         path.follow(node.alternate, row, self.target.n_scores)
         self.widen(path)
         self.train(path, row, outcome, False)
-        theirs, mine, w = (
-            path.steps[0].forecast,
-            self.path.steps[position].forecast,
-            min(outcome.w, 1.0),
-        )
+        theirs = path.steps[0].forecast
+        mine = self.path.steps[position].forecast
+        w = min(outcome.w, 1.0)
         node.note_lead(self.loss.lead(node.model.statistics, theirs, mine, outcome), w)
         refreshed = self.refresh(
             path, row, outcome.label, node.alternate.model.n_refreshes != n_refreshes

@@ -398,10 +398,8 @@ class Window(Sampler):
     def load(self, archive: Archive, n_features: cython.int, n_counts: cython.int) -> None:
         Sampler.load_draws(self, archive)
         archive.take_fields(self, SAVED)
-        n_rows, n_coded = (
-            archive.take_int("window.n_rows", 0, 2**22),
-            archive.take_int("window.n_coded", 0, n_features),
-        )
+        n_rows = archive.take_int("window.n_rows", 0, 2**22)
+        n_coded = archive.take_int("window.n_coded", 0, n_features)
         self.dictionary = archive.take_many("window.dictionary", 256 * n_coded, -INFINITY, INFINITY)
         self.widen_ring(n_rows + archive.take_int("window.n_spare", 0, 2**20))
         for _ in range(n_rows):
