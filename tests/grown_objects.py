@@ -65,6 +65,12 @@ GROWN = {
     "dated naive Bayes": (gk.GKModlNaiveBayes, 1500),
     "dated tree": (gk.GKModlTreeClassifier, 1500),
     "dated discretizer": (gk.GKModlDiscretizer, 600),
+    "dated detector": (lambda: gk.GKModlDriftDetector(window_size=100), 1000),
+    "Poisson regressor": (lambda: gk.GKModlTreeRegressor(loss="poisson"), 2000),
+}
+GROWN |= {
+    f"frozen {name}": GROWN[name]
+    for name in ("dated naive Bayes", "PET", "tree", "regressor", "Poisson regressor")
 }
 
 
@@ -80,7 +86,9 @@ def answer(thing, x):
         return thing.measures({x["count"]})
     if isinstance(thing, gk.patterns.Itemizer):
         return dict.fromkeys(map(repr, thing.items(x)), 1)
-    if isinstance(thing, gk.GKModlTreeRegressor):
+    if isinstance(thing, gk.GKModlDriftDetector):
+        return thing.levels
+    if hasattr(thing, "predict_quantiles_one"):
         return [thing.predict_one(x), *thing.predict_quantiles_one(x, [0.1, 0.9])]
     return output(thing, x)
 
@@ -98,7 +106,7 @@ def grown(name):
         for i, (x, y) in enumerate(rows[:400]):
             arm = ARMS[i % 3]
             thing.update(arm, x, arm == y, arm_features={arm: {"length": len(arm)}})
-    return thing
+    return thing.freeze() if "frozen" in name else thing
 
 
 if __name__ == "__main__":

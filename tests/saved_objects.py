@@ -29,6 +29,7 @@ MAKERS = {
     "policy": lambda: gk.AveragedPETPolicy(seed=0),
     "sampler": lambda: gk.patterns.PatternSampler("discriminativity", window_size=30, seed=0),
     "itemizer": lambda: gk.patterns.Itemizer(),
+    "detector": lambda: gk.GKModlDriftDetector(window_size=250),
     "pattern features": lambda: gk.patterns.PatternFeatures(window_size=200, seed=0),
 }
 
@@ -38,6 +39,11 @@ def step(thing, x, y):
     if isinstance(thing, gk.GKSummary):
         thing.update(x["size"], label=y)
         return thing.quantile(0.3), thing.error
+    if isinstance(thing, gk.Predictor):
+        return thing.predict_one(x)
+    if isinstance(thing, gk.GKModlDriftDetector):
+        thing.update(x | {"label": y})
+        return thing.drift_detected
     if isinstance(thing, gk.AveragedPETPolicy):
         arm = thing.pull(["low", "mid", "high"], x)
         thing.update(arm, x, arm == y)

@@ -173,10 +173,8 @@ def test_text_that_is_no_category_warns_once(cell, cure):
 
 @every_learner
 def test_a_declared_number_survives_a_bad_first_value(cls):
-    model, rows = (
-        make(cls, numeric_attributes=["a"]),
-        [({"a": i % 9}, i % 9 > 3) for i in range(99)],
-    )
+    model = make(cls, numeric_attributes=["a"])
+    rows = [({"a": i % 9}, i % 9 > 3) for i in range(99)]
     with pytest.raises(TypeError, match="'a'.*'NULL'"):
         model.learn_one({"a": "NULL"}, True)
     assert play(model, rows) == play(make(cls), rows)

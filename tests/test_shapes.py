@@ -30,6 +30,16 @@ def test_drift_is_followed_in_sorted_files(seed):
     assert hits > 0.9
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_meter_that_restarts_each_day_follows_a_new_rate(seed):
+    rng, model = random.Random(seed), gk.GKModlTreeRegressor()
+    for day in range(360):
+        readings = np.cumsum([(1 + (day >= 300)) * rng.uniform(0.5, 1.5) for _ in range(48)])
+        fit(model, [({"slot": k, "noise": rng.random()}, y) for k, y in enumerate(readings)])
+    errors = [model.predict_one({"slot": k, "noise": 0.5}) - 2 * (k + 1) for k in range(48)]
+    assert np.abs(errors).mean() < 2.5
+
+
 @pytest.mark.parametrize("cls", CLASSIFIERS)
 def test_a_rare_flag_gets_its_own_rate_live_and_frozen(cls):
     errors = []
@@ -130,8 +140,7 @@ def test_intervals_come_from_rows_that_were_not_learned(way):
     for x, y in sorted(rows, key=lambda row: row[1]) if way == "sorted" else rows:
         model.learn_one(x, y, 16 if way == "weighted" else 1)
     bounds = [(model.predict_quantiles_one(x, [0.05, 0.95]), y) for x, y in priced(1500, 1)]
-    lowest = 0.7 if way == "sorted" else 0.82  # the cuts have seen the replayed rows
-    assert lowest < np.mean([low <= y <= high for (low, high), y in bounds]) < 0.97
+    assert 0.8 < np.mean([low <= y <= high for (low, high), y in bounds]) < 0.97
 
 
 def test_the_window_wraps_within_the_cap_and_is_saved():

@@ -37,7 +37,7 @@ HYPERGRADIENT_RATE = cython.declare(cython.double, 0.3)  # more adapts sooner, a
 # The rates' range. A lower floor settles closer, and wakes more slowly. A higher cap follows
 # prompt labels better, and hurts when they come late.
 LOWEST_RATE_SCALE = cython.declare(cython.double, 0.125)
-HIGHEST_RATE_SCALE = cython.declare(cython.double, 1.75)
+HIGHEST_RATE_SCALE = cython.declare(cython.double, 1.5)
 # The share of a quick offset that is lost per row. More helps prompt labels, and hurts late ones.
 LEAK = cython.declare(cython.double, 0.0007)
 

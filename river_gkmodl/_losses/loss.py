@@ -30,7 +30,7 @@ SMOOTHING_ROWS = 4.0
 # Imagined rows per class in a weak vote. More makes one sighting count for less.
 WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
 # The rows over which the noise is measured. More is steadier, and slower to follow a change.
-NOISE_MEMORY = cython.declare(cython.double, 256)
+NOISE_MEMORY = cython.declare(cython.double, 1024)
 # A step follows an error up to this many deviations, plus the mean of what is clipped off. So it
 # resists an outlier, and is still right on average.
 CLIPPED_DEVIATIONS = cython.declare(cython.double, tuned("CLIPPED_DEVIATIONS", 4))

@@ -40,6 +40,7 @@ cdef class TreeCore(Core):
     cdef int replay(self, Node top, double since) except -1
     cdef Node alternate_at(self, int depth, Row row)
     cdef bint watch(self, Row row, p_outcome outcome) except -1
+    cdef bint is_alarmed(self, Path path, int i, p_outcome outcome) except -1
     cdef int start_race(self, Node node, bint has_rival) except -1
     cdef bint race(self, int position, Row row, p_outcome outcome) except -1
     cdef bint switch(self, Node node, Row row) except -1

@@ -37,6 +37,8 @@ WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
 # The window's shares of the cap: the most that it takes, and what it keeps when nodes need room.
 LARGEST_WINDOW = 0.45
 SMALLEST_WINDOW = cython.declare(cython.double, 0.2)
+# An alternate of this many rows starts afresh if its own loss rises, as it would hide that change.
+STALE_ALTERNATE = cython.declare(cython.double, 2000)
 # A tree that its cap has cut down to fewer nodes always races an alternate, which takes time.
 CRAMPED_NODES = 16
 IMPORTANCE_ROWS = 1000
@@ -307,11 +309,7 @@ class TreeCore(Core):
         """The highest node whose loss has risen gets an alternate. True if that was refreshed."""
         for i in range(self.path.length):
             node = self.path.node(i)
-            is_alarmed = node.close_round(self.order.n_rounds)
-            loss = self.loss.bounded_loss(
-                node.model.statistics, self.path.steps[i].forecast, outcome
-            )
-            node.note_loss(loss, min(outcome.w, 1.0))
+            is_alarmed = self.is_alarmed(self.path, i, outcome)
             if node.alternate is None:
                 # A cramped tree may be guessing already, and then no change raises its loss.
                 if is_alarmed or (i == 0 and self.is_cramped):
@@ -325,6 +323,14 @@ class TreeCore(Core):
             else:
                 return self.race(i, row, outcome)
         return False
+
+    def is_alarmed(self, path: Path, i: cython.int, outcome: p_outcome) -> cython.bint:
+        """Note the loss of a node on a judged path. True if it had risen by the last round."""
+        node = path.node(i)
+        has_risen = node.close_round(self.order.n_rounds)
+        loss = self.loss.bounded_loss(node.model.statistics, path.steps[i].forecast, outcome)
+        node.note_loss(loss, min(outcome.w, 1.0))
+        return has_risen
 
     def start_race(self, node: Node, has_rival: cython.bint) -> cython.int:
         """Drop a node's alternate, and give it a new one if it is to have a rival."""
@@ -344,6 +350,10 @@ class TreeCore(Core):
         path.follow(node.alternate, row, self.target.n_scores)
         self.widen(path)
         self.train(path, row, outcome, False)
+        if self.is_alarmed(path, 0, outcome) and node.alternate_rows > STALE_ALTERNATE:
+            path.release()
+            self.start_race(node, True)
+            return self.race(position, row, outcome)
         theirs = path.steps[0].forecast
         mine = self.path.steps[position].forecast
         w = min(outcome.w, 1.0)

@@ -145,10 +145,8 @@ class Proposals:
         log2_odds, ends, class_starts, class_ends = [], [0], [], []
         for label in sorted(window.groups, key=sort_key):
             buckets = window.groups[label]
-            start, class_size = (
-                ends[len(ends) - 1],
-                sum(map(operator.attrgetter("size"), buckets.values())),
-            )
+            start = ends[len(ends) - 1]
+            class_size = sum(map(operator.attrgetter("size"), buckets.values()))
             end = start
             for (length, exponent), bucket in buckets.items():
                 end += bucket.size
