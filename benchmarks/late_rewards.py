@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable
 from statistics import fmean
 from typing import Any
@@ -50,9 +49,13 @@ def main() -> None:
     options = parser.parse_args()
     tables = [read_rows(path) for path in csv_files(options.data).values()]
     tables += map(list, (datasets.Bananas(), datasets.ImageSegments()))
-    samples = [random.Random(0).sample(rows, min(len(rows), options.rounds)) for rows in tables]
+
     means = {
-        feed: fmean(play(rows, feed, seed) for rows in samples for seed in range(options.seeds))
+        feed: fmean(
+            play(rows[: options.rounds], feed, seed)
+            for rows in tables
+            for seed in range(options.seeds)
+        )
         for feed in progress(FEEDS, "feeds")
     }
     show(f"Mean reward over {len(tables)} tables and {options.seeds} seeds", [means])
