@@ -97,13 +97,18 @@ def test_grown_objects_of_every_format_answer_as_they_did_and_learn_on(file, nam
     assert use(thing, drifting(400)) == use(twin, drifting(400))
 
 
+@pytest.mark.parametrize("version", FORMATS[1:])
 @pytest.mark.parametrize("name", deep_objects.DEEP)
-def test_deep_regressors_answer_as_they_did_and_learn_on(name):
-    data, expected = fixture("format_2_deep")[name]
+def test_deep_regressors_answer_as_they_did_and_learn_on(version, name):
+    data, expected = fixture(f"format_{version}_deep")[name]
     model, rows = pickle.loads(data), deep_objects.priced(400, name)
     assert np.abs(np.array(deep_objects.answers(model, name)) - expected).max() < 1e-9
     twin = reloaded(model)
     assert play(model, rows) == play(twin, rows)
+
+
+def test_every_format_has_fixtures():
+    assert list(range(1, FORMAT_VERSION + 1)) == FORMATS
 
 
 def test_the_deep_regressor_is_in_a_race():
