@@ -56,6 +56,8 @@ def anchors(page):
 
 
 def run_examples(text, name):
+    if "import onnxruntime" in text:
+        pytest.importorskip("onnxruntime")
     examples = doctest.DocTestParser().get_doctest(
         text, {"run_script": run_script}, name, None, None
     )

@@ -4,7 +4,6 @@ import pickle
 import random
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -115,6 +114,7 @@ def test_a_predictor_is_immutable_and_keeps_no_rows():
 
 
 def onnx_answers(predictor, X):
+    onnxruntime = pytest.importorskip("onnxruntime")
     session = onnxruntime.InferenceSession(export.to_onnx(predictor).SerializeToString())
     columns = {}
     for given in session.get_inputs():
