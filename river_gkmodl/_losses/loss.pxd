@@ -63,6 +63,8 @@ cdef class AverageLoss(PetLoss):
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
 
 cdef class SquaredLoss(Loss):
+    cdef public double repetition
+    cdef void note_row(self, bint is_repeat, double n_rows) noexcept
     cdef Statistics new_statistics(self)
     cdef Criterion criterion(self, Statistics statistics)
     cdef double split_price(self, Statistics statistics) noexcept
@@ -81,9 +83,7 @@ cdef class SquaredLoss(Loss):
     cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
 
 cdef class PoissonLoss(SquaredLoss):
-    cdef public double repetition
     cdef double imagined(self, double weight) noexcept
-    cdef void note_row(self, bint is_repeat, double n_rows) noexcept
     cdef Criterion criterion(self, Statistics statistics)
     cdef int weigh(self, Partition partition, double* evidence) except -1
     cdef void leave_out(self, const double* counts, Statistics statistics, p_outcome outcome, double* evidence) noexcept

@@ -43,7 +43,7 @@ MOMENT_PRICE = cython.declare(cython.double, 1.5)
 NUMERIC_LEAD_SHARE = cython.declare(cython.double, 0.2)
 
 SAVED = fields("loss", smoothing=(1e-9, 1e9))
-SAVED_OF_POISSON = fields("loss", repetition=(1.0, 16.0))
+SAVED_OF_NUMBERS = fields("loss", repetition=(1.0, 16.0))
 
 
 @cython.no_gc
@@ -378,10 +378,17 @@ class SquaredLoss(Loss):
     """A part's evidence is its shrunk mean less the overall one, and the loss is Gaussian.
 
     Every step is measured in the target's own deviation or noise, so its unit does not matter.
+    A row that is learned again shows no variance, so `repetition` is how often one is, on average.
     """
 
     def __init__(self) -> None:
         Loss.__init__(self, SMOOTHING_ROWS, True)
+        self.repetition = 1.0
+
+    def note_row(self, is_repeat: cython.bint, n_rows: float) -> None:
+        distinct = 1 / self.repetition
+        distinct += ((not is_repeat) - distinct) / min(n_rows + 1, TRIMMED_MEMORY)
+        self.repetition = 1 / max(distinct, 1.0 / 16)
 
     def new_statistics(self) -> Statistics:
         return NumberStatistics()
@@ -426,7 +433,7 @@ class SquaredLoss(Loss):
 
     def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
         error, numbers = forecast - outcome.value, cython.cast(NumberStatistics, statistics)
-        w, n_rows = min(outcome.w, 1.0), statistics.n_rows + 1
+        w, n_rows = min(outcome.w, 1.0), statistics.n_rows / self.repetition + 1
         if numbers.noise > 0:
             numbers.note_trimmed(
                 error - clipped(statistics, error), w / min(n_rows, TRIMMED_MEMORY)
@@ -474,24 +481,20 @@ class SquaredLoss(Loss):
         square = (forecast - outcome.value) * (forecast - outcome.value)
         return square / (square + noise_of(statistics) + 1e-200)
 
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED + SAVED_OF_NUMBERS)
+
+    def load(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED + SAVED_OF_NUMBERS)
+
 
 @cython.no_gc
 @cython.cclass
 class PoissonLoss(SquaredLoss):
     """Scores are logarithms, and a part's evidence is that of its shrunk rate over the overall one.
 
-    It is a quasi-likelihood: the variance is any multiple of the mean, and is measured. A row that
-    is learned again shows no variance, so `repetition` counts how often a row is, on average.
+    It is a quasi-likelihood: the variance is any multiple of the mean, and is measured.
     """
-
-    def __init__(self) -> None:
-        SquaredLoss.__init__(self)
-        self.repetition = 1.0
-
-    def note_row(self, is_repeat: cython.bint, n_rows: float) -> None:
-        distinct = 1 / self.repetition
-        distinct += ((not is_repeat) - distinct) / min(n_rows + 1, TRIMMED_MEMORY)
-        self.repetition = 1 / max(distinct, 1.0 / 16)
 
     def criterion(self, statistics: Statistics) -> Criterion:
         # A weight is an exposure, which makes a rate steadier: so the squares are per row.
@@ -540,12 +543,6 @@ class PoissonLoss(SquaredLoss):
 
     def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
         scores[0] = log(prediction[0])
-
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED + SAVED_OF_POISSON)
-
-    def load(self, archive: Archive) -> None:
-        archive.take_fields(self, SAVED + SAVED_OF_POISSON)
 
 
 def log_rate(sums: Sums, mean: float, imagined: float) -> float:

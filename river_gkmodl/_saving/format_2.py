@@ -79,6 +79,7 @@ def to_format_3(class_name: str, parameters: State, old: State) -> State:
             )
         state.put("residuals", trust=1, usual_contrast=0)
         state.put("loss", smoothing=[*state.each("loss.smoothing"), 3])  # the residuals' own
+        state.put("loss", repetition=[1, 1])
         state.put("numbers", n_wild=0, wild_since=0, are_whole=0)
         state.put("statistics", len(state.array("statistics.noise")), trimmed=0)
         state.put("regression", last_row=-1, last_target=0, first_forecast=[0, 0, 0])
