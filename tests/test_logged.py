@@ -27,6 +27,17 @@ def test_it_learns_who_likes_what_and_keeps_it():
     assert reloaded(policy).propensities(items, context, arm_features=items) == odds
 
 
+def test_it_learns_a_chequerboard_of_two_numbers():
+    rng, policy, hits = random.Random(0), AveragedPETPolicy(seed=0), []
+    for i in range(4000):
+        context = {"shift": rng.randrange(4)}
+        items = {(i, k): {"size": rng.randrange(4)} for k in range(6)}
+        arm = policy.pull(items, context, arm_features=items)
+        hits.append((items[arm]["size"] + context["shift"]) % 2 == 0)
+        policy.update(arm, context, rng.random() < (0.6 if hits[-1] else 0.05), arm_features=items)
+    assert np.mean(hits[2000:]) > 0.85
+
+
 def test_the_floor_holds_and_propensities_stay_exact():
     policy = AveragedPETPolicy(seed=0, min_propensity=0.1)
     for i in range(900):

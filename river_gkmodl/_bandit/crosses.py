@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Container
 from typing import Any
 
-from river_gkmodl._rows.derived import WITH, source_of
+from river_gkmodl._rows.derived import TIMES, WITH, source_of
 from river_gkmodl._rows.row import Kind
 
 MOST_CROSSES = 256  # more finds more interactions, and each costs as much as a feature
-FEWEST_ROWS = 32  # of a feature, to find its quartiles in
+FEWEST_ROWS = 32  # of a feature, to find its octiles in
 
 
 def add_crosses(schema: Any, features: Any, arm_features: Container[Any]) -> None:
@@ -18,22 +19,26 @@ def add_crosses(schema: Any, features: Any, arm_features: Container[Any]) -> Non
     for state in filter(None, features.states):
         name = schema.names[state.feature]
         varies = state.summary.size > 1 or state.kind == Kind.TAG
-        if varies and state.n_rows >= FEWEST_ROWS and getattr(name, "aspect", None) != WITH:
+        is_cross = getattr(name, "aspect", None) in (TIMES, WITH)
+        if varies and state.n_rows >= FEWEST_ROWS and not is_cross:
             sides[source_of(name) not in arm_features].append(state)
     own, context = (sorted(side, key=lambda s: -s.n_rows)[:MOST_CROSSES] for side in sides)
     known = {(first, second) for _, first, second in schema.cross_table()[:, :3].tolist()}
-    for second in context:
-        for first in own:
+    for second, first in itertools.product(context, own):
+        if (first.feature, second.feature) in known:
+            continue
+        # A product learns a trend from few rows, and a grid learns any shape from many.
+        are_numbers = {first.kind, second.kind}.isdisjoint((Kind.CATEGORY, Kind.TAG))
+        for aspect in (TIMES, WITH) if are_numbers else (WITH,):
             if schema.n_crosses() >= MOST_CROSSES:
                 return
-            if (first.feature, second.feature) not in known:
-                schema.cross(first.feature, second.feature, _quartiles(first) + _quartiles(second))
+            schema.cross(first.feature, second.feature, aspect, _octiles(first) + _octiles(second))
 
 
-def _quartiles(state: Any) -> list[float]:
+def _octiles(state: Any) -> list[float]:
     """Each lies halfway to the value below where it is the largest, so that a flag is still cut."""
     if state.summary.nominal:
-        return [0.0] * 3
+        return [0.0] * 7
     values = state.summary.tuples()[0]
     highest = values[-2:].mean()
-    return [min(state.summary.quantile(q), highest) for q in (0.25, 0.5, 0.75)]
+    return [min(state.summary.quantile(k / 8), highest) for k in range(1, 8)]

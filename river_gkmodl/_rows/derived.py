@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Hashable
 from typing import Any
 
-DIRECTION, HAS, WITH = "direction", "has", "with"
+DIRECTION, HAS, TIMES, WITH = "direction", "has", "times", "with"
 
 
 @dataclasses.dataclass(frozen=True, slots=True, repr=False)
@@ -20,7 +20,7 @@ class Derived:
     def __repr__(self) -> str:
         if self.aspect == DIRECTION:
             return f"(direction {self.detail + 1})"
-        if self.aspect in (HAS, WITH):
+        if self.aspect in (HAS, TIMES, WITH):
             return f"{self.source} {self.aspect} {self.detail}"
         return f"{self.source}: {self.aspect}"
 

@@ -269,25 +269,24 @@ class Schema:
     def n_crosses(self) -> cython.int:
         return self.crosses.size // (cython.sizeof(Cross) // 8)
 
-    def cross(self, first: int, second: int, quartiles: list[float]) -> None:
-        """Make a feature of two. Numbers multiply, or count by quartile beside a category."""
+    def cross(self, first: int, second: int, aspect: str, octiles: list[float]) -> None:
+        """Make a feature of two: their pair, in which a number counts by octile, or product."""
         name = Derived(
             source_of(self.names[first]),
-            WITH,
+            aspect,
             f"{self.names[second]}"
             + f" ({self.names[first]})" * (type(self.names[first]) is Derived),
         )
         if self.find(name) < 0 and self.has_room(1):
-            is_nominal = self.is_nominal(first) or self.is_nominal(second)
             cells = [
                 *self.crosses.to_list(self.crosses.size),
                 len(self.names),
                 first,
                 second,
-                *quartiles,
+                *octiles,
             ]
             crosses = doubles_from(cells)
-            self.add_one(name, CATEGORY if is_nominal else NUMBER)
+            self.add_one(name, CATEGORY if aspect == WITH else NUMBER)
             self.crosses = crosses
 
     def is_nominal(self, feature: cython.int) -> cython.bint:
@@ -308,11 +307,11 @@ class Schema:
             if isnan(a + b) or not isnan(row.value_of(feature)):
                 continue
             if self.kinds.data[feature] != CATEGORY:
-                product = (a - cross.first_cuts[1]) * (b - cross.second_cuts[1])
+                product = (a - cross.first_cuts[3]) * (b - cross.second_cuts[3])
                 row.extend(feature, 0.0 if isnan(product) else product)
                 continue
-            a = a if self.is_nominal(first) else count_below(cross.first_cuts, 3, a)
-            b = b if self.is_nominal(second) else count_below(cross.second_cuts, 3, b)
+            a = a if self.is_nominal(first) else count_below(cross.first_cuts, 7, a)
+            b = b if self.is_nominal(second) else count_below(cross.second_cuts, 7, b)
             high = scramble(scramble(cython.cast(ulonglong, a), 0) ^ cython.cast(ulonglong, b), 1)
             row.extend(feature, high * 1048576.0 + (scramble(cython.cast(ulonglong, a), 2) >> 12))
             if learning:
@@ -324,7 +323,7 @@ class Schema:
     def side_name(self, feature: cython.int, value: float) -> Any:
         if self.kinds.data[feature] == CATEGORY:
             return self.row.originals[feature]
-        return "yes" if self.kinds.data[feature] == TAG else f"quartile {value + 1:.0f}"
+        return "yes" if self.kinds.data[feature] == TAG else f"octile {value + 1:.0f}"
 
     def find_and_note(self, position: cython.Py_ssize_t, name: Any) -> cython.int:
         n_recent = len(self.recent_names)
