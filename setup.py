@@ -18,7 +18,7 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 # Cython's own helpers are compiled once, into this module.
-SHARED_HELPERS = "river_gkmodl._base.cython_helpers"
+SHARED_HELPERS = "river_gkmodl._util.cython_helpers"
 N_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 N_JOBS = min(N_CORES, 16)
 # Without fused multiply-adds, sums round alike on every processor.

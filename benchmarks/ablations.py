@@ -42,7 +42,7 @@ SWITCHED_OFF: dict[tuple[str, str], dict[str, float]] = {
 def losses(overrides: dict[str, float], tables: dict[str, Any], n_rows: int) -> dict[str, float]:
     # Importing the switch as usual would load the kernels first.
     package: Any = importlib.util.find_spec("river_gkmodl")
-    name = "river_gkmodl._base.tuning"
+    name = "river_gkmodl._util.tuning"
     path = pathlib.Path(package.origin).parent / "_base" / "tuning.py"
     spec: Any = importlib.util.spec_from_file_location(name, path)
     sys.modules[name] = tuning = importlib.util.module_from_spec(spec)
@@ -50,7 +50,7 @@ def losses(overrides: dict[str, float], tables: dict[str, Any], n_rows: int) -> 
     tuning.OVERRIDES.update(overrides)
 
     from river_gkmodl import GKModlTreeClassifier, GKModlTreeRegressor
-    from river_gkmodl._base.prequential import prequential, regression_errors
+    from river_gkmodl._util.prequential import prequential, regression_errors
 
     judges = {
         "classes": (GKModlTreeClassifier, prequential, "log loss"),

@@ -20,7 +20,7 @@ from river.datasets import synth
 from scipy.stats import gmean
 
 import river_gkmodl as gk
-from river_gkmodl._base.prequential import prequential
+from river_gkmodl._util.prequential import prequential
 
 OURS = {
     "GKModlTree": gk.GKModlTreeClassifier,

@@ -13,7 +13,7 @@ from river.datasets import synth
 from scipy.stats import gmean
 
 from river_gkmodl import GKModlTreeRegressor
-from river_gkmodl._base.prequential import play, regression_errors
+from river_gkmodl._util.prequential import play, regression_errors
 
 OURS = "GKModlTree"
 RAW = {

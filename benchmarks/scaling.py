@@ -12,7 +12,7 @@ from common import Rows, arguments, numeric, process_mib, progress, seconds, sho
 from sklearn.naive_bayes import GaussianNB
 
 from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
-from river_gkmodl._base.prequential import prequential
+from river_gkmodl._util.prequential import prequential
 from river_gkmodl.patterns import PatternSampler
 
 

@@ -12,7 +12,7 @@ from common import Rows, arguments, progress, show
 from river import dummy, tree
 
 import river_gkmodl as gk
-from river_gkmodl._base.prequential import play
+from river_gkmodl._util.prequential import play
 
 STRETCH = 2000  # rows
 DELAY = 500

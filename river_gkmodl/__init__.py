@@ -3,19 +3,19 @@
 import sys as _sys
 
 from river_gkmodl import modl, patterns, pickled
-from river_gkmodl._bandit.logs import evaluate_logged
-from river_gkmodl._estimators.detector import GKModlDriftDetector
-from river_gkmodl._estimators.discretizer import GKModlDiscretizer
-from river_gkmodl._estimators.explanations import Explanation
-from river_gkmodl._estimators.gk_summary import GKSummary
-from river_gkmodl._estimators.naive_bayes import GKModlNaiveBayes
-from river_gkmodl._estimators.pet import AveragedPETClassifier
-from river_gkmodl._estimators.policy import AveragedPETPolicy
-from river_gkmodl._estimators.predictor import Predictor
-from river_gkmodl._estimators.regressor import GKModlTreeRegressor
-from river_gkmodl._estimators.sketched_tree import SketchedHoeffdingTreeClassifier
-from river_gkmodl._estimators.splitters import CountMinSplitter, GKModlSplitter
-from river_gkmodl._estimators.tree import GKModlTreeClassifier
+from river_gkmodl._estimator.explanations import Explanation
+from river_gkmodl._estimator.predictor import Predictor
+from river_gkmodl.bandit.logs import evaluate_logged
+from river_gkmodl.bandit.policy import AveragedPETPolicy
+from river_gkmodl.drift.detector import GKModlDriftDetector
+from river_gkmodl.hoeffding.sketched_tree import SketchedHoeffdingTreeClassifier
+from river_gkmodl.hoeffding.splitters import CountMinSplitter, GKModlSplitter
+from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
+from river_gkmodl.naive_bayes.pet import AveragedPETClassifier
+from river_gkmodl.preprocessing.discretizer import GKModlDiscretizer
+from river_gkmodl.sketch.gk_summary import GKSummary
+from river_gkmodl.tree.classifier import GKModlTreeClassifier
+from river_gkmodl.tree.regressor import GKModlTreeRegressor
 
 __version__ = "0.3.0"
 __all__ = [

@@ -14,8 +14,8 @@ from river import datasets, forest, linear_model, naive_bayes, tree
 from river.preprocessing import StandardScaler
 
 from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier, GKModlTreeRegressor
-from river_gkmodl._base.prequential import prequential, regression_errors
-from river_gkmodl._base.text import Report
+from river_gkmodl._util.prequential import prequential, regression_errors
+from river_gkmodl._util.text import Report
 
 WITH_CLASSES = ("ImageSegments", "Bananas", "Phishing", "Shuttle")
 WITH_NUMBERS = ("TrumpApproval", "ChickWeights")

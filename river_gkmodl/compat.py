@@ -14,11 +14,11 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from river_gkmodl._estimators.discretizer import GKModlDiscretizer
-from river_gkmodl._estimators.naive_bayes import GKModlNaiveBayes
-from river_gkmodl._estimators.pet import AveragedPETClassifier
-from river_gkmodl._estimators.regressor import GKModlTreeRegressor
-from river_gkmodl._estimators.tree import GKModlTreeClassifier
+from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
+from river_gkmodl.naive_bayes.pet import AveragedPETClassifier
+from river_gkmodl.preprocessing.discretizer import GKModlDiscretizer
+from river_gkmodl.tree.classifier import GKModlTreeClassifier
+from river_gkmodl.tree.regressor import GKModlTreeRegressor
 
 __all__ = ["to_sklearn"]
 

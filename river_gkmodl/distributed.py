@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import dask
 from dask.dataframe.dask_expr import new_collection
 
-from river_gkmodl._base.warning import warn_caller
-from river_gkmodl._estimators.discretizer import GKModlDiscretizer
-from river_gkmodl._estimators.naive_bayes import GKModlNaiveBayes
-from river_gkmodl._rows.complaints import look_of
+from river_gkmodl._data.complaints import look_of
+from river_gkmodl._util.warning import warn_caller
+from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
+from river_gkmodl.preprocessing.discretizer import GKModlDiscretizer
 
 __all__ = ["fit"]
 

@@ -7,9 +7,9 @@ import dataclasses
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from river_gkmodl._partitions import search
-from river_gkmodl._partitions.search import from_array
-from river_gkmodl._summaries.summary import Table
+from river_gkmodl._modl.partitions import search
+from river_gkmodl._modl.partitions.search import from_array
+from river_gkmodl._modl.summaries.summary import Table
 
 __all__ = ["Partition", "ScoredPartition", "discretize", "group", "mdlp"]
 

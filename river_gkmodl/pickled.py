@@ -9,17 +9,17 @@ from __future__ import annotations
 import sys
 from types import ModuleType
 
-from river_gkmodl._bandit.logs import Estimate
-from river_gkmodl._base.text import Report
-from river_gkmodl._estimators.explanations import Explanations
-from river_gkmodl._river.branches import (
+from river_gkmodl._data.derived import Derived
+from river_gkmodl._estimator.explanations import Explanations
+from river_gkmodl._util.text import Report
+from river_gkmodl.bandit.logs import Estimate
+from river_gkmodl.hoeffding.branches import (
     AdaptivePartitionBranch,
     EFDTPartitionBranch,
     PartitionBranch,
     Route,
 )
-from river_gkmodl._river.leaves import AdaptiveLeaf, MajorityLeaf, NaiveBayesLeaf
-from river_gkmodl._rows.derived import Derived
+from river_gkmodl.hoeffding.leaves import AdaptiveLeaf, MajorityLeaf, NaiveBayesLeaf
 from river_gkmodl.patterns._intervals import DateInterval
 
 __all__: list[str] = []

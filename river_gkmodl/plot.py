@@ -14,14 +14,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from river_gkmodl._base.arguments import check_int
-from river_gkmodl._base.text import distinct_names, one_line, percent
-from river_gkmodl._estimators.explanations import Explaining, likeliest
-from river_gkmodl._estimators.reports import Reporting
-from river_gkmodl._estimators.trees import TreeLearner
-from river_gkmodl._losses.loss import AverageLoss
-from river_gkmodl._partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, MISSING
-from river_gkmodl._rows.values import is_missing
+from river_gkmodl._estimator.explanations import Explaining, likeliest
+from river_gkmodl._estimator.reports import Reporting
+from river_gkmodl._model.losses.loss import AverageLoss
+from river_gkmodl._modl.partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, MISSING
+from river_gkmodl._util.arguments import check_int
+from river_gkmodl._util.text import distinct_names, one_line, percent
+from river_gkmodl._util.values import is_missing
+from river_gkmodl.tree.learner import TreeLearner
 
 __all__ = ["contributions", "levels", "partition"]
 

@@ -10,7 +10,7 @@ from saved_objects import FIXTURES, MAKERS, use
 from streams import mixed, output
 
 import river_gkmodl as gk
-from river_gkmodl._saving.migrations import FORMAT_VERSION
+from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
 
 ARMS = ["low", "mid", "high"]
 

@@ -8,7 +8,7 @@ from river import tree
 from streams import mixed, play
 
 import river_gkmodl as gk
-from river_gkmodl._saving.migrations import FORMAT_VERSION
+from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
 
 FIXTURES = pathlib.Path(__file__).parent / "fixtures"
 MAKERS = {

@@ -1,6 +1,7 @@
 """The examples run, and the code keeps its shape."""
 
 import ast
+import collections
 import contextlib
 import doctest
 import inspect
@@ -26,20 +27,19 @@ PUBLIC = [
     if not inspect.ismodule(getattr(module, name))
 ]
 LAYERS = [
-    ["_base"],
-    ["_saving"],
-    ["_rows"],
-    ["_summaries"],
-    ["_partitions"],
-    ["_losses", "modl"],
-    ["_scoring", "_splitting"],
-    ["_linear", "_window"],
-    ["_additive"],
-    ["_memory"],
-    ["_cores"],
-    ["_tree", "_bandit", "_river"],
-    ["_export"],
-    ["_estimators"],
+    ["_util"],
+    ["_io"],
+    ["_data"],
+    ["_modl.summaries"],
+    ["_modl.partitions"],
+    ["_model.losses", "modl"],
+    ["_model.scoring"],
+    ["_model.linear", "_model.window"],
+    ["_model.additive"],
+    ["_model.memory"],
+    ["_estimator"],
+    ["naive_bayes", "tree", "drift", "hoeffding", "sketch"],
+    ["preprocessing", "bandit", "boosting"],
     ["patterns", "compat", "distributed", "export", "plot"],
     ["pickled"],
 ]
@@ -122,14 +122,35 @@ def test_the_extras_are_not_needed_to_import():
     } & set(modules)
 
 
-def test_imports_point_down_the_layers():
-    heights = {name: height for height, names in enumerate(LAYERS) for name in names}
+def sources_by_module():
+    """The text of each module, with that of its declarations."""
+    sources = collections.defaultdict(str)
     for path in (ROOT / "river_gkmodl").rglob("*.p[yx]*"):
-        own = path.relative_to(ROOT / "river_gkmodl").parts[0].removesuffix(".py")
-        if own in heights and path.suffix in (".py", ".pxd"):
-            text = path.read_text(encoding="utf-8")
-            for imported in re.findall(r"^from \S*river_gkmodl\.(\w+)", text, re.M):
-                assert imported == own or heights[imported] < heights[own], path
+        if path.suffix in (".py", ".pxd") and path.stem != "__main__":
+            name = ".".join(path.relative_to(ROOT / "river_gkmodl").with_suffix("").parts)
+            sources[name] += path.read_text(encoding="utf-8")
+    return sources
+
+
+def imports_in(text):
+    return set(re.findall(r"^ *from \S*river_gkmodl\.([\w.]+)", text, re.M))
+
+
+def layer_of(module):
+    [found] = [
+        (height, name)
+        for height, names in enumerate(LAYERS)
+        for name in names
+        if f"{module}.".startswith(f"{name}.")
+    ]
+    return found
+
+
+def test_imports_point_down_the_layers():
+    for module, text in sources_by_module().items():
+        for imported in imports_in(text) if module != "__init__" else ():
+            theirs, own = layer_of(imported), layer_of(module)
+            assert theirs == own or theirs[0] < own[0], (module, imported)
 
 
 def test_kernels_have_no_list_comprehensions():

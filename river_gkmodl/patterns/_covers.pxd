@@ -1,5 +1,5 @@
 cimport cython
-from river_gkmodl._base.buffers cimport Doubles, Ints
+from river_gkmodl._util.buffers cimport Doubles, Ints
 
 @cython.final
 cdef class Covers:

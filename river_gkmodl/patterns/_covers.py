@@ -9,12 +9,12 @@ from typing import Any
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.river_gkmodl._base.buffers import Doubles, doubles, doubles_from, ints_from
-from cython.cimports.river_gkmodl._base.loops import total_of
-from cython.cimports.river_gkmodl._partitions.cost import multinomial, part_cost
+from cython.cimports.river_gkmodl._modl.partitions.cost import multinomial, part_cost
+from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, doubles_from, ints_from
+from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.patterns._window import Item, Record
 
-from river_gkmodl._losses.targets import number_labels
+from river_gkmodl._model.losses.targets import number_labels
 
 
 class Covers:

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._base import arguments
-from river_gkmodl._base.lock import Lock
-from river_gkmodl._estimators.estimator import Features
-from river_gkmodl._losses.targets import check_present
-from river_gkmodl._river.estimators import SupervisedTransformer
-from river_gkmodl._rows.frames import Frame
-from river_gkmodl._rows.values import sort_key
-from river_gkmodl._saving.saved import Saved
-from river_gkmodl._saving.state import State, dump_rng, load_rng, read_int, read_list
+from river_gkmodl._data.frames import Frame
+from river_gkmodl._estimator.base import Features
+from river_gkmodl._estimator.river_bases import SupervisedTransformer
+from river_gkmodl._io.saved import Saved
+from river_gkmodl._io.state import State, dump_rng, load_rng, read_int, read_list
+from river_gkmodl._model.losses.targets import check_present
+from river_gkmodl._util import arguments
+from river_gkmodl._util.lock import Lock
+from river_gkmodl._util.values import sort_key
 from river_gkmodl.patterns._intervals import DateInterval, Interval
 from river_gkmodl.patterns._itemizer import Itemizer, holds
 from river_gkmodl.patterns._mining import Mining

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from river_gkmodl._rows.times import spell_datetime
+from river_gkmodl._data.times import spell_datetime
 
 # New cuts must tell this much more, of the class or else of the values, to replace those in use.
 CLASS_MARGIN = 1.1

@@ -8,17 +8,17 @@ from typing import Any
 
 from river import base
 
-from river_gkmodl._additive.settings import Settings
-from river_gkmodl._base import arguments
-from river_gkmodl._cores.additive import AdditiveCore
-from river_gkmodl._cores.binning import EXPECTED_SHARE
-from river_gkmodl._estimators.estimator import CoreOwner, Features
-from river_gkmodl._rows.row import Kind
-from river_gkmodl._rows.schema import Schema, as_dict
-from river_gkmodl._rows.values import is_missing
-from river_gkmodl._saving.archive import dumped
-from river_gkmodl._saving.state import State, read_list, require
+from river_gkmodl._data.row import Kind
+from river_gkmodl._data.schema import Schema, as_dict
+from river_gkmodl._estimator.base import CoreOwner, Features
+from river_gkmodl._io.archive import dumped
+from river_gkmodl._io.state import State, read_list, require
+from river_gkmodl._model.additive.settings import Settings
+from river_gkmodl._util import arguments
+from river_gkmodl._util.values import is_missing
+from river_gkmodl.naive_bayes.core import AdditiveCore
 from river_gkmodl.patterns._intervals import Interval, intervals_of, is_improvement, shortened
+from river_gkmodl.preprocessing.core import EXPECTED_SHARE
 
 Item = tuple[Any, Any]
 

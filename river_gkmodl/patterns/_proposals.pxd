@@ -1,6 +1,6 @@
 cimport cython
-from river_gkmodl._base.buffers cimport Doubles, Ints
-from river_gkmodl._window.window cimport Window
+
+from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl.patterns._window cimport Record, Window
 
 @cython.final

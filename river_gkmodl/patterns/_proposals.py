@@ -12,7 +12,7 @@ from cython import Py_ssize_t, ulonglong
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import INFINITY, exp2
 from cython.cimports.libc.math import log2 as c_log2
-from cython.cimports.river_gkmodl._base.buffers import (
+from cython.cimports.river_gkmodl._util.buffers import (
     Doubles,
     Ints,
     doubles,
@@ -20,7 +20,7 @@ from cython.cimports.river_gkmodl._base.buffers import (
     ints,
     ints_from,
 )
-from cython.cimports.river_gkmodl._base.loops import count_below
+from cython.cimports.river_gkmodl._util.loops import count_below
 from cython.cimports.river_gkmodl.patterns._window import (
     Bucket,
     Item,
@@ -30,7 +30,7 @@ from cython.cimports.river_gkmodl.patterns._window import (
     to_pattern,
 )
 
-from river_gkmodl._rows.values import sort_key
+from river_gkmodl._util.values import sort_key
 from river_gkmodl.patterns._measures import SINGLE_RECORD, length_odds, log2, mass
 
 STEP = cython.declare(ulonglong, 0x9E3779B97F4A7C15)

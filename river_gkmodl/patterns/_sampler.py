@@ -11,13 +11,13 @@ from typing import Any
 
 from river import base
 
-from river_gkmodl._base import arguments
-from river_gkmodl._base.lock import Lock
-from river_gkmodl._base.text import Report
-from river_gkmodl._base.warning import warn_caller
-from river_gkmodl._rows.values import is_missing
-from river_gkmodl._saving.saved import Saved
-from river_gkmodl._saving.state import State, dump_rng, load_rng, read_float, read_list
+from river_gkmodl._io.saved import Saved
+from river_gkmodl._io.state import State, dump_rng, load_rng, read_float, read_list
+from river_gkmodl._util import arguments
+from river_gkmodl._util.lock import Lock
+from river_gkmodl._util.text import Report
+from river_gkmodl._util.values import is_missing
+from river_gkmodl._util.warning import warn_caller
 from river_gkmodl.patterns._covers import Covers
 from river_gkmodl.patterns._drawing import Drawing
 from river_gkmodl.patterns._measures import NO_LIMIT, POWERS, SINGLE_RECORD, Sizes

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from river_gkmodl._rows.values import sort_key
+from river_gkmodl._util.values import sort_key
 
 Pattern = frozenset[Any]
 

@@ -13,7 +13,7 @@ from cython.cimports.libc.math import INFINITY, ceil, exp2, log2
 from cython.cimports.river_gkmodl.patterns._proposals import completions
 from sortedcontainers import SortedDict
 
-from river_gkmodl._rows.values import sort_key
+from river_gkmodl._util.values import sort_key
 
 _BY_KEY = operator.attrgetter("key")
 

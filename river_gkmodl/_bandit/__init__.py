@@ -1,1 +1,0 @@
-"""The bandit's arms and pending pulls."""

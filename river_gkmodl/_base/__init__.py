@@ -1,1 +1,0 @@
-"""Buffers, argument checks, text and the lock."""

@@ -1,1 +1,0 @@
-"""The compiled cores that take users' rows and frames."""

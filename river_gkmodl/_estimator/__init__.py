@@ -1,0 +1,1 @@
+"""What all public estimators share: the base of their cores, reasons, tables, predictors."""

@@ -1,0 +1,93 @@
+"""What all estimators with a compiled core share."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from river_gkmodl._data.complaints import warn_of_lacking
+from river_gkmodl._data.frames import Frame
+from river_gkmodl._estimator.river_bases import Classifier
+from river_gkmodl._io.archive import Archive, restore
+from river_gkmodl._io.saved import Saved
+from river_gkmodl._io.state import State
+
+Features = dict[Any, Any]
+
+
+class CoreOwner(Saved):
+    # Once an object's `vars` have been asked for, Python finds a slot faster than an attribute.
+    __slots__ = ("_core",)
+    _core: Any
+
+    def _adopt(self, loaded: Any) -> None:
+        super()._adopt(loaded)
+        self._core = loaded._core
+
+    def _dump(self) -> State:
+        archive = Archive()
+        self._core.exclusively(self._core.dump, archive)
+        return archive.to_state()
+
+    def _load(self, state: State) -> None:
+        restore(state, self._core)
+
+
+class CoreLearner(CoreOwner):
+    # No keyword-only argument and no **kwargs on the per-row path: both slow a call down.
+    def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:
+        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        self._core.learn_one(x, y, w)
+
+    def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
+        """Learn a pandas, polars or pyarrow frame, as a loop of `learn_one` over its rows would.
+
+        `y` has a label per row, and `w` is one weight or a weight per row. If any row is bad, none
+        is learned.
+        """
+        self._core.learn_many(*self._frame(X).to_learn(y, w))
+
+    def _frame(self, X: Any) -> Frame:
+        core = self._core
+        frame = Frame(X, core.schema.declared)
+        lacking = [
+            name for name in core.exclusively(core.unfailing_features) if name not in frame.columns
+        ]
+        if lacking and frame.n_rows:
+            warn_of_lacking(lacking, [name for name in frame.columns if core.schema.find(name) < 0])
+        return frame
+
+    def _answer(self, X: Any, levels: Any = None, helpers: Any = ()) -> tuple[Frame, Any]:
+        frame = self._frame(X)
+        return frame, self._core.predict_many(frame.columns, frame.n_rows, levels, helpers)
+
+
+class CoreClassifier(CoreLearner, Classifier):
+    def predict_proba_one(self, x: Features) -> dict[Any, float]:  # type: ignore[override]
+        """The probability of each class seen so far."""
+        return self._core.predict_proba_one(x)
+
+    def predict_one(self, x: Features, **kwargs: Any) -> Any:
+        """The most probable class, or None before any has been seen."""
+        return self._core.predict_one(x)
+
+    def predict_proba_many(self, X: Any) -> Any:
+        """A frame with a column per class, in the order first seen: take them by name.
+
+        polars and pyarrow name the columns by strings.
+        """
+        return self._as_probabilities(*self._answer(X))
+
+    def predict_many(self, X: Any) -> Any:
+        """A series with the most probable class of each row."""
+        return self._as_predictions(*self._answer(X))
+
+    def _as_probabilities(self, frame: Frame, answers: Any) -> Any:
+        return frame.like(dict(zip(self._core.target.labels, answers.clip(max=1).T, strict=False)))
+
+    def _as_predictions(self, frame: Frame, answers: Any) -> Any:
+        if answers.shape[1] == 0:
+            return frame.series_like([None] * frame.n_rows)
+        return frame.labels_like(
+            self._core.target.labels[: answers.shape[1]], answers.argmax(axis=1)
+        )

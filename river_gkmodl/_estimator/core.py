@@ -1,0 +1,378 @@
+"""The base of the compiled cores: it takes users' rows and frames, one thread at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.libc.math import INFINITY, ceil
+from cython.cimports.libc.string import memcpy, memmove
+from cython.cimports.river_gkmodl._data.batch import Batch
+from cython.cimports.river_gkmodl._data.row import CATEGORY, Row
+from cython.cimports.river_gkmodl._data.schema import Schema
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.additive.features import FeatureState
+from cython.cimports.river_gkmodl._model.additive.model import Model
+from cython.cimports.river_gkmodl._model.losses.targets import Target
+from cython.cimports.river_gkmodl._model.memory.cap import (
+    has_many_rare,
+    nears_feature_limit,
+    usable_bytes,
+)
+from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._util.buffers import data_of, doubles_from, ints_from, listed
+from cython.cimports.river_gkmodl._util.lock import Lock
+from cython.cimports.river_gkmodl._util.loops import add_to
+
+from river_gkmodl._data.derived import Derived, sources_of
+from river_gkmodl._data.schema import as_dict
+from river_gkmodl._io.state import AMOUNT, FLAG, fields, require
+from river_gkmodl._model.memory.budget import share_memory, warn_of_small_budget
+from river_gkmodl._model.memory.cap import least_useful
+from river_gkmodl._util.arguments import check_weight
+
+# A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
+MOST_REPEATS = cython.declare(cython.double, 16)
+
+ROWS_WITHOUT_GIL = cython.declare(Py_ssize_t, 8192)  # between two looks for Ctrl-C
+
+SAVED = fields("core", clock=AMOUNT, over_budget=FLAG)
+
+
+@cython.no_gc
+@cython.cclass
+class Core:
+    """Subclasses learn and predict typed rows. `clock` is the weight learned so far.
+
+    Reading a row can run Python code and so switch threads, hence the lock. The per-row methods
+    take it without `with`, which would call it through Python.
+    """
+
+    def __init__(self, schema: Schema, target: Target, max_bytes: float = INFINITY) -> None:
+        self.schema, self.target, self.max_bytes = schema, target, max_bytes
+        self.model: Model = None
+        self.clock, self.is_crowded, self.over_budget = 0.0, False, False
+        self.lock = Lock()
+
+    def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
+        raise NotImplementedError
+
+    def score_row(self, row: Row) -> p_const_double:
+        """The model's own prediction: a cell per score, valid until the next call."""
+        return cython.NULL
+
+    def finish(self, prediction: p_const_double) -> p_const_double:
+        statistics = self.model.statistics
+        return self.target.finish(prediction, statistics.counts, statistics.n_counts)
+
+    def finished(self, prediction: Any) -> list[float]:
+        """What the user would get for a prediction of the model's own."""
+        cells = doubles_from(prediction)
+        require(cells.size == self.target.n_scores, "a prediction has a cell per score")
+        return listed(self.finish(cells.data), cells.size)
+
+    def predict_row(self, row: Row) -> p_const_double:
+        return self.finish(self.score_row(row))
+
+    def usable(self) -> float:
+        return usable_bytes(self.max_bytes, self.schema, self.target.n_counts)
+
+    def keep_cap(self, refreshed: cython.bint) -> cython.int:
+        """Called after each row. Rare features go first, if they are what fills the cap."""
+        if self.max_bytes == INFINITY:
+            return 0
+        usable, is_near_limit = self.usable(), nears_feature_limit(self.schema)
+        is_full = is_near_limit or self.nbytes() > usable
+        if not (refreshed or (is_full and not (self.over_budget and self.cannot_shrink()))):
+            return 0
+        if (
+            is_full
+            and (is_near_limit or self.is_wide(usable))
+            and has_many_rare(self.model.features)
+        ):
+            self.is_crowded = True
+            return 0
+        self.shrink_to_budget(is_full)
+        was_over, self.over_budget = self.over_budget, self.nbytes() > usable
+        if self.over_budget and not was_over:
+            warn_of_small_budget(self.nbytes(), len(self.schema.names))
+        return 0
+
+    def cannot_shrink(self) -> cython.bint:
+        """Whether a model that cannot fit has nothing to give up between its refreshes."""
+        return True
+
+    def is_wide(self, usable: float) -> cython.bint:
+        """Whether its features, and not its nodes, take much of the cap."""
+        return True
+
+    def shrink_to_budget(self, is_full: cython.bint) -> cython.int:
+        """Fit into the cap, or plan for it."""
+        share_memory(self.model, self.usable() - (self.nbytes() - self.model.nbytes()))
+        return 0
+
+    def nbytes(self) -> Py_ssize_t:
+        return self.schema.nbytes() + self.target.nbytes()
+
+    def learn_weighted(self, row: Row, given: p_outcome, w: float) -> cython.int:
+        """A small whole weight is exactly that many rows, for gradients and schedules too."""
+        repeats = min(ceil(w), MOST_REPEATS) if w > 1 else 1.0
+        for _ in range(cython.cast(cython.int, repeats)):
+            outcome: Outcome = Outcome(given.label, w / repeats, given.value)
+            self.target.winsorize(cython.address(outcome))
+            self.clock += outcome.w
+            self.learn_row(row, cython.address(outcome))
+        return self.forget_if_crowded()
+
+    def forget_if_crowded(self) -> cython.int:
+        """Forget the least useful of the rare features, or of too many tags. 1 if it did."""
+        if not (self.is_crowded or self.schema.crowded_tags >= 0):
+            return 0
+        self.is_crowded = False
+        usefulness = self.usefulness()
+        usefulness[self.schema.whole_features()] = np.inf
+        doomed = self.doomed(usefulness)
+        if doomed:
+            numbers = self.schema.forget(doomed)
+            self.renumber(numbers)
+            self.schema.fit_scratch()
+        return len(doomed) > 0
+
+    def usefulness(self) -> Any:
+        """A number for each feature, which is infinite for those that must stay."""
+        return np.full(len(self.schema.names), np.inf)
+
+    def doomed(self, usefulness: Any) -> set[int]:
+        return least_useful(self.schema, usefulness)
+
+    def renumber(self, numbers: list[int]) -> None:
+        """Give feature f the number `numbers[f]`, or drop it where that is -1."""
+
+    def learn_one(self, x: Any, y: Any, w: Any) -> None:
+        weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
+        if weight == 0:
+            return
+        outcome = cython.declare(Outcome)
+        self.lock.acquire()
+        try:
+            self.target.check(y, cython.address(outcome))
+            row = self.schema.read(x, True)
+            self.target.admit(y, cython.address(outcome))
+            self.learn_weighted(row, cython.address(outcome), weight)
+        finally:
+            self.lock.held = False
+
+    def predict_proba_one(self, x: Any) -> Any:
+        self.lock.acquire()
+        try:
+            return self.target.describe(self.predict_row(self.schema.read(x, False)))
+        finally:
+            self.lock.held = False
+
+    def predict_one(self, x: Any) -> Any:
+        self.lock.acquire()
+        try:
+            return self.target.decide(self.predict_row(self.schema.read(x, False)))
+        finally:
+            self.lock.held = False
+
+    def learn_many(self, columns: dict[Any, Any], ys: list[Any], weights: Any) -> None:
+        with self.lock:
+            kept = doubles_from(weights)
+            self.learn_batch(self.admit_many(columns, ys), ys, kept.data)
+
+    def admit_many(self, columns: dict[Any, Any], ys: list[Any]) -> Batch:
+        """Raise whatever learning these rows would. Call it through `exclusively`."""
+        batch = Batch(self.schema, columns, len(ys))
+        self.target.check_many(ys)
+        self.schema.admit(batch.newcomers, batch.categoricals)
+        self.schema.declare(batch.categoricals)
+        for name, zone in batch.zones().items():
+            self.schema.note_zone(name, zone)
+        return batch
+
+    def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
+        return self.learn_rows(batch, ys, weights, 0, batch.n_rows)
+
+    def learn_rows(
+        self,
+        batch: Batch,
+        ys: list[Any],
+        weights: p_const_double,
+        start: Py_ssize_t,
+        end: Py_ssize_t,
+    ) -> cython.int:
+        outcome = cython.declare(Outcome)
+        for i in range(start, end):
+            self.target.check(ys[i], cython.address(outcome))
+            row = batch.read(i, True)
+            self.target.admit(ys[i], cython.address(outcome))
+            if self.learn_weighted(row, cython.address(outcome), weights[i]):
+                batch.find_features()
+        return 0
+
+    def predict_many(
+        self, columns: dict[Any, Any], n_rows: Py_ssize_t, levels: Any = None, helpers: Any = ()
+    ) -> Any:
+        """An array with a row per row, and a column per score or per level of a quantile.
+
+        `helpers` are cores that share this one's model. Each takes a stretch in its own thread.
+        """
+        with self.lock:
+            batch = Batch(self.schema, columns, n_rows)
+            answers = np.zeros((n_rows, self.target.n_scores if levels is None else len(levels)))
+            ends = np.linspace(0, n_rows, len(helpers) + 2).astype(int).tolist()
+            with ThreadPoolExecutor(len(helpers) + 1) as pool:
+                jobs = []
+                for k, helper in enumerate(helpers, 1):
+                    jobs.append(
+                        pool.submit(
+                            helper.answer_rows, batch, levels, answers, ends[k], ends[k + 1]
+                        )
+                    )
+                self.answer_rows(batch, levels, answers, 0, ends[1])
+                for job in jobs:
+                    job.result()
+            return answers
+
+    def stale_nodes(self) -> list[Any]:
+        """What a tree can `refit` before it is frozen."""
+        return []
+
+    def share(self, other: Core) -> None:
+        """Score with another core's model, which must never learn again, and with own scratch."""
+        archive = Archive()
+        Core.dump(other, archive)
+        Core.load(self, Archive(archive.to_state()))
+
+    def unfailing_features(self) -> list[Any]:
+        """The names of the user's features that every learned row had."""
+        names, features = [], self.model.features
+        state: FeatureState
+        for state in features.states:
+            if (
+                state is not None
+                and state.age == features.age
+                and state.n_rows >= (1 - 1e-9) * features.n_rows
+                and type(self.schema.names[state.feature]) is not Derived
+            ):
+                names.append(self.schema.names[state.feature])
+        return names
+
+    def answer_rows(
+        self, batch: Batch, levels: Any, answers: Any, start: Py_ssize_t, end: Py_ssize_t
+    ) -> None:
+        """Fill a stretch of the answers. The batch may be of another core that shares the model."""
+        width: Py_ssize_t = answers.shape[1]
+        wanted, cells = doubles_from(levels or [0.0]), data_of(answers)
+        given: p_const_double = cython.NULL if levels is None else wanted.data
+        row = self.schema.row
+        for first in range(start, end if width else start, ROWS_WITHOUT_GIL):
+            last: Py_ssize_t = min(first + ROWS_WITHOUT_GIL, end)
+            i: Py_ssize_t = first
+            PyErr_CheckSignals()
+            if batch.is_dense:
+                with cython.nogil:
+                    while i < last:
+                        batch.fill(i, row)
+                        self.answer_row(row, given, width, cells + i * width)
+                        i += 1
+            while i < last:
+                self.answer_row(
+                    batch.read_into(self.schema, i, False), given, width, cells + i * width
+                )
+                i += 1
+        for i in range(start, end if levels is None and width else start):
+            memmove(cells + i * width, self.finish(cells + i * width), 8 * width)
+
+    def answer_row(
+        self, row: Row, levels: p_const_double, n_levels: cython.int, answers: p_double
+    ) -> cython.int:
+        """The model's own prediction, or its quantiles if `levels` is not NULL."""
+        memcpy(answers, self.score_row(row), 8 * self.target.n_scores)
+        return 0
+
+    def exclusively(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a function that looks at or changes the core, while no other thread does."""
+        with self.lock:
+            return action(*arguments)
+
+    def explain_row(self, row: Row, credits: Contributions) -> cython.int:
+        """Write into cleared contributions what adds up to the scores of a row's prediction."""
+        raise NotImplementedError
+
+    def explain(self, rows: Any, n_rows: Py_ssize_t, lists_absent: bool) -> tuple[Any, ...]:
+        """Explain one row, or the columns of `n_rows` if that is not -1. Call it `exclusively`.
+
+        Returns the numbers of the user's features, and by row: their values, the baseline, and
+        their contributions with those of the features derived from them. Unless it `lists_absent`,
+        what the keys that `rows` lacks contribute is in the baseline.
+        """
+        rows = rows if type(rows) is dict else as_dict(rows)
+        names, n_scores = self.schema.names, self.target.n_scores
+        features, places = sources_of(names, None if lists_absent else rows)
+        owners = ints_from(places)
+        own, n_own = ints_from(features), cython.cast(Py_ssize_t, len(features))
+        batch: Batch = None if n_rows < 0 else Batch(self.schema, rows, n_rows)
+        n_rows, credits = abs(n_rows), Contributions(len(names), n_scores)
+        values, baselines = np.empty((n_rows, n_own)), np.zeros((n_rows, n_scores))
+        contributions = np.zeros((n_rows, n_own, n_scores))
+        value_cells, baseline_cells = data_of(values), data_of(baselines)
+        cells, width = data_of(contributions), cython.cast(Py_ssize_t, n_scores)
+        for i in range(n_rows):
+            row = self.schema.read(rows, False) if batch is None else batch.read(i, False)
+            for place in range(n_own):
+                value_cells[i * n_own + place] = row.value_of(own.data[place])
+            if n_scores > 0:
+                credits.clear()
+                self.explain_row(row, credits)
+                baseline = baseline_cells + i * width
+                add_to(baseline, credits.baseline, n_scores)
+                for feature in range(credits.n_features):
+                    owner = owners.data[feature]
+                    account = baseline if owner < 0 else cells + (i * n_own + owner) * width
+                    add_to(account, credits.lines + feature * n_scores, n_scores)
+        return features, values, baselines, contributions
+
+    def clean(self, x: Any) -> dict[Any, Any]:
+        """The known features that a row has, with numbers as floats, for learners in Python."""
+        with self.lock:
+            return self.to_dict(self.schema.read(x, False))
+
+    def admit(self, x: Any, y: Any) -> dict[Any, Any]:
+        """Like `clean`, for a row that is about to be learned."""
+        outcome = cython.declare(Outcome)
+        with self.lock:
+            self.target.check(y, cython.address(outcome))
+            row = self.schema.read(x, True)
+            self.target.admit(y, cython.address(outcome))
+            return self.to_dict(row)
+
+    def to_dict(self, row: Row) -> dict[Any, Any]:
+        result = {}
+        for k in range(row.size):
+            feature = row.features.data[k]
+            nominal = row.kinds.data[feature] == CATEGORY
+            value = self.schema.category(row.originals[feature]) if nominal else row.values.data[k]
+            result[self.schema.names[feature]] = value
+        return result
+
+    def __sizeof__(self) -> int:
+        with self.lock:
+            return self.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        self.schema.dump(archive)
+        self.target.dump(archive)
+        archive.put_fields(self, SAVED)
+
+    def load(self, archive: Archive) -> None:
+        self.schema.load(archive)
+        self.target.load(archive)
+        archive.take_fields(self, SAVED)

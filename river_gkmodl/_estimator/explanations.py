@@ -1,0 +1,169 @@
+"""Why a model predicts what it does."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from river_gkmodl._data.row import Kind
+from river_gkmodl._estimator.base import CoreClassifier, CoreLearner, Features
+from river_gkmodl._estimator.reports import Reporting
+from river_gkmodl._modl.partitions import naming
+from river_gkmodl._util.text import Report, distinct_names
+
+MOST_CLASSES_SHOWN = 5
+
+
+class Explanation(NamedTuple):
+    """One prediction, taken apart. For each class, score = baseline + sum of the contributions.
+
+    The probabilities are the softmax of the scores. In a plain average of trees
+    (`AveragedPETClassifier(learn_weights=False)`) they are the scores themselves. A regressor has
+    one score, its prediction, so its explanation holds plain numbers in place of dicts by class.
+
+    Attributes
+    ----------
+    baseline
+        The score of each class before any feature is looked at.
+    contributions
+        For each feature, what it adds to each class. A missing feature contributes too. A tree
+        lists the keys that the row has, None or not, and counts absent ones in the baseline.
+    scores
+        The total for each class.
+    parts
+        For each feature, the name of the interval or group that the row fell in (for a tree,
+        at its root). A date has one for each aspect that is cut.
+
+    Examples
+    --------
+    >>> from river_gkmodl import GKModlNaiveBayes
+    >>> model = GKModlNaiveBayes()
+    >>> for i in range(200):
+    ...     model.learn_one({"age": i % 50}, "old" if i % 50 > 30 else "young")
+    >>> why = model.explain_one({"age": 45})
+    >>> why.parts
+    {'age': '(30.5, inf)'}
+    >>> why.scores["old"] == why.baseline["old"] + why.contributions["age"]["old"]
+    True
+    """
+
+    baseline: Any
+    contributions: dict[Any, Any]
+    scores: Any
+    parts: dict[Any, str]
+
+
+class Explanations(Sequence[Explanation]):
+    """The `Explanation` of each row of a frame, made when it is asked for.
+
+    The arrays `baseline` and `scores` are by row and class, and `contributions` by row, feature
+    and class, in the order of `features` and `labels`. A regressor has one column, and no labels.
+    """
+
+    def __init__(self, core: Any, rows: Any, n_rows: int, lists_absent: bool) -> None:
+        accounts = core.explain(rows, n_rows, lists_absent)
+        numbers, self._values, self.baseline, self.contributions = accounts
+        self.features = [core.schema.names[feature] for feature in numbers]
+        self.labels = None if core.model.statistics.holds_sums else list(core.target.labels)
+        self._namers = [_part_namer(core, feature) for feature in numbers]
+
+    @property
+    def scores(self) -> Any:
+        return self.baseline + self.contributions.sum(axis=1)
+
+    def __len__(self) -> int:
+        return len(self.baseline)
+
+    def __getitem__(self, i: Any) -> Any:
+        if isinstance(i, slice):
+            return [self[k] for k in range(len(self))[i]]
+
+        def by_class(cells: list[float]) -> Any:
+            return cells[0] if self.labels is None else dict(zip(self.labels, cells, strict=True))
+
+        baseline, lines = self.baseline[i].tolist(), self.contributions[i].tolist()
+        scores = [math.fsum(cells) for cells in zip(baseline, *lines, strict=True)]
+        parts = map(operator.call, self._namers, self._values[i].tolist())
+        return Explanation(
+            by_class(baseline),
+            dict(zip(self.features, map(by_class, lines), strict=True)),
+            by_class(scores),
+            dict(zip(self.features, parts, strict=True)),
+        )
+
+
+def _part_namer(core: Any, feature: int) -> Callable[[float], str]:
+    """It holds today's partitions, so later rows do not change an explanation."""
+    kind, find = core.schema.kind_of(feature), core.model.features.state
+    if kind != Kind.DATETIME:
+        state = find(feature)
+        return functools.partial(naming.part_name, state and state.partition, kind)
+    states = map(find, [feature, *core.schema.aspects_of(feature)])
+    return functools.partial(naming.datetime_part_name, [s and s.partition for s in states])
+
+
+class Explaining(CoreLearner):
+    _lists_absent = True
+
+    def explain_one(self, x: Features) -> Explanation:
+        """What each feature contributes to the prediction."""
+        return self._core.exclusively(Explanations, self._core, x, -1, self._lists_absent)[0]
+
+    def explain_many(self, X: Any) -> Explanations:
+        """A sequence with each row's `Explanation`, which also holds them all as arrays.
+
+        `baseline` and `scores` are by row and class, and `contributions` by row, feature and class,
+        in the order of `features` and `labels`.
+        """
+        frame = self._frame(X)
+        return self._core.exclusively(
+            Explanations, self._core, frame.columns, frame.n_rows, self._lists_absent
+        )
+
+
+class AdditiveClassifier(Explaining, Reporting, CoreClassifier):
+    def debug_one(self, x: Features) -> str:
+        """The contributions to the most probable classes as a table, strongest first."""
+        why, probabilities = self.explain_one(x), self.predict_proba_one(x)
+        if not why.scores:
+            return "No row has been learned yet."
+        labels = likeliest(why)[:MOST_CLASSES_SHOWN]
+        report = reasons(why, x, labels)
+        cells = ["(probability)", "", "", *map(probabilities.get, labels)]
+        report.append(dict(zip(report[0], cells, strict=True)))
+        return f"{report!r}\nPrediction: {labels[0]}"
+
+
+def likeliest(why: Explanation) -> list[Any]:
+    return sorted(why.scores, key=lambda label: -why.scores[label])
+
+
+def reasons(
+    why: Explanation, x: Features, labels: list[Any] | None, most: int | None = None
+) -> Report:
+    """A table of the contributions to these classes, or to a number, strongest first."""
+    headers = ["adds"] if labels is None else [f"class {name}" for name in distinct_names(labels)]
+
+    def cells(scores: Any) -> list[float]:
+        return [scores] if labels is None else [scores[label] for label in labels]
+
+    def line(name: Hashable, value: Any, part: str, numbers: Any) -> Any:
+        return {"feature": name, "value": value, "part": part} | dict(
+            zip(headers, numbers, strict=True)
+        )
+
+    lines = {name: cells(scores) for name, scores in why.contributions.items()}
+    names = sorted((n for n in lines if any(lines[n])), key=lambda n: -max(map(abs, lines[n])))
+    report = Report([line("(baseline)", "", "", cells(why.baseline))])
+    for name in names[:most]:
+        value = "" if why.parts[name] == naming.MISSING else x.get(name, "")
+        report.append(line(name, value, why.parts[name], lines[name]))
+    if others := [lines[name] for name in names[len(report) - 1 :]]:
+        report.append(line(f"({len(others):,} more)", "", "", np.sum(others, axis=0).tolist()))
+    report.append(line("(score)", "", "", cells(why.scores)))
+    return report

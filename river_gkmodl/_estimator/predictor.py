@@ -1,0 +1,201 @@
+"""A model that has stopped learning, to serve."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar
+
+from river_gkmodl._estimator.base import Features
+from river_gkmodl._estimator.explanations import Explaining, Explanation, Explanations
+from river_gkmodl._io.archive import Archive
+from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
+from river_gkmodl._io.saved import loading, own_class_of, rebuilt
+from river_gkmodl._io.state import State
+from river_gkmodl._util.arguments import check_flag, check_int
+
+MOST_THREADS = 256
+
+
+class Freezing(Explaining):
+    # The package's own models by name, which is all that a saved predictor can ask for.
+    _freezable: ClassVar[dict[str, Any]] = {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if own_class_of(cls) is cls and "__init__" in vars(cls):
+            Freezing._freezable[cls.__name__] = cls
+
+    def freeze(self, recent: bool = False) -> Predictor:
+        """A `Predictor` that answers without labels from now on. The model does not change.
+
+        By default it leaves out what only follows the last rows or days, so that it stays good.
+        With `recent=True` it answers as the model does now.
+        """
+        model = self._copy(is_lean=check_flag("recent", recent))
+        if not recent:
+            # This loop is in Python, so that a thread that is learning gets its turns.
+            for node in model._core.stale_nodes():
+                model._core.refit(node)
+            model._core.make_steady()
+            model = model._copy(is_lean=True)
+        predictor = Predictor.__new__(Predictor)
+        predictor._hold(model)
+        return predictor
+
+    def _copy(self, is_lean: bool) -> Any:
+        """A lean copy has only what scoring reads."""
+        archive = Archive(is_lean=is_lean)
+        self._core.exclusively(self._core.dump, archive)
+        model = own_class_of(type(self))(**copy.deepcopy(self._parameters()))
+        model._load(archive.to_state())
+        return model
+
+
+class _AsInModel:
+    """A method that a predictor has only if its model does."""
+
+    def __init__(self, method: Any) -> None:
+        self.method = method
+
+    def __get__(self, predictor: Any, owner: Any = None) -> Any:
+        name = self.method.__name__
+        if predictor is not None and not hasattr(predictor._model, name):
+            raise AttributeError(
+                f"the predictor of a {type(predictor._model).__name__} has no {name}"
+            )
+        return self.method.__get__(predictor, owner)
+
+
+class Predictor:
+    """What a model's `freeze` returns: it predicts and explains, and never changes.
+
+    It holds no training rows and takes no lock, so any number of threads may use it at once. It
+    reads rows as its model does, and pickles under the same promise. The methods that predict a
+    frame release the GIL, and share its rows among `n_threads`.
+
+    Examples
+    --------
+    >>> from river_gkmodl import GKModlTreeClassifier
+    >>> model = GKModlTreeClassifier()
+    >>> for i in range(1000):
+    ...     model.learn_one({"age": 7 * i % 80}, "adult" if 7 * i % 80 >= 18 else "minor")
+    >>> predictor = model.freeze()
+    >>> predictor.classes, predictor.predict_one({"age": 40})
+    (('minor', 'adult'), 'adult')
+    """
+
+    __slots__ = ("_idle", "_model")
+    _model: Any
+    _idle: list[Any]  # readers of the model, each with scratch space of its own
+
+    def __init__(self) -> None:
+        raise TypeError("a Predictor is made by a model's freeze()")
+
+    @property
+    def classes(self) -> tuple[Any, ...] | None:
+        """The labels in the order of the columns of probabilities, or None for a regressor."""
+        core = self._model._core
+        return None if core.model.loss.holds_sums else tuple(core.target.labels)
+
+    def predict_one(self, x: Features) -> Any:
+        """The most probable class, or the expected target."""
+        return self._read(lambda reader: reader.predict_one(x))
+
+    @_AsInModel
+    def predict_proba_one(self, x: Features) -> dict[Any, float]:
+        """A classifier's probability of each class."""
+        return self._read(lambda reader: reader.predict_proba_one(x))
+
+    @_AsInModel
+    def predict_quantiles_one(self, x: Features, quantiles: Iterable[float]) -> list[float]:
+        """A regressor's quantile at each level from 0 to 1."""
+        return self._read(lambda reader: reader.predict_quantiles_one(x, quantiles))
+
+    def explain_one(self, x: Features) -> Explanation:
+        """What each feature contributes to the prediction."""
+        return self._read(lambda reader: reader.explain_one(x))
+
+    def predict_many(self, X: Any, *, n_threads: int = 1) -> Any:
+        """A series with `predict_one` of each row."""
+        with self._team(n_threads) as (reader, helpers):
+            return reader._as_predictions(*reader._answer(X, None, helpers))
+
+    @_AsInModel
+    def predict_proba_many(self, X: Any, *, n_threads: int = 1) -> Any:
+        """A frame with a column for each of `classes`."""
+        with self._team(n_threads) as (reader, helpers):
+            return reader._as_probabilities(*reader._answer(X, None, helpers))
+
+    @_AsInModel
+    def predict_quantiles_many(
+        self, X: Any, quantiles: Iterable[float], *, n_threads: int = 1
+    ) -> Any:
+        """A frame with a column per level."""
+        with self._team(n_threads) as (reader, helpers):
+            return reader._quantiles_many(X, quantiles, helpers)
+
+    def explain_many(self, X: Any, *, n_threads: int = 1) -> Explanations:
+        """Each row's `Explanation`. It needs the GIL, so more threads gain nothing."""
+        check_int("n_threads", n_threads, 1, MOST_THREADS)
+        return self._read(lambda reader: reader.explain_many(X))
+
+    def _hold(self, model: Any) -> None:
+        object.__setattr__(self, "_model", model)
+        object.__setattr__(self, "_idle", [])
+
+    def _borrow(self) -> Any:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            reader = type(self._model)(**self._model._parameters())
+            reader._core.share(self._model._core)
+            return reader
+
+    def _read(self, action: Callable[[Any], Any]) -> Any:
+        reader = self._borrow()
+        try:
+            return action(reader)
+        finally:
+            self._idle.append(reader)
+
+    @contextlib.contextmanager
+    def _team(self, n_threads: int) -> Iterator[tuple[Any, list[Any]]]:
+        check_int("n_threads", n_threads, 1, MOST_THREADS)
+        readers = [self._borrow() for _ in range(n_threads)]
+        yield readers[0], [reader._core for reader in readers[1:]]
+        self._idle.extend(readers)  # not after an error, when a helper may still be at work
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("a Predictor never changes: freeze the model again")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __repr__(self) -> str:
+        name, n_rows = type(self._model).__name__, self._model._core.clock
+        return f"<Predictor of a {name} that learned {n_rows:,.0f} rows>"
+
+    def __getstate__(self) -> State:
+        archive = Archive(is_lean=True)
+        self._model._core.dump(archive)
+        learned = archive.to_state().items()
+        return {
+            "version": FORMAT_VERSION,
+            "model": type(self._model).__name__,
+            "parameters": self._model._parameters(),
+            "learned": {k: zlib.compress(v, 1) if type(v) is bytes else v for k, v in learned},
+        }
+
+    def __setstate__(self, state: State) -> None:
+        with loading("Predictor", state):
+            try:
+                learned = {
+                    k: zlib.decompress(v) if type(v) is bytes else v
+                    for k, v in state["learned"].items()
+                }
+            except zlib.error as error:
+                raise ValueError(error) from None
+            self._hold(rebuilt(Freezing._freezable[state["model"]], state | {"learned": learned}))

@@ -1,0 +1,37 @@
+"""The private hooks by which river asks what an estimator is."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from river import base
+from river.tree.split_criterion import HellingerDistanceCriterion
+from river.tree.splitter import Splitter
+
+from river_gkmodl._io.saved import parameter_names
+
+
+class Classifier(base.MiniBatchClassifier):
+    @property
+    def _multiclass(self) -> bool:
+        return True
+
+
+class SupervisedTransformer(  # type: ignore[misc]
+    base.MiniBatchSupervisedTransformer, base.MiniBatchTransformer, base.SupervisedTransformer
+):
+    """A pipeline needs the first base to train its next step on the output, the second to run
+    this one as its last step on a frame, and a union the third to pass it the labels.
+    """
+
+
+class QuickCloningSplitter(Splitter):
+    def _get_params(self) -> dict[str, Any]:
+        """Each leaf clones a splitter per feature, and river inspects the signature every time."""
+        if type(self).__module__ != "river_gkmodl":
+            return super()._get_params()
+        return {name: getattr(self, name) for name in parameter_names(type(self))}
+
+
+def needs_two_branches(criterion: Any) -> bool:
+    return isinstance(criterion, HellingerDistanceCriterion)

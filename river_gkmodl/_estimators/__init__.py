@@ -1,1 +1,0 @@
-"""The public estimators: plain Python classes that own a compiled core."""

@@ -1,0 +1,1 @@
+"""Saving: the archive, and the base class that pickles through it."""

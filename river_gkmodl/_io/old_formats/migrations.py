@@ -1,0 +1,20 @@
+"""Saved states of older formats, brought up to date one version at a time.
+
+A step sees plain data only, and must never change once its target format is released.
+"""
+
+from __future__ import annotations
+
+from river_gkmodl._io.old_formats import format_1, format_2
+from river_gkmodl._io.state import State
+
+# The step from each version to the next. It takes a class's name, parameters and learned data.
+STEPS = {1: format_1.to_format_2, 2: format_2.to_format_3}
+FORMAT_VERSION = max(STEPS) + 1
+
+
+def upgrade(class_name: str, state: State) -> State:
+    for version in range(state["version"], FORMAT_VERSION):
+        learned = STEPS[version](class_name, state["parameters"], state["learned"])
+        state = state | {"version": version + 1, "learned": learned}
+    return state

@@ -1,7 +1,0 @@
-from river_gkmodl._additive.features cimport Features
-from river_gkmodl._rows.schema cimport Schema
-
-cdef double usable_bytes(double max_bytes, Schema schema, int n_counts) noexcept
-cdef bint nears_feature_limit(Schema schema) except -1
-
-cpdef bint has_many_rare(Features features) except -1

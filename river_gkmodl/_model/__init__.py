@@ -1,0 +1,1 @@
+"""The additive model that every learner is built from, and what trains and bounds it."""

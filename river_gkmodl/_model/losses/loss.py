@@ -1,0 +1,586 @@
+"""All that a model and a tree know of their target: costs, evidence, predictions and gradients."""
+
+from __future__ import annotations
+
+import cython
+from cython import p_const_double, p_double
+from cython.cimports.libc.math import exp, fabs, log, sqrt
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.losses.statistics import (
+    ClassStatistics,
+    NumberStatistics,
+    Statistics,
+    deviation_of,
+    noise_of,
+)
+from cython.cimports.river_gkmodl._modl.partitions.cost import class_criterion, gaussian, poisson
+from cython.cimports.river_gkmodl._modl.partitions.partition import Partition
+from cython.cimports.river_gkmodl._modl.summaries.cells import Pace, Sums, p_outcome, sums_at
+from cython.cimports.river_gkmodl._modl.summaries.summary import Criterion
+from cython.cimports.river_gkmodl._util.buffers import doubles
+from cython.cimports.river_gkmodl._util.loops import add_to, total_of
+
+from river_gkmodl._io.state import fields
+from river_gkmodl._util.tuning import tuned
+
+# The m of each part's m-estimate. More tames small parts, and is slower to believe a pure one.
+SMOOTHING_ROWS = 4.0
+
+# Imagined rows per class in a weak vote. More makes one sighting count for less.
+WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
+# The rows over which the noise is measured. More is steadier, and slower to follow a change.
+NOISE_MEMORY = cython.declare(cython.double, 1024)
+# A step follows an error up to this many deviations, plus the mean of what is clipped off. So it
+# resists an outlier, and is still right on average.
+CLIPPED_DEVIATIONS = cython.declare(cython.double, tuned("CLIPPED_DEVIATIONS", 4))
+TRIMMED_MEMORY = cython.declare(cython.double, 8192)  # rows
+# Nats. A split on numbers costs little if it is wrong, as the parent goes on predicting.
+NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
+MOMENT_PRICE = cython.declare(cython.double, 1.5)
+
+# A row with a number adds at most this to a lead, or a passing season would replace a subtree.
+NUMERIC_LEAD_SHARE = cython.declare(cython.double, 0.2)
+
+SAVED = fields("loss", smoothing=(1e-9, 1e9))
+SAVED_OF_NUMBERS = fields("loss", repetition=(1.0, 16.0))
+
+
+@cython.no_gc
+@cython.cclass
+class Loss:
+    """Scores are sums of evidence, and `activate` turns them into a prediction.
+
+    A *forecast* is the one number of a prediction that the loss depends on. Forecasts blend as
+    predictions do, which is all that the tree needs to know. `smoothing` is the imagined rows in
+    each part.
+    """
+
+    def __init__(self, smoothing: float, holds_sums: cython.bint) -> None:
+        self.smoothing, self.holds_sums = smoothing, holds_sums
+
+    def new_statistics(self) -> Statistics:
+        raise NotImplementedError
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        """The cost of a part of the rows with these statistics."""
+        raise NotImplementedError
+
+    def split_price(self, statistics: Statistics) -> float:
+        """The nats that a leaf pays for the moment at which it splits."""
+        return 0.0
+
+    def n_scores(self, n_counts: cython.int) -> cython.int:
+        return n_counts
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        """Write the evidence of each part in turn."""
+        raise NotImplementedError
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        """Change a part's evidence to what it would be had it not counted an outcome."""
+
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        """Turn the statistics of one rare value into its evidence. False if it has no rows."""
+        return False
+
+    def vote_scale(self, n_features: cython.int) -> float:
+        """What the sum of the votes and the bias is multiplied by."""
+        return 1.0
+
+    def bias_unit(self, statistics: Statistics) -> float:
+        return 1.0
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        """Add the scores of a model that has seen no feature."""
+
+    def normalise_baseline(
+        self, statistics: Statistics, scores: p_double, n_scores: cython.int
+    ) -> None:
+        """Make the priors in a baseline what a reader expects."""
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        prediction[0] = scores[0]
+
+    def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
+        """The inverse of `activate`."""
+        scores[0] = prediction[0]
+
+    def centre(self, scores: p_double, n_scores: cython.int) -> None:
+        """Of all the scores that give the same prediction, take those nearest to 0."""
+
+    def gradient(
+        self,
+        statistics: Statistics,
+        prediction: p_const_double,
+        outcome: p_outcome,
+        errors: p_double,
+    ) -> Pace:
+        """Write the gradient in the scores."""
+        return Pace(0.0, 0.0, 0.0)
+
+    def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
+        return prediction[0]
+
+    def advantage(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        """The nats that one forecast saves over another."""
+        return 0.0
+
+    def lead(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        """What one row adds to the lead of a forecaster in a race."""
+        return min(outcome.w, 1.0) * self.advantage(statistics, first, second, outcome)
+
+    def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        """The nats saved per unit that the forecast rises."""
+        return 0.0
+
+    def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        """A loss from 0 to 1, for drift tests."""
+        return 0.0
+
+    def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
+        """Called before a model learns a row, with its own forecast of it."""
+
+    def note_row(self, is_repeat: cython.bint, n_rows: float) -> None:
+        """Called for each row of a regressor. A repeat is the very row that was learned last."""
+
+    def inherit(self, statistics: Statistics, parent: Statistics) -> None:
+        """Give a new node what it cannot learn from kept rows."""
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED)
+
+    def load(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED)
+
+
+@cython.no_gc
+@cython.cclass
+class SoftmaxLoss(Loss):
+    """The softmax of a naive Bayes. A part's evidence is ln P(class | part) / P(class)."""
+
+    def __init__(self) -> None:
+        Loss.__init__(self, SMOOTHING_ROWS, False)
+
+    def new_statistics(self) -> Statistics:
+        return ClassStatistics()
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        return class_criterion(statistics.counts, statistics.n_counts)
+
+    def split_price(self, statistics: Statistics) -> float:
+        return MOMENT_PRICE * log(max(statistics.n_rows, 1))
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        n_counts = partition.n_counts
+        shares = doubles(n_counts)
+        for part in range(partition.n_parts):
+            add_to(shares.data, partition.row(part), n_counts)
+        total = total_of(shares.data, n_counts)
+        for j in range(n_counts):
+            shares.data[j] = max(shares.data[j] / total, 1e-100) if total > 0 else 1e-100
+        for part in range(partition.n_parts):
+            self.weigh_part(partition.row(part), shares.data, n_counts, evidence + part * n_counts)
+        return 0
+
+    def weigh_part(
+        self,
+        counts: p_const_double,
+        shares: p_const_double,
+        n_counts: cython.int,
+        evidence: p_double,
+    ) -> None:
+        log_weight, empty = log(total_of(counts, n_counts) + self.smoothing), log(self.smoothing)
+        for j in range(n_counts):
+            evidence[j] = (
+                log(counts[j] / shares[j] + self.smoothing) if counts[j] else empty
+            ) - log_weight
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        """The other classes would all shift alike, which a softmax does not see."""
+        count, imagined = counts[outcome.label], self.imagined_rows(statistics, outcome.label)
+        evidence[outcome.label] += log(
+            (max(count - outcome.w, 0.0) + imagined) / (count + imagined)
+        )
+
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        n_classes = statistics.n_counts
+        if left_out != cython.NULL and left_out.label < n_classes:
+            cells[left_out.label] = max(cells[left_out.label] - left_out.w, 0.0)
+        weight, total = total_of(cells, n_classes), statistics.total()
+        if weight == 0:
+            return False
+        imagined = WEAK_SMOOTHING * n_classes
+        dilution = log(1 + weight / imagined)
+        for j in range(n_classes):
+            ratio = cells[j] * total / (imagined * (statistics.counts[j] + 0.5))
+            cells[j] = (log(1 + ratio) if ratio > 0 else 0.0) - dilution
+        return True
+
+    def imagined_rows(self, statistics: Statistics, label: cython.int) -> float:
+        return self.smoothing * max(
+            statistics.fitted_counts[label] / cython.cast(ClassStatistics, statistics).fitted_total,
+            1e-100,
+        )
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        for j in range(n_scores):
+            scores[j] += (
+                statistics.log_priors[j]
+                if j < statistics.n_counts
+                else log(cython.cast(ClassStatistics, statistics).prior_rows)
+            )
+
+    def normalise_baseline(
+        self, statistics: Statistics, scores: p_double, n_scores: cython.int
+    ) -> None:
+        """Make the priors in a baseline log-probabilities, which a softmax has no need of."""
+        log_total = log(
+            statistics.total() + cython.cast(ClassStatistics, statistics).prior_rows * n_scores
+        )
+        for j in range(n_scores):
+            scores[j] -= log_total
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        if n_scores == 2:  # the commonest case, with no branch to guess
+            is_second: cython.int = scores[1] > scores[0]
+            odds = exp(max(-fabs(scores[1] - scores[0]), -200.0))
+            prediction[is_second], prediction[1 - is_second] = 1 / (1 + odds), odds / (1 + odds)
+            return
+        highest = -1e308
+        for j in range(n_scores):
+            highest = max(highest, scores[j])
+        for j in range(n_scores):
+            prediction[j] = exp(max(scores[j] - highest, -200.0)) if scores[j] != highest else 1.0
+        normalise(prediction, n_scores)
+
+    def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
+        for j in range(n_scores):
+            scores[j] = log(prediction[j])
+
+    def centre(self, scores: p_double, n_scores: cython.int) -> None:
+        mean = total_of(scores, n_scores) / n_scores
+        for j in range(n_scores):
+            scores[j] -= mean
+
+    def gradient(
+        self,
+        statistics: Statistics,
+        prediction: p_const_double,
+        outcome: p_outcome,
+        errors: p_double,
+    ) -> Pace:
+        memcpy(errors, prediction, 8 * statistics.n_counts)
+        errors[outcome.label] -= 1
+        return Pace(rate_factor=1.0, bias_unit=1.0, bias_shift=0.0)
+
+    def forecast(self, prediction: p_const_double, outcome: p_outcome) -> float:
+        return prediction[outcome.label] + 1e-9
+
+    def advantage(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        return log(first / second)
+
+    def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        return 1 / forecast
+
+    def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        return max(1 - forecast, 0.0)
+
+
+@cython.no_gc
+@cython.cclass
+class PetLoss(SoftmaxLoss):
+    """The softmax of probability estimation trees, whose leaves are shrunk harder."""
+
+    def weigh_part(
+        self,
+        counts: p_const_double,
+        shares: p_const_double,
+        n_counts: cython.int,
+        evidence: p_double,
+    ) -> None:
+        self.find_ratios(counts, shares, n_counts, evidence)
+        for j in range(n_counts):
+            evidence[j] = log(evidence[j])
+
+    def imagined_rows(self, statistics: Statistics, label: cython.int) -> float:
+        return self.smoothing
+
+    def find_ratios(
+        self, counts: p_const_double, shares: p_const_double, n_counts: cython.int, ratios: p_double
+    ) -> None:
+        """Shrink each class's ratio of seen to expected rows by a few rows of that class.
+
+        For a rare class that is an m-estimate with m in the hundreds. For common ones m is small.
+        """
+        weight = total_of(counts, n_counts)
+        total = 0.0
+        for j in range(n_counts):
+            ratios[j] = (counts[j] + self.smoothing) / (weight * shares[j] + self.smoothing)
+            total += ratios[j] * shares[j]
+        for j in range(n_counts):
+            ratios[j] /= total
+
+
+@cython.no_gc
+@cython.cclass
+class AverageLoss(PetLoss):
+    """The plain average of the trees. A part's evidence is P(class | part) - P(class)."""
+
+    def weigh_part(
+        self,
+        counts: p_const_double,
+        shares: p_const_double,
+        n_counts: cython.int,
+        evidence: p_double,
+    ) -> None:
+        self.find_ratios(counts, shares, n_counts, evidence)
+        for j in range(n_counts):
+            evidence[j] = shares[j] * (evidence[j] - 1)
+
+    def vote_scale(self, n_features: cython.int) -> float:
+        return 1.0 / max(n_features, 1)
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        for j in range(min(n_scores, statistics.n_counts)):
+            scores[j] += (
+                statistics.fitted_counts[j] / cython.cast(ClassStatistics, statistics).fitted_total
+            )
+
+    def normalise_baseline(
+        self, statistics: Statistics, scores: p_double, n_scores: cython.int
+    ) -> None:
+        """The priors are shares already."""
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        for j in range(n_scores):
+            prediction[j] = max(scores[j], 1e-15)
+        normalise(prediction, n_scores)
+
+
+@cython.no_gc
+@cython.cclass
+class SquaredLoss(Loss):
+    """A part's evidence is its shrunk mean less the overall one, and the loss is Gaussian.
+
+    Every step is measured in the target's own deviation or noise, so its unit does not matter.
+    A row that is learned again shows no variance, so `repetition` is how often one is, on average.
+    """
+
+    def __init__(self) -> None:
+        Loss.__init__(self, SMOOTHING_ROWS, True)
+        self.repetition = 1.0
+
+    def note_row(self, is_repeat: cython.bint, n_rows: float) -> None:
+        distinct = 1 / self.repetition
+        distinct += ((not is_repeat) - distinct) / min(n_rows + 1, TRIMMED_MEMORY)
+        self.repetition = 1 / max(distinct, 1.0 / 16)
+
+    def new_statistics(self) -> Statistics:
+        return NumberStatistics()
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        variance = cython.cast(NumberStatistics, statistics).variance()
+        return gaussian(1 / variance, statistics.mean())
+
+    def split_price(self, statistics: Statistics) -> float:
+        return NUMERIC_SPLIT_PRICE
+
+    def n_scores(self, n_counts: cython.int) -> cython.int:
+        return min(n_counts, 1)
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        whole: Sums = sum_of_parts(partition)
+        for part in range(partition.n_parts):
+            sums = sums_at(partition.row(part))
+            excess = sums.total - sums.weight * (whole.total / max(whole.weight, 1e-300))
+            evidence[part] = excess / (fabs(sums.weight) + self.smoothing)
+        return 0
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        weight, own = sums_at(counts).weight, outcome.w * (outcome.value - statistics.mean())
+        excess = evidence[0] * (weight + self.smoothing) - own
+        evidence[0] = excess / (max(weight - outcome.w, 0.0) + self.smoothing)
+
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        sums: Sums = without(sums_at(cells)[0], left_out)
+        cells[0] = (sums.total - sums.weight * statistics.mean()) / (sums.weight + self.smoothing)
+        return sums.weight > 0
+
+    def bias_unit(self, statistics: Statistics) -> float:
+        return deviation_of(statistics)
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        scores[0] += statistics.mean()
+
+    def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
+        error, numbers = forecast - outcome.value, cython.cast(NumberStatistics, statistics)
+        w, n_rows = min(outcome.w, 1.0), statistics.n_rows / self.repetition + 1
+        if numbers.noise > 0:
+            numbers.note_trimmed(
+                error - clipped(statistics, error), w / min(n_rows, TRIMMED_MEMORY)
+            )
+        numbers.note_square(error * error, w / min(n_rows, NOISE_MEMORY))
+
+    def inherit(self, statistics: Statistics, parent: Statistics) -> None:
+        cython.cast(NumberStatistics, statistics).note_square(noise_of(parent), 1.0)
+
+    def gradient(
+        self,
+        statistics: Statistics,
+        prediction: p_const_double,
+        outcome: p_outcome,
+        errors: p_double,
+    ) -> Pace:
+        error, deviation = prediction[0] - outcome.value, deviation_of(statistics)
+        noise, unit = sqrt(noise_of(statistics)), self.bias_unit(statistics)
+        if not (deviation > 1e-85 and noise > 1e-100 and unit > 0):
+            errors[0] = 0.0
+            return Pace(0.0, 0.0, 0.0)
+        errors[0] = error / noise / unit
+        shift = (robust(statistics, error) - error) / noise
+        # A model that is nearly right needs small steps to stay so.
+        return Pace(rate_factor=min(noise / deviation, 1.0), bias_unit=unit, bias_shift=shift)
+
+    def advantage(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        mine, theirs = first - outcome.value, second - outcome.value
+        variance = variance_for(statistics, max(fabs(mine), fabs(theirs)))
+        return (theirs * theirs - mine * mine) / (2 * variance)
+
+    def lead(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        nats = Loss.lead(self, statistics, first, second, outcome)
+        return NUMERIC_LEAD_SHARE * min(max(nats, -1.0), 1.0)
+
+    def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        error = robust(statistics, forecast - outcome.value)
+        return -error / max(noise_of(statistics), 1e-200)
+
+    def bounded_loss(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        square = (forecast - outcome.value) * (forecast - outcome.value)
+        return square / (square + noise_of(statistics) + 1e-200)
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED + SAVED_OF_NUMBERS)
+
+    def load(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED + SAVED_OF_NUMBERS)
+
+
+@cython.no_gc
+@cython.cclass
+class PoissonLoss(SquaredLoss):
+    """Scores are logarithms, and a part's evidence is that of its shrunk rate over the overall one.
+
+    It is a quasi-likelihood: the variance is any multiple of the mean, and is measured.
+    """
+
+    def criterion(self, statistics: Statistics) -> Criterion:
+        # A weight is an exposure, which makes a rate steadier: so the squares are per row.
+        squares = cython.cast(NumberStatistics, statistics).squares
+        mean = max(statistics.mean(), 1e-100)
+        variance = max(self.repetition * squares / max(statistics.n_rows, 1.0), (1e-6 * mean) ** 2)
+        return poisson(1 / variance, mean)
+
+    def weigh(self, partition: Partition, evidence: p_double) -> cython.int:
+        whole: Sums = sum_of_parts(partition)
+        mean = max(whole.total / max(whole.weight, 1e-300), 1e-100)
+        imagined = self.imagined(whole.weight)
+        for part in range(partition.n_parts):
+            evidence[part] = log_rate(sums_at(partition.row(part))[0], mean, imagined)
+        return 0
+
+    def imagined(self, weight: float) -> float:
+        """A rare event needs many rows to show a rate, so they grow with the rows at hand."""
+        return self.smoothing + sqrt(max(weight, 0.0)) / 4
+
+    def leave_out(
+        self, counts: p_const_double, statistics: Statistics, outcome: p_outcome, evidence: p_double
+    ) -> None:
+        mean, imagined = max(statistics.mean(), 1e-100), self.imagined(statistics.total())
+        evidence[0] += log_rate(without(sums_at(counts)[0], outcome), mean, imagined)
+        evidence[0] -= log_rate(sums_at(counts)[0], mean, imagined)
+
+    def weigh_weakly(
+        self, statistics: Statistics, left_out: p_outcome, cells: p_double
+    ) -> cython.bint:
+        sums: Sums = without(sums_at(cells)[0], left_out)
+        cells[0] = log_rate(sums, max(statistics.mean(), 1e-100), self.smoothing)
+        return sums.weight > 0
+
+    def bias_unit(self, statistics: Statistics) -> float:
+        fitted = sums_at(statistics.fitted_counts)
+        if statistics.n_counts == 0 or not fitted.total > 0:
+            return 0.0
+        return min(deviation_of(statistics) * fitted.weight / fitted.total, 1.0)
+
+    def add_priors(self, statistics: Statistics, scores: p_double, n_scores: cython.int) -> None:
+        scores[0] += log(max(statistics.mean(), 1e-100))
+
+    def activate(self, scores: p_const_double, prediction: p_double, n_scores: cython.int) -> None:
+        prediction[0] = exp(min(max(scores[0], -230.0), 100.0))
+
+    def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
+        scores[0] = log(prediction[0])
+
+
+def log_rate(sums: Sums, mean: float, imagined: float) -> float:
+    return log((max(sums.total, 0.0) / mean + imagined) / (max(sums.weight, 0.0) + imagined))
+
+
+def sum_of_parts(partition: Partition) -> Sums:
+    whole: Sums = Sums(0.0, 0.0)
+    for part in range(partition.n_parts):
+        whole.weight += sums_at(partition.row(part)).weight
+        whole.total += sums_at(partition.row(part)).total
+    return whole
+
+
+def clipped(statistics: Statistics, error: float) -> float:
+    most = CLIPPED_DEVIATIONS * sqrt(noise_of(statistics))
+    return min(max(error, -most), most)
+
+
+def robust(statistics: Statistics, error: float) -> float:
+    return clipped(statistics, error) + cython.cast(NumberStatistics, statistics).trimmed
+
+
+def normalise(values: p_double, size: cython.int) -> None:
+    total = total_of(values, size)
+    for j in range(size):
+        values[j] /= total
+
+
+def variance_for(statistics: Statistics, error: float) -> float:
+    """The noise, or as much more as keeps an error within a few deviations, as in Huber's loss."""
+    return max(
+        noise_of(statistics), error * error / (CLIPPED_DEVIATIONS * CLIPPED_DEVIATIONS), 1e-200
+    )
+
+
+def without(sums: Sums, left_out: p_outcome) -> Sums:
+    if left_out != cython.NULL:
+        sums.weight = max(sums.weight - left_out.w, 0.0)
+        sums.total -= left_out.w * left_out.value
+    return sums

@@ -1,0 +1,70 @@
+cimport cython
+from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl._modl.summaries.cells cimport Outcome
+
+@cython.final
+cdef class Labels:
+    cdef readonly list labels
+    cdef dict numbers
+    cpdef int find(self, object label) except -2
+    cpdef int check(self, object label) except -2
+    cpdef int add(self, object label) except -1
+    cdef dict to_dict(self, const double* values)
+    cpdef Py_ssize_t nbytes(self) except -1
+
+@cython.final
+cdef class ClassWeights:
+    cdef dict class_weight
+    cdef Doubles weights
+    cdef Doubles weighted
+    cdef const double* find_weights(self, list labels, const double* counts, int n_counts) except NULL
+    cdef const double* apply(self, const double* probabilities, list labels, const double* counts, int n_counts) except NULL
+
+cdef class Target:
+    cdef readonly int n_counts
+    cdef readonly int n_scores
+    cdef int check(self, object y, Outcome* outcome) except -1
+    cdef int admit(self, object y, Outcome* outcome) except -1
+    cdef const double* finish(self, const double* prediction, const double* counts, int n_counts) except NULL
+    cdef object describe(self, const double* prediction)
+    cdef object decide(self, const double* prediction)
+    cdef Py_ssize_t nbytes(self) except -1
+    cdef int weigh_scores(self, double* scores, const double* counts, int n_counts) except -1
+    cdef void winsorize(self, Outcome* outcome) noexcept
+
+cdef class Classes(Target):
+    cdef readonly Labels classes
+    cdef ClassWeights class_weights
+    cdef bint warns
+    cdef bint is_monotonic
+    cdef int weigh_scores(self, double* scores, const double* counts, int n_counts) except -1
+    cdef int check(self, object y, Outcome* outcome) except -1
+    cdef int admit(self, object y, Outcome* outcome) except -1
+    cdef const double* finish(self, const double* prediction, const double* counts, int n_counts) except NULL
+    cdef object describe(self, const double* prediction)
+    cdef object decide(self, const double* prediction)
+    cdef Py_ssize_t nbytes(self) except -1
+
+cdef class Numbers(Target):
+    cdef public double origin
+    cdef public double n_seen
+    cdef double[3] lowest
+    cdef double[3] highest
+    cdef double answer
+    cdef bint started_wildly
+    cdef int check(self, object y, Outcome* outcome) except -1
+    cdef double clip(self, double value, double margin) noexcept
+    cdef double in_user_units(self, double distance) noexcept nogil
+    cdef const double* finish(self, const double* prediction, const double* counts, int n_counts) except NULL
+    cdef object describe(self, const double* prediction)
+    cdef object decide(self, const double* prediction)
+    cdef Py_ssize_t nbytes(self) except -1
+    cdef readonly bint is_on_log_scale
+    cdef public bint are_whole
+    cdef public double n_wild
+    cdef public double wild_since
+    cdef void winsorize(self, Outcome* outcome) noexcept
+    cdef void note_extreme(self, double value) noexcept
+    cdef bint is_new_level(self) noexcept
+    cdef bint take_restart(self) noexcept
+    cdef double as_quantile(self, double distance) noexcept nogil

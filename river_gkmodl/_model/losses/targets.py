@@ -1,0 +1,481 @@
+"""Users' targets: labels and numbers become outcomes, and predictions become answers."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, p_const_double
+from cython.cimports.libc.math import INFINITY, floor, isfinite, log
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
+from cython.cimports.river_gkmodl._util.buffers import doubles, enlist, index_bytes
+from cython.cimports.river_gkmodl._util.loops import total_of
+from cython.cimports.river_gkmodl._util.values import is_missing, to_number
+
+from river_gkmodl._io.state import AMOUNT, FLAG, fields, require
+from river_gkmodl._util.arguments import is_number
+from river_gkmodl._util.values import sort_key
+from river_gkmodl._util.warning import warn_caller
+
+MAX_CLASSES = 1024
+
+
+@cython.no_gc
+@cython.cclass
+class Labels:
+    def __init__(self) -> None:
+        self.labels: list[Any] = []
+        self.numbers: dict[Any, int] = {}
+
+    def find(self, label: Any) -> cython.int:
+        """The number of a label, or -1."""
+        try:
+            return self.numbers.get(label, -1)
+        except TypeError:
+            raise TypeError(f"a label must be hashable, got {reprlib.repr(label)}") from None
+
+    def check(self, label: Any) -> cython.int:
+        """Like `find`, and refuses a new label that a classifier cannot learn."""
+        number = self.find(label)
+        if number < 0:
+            check_present(label)
+            self.check_room(1)
+        return number
+
+    def check_room(self, n_new: int) -> None:
+        if len(self.labels) + n_new > MAX_CLASSES:
+            raise ValueError(
+                f"the limit is {MAX_CLASSES:,} classes, and this target has more. "
+                "If it is continuous, use GKModlTreeRegressor or bin it first"
+            )
+
+    def add(self, label: Any) -> cython.int:
+        number = self.find(label)
+        if number < 0:
+            self.check_room(1)
+            number = len(self.labels)
+            enlist(self.labels, self.numbers, label)
+        return number
+
+    def add_all(self, labels: list[Any]) -> list[int]:
+        """Add every label, or none if they do not fit."""
+        self.check_room(len(set(labels).difference(self.numbers)))
+        numbers = []
+        for label in labels:
+            numbers.append(self.add(label))
+        return numbers
+
+    def to_dict(self, values: cython.p_const_double) -> dict[Any, float]:
+        """Probabilities by label. A blend of them can round to above 1."""
+        return {self.labels[j]: min(values[j], 1.0) for j in range(len(self.labels))}
+
+    def nbytes(self) -> cython.Py_ssize_t:
+        return cython.sizeof(Labels) + index_bytes(len(self.labels))
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_object("labels", list(self.labels))
+
+    def load(self, archive: Archive) -> None:
+        labels = archive.take_object("labels")
+        require(type(labels) is list, "labels")
+        for number, label in enumerate(labels):
+            require(self.add(label) == number, "a label is repeated")
+
+
+def number_labels(labels: list[Any]) -> tuple[list[Any], list[int]]:
+    """The distinct labels in order of arrival, and the place of each label among them."""
+    places: dict[Any, int] = {}
+    try:
+        codes = []
+        for label in labels:
+            codes.append(places.setdefault(label, len(places)))
+    except TypeError as error:
+        raise TypeError(f"a label must be hashable: {error}") from None
+    return list(places), codes
+
+
+def check_present(label: Any) -> None:
+    if is_missing(label):
+        raise ValueError(f"the label is missing (got {label!r}): skip rows without a label")
+
+
+def positive_class(labels: list[Any]) -> int:
+    """The greater label, so that the sign does not depend on which class came first."""
+    if len(labels) < 2:
+        return 0
+    try:
+        return int(labels[1] > labels[0])
+    except TypeError:
+        return int(sort_key(labels[1]) > sort_key(labels[0]))
+
+
+@cython.no_gc
+@cython.cclass
+class ClassWeights:
+    """Without a dict of weights, it balances the classes."""
+
+    def __init__(self, class_weight: Any) -> None:
+        self.class_weight = class_weight
+        self.weights, self.weighted = doubles(1), doubles(1)
+
+    def find_weights(
+        self, labels: list[Any], counts: p_const_double, n_counts: cython.int
+    ) -> p_const_double:
+        self.weights.reserve(len(labels))
+        total = total_of(counts, n_counts)
+        for j in range(len(labels)):
+            if self.class_weight is not None:
+                self.weights.data[j] = self.class_weight.get(labels[j], 1.0)
+            else:  # a class that has all but faded away counts as one row
+                count = counts[j] if j < n_counts else 0.0
+                self.weights.data[j] = (total + 1) / (len(labels) * max(count, 1.0))
+        return self.weights.data
+
+    def apply(
+        self,
+        probabilities: p_const_double,
+        labels: list[Any],
+        counts: p_const_double,
+        n_counts: cython.int,
+    ) -> p_const_double:
+        weights, n_classes = self.find_weights(labels, counts, n_counts), len(labels)
+        self.weighted.reserve(n_classes)
+        weighted = self.weighted.data
+        for j in range(n_classes):
+            weighted[j] = probabilities[j] * weights[j]
+        total = total_of(weighted, n_classes)
+        for j in range(n_classes):
+            weighted[j] /= total
+        return weighted
+
+
+def class_weights_for(class_weight: Any) -> ClassWeights | None:
+    if class_weight is None:
+        return None
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return ClassWeights(None)
+    if isinstance(class_weight, Mapping) and all(map(_is_weight, class_weight.values())):
+        return ClassWeights({label: float(weight) for label, weight in class_weight.items()})
+    raise ValueError(
+        "class_weight must be None, 'balanced' or a dict from labels to numbers "
+        f"between 1e-18 and 1e18, got {class_weight!r}"
+    )
+
+
+def _is_weight(value: Any) -> bool:
+    return is_number(value) and 1e-18 <= float(value) <= 1e18
+
+
+_CONTINUOUS = (
+    "this classifier's labels look like a continuous target, and each different one becomes a "
+    "class. Use GKModlTreeRegressor to predict numbers"
+)
+
+
+@cython.no_gc
+@cython.cclass
+class Target:
+    """A summary's entry has `n_counts` cells, and a prediction `n_scores`."""
+
+    n_counts: cython.int
+    n_scores: cython.int
+
+    def check(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
+        """Read a target or raise, and change nothing."""
+        raise NotImplementedError
+
+    def check_many(self, ys: list[Any]) -> None:
+        raise NotImplementedError
+
+    def admit(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
+        """Complete a checked outcome, now that its row will be learned."""
+        return 0
+
+    def winsorize(self, outcome: cython.pointer[Outcome]) -> None:
+        """Turn an admitted outcome into what the model learns, once for each time that it does."""
+
+    def finish(
+        self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
+    ) -> p_const_double:
+        """A model's prediction as the user gets it, given that model's counts."""
+        raise NotImplementedError
+
+    def weigh_scores(
+        self, scores: cython.p_double, counts: p_const_double, n_counts: cython.int
+    ) -> cython.int:
+        """Do to the scores of a softmax what `finish` does to its probabilities."""
+        return 0
+
+    def describe(self, prediction: p_const_double) -> Any:
+        raise NotImplementedError
+
+    def decide(self, prediction: p_const_double) -> Any:
+        raise NotImplementedError
+
+    def nbytes(self) -> Py_ssize_t:
+        raise NotImplementedError
+
+
+@cython.no_gc
+@cython.cclass
+class Classes(Target):
+    def __init__(
+        self, class_weight: Any = None, warns: bool = False, is_monotonic: bool = False
+    ) -> None:
+        self.warns, self.is_monotonic = warns, is_monotonic
+        self.class_weights = class_weights_for(class_weight)
+        self.classes = Labels()
+        self.n_counts = self.n_scores = 0
+
+    @property
+    def labels(self) -> list[Any]:
+        return self.classes.labels
+
+    def check(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
+        outcome.label, outcome.value = self.classes.check(y), 0.0
+        if outcome.label < 0:
+            self.check_room(1)
+        return 0
+
+    def check_many(self, ys: list[Any]) -> None:
+        n_new = 0
+        for y in number_labels(ys)[0]:
+            n_new += self.classes.check(y) < 0
+        self.check_room(n_new)
+
+    def admit(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
+        if outcome.label < 0:
+            if self.warns and _turns_continuous([*self.classes.labels, y]):
+                warn_caller(_CONTINUOUS, UserWarning)
+            outcome.label = self.classes.add(y)
+            self.n_counts = self.n_scores = len(self.classes.labels)
+        return 0
+
+    def check_room(self, n_new: int) -> None:
+        if self.is_monotonic and self.n_scores + n_new > 2:
+            raise ValueError(
+                f"monotonic needs two classes, and this would add a third to {self.labels}"
+            )
+        self.classes.check_room(n_new)
+
+    def weigh_scores(
+        self, scores: cython.p_double, counts: p_const_double, n_counts: cython.int
+    ) -> cython.int:
+        if self.class_weights is not None:
+            weights = self.class_weights.find_weights(self.classes.labels, counts, n_counts)
+            for j in range(self.n_scores):
+                scores[j] += log(weights[j])
+        return 0
+
+    def add_all(self, labels: list[Any]) -> list[int]:
+        self.check_room(len(set(labels).difference(self.classes.numbers)))
+        numbers = self.classes.add_all(labels)
+        self.n_counts = self.n_scores = len(self.classes.labels)
+        return numbers
+
+    def finish(
+        self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
+    ) -> p_const_double:
+        if self.class_weights is None:
+            return prediction
+        return self.class_weights.apply(prediction, self.classes.labels, counts, n_counts)
+
+    def describe(self, prediction: p_const_double) -> Any:
+        return self.classes.to_dict(prediction)
+
+    def decide(self, prediction: p_const_double) -> Any:
+        best = 0
+        for j in range(1, self.n_scores):
+            if prediction[j] > prediction[best]:
+                best = j
+        return self.classes.labels[best] if self.n_scores else None
+
+    def nbytes(self) -> Py_ssize_t:
+        return cython.sizeof(Classes) + self.classes.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        self.classes.dump(archive)
+
+    def load(self, archive: Archive) -> None:
+        self.classes = Labels()
+        self.classes.load(archive)
+        self.n_counts = self.n_scores = len(self.classes.labels)
+
+
+def _turns_continuous(labels: list[Any]) -> bool:
+    """True once at most: at 24 labels that are mostly fractions, or else at 256 floats."""
+    if len(labels) not in (24, 256):
+        return False
+    has_fractions = sum(map(_is_fraction, labels[:24])) > 12
+    return (
+        has_fractions
+        if len(labels) == 24
+        else not has_fractions and all(map(float.__instancecheck__, labels))
+    )
+
+
+def _is_fraction(label: Any) -> bool:
+    return is_number(label) and label % 1 != 0
+
+
+LARGEST_TARGET = cython.declare(cython.double, 1e40)  # so that sums of squares stay finite
+FIRST_ROWS = cython.declare(cython.double, 8)  # before which there is no telling what is wild
+# A young range is widened as if for this many rows. More clips less of a heavy tail early on, and
+# lets an early wild value weigh more.
+SETTLED_ROWS = cython.declare(cython.double, 100)
+
+# A value is wild this many ranges away. Fewer clips the heavy tails of real amounts.
+WILD_RANGES = cython.declare(cython.double, 10)
+# Three wild values within this many rows are real. More also believes a frequent placeholder.
+CLOSE_ROWS = cython.declare(cython.double, 500)
+LEAST_RATE = cython.declare(cython.double, 1e-12)  # that is ever predicted on a log scale
+# How far past the values seen a prediction may go, as a share of their range. More follows a
+# trend further ahead, and extrapolates further wrong.
+LONGEST_REACH = cython.declare(cython.double, 0.25)
+
+SAVED = fields(
+    "numbers", origin=(-1e40, 1e40), n_seen=AMOUNT, n_wild=AMOUNT, wild_since=AMOUNT, are_whole=FLAG
+)
+
+
+@cython.no_gc
+@cython.cclass
+class Numbers(Target):
+    """Models learn the distance from `origin`, the first value, so an offset costs nothing.
+
+    The range runs from the third lowest to the third highest value so far. A value far beyond it is
+    wild: it is clipped and forgotten, unless it is the third of a close series, which is a new
+    level. If one of the first rows was wild, `started_wildly` tells the model to start again.
+    Targets on a log scale have their origin at 0, and are never below it.
+    """
+
+    lowest: Any
+    highest: Any
+
+    def __init__(self, is_on_log_scale: bool = False) -> None:
+        self.n_counts, self.n_scores, self.is_on_log_scale = 2, 1, is_on_log_scale
+        self.n_wild = self.wild_since = 0.0
+        self.are_whole = True
+        self.origin = self.n_seen = 0.0
+        self.started_wildly = False
+        for rank in range(3):
+            self.lowest[rank], self.highest[rank] = INFINITY, -INFINITY
+
+    def check(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
+        if is_missing(y):
+            raise ValueError(f"the target y is missing (got {y!r}): skip rows without one")
+        if type(y) is not float and not (is_number(y) or isinstance(y, (bool, np.bool_))):
+            raise TypeError(
+                f"the target y must be a number, got {reprlib.repr(y)}. "
+                "Convert it, or use a classifier"
+            )
+        value = to_number(y)
+        if not isfinite(value):
+            raise ValueError(f"the target y must be finite, got {reprlib.repr(y)}")
+        if self.is_on_log_scale and value < 0:
+            raise ValueError(
+                f"the target y must be 0 or more with loss='poisson', got {reprlib.repr(y)}"
+            )
+        outcome.label, outcome.value = 0, min(max(value, -LARGEST_TARGET), LARGEST_TARGET)
+        return 0
+
+    def check_many(self, ys: list[Any]) -> None:
+        outcome = cython.declare(Outcome)
+        for y in ys:
+            self.check(y, cython.address(outcome))
+
+    def winsorize(self, outcome: cython.pointer[Outcome]) -> None:
+        value = outcome.value
+        self.n_seen += 1
+        self.are_whole &= value == floor(value)
+        margin = max(SETTLED_ROWS / self.n_seen, 1.0)
+        # A rate over a short exposure may well be large.
+        is_wild = self.clip(value, margin * WILD_RANGES / min(outcome.w, 1.0)) != value
+        if self.n_seen <= FIRST_ROWS or not is_wild or self.lowest[2] == self.highest[2]:
+            self.note_extreme(value)
+        elif self.is_new_level():
+            for _ in range(3):
+                self.note_extreme(value)
+        if self.n_seen == 1 and not self.is_on_log_scale:
+            self.origin = value
+        elif self.n_seen == FIRST_ROWS:
+            for extreme in (self.lowest[0], self.highest[0]):
+                self.started_wildly |= self.clip(extreme, margin) != extreme
+            if self.started_wildly and not self.is_on_log_scale:
+                self.origin = self.lowest[2]
+        if self.n_seen >= FIRST_ROWS and is_wild:
+            value = self.clip(value, margin)
+        outcome.value = value - self.origin
+
+    def note_extreme(self, value: float) -> None:
+        low = high = value
+        for rank in range(3):
+            self.lowest[rank], low = min(self.lowest[rank], low), max(self.lowest[rank], low)
+            self.highest[rank], high = max(self.highest[rank], high), min(self.highest[rank], high)
+
+    def is_new_level(self) -> cython.bint:
+        """Count a wild value, and tell whether it is the third of a close series."""
+        if self.n_wild == 0 or self.n_seen - self.wild_since > CLOSE_ROWS:
+            self.n_wild, self.wild_since = 0.0, self.n_seen
+        self.n_wild = (self.n_wild + 1) % 3
+        return self.n_wild == 0
+
+    def take_restart(self) -> cython.bint:
+        """Whether the model must start again, which is true only once."""
+        must_restart, self.started_wildly = self.started_wildly, False
+        return must_restart
+
+    def clip(self, value: float, margin: float) -> float:
+        reach = margin * (self.highest[2] - self.lowest[2])
+        return min(max(value, self.lowest[2] - reach), self.highest[2] + reach)
+
+    def finish(
+        self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
+    ) -> p_const_double:
+        self.answer = self.in_user_units(prediction[0])
+        self.answer = (
+            max(self.answer, LEAST_RATE * (self.highest[0] if self.highest[0] > 0 else 1.0))
+            if self.is_on_log_scale
+            else self.answer
+        )
+        return cython.address(self.answer)
+
+    def in_user_units(self, distance: float) -> float:
+        """It stays near the values seen, and within an end that they keep meeting, such as 0."""
+        if self.n_seen == 0:
+            return 0.0
+        reach = LONGEST_REACH * (self.highest[0] - self.lowest[0])
+        low = self.lowest[0] - (0.0 if self.lowest[0] == self.lowest[2] else reach)
+        high = self.highest[0] + (0.0 if self.highest[0] == self.highest[2] else reach)
+        return min(max(self.origin + distance, low), high)
+
+    def as_quantile(self, distance: float) -> float:
+        value = self.in_user_units(distance)
+        # Under the squared error, only the pile of targets at 0 needs it to be covered.
+        if self.are_whole and (self.is_on_log_scale or -0.5 <= value < 0.5):
+            value = floor(value + 0.5)
+        return max(value, 0.0) if self.is_on_log_scale else value
+
+    def describe(self, prediction: p_const_double) -> Any:
+        return prediction[0]
+
+    def decide(self, prediction: p_const_double) -> Any:
+        return prediction[0]
+
+    def nbytes(self) -> Py_ssize_t:
+        return cython.sizeof(Numbers)
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED)
+        archive.put_many("numbers.lowest", self.lowest, 3)
+        archive.put_many("numbers.highest", self.highest, 3)
+
+    def load(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED)
+        for rank in range(3):
+            self.lowest[rank] = archive.take("numbers.lowest", -INFINITY, INFINITY)
+            self.highest[rank] = archive.take("numbers.highest", -INFINITY, INFINITY)

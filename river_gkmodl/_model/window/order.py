@@ -1,0 +1,181 @@
+"""The one account of the order of the labels, and the schedule of training that follows from it."""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.math import fabs
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
+from cython.cimports.river_gkmodl._util.buffers import doubles
+from cython.cimports.river_gkmodl._util.loops import block_bytes, total_of
+
+from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, REAL, fields
+from river_gkmodl._util.tuning import tuned
+
+# The mean losses per run that mean sorting. Fewer catches shorter files, and more real runs.
+SUSPICIOUS_COST = cython.declare(cython.double, tuned("SUSPICIOUS_COST", 7))
+# A run counts for at most this many, so that a few long ones do not decide.
+MAX_RUN_LOSS = cython.declare(cython.double, 20)
+# The runs in the mean. More is steadier, and slower to notice a new way of reporting.
+RUN_MEMORY = cython.declare(cython.double, 48)
+# How far the lengths of regular runs may differ. More suits files of uneven size, and real runs.
+REGULAR_RATIO = cython.declare(cython.double, 1.7)
+# Files with only a few rare rows cost little, so a regular run this long counts as the dearest.
+LONG_RUN = cython.declare(cython.double, 100)
+# Two runs in a row that cost this much count as sorting at once, for the next few runs. Less
+# catches a single sorted file sooner, and gives up on real bursts.
+COSTLY_RUN = cython.declare(cython.double, tuned("COSTLY_RUN", 80))
+RUNS_TO_WAIT = cython.declare(cython.double, 3)
+# The steady loss is found for one row in this many of a run, as each costs a prediction.
+PROBE_GAP = cython.declare(cython.int, 4)
+# While the quick offsets help, each of a model's first rows brings a replay. That falls off to the
+# lowest rate. More of either fits the steady weights sooner, and takes time.
+YOUNG_ROWS = cython.declare(cython.double, 450)
+LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.08)
+
+SAVED = fields(
+    "order",
+    sees_sorting=FLAG,
+    run_length=(0.0, 2.0**53),
+    run_cost=AMOUNT,
+    previous_cost=AMOUNT,
+    previous_length=AMOUNT,
+    suspicion=AMOUNT,
+    n_runs=AMOUNT,
+    n_to_wait=AMOUNT,
+    n_rounds=AMOUNT,
+    rows_in_round=AMOUNT,
+    credit=(0.0, 100.0),
+    first=REAL,
+    last=REAL,
+)
+
+
+@cython.no_gc
+@cython.cclass
+class LabelOrder:
+    """It tells labels that were sorted on their way from labels that really come in runs.
+
+    A run is of one class, and costs the steady model's losses along it. Or it is of numbers that
+    only rise or only fall, and costs 1 for each step if it ends in a jump back. Sorted files give
+    costly runs, each about as long as its class's last. `suspicion` is the mean cost of the recent
+    runs that were so regular. Real runs vary, and one that outlasts the files before it is real.
+
+    A *round* is the shortest stretch over which two models can be compared fairly: a run, or a
+    whole file while labels look sorted. `credit` is the number of replays that are owed.
+    """
+
+    def __init__(self, stationary: cython.bint, of_numbers: cython.bint) -> None:
+        self.stationary, self.of_numbers = stationary, of_numbers
+        self.sees_sorting, self.label = False, -1
+        self.run_length = self.run_cost = self.previous_cost = self.previous_length = 0.0
+        self.suspicion = self.n_runs = self.n_to_wait = self.first = self.last = 0.0
+        self.n_rounds = self.rows_in_round = self.credit = 0.0
+        self.last_lengths = doubles(0)
+
+    def follows_newest(self) -> cython.bint:
+        """Whether the quick offsets may follow the newest row."""
+        return not (self.stationary or self.sees_sorting)
+
+    def wants_loss(self, outcome: p_outcome) -> cython.bint:
+        """Whether `observe` needs the steady model's loss on this row."""
+        is_probed = cython.cast(cython.longlong, self.run_length + 1) % PROBE_GAP == 0
+        return is_probed and outcome.label == self.label and not self.of_numbers
+
+    def observe(self, outcome: p_outcome, loss: float) -> cython.bint:
+        """True if the quick offsets must now be dropped."""
+        followed_newest = self.follows_newest()
+        if self.of_numbers:
+            self.observe_number(outcome.value)
+        elif outcome.label == self.label:
+            self.extend_run(PROBE_GAP * loss * min(outcome.w, 1.0))
+        else:
+            self.start_run(outcome.label)
+        self.rows_in_round += 1
+        return followed_newest and not self.follows_newest()
+
+    def extend_run(self, cost: float) -> None:
+        self.run_length += 1
+        self.run_cost += cost
+        if min(self.run_cost, self.previous_cost) > COSTLY_RUN:
+            self.n_to_wait = RUNS_TO_WAIT
+        last = self.last_lengths.data[self.label]
+        rise = min(self.run_cost, MAX_RUN_LOSS) - self.suspicion if last == 0 else 0.0
+        self.decide(self.suspicion + max(rise, 0.0) / self.n_runs)
+        longest = RUNS_TO_WAIT * max(last, self.previous_length, LONG_RUN)
+        self.sees_sorting &= self.run_length <= longest
+
+    def start_run(self, label: cython.int) -> cython.int:
+        if label >= self.last_lengths.size:
+            self.last_lengths.resize(label + 1)
+        cost = 0.0
+        if self.label >= 0:
+            length, last = self.run_length, self.last_lengths.data[self.label]
+            if last == 0 or max(length, last) <= REGULAR_RATIO * min(length, last):
+                cost = MAX_RUN_LOSS if last >= LONG_RUN else self.run_cost
+            self.last_lengths.data[self.label] = length
+        # A file holds a run of each class, so it is over once the rows of nearly all are in.
+        whole = total_of(self.last_lengths.data, self.last_lengths.size)
+        self.end_run(cost, self.rows_in_round > whole - self.last_lengths.data[label] / 2)
+        self.label = label
+        return 0
+
+    def observe_number(self, value: float) -> None:
+        step, span = value - self.last, self.last - self.first
+        self.last = value
+        if step == 0 or span == 0 or (step > 0) == (span > 0):
+            self.run_length += 1
+            self.run_cost += step != 0
+            self.sees_sorting &= self.run_length <= RUNS_TO_WAIT * max(
+                self.previous_length, LONG_RUN
+            )
+            return
+        cost = self.run_cost if fabs(step) > fabs(span) / 2 else 0.0  # a wave does not jump back
+        if cost > COSTLY_RUN:
+            self.n_to_wait = RUNS_TO_WAIT + 1
+        self.end_run(cost, True)
+        self.first = value
+
+    def end_run(self, cost: float, ends_file: cython.bint) -> None:
+        self.suspicion += (min(cost, MAX_RUN_LOSS) - self.suspicion) / max(self.n_runs, 1.0)
+        self.n_runs = min(self.n_runs + 1, RUN_MEMORY)
+        self.n_to_wait = max(self.n_to_wait - 1, 0.0)
+        self.previous_cost, self.previous_length = self.run_cost, self.run_length
+        self.run_length, self.run_cost = 1.0, 0.0
+        self.decide(self.suspicion)
+        if ends_file or not self.sees_sorting:
+            self.n_rounds, self.rows_in_round = self.n_rounds + 1, 0.0
+
+    def decide(self, suspicion: float) -> None:
+        # The way back is a little further, so that it does not flicker.
+        limit = 0.8 * SUSPICIOUS_COST if self.sees_sorting else SUSPICIOUS_COST
+        self.sees_sorting = self.n_to_wait > 0 or suspicion > limit
+
+    def earn_replays(self, n_rows: float, w: float, follows_newest: cython.bint) -> None:
+        """For a row of this weight, in a model that has seen `n_rows`."""
+        rate = (
+            min(max(YOUNG_ROWS / (n_rows + 1), LOWEST_REPLAY_RATE), 1.0) if follows_newest else 1.0
+        )
+        self.credit += rate * min(w, 1.0)
+
+    def owes_replay(self) -> cython.bint:
+        if self.credit < 1:
+            return False
+        self.credit -= 1
+        return True
+
+    def nbytes(self) -> Py_ssize_t:
+        return block_bytes(cython.sizeof(LabelOrder)) + self.last_lengths.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED)
+        archive.put("order.n_classes", self.last_lengths.size)
+        archive.put_many("order.last_lengths", self.last_lengths.data, self.last_lengths.size)
+        archive.put("order.label", self.label)
+
+    def load(self, archive: Archive) -> None:
+        archive.take_fields(self, SAVED)
+        n_classes = archive.take_int("order.n_classes")
+        self.last_lengths = archive.take_many("order.last_lengths", n_classes, 0, LARGEST)
+        self.label = archive.take_int("order.label", -1, n_classes - 1)

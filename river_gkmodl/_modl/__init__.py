@@ -1,0 +1,1 @@
+"""The two layers: bounded summaries of a feature, and MODL's partitions of them."""

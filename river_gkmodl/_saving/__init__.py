@@ -1,1 +1,0 @@
-"""Saved states, their checks, and the migrations from older formats."""

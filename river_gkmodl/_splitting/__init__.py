@@ -1,1 +1,0 @@
-"""What river's own trees need to split on summaries: observers and their candidate splits."""

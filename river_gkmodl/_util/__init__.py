@@ -1,0 +1,1 @@
+"""Buffers, single values, argument checks, text and the lock."""

@@ -1,0 +1,1 @@
+"""The contextual bandit, and the evaluation of a policy on a log."""

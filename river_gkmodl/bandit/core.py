@@ -1,0 +1,302 @@
+"""The core of the bandit: a reward model per arm or one for all, and the odds of each pull."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import exp, sqrt
+from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._data.schema import Schema
+from cython.cimports.river_gkmodl._estimator.core import Core
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.additive.features import FeatureState
+from cython.cimports.river_gkmodl._model.additive.model import Model, Trainer
+from cython.cimports.river_gkmodl._model.additive.settings import Settings
+from cython.cimports.river_gkmodl._model.losses.targets import Classes
+from cython.cimports.river_gkmodl._model.scoring.scores import Scores
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome
+from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, index_bytes
+from cython.cimports.river_gkmodl._util.loops import total_of
+
+from river_gkmodl._io.state import AMOUNT, FLAG, fields, require
+from river_gkmodl.bandit.crosses import add_crosses
+
+# Times the root of the number of updates. More exploits sooner, and may miss a better arm.
+GREED = cython.declare(cython.double, 100)
+# The clicks that an arm is credited with while its rewards are due. More tries a new arm harder
+# before any is in, and wastes more on a bad one.
+ADVANCE_CLICKS = cython.declare(cython.double, 8)
+LEAST_SAY = cython.declare(cython.double, 0.25)  # of a feature's weight in a plain average
+RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
+
+
+@cython.no_gc
+@cython.cclass
+class Arm:
+    """A model of the reward, with its training."""
+
+    def __init__(self, settings: Settings, now: float) -> None:
+        self.model = Model(settings, now)
+        self.trainer = Trainer(settings, RESERVOIR_SIZE)
+
+    def keep_proven_weights(self) -> cython.int:
+        """Once poor arms are seldom pulled, no kept row tells their feature's weight, and it
+        wanders. So a feature that has paid its MODL price keeps some say.
+        """
+        terms, has_changed = self.model.terms, False
+        for i in range(terms.size):
+            weight = cython.address(terms.items[i].voter.weight)
+            lowest = LEAST_SAY / terms.size
+            if terms.items[i].gain > 0 and min(weight.value, weight.steady) < lowest:
+                weight.value, weight.steady = max(weight.value, lowest), max(weight.steady, lowest)
+                has_changed = True
+        if has_changed:
+            terms.sum_absences()
+        return 0
+
+    def nbytes(self) -> int:
+        return self.model.nbytes() + self.trainer.nbytes()
+
+    def dump(self, archive: Archive) -> None:
+        self.model.dump(archive)
+        self.trainer.dump(archive)
+
+    def load(self, archive: Archive, core: ArmsCore) -> None:
+        self.model.load(archive, core.schema, core.target)
+        self.trainer.load(archive, len(core.schema.names), self.model.statistics.n_counts)
+
+
+@cython.no_gc
+@cython.cclass
+class ArmsCore(Core):
+    """Class 1 is a reward. `arms` are by name; `shared` serves those that come with features."""
+
+    def __init__(self, schema: Schema, settings: Settings) -> None:
+        Core.__init__(self, schema, Classes())
+        self.target.add_all([False, True])
+        self.settings, self.scored, self.pending = settings, Scores(), Pending()
+        self.arms: dict[Any, Any] = {}
+        self.shared, self.blank = Arm(settings, 0.0), Arm(settings, 0.0)
+
+    def reward(self, name: Any, x: Any, reward: float, arm_features: Any) -> None:
+        """Learn a reward, as that share of a success and the rest of a failure.
+
+        `arm_features` are the names in `x` that describe the arm, or None if it has its own model.
+        """
+        with self.lock:
+            arm = cython.cast(Arm, self.shared if arm_features is not None else self.arms.get(name))
+            row = self.schema.read(x, False)
+            context = row.fingerprint()  # of the features that were known at the pull
+            row = self.schema.read(x, True)
+            self.clock += 1
+            if arm is None:
+                arm = self.arms[name] = Arm(self.settings, self.clock)
+            was_late = self.pending.is_late
+
+            self.pending.settle(name, context, reward)
+            # With late rewards, the last that an abandoned arm hears are all its failures.
+            if self.pending.is_late and not was_late:
+                for other in [self.shared, *self.arms.values()]:
+                    cython.cast(Arm, other).model.settle(False)
+            n_refreshes = arm.model.n_refreshes
+            if reward < 1:
+                self.update(arm, row, 0, 1 - reward)
+            if reward > 0:
+                self.update(arm, row, 1, reward)
+            if arm_features is not None and arm.model.n_refreshes != n_refreshes:
+                add_crosses(self.schema, arm.model.features, arm_features)
+            self.forget_if_crowded()
+
+    def update(self, arm: Arm, row: Row, label: cython.int, w: float) -> cython.int:
+        outcome: Outcome = class_outcome(label, w)
+        model, seen = arm.model, cython.address(outcome)
+        model.widen(2)
+        if self.settings.learns_weights:
+            model.score(row, 2, self.scored)
+            scratch, is_late = self.schema.spare_row, self.pending.is_late
+            arm.trainer.train(model, self.scored, row, seen, self.clock, scratch, is_late)
+        model.count(row, seen, self.clock)
+        if arm is self.shared and self.settings.learns_weights:
+            arm.keep_proven_weights()
+        return 0
+
+    def note_pull(self, name: Any, x: Any, most_arms: cython.int) -> None:
+        with self.lock:
+            self.pending.add(name, self.schema.read(x, False).fingerprint(), most_arms)
+
+    def usefulness(self) -> Any:
+        result = np.zeros(len(self.schema.names))
+        arm: Arm
+        for arm in [self.shared, *self.arms.values()]:
+            for state in filter(None, arm.model.features.states):
+                result[state.feature] += state.gain + state.n_rows
+        return result
+
+    def renumber(self, numbers: list[int]) -> None:
+        arm: Arm
+        for arm in [self.shared, *self.arms.values()]:
+            arm.model.renumber(numbers)
+            arm.trainer.reservoir.renumber(numbers, self.schema.spare_row)
+
+    def forget(self, name: Any) -> None:
+        with self.lock:
+            self.arms.pop(name, None)
+
+    def odds_by_arm(self, names: list[Any], x: Any) -> list[float]:
+        with self.lock:
+            row, bounds = self.schema.read(x, False), doubles(len(names))
+            for a in range(bounds.size):
+                arm = self.arms.get(names[a], self.blank)
+                bounds.data[a] = self.upper_bound(arm, row, self.pending.count(names[a]))
+            return self.explore(bounds)
+
+    def odds_by_row(self, names: list[Any], rows: list[Any]) -> list[float]:
+        with self.lock:
+            bounds = doubles(len(rows))
+            for a in range(bounds.size):
+                row = self.schema.read(rows[a], False)
+                bounds.data[a] = self.upper_bound(self.shared, row, self.pending.count(names[a]))
+            return self.explore(bounds)
+
+    def upper_bound(self, arm: Arm, row: Row, n_pending: float) -> float:
+        """An upper bound on the reward. The doubt in it is 1 over the rows that back it."""
+        model = arm.model
+        model.score(row, 2, self.scored)
+        p, n_rows = self.scored.prediction[1], model.statistics.total()
+        doubt, n_trees = 1 / (n_rows + 1), 1
+        for k in range(row.size):
+            state: FeatureState = model.features.state(row.features.data[k])
+            if state is not None and state.partition is not None:
+                partition = state.partition
+                part = partition.part_of(row.values.data[k])
+                backing = total_of(partition.row(part), partition.n_counts) if part >= 0 else 0.0
+                doubt += 1 / (backing + 1)
+                n_trees += 1
+        doubt /= n_trees
+        if n_pending > 0:
+            # Clicks are often reported first, so a pull that is due counts as a failure so far.
+            n_rows = 1 / doubt - 1 if arm is self.shared else n_rows
+            doubt *= (n_rows + 1) / (n_rows + 1 + n_pending)
+            p *= (p * n_rows + ADVANCE_CLICKS) / (p * (n_rows + n_pending) + ADVANCE_CLICKS)
+        return p + sqrt(doubt * p * (1 - p)) + doubt
+
+    def explore(self, bounds: Doubles) -> list[float]:
+        """Odds that fall with an arm's relative gap to the highest upper bound."""
+        best = 0.0
+        for a in range(bounds.size):
+            best = max(best, bounds.data[a])
+        gamma = GREED * sqrt(self.clock + 1)
+        for a in range(bounds.size):
+            bounds.data[a] = 1 / (1 + gamma * (best - bounds.data[a]) / best)
+        total = total_of(bounds.data, bounds.size)
+        for a in range(bounds.size):
+            bounds.data[a] /= total
+        return bounds.to_list(bounds.size)
+
+    def nbytes(self) -> cython.Py_ssize_t:
+        arms = [self.shared, self.blank, *self.arms.values()]
+        own = Core.nbytes(self) + index_bytes(len(arms) + 2 * len(self.pending.pulls))
+        return own + sum(map(Arm.nbytes, arms))
+
+    def dump(self, archive: Archive) -> None:
+        self.dump_arm(archive, self.shared)
+        self.pending.dump(archive)
+        archive.put_object("arms.names", list(self.arms))
+        for arm in self.arms.values():
+            arm.dump(archive)
+
+    def dump_arm(self, archive: Archive, arm: Arm) -> None:
+        Core.dump(self, archive)
+        self.settings.loss.dump(archive)
+        arm.dump(archive)
+
+    def load(self, archive: Archive) -> None:
+        Core.load(self, archive)
+        require(self.target.labels == [False, True], "the classes are not rewards")
+        self.settings.loss.load(archive)
+        self.shared.load(archive, self)
+        self.pending.load(archive)
+        for name in archive.take_object("arms.names"):
+            self.arms[name] = Arm(self.settings, 0.0)
+            self.arms[name].load(archive, self)
+
+
+# A pull is given up on over about this many more. More bears longer delays, and holds a lost
+# update against its arm for longer.
+PATIENCE = cython.declare(cython.double, 4000)
+# Failures count as prompt if this share of about the last `PROMPTNESS_MEMORY` answered the latest
+# pull. Less would be fooled by contexts that repeat.
+PROMPT_SHARE = cython.declare(cython.double, 0.9)
+PROMPTNESS_MEMORY = cython.declare(cython.double, 20)
+
+SAVED = fields("pending", age=AMOUNT, promptness=AMOUNT, n_due=AMOUNT, is_late=FLAG)
+
+
+@cython.no_gc
+@cython.cclass
+class Pending:
+    """`pulls` maps an arm to (count, age), and a count fades by e for each unit that `age` gains.
+
+    A context is known by a fingerprint, which is -1 before any pull. Rewards that lag by only a
+    few pulls still tell of the present, so it `is_late` only from when more have been due.
+    """
+
+    def __init__(self) -> None:
+        self.pulls: dict[Any, Any] = {}
+        self.age, self.promptness, self.n_due, self.is_late = 0.0, 1.0, 0.0, False
+        self.last_arm: Any = None
+        self.last_context = -1.0
+
+    def count(self, arm: Any) -> float:
+        entry = self.pulls.get(arm)
+        return 0.0 if entry is None else entry[0] * exp(min(entry[1] - self.age, 0.0))
+
+    def change(self, arm: Any, by: float) -> cython.int:
+        count = self.count(arm) + by
+        self.pulls.pop(arm, None)  # so that the stalest arm comes first
+        if count > 1e-3:
+            self.pulls[arm] = count, self.age
+        return 0
+
+    def add(self, arm: Any, context: float, most_arms: cython.int) -> cython.int:
+        self.age += 1 / PATIENCE
+        self.n_due += 1 - self.n_due / PATIENCE
+        self.last_arm, self.last_context = arm, context
+        self.change(arm, 1.0)
+        if len(self.pulls) > most_arms:
+            del self.pulls[next(iter(self.pulls))]
+        return 0
+
+    def settle(self, arm: Any, context: float, reward: float) -> cython.int:
+        """Where even failures come at once, as in the replay of a log, older pulls never will."""
+        self.change(arm, -1.0)
+        if reward < 1 and self.last_context >= 0:
+            is_answer: cython.bint = context == self.last_context and arm == self.last_arm
+            self.promptness += (is_answer - self.promptness) / PROMPTNESS_MEMORY
+        if self.is_prompt() and reward < 1:
+            self.age += 1
+            self.n_due *= exp(-1.0)
+        self.n_due = max(self.n_due - 1, 0.0)
+        self.is_late = not self.is_prompt() and (self.is_late or self.n_due > PROMPTNESS_MEMORY)
+        return 0
+
+    def is_prompt(self) -> cython.bint:
+        return self.promptness > PROMPT_SHARE
+
+    def dump(self, archive: Archive) -> None:
+        pulls = []
+        for arm, entry in self.pulls.items():
+            pulls.append((arm, *entry))
+        archive.put_object("pending.pulls", pulls)
+        archive.put_object("pending.last_arm", self.last_arm)
+        archive.put("pending.last_context", self.last_context)
+        archive.put_fields(self, SAVED)
+
+    def load(self, archive: Archive) -> None:
+        for arm, count, age in archive.take_object("pending.pulls"):
+            self.pulls[arm] = max(0.0, float(count)), float(age)
+        self.last_arm = archive.take_object("pending.last_arm")
+        self.last_context = archive.take("pending.last_context", -1.0)
+        archive.take_fields(self, SAVED)

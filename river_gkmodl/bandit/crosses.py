@@ -1,0 +1,44 @@
+"""Choosing the pairs of an arm's feature and a context's that a bandit takes together."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Container
+from typing import Any
+
+from river_gkmodl._data.derived import TIMES, WITH, source_of
+from river_gkmodl._data.row import Kind
+
+MOST_CROSSES = 256  # more finds more interactions, and each costs as much as a feature
+FEWEST_ROWS = 32  # of a feature, to find its octiles in
+
+
+def add_crosses(schema: Any, features: Any, arm_features: Container[Any]) -> None:
+    """Cross the features that vary, the commonest first."""
+    sides: tuple[list[Any], list[Any]] = ([], [])
+    for state in filter(None, features.states):
+        name = schema.names[state.feature]
+        varies = state.summary.size > 1 or state.kind == Kind.TAG
+        is_cross = getattr(name, "aspect", None) in (TIMES, WITH)
+        if varies and state.n_rows >= FEWEST_ROWS and not is_cross:
+            sides[source_of(name) not in arm_features].append(state)
+    own, context = (sorted(side, key=lambda s: -s.n_rows)[:MOST_CROSSES] for side in sides)
+    known = {(first, second) for _, first, second in schema.cross_table()[:, :3].tolist()}
+    for second, first in itertools.product(context, own):
+        if (first.feature, second.feature) in known:
+            continue
+        # A product learns a trend from few rows, and a grid learns any shape from many.
+        are_numbers = {first.kind, second.kind}.isdisjoint((Kind.CATEGORY, Kind.TAG))
+        for aspect in (TIMES, WITH) if are_numbers else (WITH,):
+            if schema.n_crosses() >= MOST_CROSSES:
+                return
+            schema.cross(first.feature, second.feature, aspect, _octiles(first) + _octiles(second))
+
+
+def _octiles(state: Any) -> list[float]:
+    """Each lies halfway to the value below where it is the largest, so that a flag is still cut."""
+    if state.summary.nominal:
+        return [0.0] * 7
+    values = state.summary.tuples()[0]
+    highest = values[-2:].mean()
+    return [min(state.summary.quantile(k / 8), highest) for k in range(1, 8)]

@@ -1,0 +1,1 @@
+"""Splitters for river's own trees, and the Hoeffding tree that is built on them."""

@@ -1,0 +1,1 @@
+"""The quantile summary, as a river sketch."""

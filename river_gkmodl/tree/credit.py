@@ -1,0 +1,104 @@
+"""How a tree's prediction is shared among the features."""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.libc.math import fabs
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.river_gkmodl._data.row import DIRECTION, Row
+from cython.cimports.river_gkmodl._model.additive.model import Model
+from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, Scores, reconcile
+from cython.cimports.river_gkmodl._model.scoring.votes import JOINT_FEATURES
+from cython.cimports.river_gkmodl._util.buffers import Doubles
+from cython.cimports.river_gkmodl._util.loops import add_multiple, add_to
+from cython.cimports.river_gkmodl.tree.joint_models import Directions
+from cython.cimports.river_gkmodl.tree.node import lineage
+from cython.cimports.river_gkmodl.tree.path import Path
+
+
+def credit_path(
+    credits: Contributions, path: Path, row: Row, directions: Directions, scratch: Doubles
+) -> cython.int:
+    """Enter each model's votes by its share. The step from one model's baseline to the next goes
+    to the splits between them. What a mixture of probabilities adds to that is shared out last.
+    """
+    n_scores = credits.n_scores
+    above, own = credits.scratch + n_scores, credits.scratch + 2 * n_scores
+    nodes, remaining, last = lineage(path.node(0), row), 1.0, 0
+    for i in range(path.length):
+        model, share, depth = path.node(i).model, path.steps[i].share, path.node(i).depth
+        if model.statistics.n_rows == 0:
+            continue
+        model.credit(row, path.scored(i), share, credits)
+        model.find_baseline(own, n_scores)
+        credit_joint(credits, model, row, path.scored(i), share, directions, scratch)
+        if i == 0:
+            add_to(credits.baseline, own, n_scores)
+        for k in range(last, depth):
+            line = credits.line(nodes[k].feature)
+            add_multiple(line, own, remaining / (depth - last), n_scores)
+            add_multiple(line, above, -remaining / (depth - last), n_scores)
+        memcpy(above, own, 8 * n_scores)
+        remaining, last = remaining - share, depth
+    credit_directions(credits, row, directions)
+    totals, blend = credits.scratch, path.blend()
+    loss = path.node(0).model.loss
+    for feature in range(credits.n_features):
+        loss.centre(credits.line(feature), n_scores)
+    loss.centre(credits.baseline, n_scores)
+    loss.link(blend, totals, n_scores)
+    add_multiple(totals, credits.baseline, -1.0, n_scores)
+    loss.centre(totals, n_scores)
+    reconcile(credits.lines, credits.n_features, n_scores, totals)
+    add_to(credits.baseline, totals, n_scores)
+    return 0
+
+
+def credit_joint(
+    credits: Contributions,
+    model: Model,
+    row: Row,
+    scored: Scores,
+    share: float,
+    directions: Directions,
+    scratch: Doubles,
+) -> cython.int:
+    """Enter the joint votes. What they say of the basis' centre adds to the node's baseline."""
+    own, totals = credits.scratch + 2 * credits.n_scores, credits.scratch
+    for k in range(max(scored.n_votes - 2, 0), scored.n_votes):
+        voter = scored.votes[k].voter
+        if voter.feature != JOINT_FEATURES:
+            continue
+        joint, n_scores, loss = model.joint, voter.n_scores, model.loss
+        n_terms = (joint.size + 1) * n_scores
+        scratch.reserve(n_terms + joint.scratch_size())
+        terms, constant = scratch.data, scratch.data + joint.size * n_scores
+        joint.split_vote(voter - joint.voters, row.point.data, terms, terms + n_terms)
+        add_multiple(own, constant, voter.weight.value, n_scores)
+        for j in range(n_scores):
+            totals[j] = scored.votes[k].evidence[j] - constant[j]
+        loss.centre(totals, n_scores)
+        for i in range(joint.size):
+            loss.centre(terms + i * n_scores, n_scores)
+        reconcile(terms, joint.size, n_scores, totals)
+        for i in range(joint.size):
+            line = credits.line(directions.basis.features.data[i])
+            add_multiple(line, terms + i * n_scores, share * voter.weight.value, n_scores)
+    return 0
+
+
+def credit_directions(credits: Contributions, row: Row, directions: Directions) -> None:
+    """Pass each direction's line to its features, by the sizes of their terms in it."""
+    basis, point = directions.basis, row.point.data
+    for direction in range(directions.n_directions):
+        coefficients = directions.coefficients_of(direction)
+        line = credits.line(directions.features.data[direction])
+        size = 0.0
+        for k in range(basis.size):
+            size += fabs(coefficients[k]) * (fabs(point[k]) + 1e-9)
+        for k in range(basis.size if size > 0 else 0):
+            share = fabs(coefficients[k]) * (fabs(point[k]) + 1e-9) / size
+            add_multiple(credits.line(basis.features.data[k]), line, share, credits.n_scores)
+    for feature in range(credits.n_features):
+        if row.kinds.data[feature] == DIRECTION:
+            memset(credits.line(feature), 0, 8 * credits.n_scores)

@@ -1,0 +1,31 @@
+cimport cython
+from river_gkmodl._model.additive.model cimport Model
+from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl._data.row cimport Row
+from river_gkmodl._model.scoring.scores cimport Scores
+from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._modl.summaries.quantiles cimport Quantiles
+from river_gkmodl.tree.path cimport Path
+from river_gkmodl.tree.structs cimport Forecast
+
+@cython.final
+cdef class ResidualQuantiles:
+    cdef readonly Model model
+    cdef Scores scored
+    cdef list summaries
+    cdef Doubles pending_forecasts
+    cdef public double trust
+    cdef public double usual_contrast
+    cdef int n_pending
+    cdef int assess(self, Path path, Row row, Forecast* forecast) except -1 nogil
+    cdef double quantile(self, Forecast forecast, double level) noexcept nogil
+    cdef int promise(self, Row row, Forecast forecast) except -1
+    cdef Forecast* place_of(self, double fingerprint) noexcept
+    cdef void recall(self, double fingerprint, Forecast* forecast) noexcept
+    cdef int learn_scale(self, Row row, Row spare, Forecast forecast, p_outcome outcome, double now) except -1
+    cdef void learn_trust(self, double contrast, double surprise, double w) noexcept
+    cdef int learn_error(self, Forecast forecast, p_outcome outcome) except -1
+    cdef int count(self, Quantiles summary, double error, double w) except -1
+    cdef Py_ssize_t nbytes(self) noexcept
+
+cdef Row first_features(Row row, Row spare)

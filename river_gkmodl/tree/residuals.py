@@ -1,0 +1,201 @@
+"""The distribution of a regressor's errors, which gives its quantiles."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.math import exp, fabs, floor, log, sqrt
+from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.additive.model import Model
+from cython.cimports.river_gkmodl._model.losses.loss import SquaredLoss
+from cython.cimports.river_gkmodl._model.losses.statistics import deviation_of, noise_of
+from cython.cimports.river_gkmodl._model.scoring.scores import Scores
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
+from cython.cimports.river_gkmodl._util.buffers import doubles
+from cython.cimports.river_gkmodl._util.loops import item_of
+from cython.cimports.river_gkmodl.tree.node import Node
+from cython.cimports.river_gkmodl.tree.path import Path
+from cython.cimports.river_gkmodl.tree.structs import Forecast
+
+from river_gkmodl._io.state import fields
+from river_gkmodl._model.additive.settings import small_settings
+
+# Bands of the prediction, each this many deviations wide. More of them follow a changing skew
+# more closely, and each has fewer errors to go by.
+N_BANDS = cython.declare(cython.int, 6)
+BAND_WIDTH = cython.declare(cython.double, 0.5)
+# Half-lives in rows, of the model and of the summaries. Shorter follows drift sooner, and is
+# noisier.
+SCALE_HALF_LIFE = cython.declare(cython.double, 4000)
+ERROR_HALF_LIFE = cython.declare(cython.double, 1000)
+# A band counts as much as the pooled summary at this weight. More is safer on few rows.
+POOLED_ROWS = cython.declare(cython.double, 100)
+# This share of its expected size is added to an error before the logarithm. Less follows the noise
+# sooner, and lets the tiniest errors weigh most.
+SMALLEST_RATIO = cython.declare(cython.double, 0.25)
+# The features that the model looks at. More would summarise all of a very wide table twice.
+MOST_FEATURES = cython.declare(cython.int, 500)
+TRUST_RATE = cython.declare(cython.double, 0.03)  # more settles sooner, and jitters
+MOST_PENDING = 4096  # more bears later labels, and takes memory
+
+SAVED = fields("residuals", trust=(0.0, 1.0), usual_contrast=(-1e3, 1e3))
+
+
+@cython.no_gc
+@cython.cclass
+class ResidualQuantiles:
+    """An error is divided by its expected size, and counted in Greenwald-Khanna summaries.
+
+    The expected size starts from the recent error of a usual path, and moves a share of the way to
+    that of the row's own, on a log scale. That share is learned, as `trust`. A small additive
+    `model` adds features that move only the noise. There is a summary for each band of the
+    prediction, and a last one for all.
+
+    A label may come long after its row's quantiles were asked for, and the error of that time is
+    the one that users see. So `pending_forecasts` holds the latest ones by their rows' fingerprints.
+    """
+
+    def __init__(self, half_life: float, max_bytes: float) -> None:
+        memory = min(half_life or SCALE_HALF_LIFE, SCALE_HALF_LIFE)
+        self.model = Model(small_settings(SquaredLoss(), memory, 1.0))
+        self.model.widen(2)
+        self.scored, self.pending_forecasts = Scores(), doubles(0)
+        self.trust, self.usual_contrast = 1.0, 0.0
+        self.n_pending = int(min(max(max_bytes / 4096, 1), MOST_PENDING))
+        n_tuples = int(min(max(max_bytes / 4096, 16), 64))
+        self.summaries: list[Any] = []
+        for _ in range(N_BANDS + 1):
+            self.summaries.append(Quantiles(n_tuples, 0.0, 2.0))
+
+    def twin(self) -> ResidualQuantiles:
+        """One that reads the same tables, with scratch space of its own."""
+        twin = ResidualQuantiles(0.0, 0.0)
+        twin.model, twin.summaries = self.model, self.summaries
+        twin.trust, twin.usual_contrast = self.trust, self.usual_contrast
+        return twin
+
+    def assess(self, path: Path, row: Row, forecast: cython.pointer[Forecast]) -> cython.int:
+        forecast.prediction, local = path.blend()[0], 0.0
+        for i in range(path.length):
+            noise = noise_of(cython.cast(Node, path.steps[i].node).model.statistics)
+            local += path.steps[i].share * sqrt(noise)
+        overall = sqrt(noise_of(cython.cast(Node, path.steps[0].node).model.statistics))
+        forecast.contrast = log(local / overall) if min(local, overall) > 1e-100 else 0.0
+        forecast.contrast -= self.usual_contrast
+        forecast.typical = local * exp((self.trust - 1) * forecast.contrast)
+        self.model.score(row, 1, self.scored)
+        mean = cython.cast(Node, path.steps[0].node).model.statistics.mean()
+        width = BAND_WIDTH * deviation_of(cython.cast(Node, path.steps[0].node).model.statistics)
+        place = (forecast.prediction - mean) / (width + 1e-300) + N_BANDS / 2
+        forecast.band = cython.cast(cython.int, min(floor(place), N_BANDS - 1)) if place > 0 else 0
+        forecast.scale = forecast.typical * exp(min(max(self.scored.prediction[0], -5.0), 5.0))
+        return 0
+
+    def quantile(self, forecast: Forecast, level: float) -> float:
+        """A blend of two quantile functions, so it rises with the level."""
+        own, pooled = item_of(self.summaries, forecast.band), item_of(self.summaries, N_BANDS)
+        weight = cython.cast(Quantiles, own).total
+        share = weight / (weight + POOLED_ROWS)
+        error = share * cython.cast(Quantiles, own).interpolated(level)
+        error += (1 - share) * cython.cast(Quantiles, pooled).interpolated(level)
+        return forecast.prediction + forecast.scale * error
+
+    def promise(self, row: Row, forecast: Forecast) -> cython.int:
+        if self.pending_forecasts.size == 0:
+            self.pending_forecasts.resize(self.n_pending * (cython.sizeof(Forecast) // 8))
+        forecast.fingerprint = row.fingerprint() + 1
+        self.place_of(forecast.fingerprint)[0] = forecast
+        return 0
+
+    def place_of(self, fingerprint: float) -> cython.pointer[Forecast]:
+        place = cython.cast(Py_ssize_t, fingerprint) % self.n_pending
+        return cython.cast(cython.pointer[Forecast], self.pending_forecasts.data) + place
+
+    def recall(self, fingerprint: float, forecast: cython.pointer[Forecast]) -> None:
+        """Replace a forecast with the one that was given out for its row, if there is one."""
+        if (
+            self.pending_forecasts.size > 0
+            and self.place_of(fingerprint + 1).fingerprint == fingerprint + 1
+        ):
+            forecast[0] = self.place_of(fingerprint + 1)[0]
+            self.place_of(fingerprint + 1).fingerprint = 0.0
+
+    def learn_scale(
+        self, row: Row, spare: Row, forecast: Forecast, outcome: p_outcome, now: float
+    ) -> cython.int:
+        """The row must be the one that was assessed last."""
+        if not forecast.scale > 1e-100:
+            return 0
+        ratio = min(fabs(outcome.value - forecast.prediction) / forecast.typical, 20.0)
+        cushion = SMALLEST_RATIO * max(forecast.scale / forecast.typical, 0.1)
+        size: Outcome = Outcome(0, outcome.w, log(ratio + min(cushion, 1.0)))
+        self.model.loss.note_error(
+            self.model.statistics, self.scored.prediction[0], cython.address(size)
+        )
+        self.learn_trust(forecast.contrast, size.value - self.scored.prediction[0], outcome.w)
+        self.model.train_fast(self.scored, cython.address(size), False)
+        return self.model.count(first_features(row, spare), cython.address(size), now)
+
+    def learn_trust(self, contrast: float, surprise: float, w: float) -> None:
+        """A step of normalised least mean squares."""
+        step = TRUST_RATE * min(w, 1.0) * contrast
+        self.trust = min(max(self.trust + step * surprise / (1 + contrast * contrast), 0.0), 1.0)
+        self.usual_contrast += step
+
+    def learn_error(self, forecast: Forecast, outcome: p_outcome) -> cython.int:
+        if forecast.scale > 1e-100:
+            error = (outcome.value - forecast.prediction) / forecast.scale
+            self.count(self.summaries[forecast.band], error, outcome.w)
+            self.count(self.summaries[N_BANDS], error, outcome.w)
+        return 0
+
+    def count(self, summary: Quantiles, error: float, w: float) -> cython.int:
+        summary.add(error, 0, w)
+        if cython.cast(cython.longlong, summary.ticks) % 128 == 0:
+            summary.fade(0.5 ** (128 / ERROR_HALF_LIFE))
+            ends = cython.declare(
+                cython.double[2], [summary.points[0], summary.points[summary.size - 1]]
+            )
+            summary.focus_on(ends, 2)  # the tails are where the quantiles lie far apart
+        return 0
+
+    def nbytes(self) -> Py_ssize_t:
+        """With room for pending forecasts, so that asking for quantiles never changes learning."""
+        size = (
+            cython.sizeof(ResidualQuantiles)
+            + self.model.nbytes()
+            + self.n_pending * cython.sizeof(Forecast)
+        )
+        for band in range(N_BANDS + 1):
+            size += cython.cast(Quantiles, item_of(self.summaries, band)).nbytes
+        return size
+
+    def dump(self, archive: Archive) -> None:
+        archive.put_fields(self, SAVED)
+        self.model.loss.dump(archive)
+        self.model.dump(archive)
+        for summary in self.summaries:
+            summary.dump(archive)
+
+    def load(self, archive: Archive, schema: Any, target: Any) -> None:
+        archive.take_fields(self, SAVED)
+        self.model.loss.load(archive)
+        self.model.load(archive, schema, target)
+        for summary in self.summaries:
+            summary.load(archive)
+
+
+def first_features(row: Row, spare: Row) -> Row:
+    """The row itself, or its first features in `spare`, which may be the row."""
+    if row.n_features <= MOST_FEATURES:
+        return row
+    size: cython.int = row.size
+    spare.clear()
+    for k in range(size):
+        if row.features.data[k] < MOST_FEATURES:
+            spare.append(row.features.data[k], row.values.data[k])
+    return spare
