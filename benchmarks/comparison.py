@@ -9,8 +9,7 @@ from typing import Any
 
 import pandas as pd
 from common import Rows, arguments, csv_files, progress, read_rows
-
-from river_gkmodl._util.prequential import DELAY, FEEDS
+from feeds import DELAY, FEEDS
 
 
 def comparison_arguments(description: str | None) -> argparse.ArgumentParser:

@@ -14,13 +14,13 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from common import Rows, coded, show
 from comparison import by_stream, comparison_arguments, feed_title, play_all
+from feeds import prequential
 from rivals import RetrainedLightGBM, filled, scaled, with_indicators
 from river import datasets, dummy, ensemble, forest, linear_model, naive_bayes, optim, tree
 from river.datasets import synth
 from scipy.stats import gmean
 
 import river_gkmodl as gk
-from river_gkmodl._util.prequential import prequential
 
 OURS = {
     "GKModlTree": gk.GKModlTreeClassifier,

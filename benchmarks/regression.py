@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from common import Rows, show
 from comparison import by_stream, comparison_arguments, feed_title, play_all
+from feeds import play, regression_errors
 from rivals import RetrainedLightGBM, filled, scaled, with_indicators
 from river import datasets, forest, linear_model, optim, preprocessing, tree
 from river.datasets import synth
 from scipy.stats import gmean
 
 from river_gkmodl import GKModlTreeRegressor
-from river_gkmodl._util.prequential import play, regression_errors
 
 OURS = "GKModlTree"
 RAW = {

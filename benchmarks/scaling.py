@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 from common import Rows, arguments, numeric, process_mib, progress, seconds, show
+from feeds import prequential
 from sklearn.naive_bayes import GaussianNB
 
 from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
-from river_gkmodl._util.prequential import prequential
 from river_gkmodl.patterns import PatternSampler
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 from common import Rows, arguments, progress, show
+from feeds import play
 from river import dummy, tree
 
 import river_gkmodl as gk
-from river_gkmodl._util.prequential import play
 
 STRETCH = 2000  # rows
 DELAY = 500

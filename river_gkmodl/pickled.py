@@ -11,6 +11,7 @@ from types import ModuleType
 
 from river_gkmodl._data.derived import Derived
 from river_gkmodl._estimator.explanations import Explanations
+from river_gkmodl._io.old_formats.paths import FORMER_PATHS
 from river_gkmodl._util.text import Report
 from river_gkmodl.bandit.logs import Estimate
 from river_gkmodl.hoeffding.branches import (
@@ -38,25 +39,6 @@ _INNER_CLASSES = (
     Report,
     Route,
 )
-# When a module that format 1 names is moved or removed, add it here.
-_FORMER_PATHS = {
-    "river_gkmodl._splitting.branches": __name__,
-    "river_gkmodl._splitting.leaves": __name__,
-    "river_gkmodl._summaries.gk_summary": "river_gkmodl",
-    **{
-        f"river_gkmodl._learners{module}": "river_gkmodl"
-        for module in (
-            "",
-            ".discretizer",
-            ".naive_bayes",
-            ".pet",
-            ".policy",
-            ".sketched_tree",
-            ".splitters",
-            ".tree",
-        )
-    },
-}
 
 
 def _register(*public_modules: ModuleType) -> None:
@@ -66,5 +48,5 @@ def _register(*public_modules: ModuleType) -> None:
                 exported.__module__ = module.__name__
     for cls in _INNER_CLASSES:
         cls.__module__ = __name__
-    for former, present in _FORMER_PATHS.items():
+    for former, present in FORMER_PATHS.items():
         sys.modules[former] = sys.modules[present]

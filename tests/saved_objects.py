@@ -4,8 +4,8 @@ import gzip
 import pathlib
 import pickle
 
-from river import tree
-from streams import mixed, play
+from river import base, tree
+from streams import mixed, output
 
 import river_gkmodl as gk
 from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
@@ -34,31 +34,49 @@ MAKERS = {
 }
 
 
-def step(thing, x, y):
-    """Ask the object something, then teach it a row."""
+def ask(thing, x):
+    """What an object says when a row arrives, before its label."""
+    if isinstance(thing, gk.GKSummary):
+        return thing.rank(x["size"])
+    if isinstance(thing, gk.GKModlDriftDetector):
+        return thing.drift_detected, thing.levels
+    if isinstance(thing, gk.AveragedPETPolicy):
+        return thing.pull(["low", "mid", "high"], x)
+    if isinstance(thing, gk.patterns.PatternSampler):
+        return thing.support({x["count"]})
+    if isinstance(thing, gk.patterns.Itemizer):
+        return thing.items(x)
+    return output(thing, {"size": x["size"]} if type(thing) is tree.HoeffdingTreeClassifier else x)
+
+
+def teach(thing, x, y, said):
     if isinstance(thing, gk.GKSummary):
         thing.update(x["size"], label=y)
-        return thing.quantile(0.3), thing.error
+    elif isinstance(thing, gk.GKModlDriftDetector):
+        thing.update(x | {"label": y})
+    elif isinstance(thing, gk.AveragedPETPolicy):
+        thing.update(said, x, said == y)
+    elif isinstance(thing, gk.patterns.PatternSampler):
+        thing.update({x["id"], x["count"], (x["colour"], x["flag"]), y.encode()}, y)
+    elif type(thing) is tree.HoeffdingTreeClassifier:
+        thing.learn_one({"size": x["size"]}, y)
+    else:
+        thing.learn_one(x, len(y) + x["count"] / 10 if isinstance(thing, base.Regressor) else y)
+
+
+def step(thing, x, y):
+    """Teach an object a row, and return what it says of it."""
     if isinstance(thing, gk.Predictor):
         return thing.predict_one(x)
+    said = None if isinstance(thing, gk.GKModlDriftDetector) else ask(thing, x)
+    teach(thing, x, y, said)
+    if isinstance(thing, gk.GKSummary):
+        return thing.quantile(0.3), thing.error
     if isinstance(thing, gk.GKModlDriftDetector):
-        thing.update(x | {"label": y})
         return thing.drift_detected
-    if isinstance(thing, gk.AveragedPETPolicy):
-        arm = thing.pull(["low", "mid", "high"], x)
-        thing.update(arm, x, arm == y)
-        return arm
     if isinstance(thing, gk.patterns.PatternSampler):
-        thing.update({x["id"], x["count"], (x["colour"], x["flag"]), y.encode()}, y)
         return [sorted(map(repr, p)) for p in thing.sample(2)] if len(thing) > 10 else None
-    if isinstance(thing, gk.patterns.Itemizer):
-        thing.learn_one(x, y)
-        return sorted(map(repr, thing.items(x)))
-    if type(thing) is tree.HoeffdingTreeClassifier:
-        x = {"size": x["size"]}
-    if isinstance(thing, gk.GKModlTreeRegressor):
-        y = len(y) + x["count"] / 10
-    return play(thing, [(x, y)])[0]
+    return sorted(map(repr, thing.items(x))) if isinstance(thing, gk.patterns.Itemizer) else said
 
 
 def use(thing, rows):

@@ -86,3 +86,16 @@ def held_out_accuracy(model, rows):
 
 def reloaded(model):
     return pickle.loads(pickle.dumps(model))
+
+
+def in_sorted_files(rows, size, key):
+    files = (rows[start : start + size] for start in range(0, len(rows), size))
+    return [row for file in files for row in sorted(file, key=lambda row: key(row[1]))]
+
+
+def frauds(n, share, seed=0):
+    rng = random.Random(seed)
+    labels = (rng.random() < share for _ in range(n))
+    return [
+        ({"a": rng.gauss(2 * y, 1), "b": rng.gauss(y, 1), "c": rng.random()}, y) for y in labels
+    ]

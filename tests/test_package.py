@@ -4,6 +4,7 @@ import ast
 import collections
 import contextlib
 import doctest
+import graphlib
 import inspect
 import io
 import pathlib
@@ -151,6 +152,22 @@ def test_imports_point_down_the_layers():
         for imported in imports_in(text) if module != "__init__" else ():
             theirs, own = layer_of(imported), layer_of(module)
             assert theirs == own or theirs[0] < own[0], (module, imported)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imports = {module: imports_in(text) - {module} for module, text in sources_by_module().items()}
+    order = list(graphlib.TopologicalSorter(imports).static_order())  # it raises on a circle
+    assert order.index("_util.buffers") < order.index("tree.core")
+
+
+def test_no_argument_hides_a_class_of_the_package_behind_any():
+    """That would let a module use a higher layer without the import that gives it away."""
+    sources = sources_by_module()
+    hidden = {"core", "model", "tree", "node", "grower", "window", "schema", "features", "state"}
+    hidden |= {"summary", "partition", "partitioner", "target", "settings", "joints"}
+    for module in sources.keys() - {"plot", "compat", "distributed", "_estimator.predictor"}:
+        for arguments in re.findall(r"def \w+\(([^)]*)\)", sources[module]):
+            assert not hidden & set(re.findall(r"(\w+): Any\b", arguments)), (module, arguments)
 
 
 def test_kernels_have_no_list_comprehensions():

@@ -22,6 +22,7 @@ cdef class Batch:
     cdef Ints cell_columns
     cdef Ints cell_places
     cdef bint is_plain
+    cdef list waiting
     cdef int convert(self, int c, object column) except -1
     cdef double* values_of(self, int c) noexcept
     cpdef int find_features(self) except -1

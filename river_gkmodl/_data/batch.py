@@ -10,8 +10,14 @@ from cython import Py_ssize_t
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import NAN, isnan
 from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._data.reading import (
+    add_tags,
+    stage_aspects,
+    stage_compound,
+    stage_date,
+)
 from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME, NUMBER, TAGS, Row
-from cython.cimports.river_gkmodl._data.schema import Schema, stage_aspects
+from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._util.buffers import (
     Ints,
     data_of,
@@ -56,6 +62,7 @@ class Batch:
         self.originals: list[Any] = [None] * self.n_columns
         self.newcomers: list[Any] = []
         self.categoricals: list[Any] = []
+        self.waiting: list[Any] = []  # the new features of the row that is being read
         given = self.given = list(map(columns.get, self.names))
         cells = list(map(cells_of, given))
         offsets = np.cumsum([0, *map(len, cells)])
@@ -133,9 +140,7 @@ class Batch:
         for i in range(len(values)):
             PyErr_CheckSignals()
             if is_categorical:
-                keys.data[i] = (
-                    NAN if is_missing(values[i]) else category_key(self.schema.category(values[i]))
-                )
+                keys.data[i] = NAN if is_missing(values[i]) else category_key(values[i])
             else:
                 keys.data[i] = self.schema.convert(name, kind, values[i])
         keys.data[len(values)] = NAN  # which code -1 finds
@@ -189,11 +194,13 @@ class Batch:
                 self.stage(
                     schema, self.cell_columns.data[cell], self.cell_places.data[cell], learning
                 )
+        if learning and len(self.waiting):
+            self.add_waiting()
         if learning and schema.new_tags is not None:
-            schema.add_tags()
+            add_tags(schema)
         schema.row.seal()
         if schema.crosses.size > 0:
-            schema.add_crossed(schema.row, False)
+            schema.crosses.extend(schema.row, False)
         if learning and len(schema.text_check.samples):
             schema.text_check.see(schema.row, schema.names)
         return schema.row
@@ -202,19 +209,26 @@ class Batch:
         self, schema: Schema, c: cython.int, place: Py_ssize_t, learning: cython.bint
     ) -> cython.int:
         value, kind = self.values_of(c)[place], self.kinds.data[c]
-        if isnan(value) or (self.features.data[c] < 0 and not learning):
-            return 0
-        if self.features.data[c] < 0:
-            self.features.data[c] = schema.add(self.names[c], kind)
         feature = self.features.data[c]
+        if feature < 0 and learning and not isnan(value):
+            self.waiting.append((self.names[c], kind, (c, place)))
+        if feature < 0 or isnan(value):
+            return 0
         if kind == DATETIME:
-            return schema.stage_date(feature, value)
+            return stage_date(schema, feature, value)
         schema.row.stage(feature, value)
         if kind == CATEGORY:
             schema.row.originals[feature] = self.originals_of(c)[place]
         elif kind == TAGS:
-            schema.stage_compound(feature, self.names[c], self.originals_of(c)[place])
+            stage_compound(schema, feature, self.names[c], self.originals_of(c)[place])
         return 0
+
+    def add_waiting(self) -> None:
+        waiting, self.waiting = self.waiting, []
+        c: cython.int
+        for name, kind, (c, place) in self.schema.whose_turn(waiting):
+            self.features.data[c] = self.schema.add(name, kind)
+            self.stage(self.schema, c, place, True)
 
     def by_feature(self) -> dict[int, Any]:
         """An array of typed values for each known feature that any row has."""

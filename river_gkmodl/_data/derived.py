@@ -43,22 +43,3 @@ def sources_of(names: list[Any], wanted: Any) -> tuple[list[int], list[int]]:
 
 def plain_name(name: Any) -> Any:
     return (name.source, name.aspect, name.detail) if type(name) is Derived else name
-
-
-def label_of(schema: Any, feature: int) -> Any:
-    """What reports call a feature. A derived one gets text that is no user's name."""
-    name = schema.names[feature]
-    if type(name) is not Derived:
-        return name
-    label = str(name)
-    while schema.find(label) >= 0:
-        label += "'"
-    return label
-
-
-def find_label(schema: Any, label: Any) -> int:
-    """The feature that reports call so, or -1."""
-    if (feature := schema.find(label)) >= 0:
-        return feature
-    derived = (f for f, name in enumerate(schema.names) if type(name) is Derived)
-    return next((f for f in derived if label_of(schema, f) == label), -1)

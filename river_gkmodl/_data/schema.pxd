@@ -1,6 +1,9 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
+
+from river_gkmodl._data.crosses cimport Crosses
 from river_gkmodl._data.row cimport Row
+from river_gkmodl._data.text_check cimport TextCheck
+from river_gkmodl._util.buffers cimport Ints
 
 @cython.final
 cdef class Schema:
@@ -8,7 +11,6 @@ cdef class Schema:
     cdef readonly frozenset declared
     cdef readonly frozenset declared_numeric
     cdef public bint warned
-    cdef public bint has_old_keys
     cdef dict numbers
     cdef Ints kinds
     cdef dict tags
@@ -23,36 +25,18 @@ cdef class Schema:
     cdef Ints recent_numbers
     cdef Py_ssize_t n_recalled
     cdef list new_tags
+    cdef int widest_row
+    cdef public bint has_turned_away
+    cdef bytes last_turn
+    cdef list whose_turn(self, list newcomers)
     cpdef int find(self, object name) except -2
     cpdef int kind_of(self, int feature) except -1
-    cdef Row read(self, object x, bint learning)
-    cdef bint is_last_read(self, dict x) except -1
-    cdef list stage(self, dict x)
-    cdef int stage_compound(self, int feature, object name, object value) except -1
-    cdef int find_and_note(self, Py_ssize_t position, object name) except -2
     cpdef double convert(self, object name, int kind, object value) except? -1
     cpdef int add(self, object name, int kind) except -1
-    cdef int add_one(self, object name, int kind) except -1
+    cpdef int add_one(self, object name, int kind) except -1
     cpdef bint has_room(self, Py_ssize_t n_new) except -1
-    cdef int add_tags(self) except -1
     cpdef Py_ssize_t nbytes(self) except -1
     cdef dict aspects
     cdef readonly dict zones
-    cdef int stage_date(self, int feature, double microseconds) except -1
     cdef int note_zones(self, Row row) except -1
-    cdef Doubles crosses
-    cpdef int n_crosses(self) noexcept
-    cdef bint is_nominal(self, int feature) noexcept
-    cdef int add_crossed(self, Row row, bint learning) except -1
-    cdef object category(self, object value)
-
-@cython.final
-cdef class Sample:
-    cdef int patience
-    cdef dict values
-
-@cython.final
-cdef class TextCheck:
-    cdef dict samples
-    cdef int see(self, Row row, list names) except -1
-cdef int stage_aspects(Row row, int feature, const int* places, double microseconds) noexcept nogil
+    cdef readonly Crosses crosses

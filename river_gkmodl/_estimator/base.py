@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, ClassVar
 
 from river_gkmodl._data.complaints import warn_of_lacking
 from river_gkmodl._data.frames import Frame
+from river_gkmodl._data.row import Kind
 from river_gkmodl._estimator.river_bases import Classifier
-from river_gkmodl._io.archive import Archive, restore
+from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.saved import Saved
-from river_gkmodl._io.state import State
 
 Features = dict[Any, Any]
 
@@ -19,18 +19,24 @@ class CoreOwner(Saved):
     # Once an object's `vars` have been asked for, Python finds a slot faster than an attribute.
     __slots__ = ("_core",)
     _core: Any
+    _changeable: ClassVar[tuple[str, ...]] = (
+        *("half_life", "max_size", "stationary", "class_weight", "output", "min_propensity"),
+        *("max_depth", "window_size", "fixed_reference"),
+    )
 
     def _adopt(self, loaded: Any) -> None:
         super()._adopt(loaded)
         self._core = loaded._core
 
-    def _dump(self) -> State:
-        archive = Archive()
-        self._core.exclusively(self._core.dump, archive)
-        return archive.to_state()
+    def _transfer(self, archive: Archive) -> None:
+        self._core.exclusively(self._core.transfer, archive)
 
-    def _load(self, state: State) -> None:
-        restore(state, self._core)
+    def _can_change(self, name: str, value: Any) -> bool:
+        kind = {"nominal_attributes": Kind.CATEGORY, "numeric_attributes": Kind.NUMBER}.get(name)
+        if kind is None:
+            return super()._can_change(name, value)
+        schema = self._core.schema
+        return all(schema.kind_of(f) == kind for f in schema.find_all(list(value or ())) if f >= 0)
 
 
 class CoreLearner(CoreOwner):

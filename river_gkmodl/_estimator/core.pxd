@@ -11,10 +11,12 @@ cdef class Core:
     cdef readonly Schema schema
     cdef readonly Target target
     cdef readonly Model model
-    cdef public double clock
+    cdef public double weight_seen
     cdef double max_bytes
     cdef public bint over_budget
     cdef Lock lock
+    cdef double feature_bytes
+    cdef public double next_turn
     cdef int explain_row(self, Row row, Contributions credits) except -1
     cdef bint is_crowded
     cdef int forget_if_crowded(self) except -1

@@ -13,6 +13,7 @@ from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import INFINITY, ceil
 from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.river_gkmodl._data.batch import Batch
+from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
@@ -31,24 +32,30 @@ from cython.cimports.river_gkmodl._util.lock import Lock
 from cython.cimports.river_gkmodl._util.loops import add_to
 
 from river_gkmodl._data.derived import Derived, sources_of
-from river_gkmodl._data.schema import as_dict
-from river_gkmodl._io.state import AMOUNT, FLAG, fields, require
+from river_gkmodl._data.reading import as_dict
+from river_gkmodl._data.schema import MAX_FEATURES
+from river_gkmodl._io.state import AMOUNT, FLAG, require
 from river_gkmodl._model.memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._model.memory.cap import least_useful
 from river_gkmodl._util.arguments import check_weight
+from river_gkmodl._util.values import canonical
 
 # A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
 MOST_REPEATS = cython.declare(cython.double, 16)
 
+# The bytes of a cap that a feature in every row takes at the least, unless it proves to need more.
+# Those that do not fit take turns. A turn lasts a quarter of the rows so far, within these bounds.
+FEATURE_BYTES = cython.declare(cython.double, 1900)
+SHORTEST_TURN = cython.declare(cython.double, 64)
+LONGEST_TURN = cython.declare(cython.double, 4096)
+NARROWEST_ROW = cython.declare(cython.int, 64)  # features, which are kept under any cap
 ROWS_WITHOUT_GIL = cython.declare(Py_ssize_t, 8192)  # between two looks for Ctrl-C
-
-SAVED = fields("core", clock=AMOUNT, over_budget=FLAG)
 
 
 @cython.no_gc
 @cython.cclass
 class Core:
-    """Subclasses learn and predict typed rows. `clock` is the weight learned so far.
+    """Subclasses learn and predict typed rows. `weight_seen` is the weight learned so far.
 
     Reading a row can run Python code and so switch threads, hence the lock. The per-row methods
     take it without `with`, which would call it through Python.
@@ -57,8 +64,9 @@ class Core:
     def __init__(self, schema: Schema, target: Target, max_bytes: float = INFINITY) -> None:
         self.schema, self.target, self.max_bytes = schema, target, max_bytes
         self.model: Model = None
-        self.clock, self.is_crowded, self.over_budget = 0.0, False, False
-        self.lock = Lock()
+        self.weight_seen, self.is_crowded, self.over_budget = 0.0, False, False
+        self.lock, self.next_turn, self.feature_bytes = Lock(), 0.0, 0.0
+        self.raise_feature_bytes(FEATURE_BYTES)
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         raise NotImplementedError
@@ -83,10 +91,21 @@ class Core:
     def usable(self) -> float:
         return usable_bytes(self.max_bytes, self.schema, self.target.n_counts)
 
+    def raise_feature_bytes(self, n_bytes: float) -> None:
+        self.feature_bytes = n_bytes = max(n_bytes, self.feature_bytes)
+        self.schema.widest_row = int(
+            min(max(self.max_bytes / n_bytes, NARROWEST_ROW), MAX_FEATURES)
+        )
+
     def keep_cap(self, refreshed: cython.bint) -> cython.int:
         """Called after each row. Rare features go first, if they are what fills the cap."""
         if self.max_bytes == INFINITY:
             return 0
+        if self.schema.has_turned_away and self.weight_seen >= self.next_turn:
+            self.next_turn = self.weight_seen + min(
+                max(self.weight_seen / 4, SHORTEST_TURN), LONGEST_TURN
+            )
+            self.is_crowded = True
         usable, is_near_limit = self.usable(), nears_feature_limit(self.schema)
         is_full = is_near_limit or self.nbytes() > usable
         if not (refreshed or (is_full and not (self.over_budget and self.cannot_shrink()))):
@@ -100,7 +119,11 @@ class Core:
             return 0
         self.shrink_to_budget(is_full)
         was_over, self.over_budget = self.over_budget, self.nbytes() > usable
-        if self.over_budget and not was_over:
+        width: cython.int = self.schema.row.size
+        if self.over_budget and width > NARROWEST_ROW:
+            self.raise_feature_bytes(1.25 * self.max_bytes / width)
+            self.schema.has_turned_away = self.is_crowded = True
+        elif self.over_budget and not was_over:
             warn_of_small_budget(self.nbytes(), len(self.schema.names))
         return 0
 
@@ -126,7 +149,7 @@ class Core:
         for _ in range(cython.cast(cython.int, repeats)):
             outcome: Outcome = Outcome(given.label, w / repeats, given.value)
             self.target.winsorize(cython.address(outcome))
-            self.clock += outcome.w
+            self.weight_seen += outcome.w
             self.learn_row(row, cython.address(outcome))
         return self.forget_if_crowded()
 
@@ -138,6 +161,7 @@ class Core:
         usefulness = self.usefulness()
         usefulness[self.schema.whole_features()] = np.inf
         doomed = self.doomed(usefulness)
+        self.schema.has_turned_away = False
         if doomed:
             numbers = self.schema.forget(doomed)
             self.renumber(numbers)
@@ -162,7 +186,7 @@ class Core:
         self.lock.acquire()
         try:
             self.target.check(y, cython.address(outcome))
-            row = self.schema.read(x, True)
+            row = read_row(self.schema, x, True)
             self.target.admit(y, cython.address(outcome))
             self.learn_weighted(row, cython.address(outcome), weight)
         finally:
@@ -171,14 +195,14 @@ class Core:
     def predict_proba_one(self, x: Any) -> Any:
         self.lock.acquire()
         try:
-            return self.target.describe(self.predict_row(self.schema.read(x, False)))
+            return self.target.describe(self.predict_row(read_row(self.schema, x, False)))
         finally:
             self.lock.held = False
 
     def predict_one(self, x: Any) -> Any:
         self.lock.acquire()
         try:
-            return self.target.decide(self.predict_row(self.schema.read(x, False)))
+            return self.target.decide(self.predict_row(read_row(self.schema, x, False)))
         finally:
             self.lock.held = False
 
@@ -248,8 +272,8 @@ class Core:
     def share(self, other: Core) -> None:
         """Score with another core's model, which must never learn again, and with own scratch."""
         archive = Archive()
-        Core.dump(other, archive)
-        Core.load(self, Archive(archive.to_state()))
+        Core.transfer(other, archive)
+        Core.transfer(self, Archive(archive.finish()))
 
     def unfailing_features(self) -> list[Any]:
         """The names of the user's features that every learned row had."""
@@ -326,7 +350,7 @@ class Core:
         value_cells, baseline_cells = data_of(values), data_of(baselines)
         cells, width = data_of(contributions), cython.cast(Py_ssize_t, n_scores)
         for i in range(n_rows):
-            row = self.schema.read(rows, False) if batch is None else batch.read(i, False)
+            row = read_row(self.schema, rows, False) if batch is None else batch.read(i, False)
             for place in range(n_own):
                 value_cells[i * n_own + place] = row.value_of(own.data[place])
             if n_scores > 0:
@@ -343,14 +367,14 @@ class Core:
     def clean(self, x: Any) -> dict[Any, Any]:
         """The known features that a row has, with numbers as floats, for learners in Python."""
         with self.lock:
-            return self.to_dict(self.schema.read(x, False))
+            return self.to_dict(read_row(self.schema, x, False))
 
     def admit(self, x: Any, y: Any) -> dict[Any, Any]:
         """Like `clean`, for a row that is about to be learned."""
         outcome = cython.declare(Outcome)
         with self.lock:
             self.target.check(y, cython.address(outcome))
-            row = self.schema.read(x, True)
+            row = read_row(self.schema, x, True)
             self.target.admit(y, cython.address(outcome))
             return self.to_dict(row)
 
@@ -359,7 +383,7 @@ class Core:
         for k in range(row.size):
             feature = row.features.data[k]
             nominal = row.kinds.data[feature] == CATEGORY
-            value = self.schema.category(row.originals[feature]) if nominal else row.values.data[k]
+            value = canonical(row.originals[feature]) if nominal else row.values.data[k]
             result[self.schema.names[feature]] = value
         return result
 
@@ -367,12 +391,8 @@ class Core:
         with self.lock:
             return self.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        self.schema.dump(archive)
-        self.target.dump(archive)
-        archive.put_fields(self, SAVED)
-
-    def load(self, archive: Archive) -> None:
-        self.schema.load(archive)
-        self.target.load(archive)
-        archive.take_fields(self, SAVED)
+    def transfer(self, archive: Archive) -> None:
+        self.schema.transfer(archive)
+        self.target.transfer(archive)
+        archive.attributes(self, "core", weight_seen=AMOUNT, over_budget=FLAG, next_turn=AMOUNT)
+        self.raise_feature_bytes(archive.number("core.feature_bytes", self.feature_bytes))

@@ -12,6 +12,7 @@ import numpy as np
 
 from river_gkmodl._data.row import Kind
 from river_gkmodl._estimator.base import CoreClassifier, CoreLearner, Features
+from river_gkmodl._estimator.core import Core
 from river_gkmodl._estimator.reports import Reporting
 from river_gkmodl._modl.partitions import naming
 from river_gkmodl._util.text import Report, distinct_names
@@ -65,7 +66,7 @@ class Explanations(Sequence[Explanation]):
     and class, in the order of `features` and `labels`. A regressor has one column, and no labels.
     """
 
-    def __init__(self, core: Any, rows: Any, n_rows: int, lists_absent: bool) -> None:
+    def __init__(self, core: Core, rows: Any, n_rows: int, lists_absent: bool) -> None:
         accounts = core.explain(rows, n_rows, lists_absent)
         numbers, self._values, self.baseline, self.contributions = accounts
         self.features = [core.schema.names[feature] for feature in numbers]
@@ -97,7 +98,7 @@ class Explanations(Sequence[Explanation]):
         )
 
 
-def _part_namer(core: Any, feature: int) -> Callable[[float], str]:
+def _part_namer(core: Core, feature: int) -> Callable[[float], str]:
     """It holds today's partitions, so later rows do not change an explanation."""
     kind, find = core.schema.kind_of(feature), core.model.features.state
     if kind != Kind.DATETIME:

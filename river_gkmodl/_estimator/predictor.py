@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 
 from river_gkmodl._estimator.base import Features
 from river_gkmodl._estimator.explanations import Explaining, Explanation, Explanations
-from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
 from river_gkmodl._io.saved import loading, own_class_of, rebuilt
 from river_gkmodl._io.state import State
@@ -47,10 +46,8 @@ class Freezing(Explaining):
 
     def _copy(self, is_lean: bool) -> Any:
         """A lean copy has only what scoring reads."""
-        archive = Archive(is_lean=is_lean)
-        self._core.exclusively(self._core.dump, archive)
         model = own_class_of(type(self))(**copy.deepcopy(self._parameters()))
-        model._load(archive.to_state())
+        model._restore(self._learned(is_lean))
         return model
 
 
@@ -175,13 +172,11 @@ class Predictor:
         self.__setattr__(name, None)
 
     def __repr__(self) -> str:
-        name, n_rows = type(self._model).__name__, self._model._core.clock
+        name, n_rows = type(self._model).__name__, self._model._core.weight_seen
         return f"<Predictor of a {name} that learned {n_rows:,.0f} rows>"
 
     def __getstate__(self) -> State:
-        archive = Archive(is_lean=True)
-        self._model._core.dump(archive)
-        learned = archive.to_state().items()
+        learned = self._model._learned(is_lean=True).items()
         return {
             "version": FORMAT_VERSION,
             "model": type(self._model).__name__,

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._data.derived import find_label, is_direction, label_of
+from river_gkmodl._data.derived import is_direction
 from river_gkmodl._estimator.base import CoreOwner
+from river_gkmodl._model.additive.features import FeatureState
 from river_gkmodl._modl.partitions import naming
 from river_gkmodl._modl.partitions.odds import log_odds, pad
 from river_gkmodl._util.text import Report
@@ -62,7 +63,7 @@ class Reporting(CoreOwner):
         return self._core.exclusively(snapshot)
 
     def _state(self, feature: Hashable) -> Any:
-        state = self._core.model.features.state(find_label(self._core.schema, feature))
+        state = self._core.model.features.state(self._core.schema.find_label(feature))
         if state is None:
             raise KeyError(f"feature {feature!r} has not been seen")
         return state
@@ -70,12 +71,12 @@ class Reporting(CoreOwner):
     def _states(self) -> list[tuple[Hashable, Any]]:
         schema = self._core.schema
         return [
-            (label_of(schema, feature), state)
+            (schema.label_of(feature), state)
             for feature, state in enumerate(self._core.model.features.states)
             if state is not None and not is_direction(schema.names[feature])
         ]
 
-    def _weight(self, state: Any) -> float:
+    def _weight(self, state: FeatureState) -> float:
         model = self._core.model
         return model.vote_scale() * model.terms.weight_of(
             state.feature, model.settings.first_weight
@@ -105,9 +106,7 @@ class Reporting(CoreOwner):
             counts, evidence = np.array([statistics.class_counts()]), np.zeros((1, n_scores))
             members = [[value for _, value in state.summary.known_values()]] if nominal else []
         else:
-            names = naming.part_names(
-                partition, state.kind, self._core.model.settings.digits_in_full
-            )
+            names = naming.part_names(partition, state.kind)
             counts = partition.class_counts()
             evidence = self._core.model.terms.tables()[state.feature][2]
             members = naming.members_by_part(partition)

@@ -1,17 +1,18 @@
-"""The saved form of the kernels: named fields, each with that value of every object in turn."""
+"""The saved form of every object: named fields, each with that value of every object in turn."""
 
 from __future__ import annotations
 
+import random
 from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, p_const_double, p_double
+from cython import Py_ssize_t, p_double
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy
-from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, doubles_from
+from cython.cimports.river_gkmodl._util.buffers import Doubles, Ints, doubles, doubles_from, ints
 
-from river_gkmodl._io.state import LARGEST, Fields, State, read_list, require
+from river_gkmodl._io.state import LARGEST, State, require
 
 HIGHEST = cython.declare(cython.double, LARGEST)
 
@@ -29,127 +30,62 @@ class Field:
 @cython.no_gc
 @cython.cclass
 class Archive:
-    """Written with `put` and `to_state`, or read from a state with `take` and `close`.
+    """It writes a state, or reads one if it is given one.
+
+    A class names each of its fields once, in `transfer(archive)`. Each method here takes a field's
+    present value, and returns the one to hold from now on: the same, or the saved one.
 
     A state has one array a field, not one dict an object, so that a large model loads quickly.
-    Kernels index raw pointers, so each `take` checks a range. NaN is never in range.
+    Kernels index raw pointers, so all that is read must lie in a range. NaN is never in range.
     A lean archive asks kernels to leave out what only learning needs.
     """
 
     def __init__(self, state: State | None = None, is_lean: bool = False) -> None:
-        self.state, self.is_lean = state, is_lean
-        self.fields: Any = {}
+        self.state, self.is_reading, self.is_lean = state, state is not None, is_lean
+        self.by_name: Any = {}
+        self.by_owner: Any = {}
 
-    def room(self, name: str, size: Py_ssize_t) -> p_double:
-        field: Field = self.fields.get(name)
-        if field is None:
-            field = self.fields[name] = Field()
-            field.numbers = doubles(1)
-        field.numbers.reserve_blank(field.position + size)
-        field.position += size
-        return field.numbers.data + field.position - size
+    def number(self, name: str, value: float, low: float = 0.0, high: float = HIGHEST) -> float:
+        self.cells(name, cython.address(value), 1, low, high)
+        return value
 
-    def put(self, name: str, value: float) -> cython.int:
-        self.room(name, 1)[0] = value
-        return 0
-
-    def put_many(self, name: str, values: p_const_double, size: Py_ssize_t) -> cython.int:
-        memcpy(self.room(name, size), values, 8 * size)
-        return 0
-
-    def put_fields(self, owner: Any, fields: Fields) -> None:
-        for attribute, name, _, _ in fields:
-            self.put(name, getattr(owner, attribute))
-
-    def put_cells(
-        self,
-        name: str,
-        first: p_const_double,
-        n_entries: Py_ssize_t,
-        stride: Py_ssize_t,
-        n_cells: Py_ssize_t,
+    def integer(
+        self, name: str, value: cython.int, low: cython.int = 0, high: cython.int = 1 << 30
     ) -> cython.int:
-        """Some adjacent cells of each entry of a table."""
-        target = self.room(name, n_entries * n_cells)
-        for i in range(n_entries):
-            for j in range(n_cells):
-                target[i * n_cells + j] = first[i * stride + j]
+        number = self.number(name, value, low, high)
+        if number != cython.cast(cython.int, number):
+            raise ValueError(f"{name} is {number!r}")
+        return cython.cast(cython.int, number)
+
+    def flag(self, name: str, value: cython.bint) -> cython.bint:
+        return self.integer(name, value != 0, 0, 1)
+
+    def length(self, name: str, value: cython.int, of: str) -> cython.int:
+        """A number of entries that each have cells in the field `of`, so it is safe to allocate."""
+        field = self.field(of, False)
+        return self.integer(name, value, 0, min(field.numbers.size - field.position, 1 << 30))
+
+    def attributes(self, owner: Any, prefix: str, **bounds: tuple[Any, Any]) -> None:
+        """Numbers that Python can get and set. Whole bounds ask for a whole number."""
+        names = self.by_owner.setdefault(prefix, {})
+        for attribute, (low, high) in bounds.items():
+            name = names.get(attribute) or names.setdefault(attribute, f"{prefix}.{attribute}")
+            if not self.is_reading:
+                self.number(name, getattr(owner, attribute))
+            elif type(low) is int:
+                setattr(owner, attribute, self.integer(name, 0, low, high))
+            else:
+                setattr(owner, attribute, self.number(name, 0.0, low, high))
+
+    def cells(
+        self, name: str, values: p_double, size: Py_ssize_t, low: float, high: float
+    ) -> cython.int:
+        """An array whose room is there already."""
+        saved = self.next_cells(name, size, low, high)
+        memcpy(values if self.is_reading else saved, saved if self.is_reading else values, 8 * size)
         return 0
 
-    def put_object(self, name: str, value: Any) -> cython.int:
-        field: Field = self.fields.get(name)
-        if field is None:
-            field = self.fields[name] = Field()
-            field.objects = []
-        field.objects.append(value)
-        return 0
-
-    def to_state(self) -> State:
-        """Lists of objects, and numbers as little-endian doubles. It empties the archive."""
-        state = {}
-        for name in list(self.fields):
-            field: Field = self.fields.pop(name)
-            state[name] = field.objects or field.numbers.dump(field.position)
-        return state
-
-    def open(self, name: str, holds_objects: cython.bint) -> Field:
-        field: Field = self.fields.get(name)
-        if field is None:
-            field = Field()
-            if holds_objects:
-                field.objects = read_list(self.state, name)
-            else:
-                field.numbers = doubles_from(np.frombuffer(self.state[name], "<f8"))
-            self.fields[name] = field
-        return field
-
-    def view(self, name: str, size: Py_ssize_t, low: float, high: float) -> p_const_double:
-        field = self.open(name, False)
-        if not 0 <= size <= field.numbers.size - field.position:
-            raise ValueError(f"{name} is cut short")
-        values = field.numbers.data + field.position
-        field.position += size
-        for i in range(size):
-            if not low <= values[i] <= high:
-                raise ValueError(f"{name} is {values[i]!r}")
-        return values
-
-    def take(self, name: str, low: float = 0.0, high: float = HIGHEST) -> float:
-        return self.view(name, 1, low, high)[0]
-
-    def take_int(self, name: str, low: cython.int = 0, high: cython.int = 1 << 30) -> cython.int:
-        value = self.view(name, 1, low, high)[0]
-        if value != cython.cast(cython.int, value):
-            raise ValueError(f"{name} is {value!r}")
-        return cython.cast(cython.int, value)
-
-    def take_ints(self, name: str, size: cython.int, high: cython.int) -> list[int]:
-        result = []
-        for _ in range(size):
-            result.append(self.take_int(name, 0, high))
-        return result
-
-    def take_fields(self, owner: Any, fields: Fields) -> None:
-        for attribute, name, low, high in fields:
-            if type(low) is int:
-                setattr(owner, attribute, self.take_int(name, low, high))
-            else:
-                setattr(owner, attribute, self.take(name, low, high))
-
-    def take_many(self, name: str, size: Py_ssize_t, low: float, high: float) -> Doubles:
-        values = self.view(name, size, low, high)
-        result = doubles(size)
-        memcpy(result.data, values, 8 * size)
-        return result
-
-    def take_sorted(self, name: str, size: Py_ssize_t) -> Doubles:
-        result = self.take_many(name, size, -INFINITY, INFINITY)
-        for i in range(1, size):
-            if result.data[i - 1] >= result.data[i]:
-                raise ValueError(f"{name} are not in order")
-        return result
-
-    def take_cells(
+    def columns(
         self,
         name: str,
         first: p_double,
@@ -158,34 +94,102 @@ class Archive:
         n_cells: Py_ssize_t,
         low: float,
     ) -> cython.int:
-        values = self.view(name, n_entries * n_cells, low, HIGHEST)
+        """Some adjacent cells of each entry of a table whose room is there already."""
+        saved = self.next_cells(name, n_entries * n_cells, low, HIGHEST)
         for i in range(n_entries):
             for j in range(n_cells):
-                first[i * stride + j] = values[i * n_cells + j]
+                if self.is_reading:
+                    first[i * stride + j] = saved[i * n_cells + j]
+                else:
+                    saved[i * n_cells + j] = first[i * stride + j]
         return 0
 
-    def take_object(self, name: str) -> Any:
-        field = self.open(name, True)
+    def array(
+        self, name: str, values: Doubles, size: Py_ssize_t, low: float, high: float
+    ) -> Doubles:
+        saved = self.next_cells(name, size, low, high)
+        if self.is_reading:
+            values = doubles(size)
+            memcpy(values.data, saved, 8 * size)
+        else:
+            memcpy(saved, values.data, 8 * size)
+        return values
+
+    def increasing(self, name: str, values: Doubles, size: Py_ssize_t) -> Doubles:
+        values = self.array(name, values, size, -INFINITY, INFINITY)
+        for i in range(1, size):
+            if values.data[i - 1] >= values.data[i]:
+                raise ValueError(f"{name} are not in order")
+        return values
+
+    def integers(
+        self, name: str, values: Ints, size: Py_ssize_t, low: cython.int, high: cython.int
+    ) -> Ints:
+        saved = self.next_cells(name, size, low, high)
+        values = ints(size) if self.is_reading else values
+        for i in range(size):
+            if self.is_reading:
+                values.data[i] = cython.cast(cython.int, saved[i])
+            else:
+                saved[i] = values.data[i]
+        return values
+
+    def value(self, name: str, value: Any) -> Any:
+        """Plain Python data, which the caller must check and must not go on changing."""
+        field = self.field(name, True)
+        if not self.is_reading:
+            field.objects.append(value)
         require(field.position < len(field.objects), f"{name} is cut short")
         field.position += 1
         return field.objects[field.position - 1]
 
-    def close(self) -> None:
-        field: Field
-        for name, field in self.fields.items():
-            size = field.numbers.size if field.objects is None else len(field.objects)
-            require(field.position == size, f"{name} is too long")
+    def items(self, name: str, values: Any) -> list[Any]:
+        saved = self.value(name, list(values))
+        require(type(saved) is list, f"{name} is no list")
+        return list(saved)
 
+    def generator(self, name: str, rng: random.Random) -> None:
+        """The Mersenne Twister's words and position."""
+        words = self.items(name, rng.getstate()[1])
+        if self.is_reading:
+            require(any(words[1 : len(words) - 1]), "the random generator is stuck at zero")
+            rng.setstate((3, tuple(words), None))
 
-def dumped(*kernels: Any) -> State:
-    archive = Archive()
-    for kernel in kernels:
-        kernel.dump(archive)
-    return archive.to_state()
+    def field(self, name: str, holds_objects: cython.bint) -> Field:
+        field: Field = self.by_name.get(name)
+        if field is None:
+            field = Field()
+            if holds_objects:
+                field.objects = self.state[name] if self.is_reading else []
+            elif self.is_reading:
+                field.numbers = doubles_from(np.frombuffer(self.state.get(name, b""), "<f8"))
+            else:
+                field.numbers = doubles(1)
+            self.by_name[name] = field
+        return field
 
+    def next_cells(self, name: str, size: Py_ssize_t, low: float, high: float) -> p_double:
+        """The saved cells once they are checked, or the room to write them in."""
+        field = self.field(name, False)
+        if not self.is_reading:
+            field.numbers.reserve_blank(field.position + size)
+        elif not 0 <= size <= field.numbers.size - field.position:
+            raise ValueError(f"{name} is cut short")
+        values = field.numbers.data + field.position
+        field.position += size
+        for i in range(size if self.is_reading else 0):
+            if not low <= values[i] <= high:
+                raise ValueError(f"{name} is {values[i]!r}")
+        return values
 
-def restore(state: State, *kernels: Any) -> None:
-    archive = Archive(state)
-    for kernel in kernels:
-        kernel.load(archive)
-    archive.close()
+    def finish(self) -> State:
+        """Return what was written, or check that nothing was left unread."""
+        state = {}
+        for name in list(self.by_name):
+            field: Field = self.by_name.pop(name)
+            if self.is_reading:
+                size = field.numbers.size if field.objects is None else len(field.objects)
+                require(field.position == size, f"{name} is too long")
+            else:
+                state[name] = field.objects or field.numbers.dump(field.position)
+        return state

@@ -9,6 +9,7 @@ import inspect
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
+from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION, upgrade
 from river_gkmodl._io.state import State, require
 from river_gkmodl._util.warning import warn_caller
@@ -18,9 +19,11 @@ class Saved:
     """Pickles as the arguments it was built with plus plain data, and checks both on loading.
 
     `_adjustable` names the parameters that may be assigned later. Assigning another one warns.
+    `_changeable` names the others that a clone may change while it keeps what was learned.
     """
 
     _adjustable: ClassVar[tuple[str, ...]] = ()
+    _changeable: ClassVar[tuple[str, ...]] = ()
     _built_with: dict[str, Any]
 
     def __init_subclass__(cls) -> None:
@@ -31,11 +34,23 @@ class Saved:
             for name in set(parameter_names(own)) - set(cls._adjustable):
                 setattr(cls, name, _FixedParameter(name))
 
-    def _dump(self) -> State:
+    def _transfer(self, archive: Archive) -> None:
+        """Name each field of what was learned, for the archive to write or read."""
         raise NotImplementedError
 
-    def _load(self, state: State) -> None:
-        raise NotImplementedError
+    def _learned(self, is_lean: bool = False) -> State:
+        archive = Archive(is_lean=is_lean)
+        self._transfer(archive)
+        return archive.finish()
+
+    def _restore(self, learned: State) -> None:
+        archive = Archive(learned)
+        self._transfer(archive)
+        archive.finish()
+
+    def _can_change(self, name: str, value: Any) -> bool:
+        """Whether what was learned still holds if a parameter takes this value."""
+        return name in self._adjustable or name in self._changeable
 
     def _adopt(self, loaded: Any) -> None:
         vars(self).update(vars(loaded))
@@ -55,21 +70,37 @@ class Saved:
         }
 
     def clone(self, new_params: Any = None, include_attributes: bool = False) -> Self:
-        """A new object with these parameters. `include_attributes` keeps what was learned too."""
+        """A new object with these parameters. `include_attributes` keeps what was learned too.
+
+        It then refuses to change a parameter on which that depends.
+        """
         if include_attributes and not new_params:
             return copy.deepcopy(self)
         clone = super().clone(new_params)  # type: ignore[misc]
         if include_attributes:
-            clone._load(copy.deepcopy(self._dump()))
+            clone._take_learned(self)
             kept = {name: v for name, v in self._attributes().items() if name not in new_params}
             vars(clone).update(copy.deepcopy(kept))
         return clone
+
+    def _take_learned(self, other: Saved) -> None:
+        learned, old = other._learned(), other._parameters()
+        blank = own_class_of(type(other))(**old)._learned()
+        if learned | {"rng": None} == blank | {"rng": None}:
+            return
+        for name, value in self._parameters().items():
+            if value != old[name] and not other._can_change(name, value):
+                raise ValueError(
+                    f"cannot change {name} from {old[name]!r} to {value!r} and keep what was "
+                    "learned, which depends on it. Clone without include_attributes to start afresh"
+                )
+        self._restore(copy.deepcopy(learned))
 
     def __getstate__(self) -> State:
         return {
             "version": FORMAT_VERSION,
             "parameters": self._parameters(),
-            "learned": self._dump(),
+            "learned": self._learned(),
             "attributes": self._attributes(),
         }
 
@@ -105,7 +136,7 @@ def loading(name: str, state: State) -> Iterator[None]:
 def rebuilt(cls: Any, state: State) -> Any:
     state = upgrade(cls.__name__, state)
     loaded = cls(**state["parameters"])  # a newer parameter takes its default
-    loaded._load(state["learned"])
+    loaded._restore(state["learned"])
     return loaded
 
 

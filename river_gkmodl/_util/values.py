@@ -147,7 +147,7 @@ def category_key(value: Any) -> float:
             cached_keys[slot], cached_values[slot] = digest(encode_text(text)), text
         return cached_keys[slot]
     if not (type(value) is bool or (type(value) is int and -(2**62) < value < 2**62)):
-        return digest(encode(value))
+        return digest(encode(canonical(value)))
     slot = hash(value) & (CACHE_SIZE - 1)
     if type(cached_values[slot]) is not type(value) or cached_values[slot] != value:
         cached_keys[slot], cached_values[slot] = digest(encode(value)), value

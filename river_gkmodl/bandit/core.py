@@ -7,6 +7,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import exp, sqrt
+from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._estimator.core import Core
@@ -14,19 +15,20 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.features import FeatureState
 from cython.cimports.river_gkmodl._model.additive.model import Model, Trainer
 from cython.cimports.river_gkmodl._model.additive.settings import Settings
-from cython.cimports.river_gkmodl._model.losses.targets import Classes
+from cython.cimports.river_gkmodl._model.losses.targets import Classes, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, index_bytes
 from cython.cimports.river_gkmodl._util.loops import total_of
 
-from river_gkmodl._io.state import AMOUNT, FLAG, fields, require
+from river_gkmodl._io.state import AMOUNT, FLAG, require
 from river_gkmodl.bandit.crosses import add_crosses
 
-# Times the root of the number of updates. More exploits sooner, and may miss a better arm.
+# Inverse gap weighting, as in SquareCB: gamma is this times the root of the number of updates. More
+# exploits sooner, and may miss a better arm.
 GREED = cython.declare(cython.double, 100)
-# The clicks that an arm is credited with while its rewards are due. More tries a new arm harder
-# before any is in, and wastes more on a bad one.
+# An arm whose rewards are still due is given this many clicks as a prior. More tries a new arm
+# harder before any is in, and wastes more on a bad one.
 ADVANCE_CLICKS = cython.declare(cython.double, 8)
 LEAST_SAY = cython.declare(cython.double, 0.25)  # of a feature's weight in a plain average
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
@@ -42,8 +44,9 @@ class Arm:
         self.trainer = Trainer(settings, RESERVOIR_SIZE)
 
     def keep_proven_weights(self) -> cython.int:
-        """Once poor arms are seldom pulled, no kept row tells their feature's weight, and it
-        wanders. So a feature that has paid its MODL price keeps some say.
+        """Keep a floor under the weight of each feature that has a MODL gain.
+
+        Once poor arms are seldom pulled, no kept row holds such a weight in place.
         """
         terms, has_changed = self.model.terms, False
         for i in range(terms.size):
@@ -59,13 +62,9 @@ class Arm:
     def nbytes(self) -> int:
         return self.model.nbytes() + self.trainer.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        self.model.dump(archive)
-        self.trainer.dump(archive)
-
-    def load(self, archive: Archive, core: ArmsCore) -> None:
-        self.model.load(archive, core.schema, core.target)
-        self.trainer.load(archive, len(core.schema.names), self.model.statistics.n_counts)
+    def transfer(self, archive: Archive, schema: Schema, target: Target) -> None:
+        self.model.transfer(archive, schema, target)
+        self.trainer.transfer(archive, len(schema.names), self.model.statistics.n_counts)
 
 
 @cython.no_gc
@@ -87,16 +86,16 @@ class ArmsCore(Core):
         """
         with self.lock:
             arm = cython.cast(Arm, self.shared if arm_features is not None else self.arms.get(name))
-            row = self.schema.read(x, False)
+            row = read_row(self.schema, x, False)
             context = row.fingerprint()  # of the features that were known at the pull
-            row = self.schema.read(x, True)
-            self.clock += 1
+            row = read_row(self.schema, x, True)
+            self.weight_seen += 1
             if arm is None:
-                arm = self.arms[name] = Arm(self.settings, self.clock)
+                arm = self.arms[name] = Arm(self.settings, self.weight_seen)
             was_late = self.pending.is_late
 
             self.pending.settle(name, context, reward)
-            # With late rewards, the last that an abandoned arm hears are all its failures.
+            # Failures are reported last, so the fast offsets of an abandoned arm are too low.
             if self.pending.is_late and not was_late:
                 for other in [self.shared, *self.arms.values()]:
                     cython.cast(Arm, other).model.settle(False)
@@ -116,15 +115,15 @@ class ArmsCore(Core):
         if self.settings.learns_weights:
             model.score(row, 2, self.scored)
             scratch, is_late = self.schema.spare_row, self.pending.is_late
-            arm.trainer.train(model, self.scored, row, seen, self.clock, scratch, is_late)
-        model.count(row, seen, self.clock)
+            arm.trainer.train(model, self.scored, row, seen, self.weight_seen, scratch, is_late)
+        model.count(row, seen, self.weight_seen)
         if arm is self.shared and self.settings.learns_weights:
             arm.keep_proven_weights()
         return 0
 
     def note_pull(self, name: Any, x: Any, most_arms: cython.int) -> None:
         with self.lock:
-            self.pending.add(name, self.schema.read(x, False).fingerprint(), most_arms)
+            self.pending.add(name, read_row(self.schema, x, False).fingerprint(), most_arms)
 
     def usefulness(self) -> Any:
         result = np.zeros(len(self.schema.names))
@@ -146,7 +145,7 @@ class ArmsCore(Core):
 
     def odds_by_arm(self, names: list[Any], x: Any) -> list[float]:
         with self.lock:
-            row, bounds = self.schema.read(x, False), doubles(len(names))
+            row, bounds = read_row(self.schema, x, False), doubles(len(names))
             for a in range(bounds.size):
                 arm = self.arms.get(names[a], self.blank)
                 bounds.data[a] = self.upper_bound(arm, row, self.pending.count(names[a]))
@@ -156,12 +155,12 @@ class ArmsCore(Core):
         with self.lock:
             bounds = doubles(len(rows))
             for a in range(bounds.size):
-                row = self.schema.read(rows[a], False)
+                row = read_row(self.schema, rows[a], False)
                 bounds.data[a] = self.upper_bound(self.shared, row, self.pending.count(names[a]))
             return self.explore(bounds)
 
     def upper_bound(self, arm: Arm, row: Row, n_pending: float) -> float:
-        """An upper bound on the reward. The doubt in it is 1 over the rows that back it."""
+        """An upper bound on the reward. Its variance is 1 over the rows in the row's parts."""
         model = arm.model
         model.score(row, 2, self.scored)
         p, n_rows = self.scored.prediction[1], model.statistics.total()
@@ -187,7 +186,7 @@ class ArmsCore(Core):
         best = 0.0
         for a in range(bounds.size):
             best = max(best, bounds.data[a])
-        gamma = GREED * sqrt(self.clock + 1)
+        gamma = GREED * sqrt(self.weight_seen + 1)
         for a in range(bounds.size):
             bounds.data[a] = 1 / (1 + gamma * (best - bounds.data[a]) / best)
         total = total_of(bounds.data, bounds.size)
@@ -200,27 +199,20 @@ class ArmsCore(Core):
         own = Core.nbytes(self) + index_bytes(len(arms) + 2 * len(self.pending.pulls))
         return own + sum(map(Arm.nbytes, arms))
 
-    def dump(self, archive: Archive) -> None:
-        self.dump_arm(archive, self.shared)
-        self.pending.dump(archive)
-        archive.put_object("arms.names", list(self.arms))
-        for arm in self.arms.values():
-            arm.dump(archive)
+    def transfer(self, archive: Archive) -> None:
+        self.transfer_as_classifier(archive, self.shared)
+        self.pending.transfer(archive)
+        for name in archive.items("arms.names", self.arms):
+            if archive.is_reading:
+                self.arms[name] = Arm(self.settings, 0.0)
+            self.arms[name].transfer(archive, self.schema, self.target)
 
-    def dump_arm(self, archive: Archive, arm: Arm) -> None:
-        Core.dump(self, archive)
-        self.settings.loss.dump(archive)
-        arm.dump(archive)
-
-    def load(self, archive: Archive) -> None:
-        Core.load(self, archive)
-        require(self.target.labels == [False, True], "the classes are not rewards")
-        self.settings.loss.load(archive)
-        self.shared.load(archive, self)
-        self.pending.load(archive)
-        for name in archive.take_object("arms.names"):
-            self.arms[name] = Arm(self.settings, 0.0)
-            self.arms[name].load(archive, self)
+    def transfer_as_classifier(self, archive: Archive, arm: Arm) -> None:
+        """The fields that a PET classifier with this arm's model would have."""
+        Core.transfer(self, archive)
+        require(self.target.n_counts == 2, "the classes are not rewards")
+        self.settings.loss.transfer(archive)
+        arm.transfer(archive, self.schema, self.target)
 
 
 # A pull is given up on over about this many more. More bears longer delays, and holds a lost
@@ -230,8 +222,6 @@ PATIENCE = cython.declare(cython.double, 4000)
 # pull. Less would be fooled by contexts that repeat.
 PROMPT_SHARE = cython.declare(cython.double, 0.9)
 PROMPTNESS_MEMORY = cython.declare(cython.double, 20)
-
-SAVED = fields("pending", age=AMOUNT, promptness=AMOUNT, n_due=AMOUNT, is_late=FLAG)
 
 
 @cython.no_gc
@@ -285,18 +275,14 @@ class Pending:
     def is_prompt(self) -> cython.bint:
         return self.promptness > PROMPT_SHARE
 
-    def dump(self, archive: Archive) -> None:
+    def transfer(self, archive: Archive) -> None:
         pulls = []
         for arm, entry in self.pulls.items():
             pulls.append((arm, *entry))
-        archive.put_object("pending.pulls", pulls)
-        archive.put_object("pending.last_arm", self.last_arm)
-        archive.put("pending.last_context", self.last_context)
-        archive.put_fields(self, SAVED)
-
-    def load(self, archive: Archive) -> None:
-        for arm, count, age in archive.take_object("pending.pulls"):
+        for arm, count, age in archive.items("pending.pulls", pulls):
             self.pulls[arm] = max(0.0, float(count)), float(age)
-        self.last_arm = archive.take_object("pending.last_arm")
-        self.last_context = archive.take("pending.last_context", -1.0)
-        archive.take_fields(self, SAVED)
+        self.last_arm = archive.value("pending.last_arm", self.last_arm)
+        self.last_context = archive.number("pending.last_context", self.last_context, -1.0)
+        archive.attributes(
+            self, "pending", age=AMOUNT, promptness=AMOUNT, n_due=AMOUNT, is_late=FLAG
+        )

@@ -6,14 +6,16 @@ import itertools
 from collections.abc import Container
 from typing import Any
 
-from river_gkmodl._data.derived import TIMES, WITH, source_of
+from river_gkmodl._data.derived import TIMES, WITH, Derived, source_of
 from river_gkmodl._data.row import Kind
+from river_gkmodl._data.schema import Schema
+from river_gkmodl._model.additive.features import Features, FeatureState
 
 MOST_CROSSES = 256  # more finds more interactions, and each costs as much as a feature
 FEWEST_ROWS = 32  # of a feature, to find its octiles in
 
 
-def add_crosses(schema: Any, features: Any, arm_features: Container[Any]) -> None:
+def add_crosses(schema: Schema, features: Features, arm_features: Container[Any]) -> None:
     """Cross the features that vary, the commonest first."""
     sides: tuple[list[Any], list[Any]] = ([], [])
     for state in filter(None, features.states):
@@ -23,19 +25,29 @@ def add_crosses(schema: Any, features: Any, arm_features: Container[Any]) -> Non
         if varies and state.n_rows >= FEWEST_ROWS and not is_cross:
             sides[source_of(name) not in arm_features].append(state)
     own, context = (sorted(side, key=lambda s: -s.n_rows)[:MOST_CROSSES] for side in sides)
-    known = {(first, second) for _, first, second in schema.cross_table()[:, :3].tolist()}
+    known = {(first, second) for _, first, second in schema.crosses.features().tolist()}
     for second, first in itertools.product(context, own):
         if (first.feature, second.feature) in known:
             continue
         # A product learns a trend from few rows, and a grid learns any shape from many.
         are_numbers = {first.kind, second.kind}.isdisjoint((Kind.CATEGORY, Kind.TAG))
         for aspect in (TIMES, WITH) if are_numbers else (WITH,):
-            if schema.n_crosses() >= MOST_CROSSES:
+            if schema.crosses.size >= MOST_CROSSES:
                 return
-            schema.cross(first.feature, second.feature, aspect, _octiles(first) + _octiles(second))
+            _add_cross(
+                schema, first.feature, second.feature, aspect, _octiles(first) + _octiles(second)
+            )
 
 
-def _octiles(state: Any) -> list[float]:
+def _add_cross(schema: Schema, first: int, second: int, aspect: str, octiles: list[float]) -> None:
+    own, other = schema.names[first], schema.names[second]
+    name = Derived(source_of(own), aspect, f"{other}" + f" ({own})" * (type(own) is Derived))
+    if schema.find(name) < 0 and schema.has_room(1):
+        feature = schema.add_one(name, Kind.CATEGORY if aspect == WITH else Kind.NUMBER)
+        schema.crosses.hold([*schema.crosses.table(), [feature, first, second, *octiles]])
+
+
+def _octiles(state: FeatureState) -> list[float]:
     """Each lies halfway to the value below where it is the largest, so that a flag is still cut."""
     if state.summary.nominal:
         return [0.0] * 7

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._data.schema import Schema, as_dict
+from river_gkmodl._data.reading import as_dict
+from river_gkmodl._data.schema import Schema
 from river_gkmodl._estimator.base import CoreOwner, Features
 from river_gkmodl._io.archive import Archive
-from river_gkmodl._io.state import State, dump_rng, load_rng, read_int
+from river_gkmodl._io.state import State
 from river_gkmodl._model.additive.settings import pet_settings
 from river_gkmodl._util.arguments import check_names, check_seed, check_share
 from river_gkmodl._util.text import Report
@@ -141,13 +142,13 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
             if arm_id is not None and arm_id not in core.arms:
                 raise KeyError(f"arm {arm_id!r} has no model of its own")
             archive = Archive()
-            core.dump_arm(archive, core.arms.get(arm_id, core.shared))
-            return archive.to_state()
+            core.transfer_as_classifier(archive, core.arms.get(arm_id, core.shared))
+            return archive.finish()
 
         parameters = self._parameters()
         del parameters["seed"], parameters["min_propensity"]
         classifier = AveragedPETClassifier(**parameters)
-        classifier._load(core.exclusively(snapshot))
+        classifier._restore(core.exclusively(snapshot))
         return classifier
 
     def __repr__(self) -> str:
@@ -176,14 +177,11 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
             odds = self._core.odds_by_row(arms, [_row(context, arm, arm_features) for arm in arms])
         return arms, [self._floor + max(spare, 0.0) * p for p in odds] if self._floor else odds
 
-    def _dump(self) -> State:
-        own = {"most_arms": self._most_arms, "rng": dump_rng(self._rng)}
-        return super()._dump() | self._dump_arms() | own
-
-    def _load(self, state: State) -> None:
-        super()._load(state)
-        self._load_arms(state, int(self._core.clock))
-        self._most_arms, self._rng = read_int(state, "most_arms", 1), load_rng(state["rng"])
+    def _transfer(self, archive: Archive) -> None:
+        super()._transfer(archive)
+        self._transfer_arms(archive, int(self._core.weight_seen))
+        self._most_arms = archive.integer("most_arms", self._most_arms, 1)
+        archive.generator("rng", self._rng)
 
 
 def _is_binary(reward: Any) -> bool:

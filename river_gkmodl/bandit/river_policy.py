@@ -7,7 +7,7 @@ from typing import Any
 
 from river import bandit, stats
 
-from river_gkmodl._io.state import State, read_list
+from river_gkmodl._io.archive import Archive
 
 
 class ContextualPolicy(bandit.base.ContextualPolicy):
@@ -37,13 +37,12 @@ class ContextualPolicy(bandit.base.ContextualPolicy):
         """The number of updates, and the mean reward."""
         return self._counts[arm], self._rewards[arm].get()
 
-    def _dump_arms(self) -> State:
-        arms = [(arm, *self._arm_record(arm)) for arm in self._counts]
-        return {"arms": arms, "ranking_order": list(self._rewards)}
-
-    def _load_arms(self, state: State, n_updates: int) -> None:
-        self._n = n_updates
-        self._rewards.update({arm: stats.Mean() for arm in read_list(state, "ranking_order")})
-        for arm, count, mean in read_list(state, "arms"):
-            self._counts[arm] = count
-            self._rewards[arm].update(mean, count)
+    def _transfer_arms(self, archive: Archive, n_updates: int) -> None:
+        order = archive.items("ranking_order", self._rewards)
+        arms = archive.items("arms", ((arm, *self._arm_record(arm)) for arm in self._counts))
+        if archive.is_reading:
+            self._n = n_updates
+            self._rewards.update({arm: stats.Mean() for arm in order})
+            for arm, count, mean in arms:
+                self._counts[arm] = count
+                self._rewards[arm].update(mean, count)

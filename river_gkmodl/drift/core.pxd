@@ -16,7 +16,7 @@ cdef class Period:
     cdef Doubles buffer
     cdef Trend* trend(self, int feature) except NULL
     cdef int count(self, Row row, double half) except -1
-    cdef bint is_clock(self, int feature) except -1
+    cdef bint rises_or_falls(self, int feature) except -1
     cdef bint is_id(self, Categories summary, int feature) except -1
 
 cdef class PeriodsCore(Core):

@@ -28,19 +28,17 @@ from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, doubles
 from cython.cimports.river_gkmodl.drift.trend import Trend
 
 from river_gkmodl._data.derived import HAS, Derived
-from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, fields, require
+from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, require
 
 # By Markov's inequality, a feature's gain passes ln(features / this) in under this share of the
 # windows of a steady stream, all features together.
 FALSE_ALARM_RATE = cython.declare(cython.double, 0.01)
-# A number is a clock if it is correlated so closely with the time in both periods. One step in an
+# A number has a trend if it is correlated so closely with the time in both periods. One step in an
 # otherwise steady feature cannot reach this.
-CLOCK_CORRELATION = cython.declare(cython.double, 0.9)
+TREND_CORRELATION = cython.declare(cython.double, 0.9)
 # A feature is an ID if in both periods this share of the rows has values new to the second half.
 NEW_SHARE = cython.declare(cython.double, 0.25)
 MOST_BINS = cython.declare(cython.int, 64)  # of a number in a comparison
-
-SAVED = fields("periods", n_drifts=AMOUNT, has_drifted=FLAG)
 
 
 @cython.no_gc
@@ -83,7 +81,7 @@ class Period:
                 trend.products += value * trend.n_rows
         return 0
 
-    def is_clock(self, feature: cython.int) -> cython.bint:
+    def rises_or_falls(self, feature: cython.int) -> cython.bint:
         """Whether a number follows the time, or has only risen or only fallen."""
         trend = self.trend(feature)
         n = trend.n_rows
@@ -92,7 +90,7 @@ class Period:
             (trend.squares - trend.values * trend.values / max(n, 1.0)) * n * (n * n - 1) / 12
         )
         is_one_way = (trend.n_rises == 0) != (trend.n_falls == 0)
-        return is_one_way or fabs(covariance) > CLOCK_CORRELATION * sqrt(variances) > 0
+        return is_one_way or fabs(covariance) > TREND_CORRELATION * sqrt(variances) > 0
 
     def is_id(self, summary: Categories, feature: cython.int) -> cython.bint:
         early = 0.0
@@ -120,17 +118,12 @@ class Period:
     def nbytes(self) -> Py_ssize_t:
         return self.model.nbytes() + self.buffer.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        self.model.dump(archive)
-        archive.put("period.n_cells", self.buffer.size)
-        archive.put_many("period.trends", self.buffer.data, self.buffer.size)
-
-    def load(self, archive: Archive, schema: Schema, target: Target) -> None:
-        self.model.load(archive, schema, target)
-        self.buffer = archive.take_many(
-            "period.trends", archive.take_int("period.n_cells"), -LARGEST, LARGEST
-        )
-        require(self.buffer.size % (cython.sizeof(Trend) // 8) == 0, "a trend is cut short")
+    def transfer(self, archive: Archive, schema: Schema, target: Target) -> None:
+        self.model.transfer(archive, schema, target)
+        size = archive.integer("period.n_cells", self.buffer.size)
+        require(size % (cython.sizeof(Trend) // 8) == 0, "a trend is cut short")
+        self.buffer = archive.array("period.trends", self.buffer, size, -LARGEST, LARGEST)
+        require(self.model.statistics.n_counts == 1, "a period has classes")
 
 
 @cython.no_gc
@@ -218,10 +211,12 @@ class PeriodsCore(Core):
             )
             compare_categories(state.summary, first.summary, second.summary, is_id)
         else:
-            is_clock = self.reference.is_clock(feature) and self.current.is_clock(feature)
-            is_clock = is_clock or state.kind == DATETIME
+            rises_or_falls = self.reference.rises_or_falls(feature) and self.current.rises_or_falls(
+                feature
+            )
+            rises_or_falls = rises_or_falls or state.kind == DATETIME
             compare_numbers(
-                state.summary, first.summary, second.summary, 1 if is_clock else MOST_BINS
+                state.summary, first.summary, second.summary, 1 if rises_or_falls else MOST_BINS
             )
         for own in (first, second):
             n_rows += 0.0 if own is None else own.n_rows
@@ -236,22 +231,12 @@ class PeriodsCore(Core):
             + self.current.nbytes()
         )
 
-    def dump(self, archive: Archive) -> None:
-        Core.dump(self, archive)
-        archive.put_fields(self, SAVED)
+    def transfer(self, archive: Archive) -> None:
+        Core.transfer(self, archive)
+        archive.attributes(self, "periods", n_drifts=AMOUNT, has_drifted=FLAG)
         for owner in (self.model, self.reference, self.current):
-            owner.dump(archive)
-
-    def load(self, archive: Archive) -> None:
-        Core.load(self, archive)
-        require(self.target.labels == ["before", "now"], "the classes are not periods")
-        archive.take_fields(self, SAVED)
-        for owner in (self.model, self.reference, self.current):
-            owner.load(archive, self.schema, self.target)
-        require(
-            self.reference.model.statistics.n_counts == 1 == self.current.model.statistics.n_counts,
-            "a period has classes",
-        )
+            owner.transfer(archive, self.schema, self.target)
+        require(self.target.n_counts == 2, "the classes are not periods")
 
 
 def compare_numbers(

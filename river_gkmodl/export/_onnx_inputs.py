@@ -9,10 +9,12 @@ import numpy as np
 from river_gkmodl._data.derived import Derived, source_of
 from river_gkmodl._data.row import Kind
 from river_gkmodl._data.times import WEEKDAYS
+from river_gkmodl._estimator.core import Core
 from river_gkmodl._util.arguments import is_number
 from river_gkmodl._util.values import category_key
 from river_gkmodl.export._onnx_graph import DOUBLE, FLOAT, INT64, STRING, Graph
 from river_gkmodl.export._refusals import is_unwritable, refusal
+from river_gkmodl.tree.joint_models import JointModels
 
 _DAY = 86_400 * 10**6  # microseconds
 
@@ -20,7 +22,7 @@ _DAY = 86_400 * 10**6  # microseconds
 class Inputs:
     """A category's column holds a code: its place among the known strings, or the number itself."""
 
-    def __init__(self, graph: Graph, core: Any, features: set[int], names: dict[int, Any]) -> None:
+    def __init__(self, graph: Graph, core: Core, features: set[int], names: dict[int, Any]) -> None:
         """`names` has the known categories of each feature, by their keys."""
         self.graph, self.schema = graph, core.schema
         self.codes: dict[int, dict[float, float]] = {}
@@ -127,9 +129,9 @@ class Inputs:
             ),
         }
 
-    def point(self, directions: Any) -> str:
+    def point(self, joints: JointModels) -> str:
         """The standardised features of the joint models. It adds an old tree's directions."""
-        g, basis = self.graph, directions.basis
+        g, basis = self.graph, joints.basis
         values = g("Concat", *(g.beside(self.columns[f]) for f in basis.feature_list()), axis=1)
         centre, unit, low, high = basis.axis_table().T
         is_missing = g("IsNaN", values)
@@ -143,7 +145,7 @@ class Inputs:
             point = g(
                 "Where", is_hole, self._single(g.clip(filled, -reaches[k], reaches[k])), point
             )
-        for feature, coefficients in directions.coefficient_table().items():
+        for feature, coefficients in joints.directions.coefficient_table().items():
             self.columns[feature] = g(
                 "Add", g("MatMul", point, coefficients[:-1]), coefficients[-1]
             )

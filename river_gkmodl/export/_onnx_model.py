@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from river_gkmodl._estimator.core import Core
+from river_gkmodl._model.additive.model import Model
 from river_gkmodl._model.losses.loss import AverageLoss, PoissonLoss
 from river_gkmodl._modl.partitions.odds import pad
+from river_gkmodl._modl.partitions.partition import Partition
 from river_gkmodl._util.warning import warn_caller
 from river_gkmodl.export._onnx_graph import INT64, Graph
 from river_gkmodl.export._onnx_inputs import Inputs
-from river_gkmodl.tree.node import walk
+from river_gkmodl.tree.node import Node, walk
 
 
 class Rule(NamedTuple):
@@ -29,12 +32,12 @@ class Rule(NamedTuple):
     results: Any
 
 
-def _rule(feature: int, partition: Any, results: Any) -> Rule:
+def _rule(feature: int, partition: Partition, results: Any) -> Rule:
     by_key = partition.parts_by_key() if partition.nominal else None
     return Rule(feature, partition.cuts(), by_key, partition.other, partition.missing, results)
 
 
-def _rules_of(model: Any, n_scores: int) -> list[Rule]:
+def _rules_of(model: Model, n_scores: int) -> list[Rule]:
     scale, nothing = model.vote_scale(), np.zeros((1, n_scores))
     rules = [
         _rule(feature, partition, np.vstack([scale * pad(adds, n_scores), nothing]))
@@ -52,25 +55,26 @@ def _rules_of(model: Any, n_scores: int) -> list[Rule]:
 
 
 class Translation:
-    def __init__(self, core: Any) -> None:
+    def __init__(self, core: Core) -> None:
         self.core, self.graph, self.n_scores = core, Graph(), core.target.n_scores
-        if core.clock == 0:
+        if core.weight_seen == 0:
             raise ValueError("the model has learned no row yet")
-        self.nodes = walk(core.root) if hasattr(core, "root") else []
+        self.tree: Any = getattr(core, "tree", None)
+        self.nodes = walk(self.tree.root) if self.tree else []
         models = [node.model for node in self.nodes if node.model is not None] or [core.model]
         self.rules = {id(model): _rules_of(model, self.n_scores) for model in models}
         numbers = {id(node): number for number, node in enumerate(self.nodes)}
         self.splits = [self._split(node, numbers) for node in self.nodes]
         rules = [rule for rules in self.rules.values() for rule in rules]
         rules += [rule for rule, node in zip(self.splits, self.nodes, strict=True) if node.children]
-        directions = core.grower.directions if self.nodes else None
-        basis = directions.basis.feature_list() if directions else []
+        joints: Any = self.tree and self.tree.grower.joints
+        basis = joints.basis.feature_list() if joints else []
         self.inputs = Inputs(self.graph, core, {*(r.feature for r in rules), *basis}, self._names())
         self._warn_of_hashes(rules)
-        self.point = self.inputs.point(directions) if basis else None
+        self.point = self.inputs.point(joints) if basis else None
         self.matrix, self.columns = self.inputs.matrix()
 
-    def _split(self, node: Any, numbers: dict[int, int]) -> Rule:
+    def _split(self, node: Node, numbers: dict[int, int]) -> Rule:
         """It gives the number of the next node. A leaf leads to itself."""
         if node.children is None:
             return Rule(-1, [], None, -1, -1, np.full(2, numbers[id(node)]))
@@ -129,7 +133,7 @@ class Translation:
         for number, node in enumerate(self.nodes):
             path = above[id(node)] + [node] * (node.model is not None)
             above |= {id(child): path for child in node.children or ()}
-            shares = [] if node.children else self.core.path.shares_along(path)
+            shares = [] if node.children else self.tree.path.shares_along(path)
             for k, share in enumerate(shares):
                 if k == len(levels):
                     levels.append(({}, np.zeros(len(self.nodes), int), np.zeros(len(self.nodes))))

@@ -9,12 +9,14 @@ import numpy as np
 
 from river_gkmodl._data.derived import Derived, source_of
 from river_gkmodl._data.row import Kind
+from river_gkmodl._model.additive.features import Features, FeatureState
 from river_gkmodl._modl.partitions.naming import members_by_part
 from river_gkmodl._modl.partitions.odds import pad
 from river_gkmodl._util.arguments import is_number
 from river_gkmodl._util.text import distinct_names
 from river_gkmodl._util.warning import warn_caller
 from river_gkmodl.export._refusals import is_unwritable, refusal
+from river_gkmodl.naive_bayes.core import AdditiveCore
 
 
 class Attribute(NamedTuple):
@@ -35,7 +37,7 @@ class Scorecard(NamedTuple):
     attributes: list[Attribute]
 
 
-def scorecard(core: Any) -> Scorecard:
+def scorecard(core: AdditiveCore) -> Scorecard:
     """Features that have no say are left out."""
     labels, features = distinct_names(core.target.labels), core.model.features
     if not labels:
@@ -63,7 +65,9 @@ def scorecard(core: Any) -> Scorecard:
     return Scorecard(labels, core.baseline(), attributes)
 
 
-def _attribute(name: Any, features: Any, tables: Any, state: Any, n_classes: int) -> Attribute:
+def _attribute(
+    name: Any, features: Features, tables: Any, state: FeatureState, n_classes: int
+) -> Attribute:
     if type(name) is Derived or state.kind not in (Kind.NUMBER, Kind.CATEGORY):
         raise refusal(source_of(name), "it holds dates, times or tags")
     if not isinstance(name, (str, int, np.integer)) or is_unwritable(str(name)):

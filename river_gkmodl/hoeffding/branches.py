@@ -12,10 +12,9 @@ from river.tree.nodes.hatc_nodes import AdaBranchClassifier
 
 from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.saved import Saved
-from river_gkmodl._io.state import State
 from river_gkmodl._model.losses.targets import MAX_CLASSES
 from river_gkmodl._modl.partitions import naming
-from river_gkmodl._modl.partitions.partition import dump_partition, heaviest_part, load_partition
+from river_gkmodl._modl.partitions.partition import Partition, heaviest_part, transfer_partition
 from river_gkmodl.hoeffding.observer import branch_of, descend
 
 
@@ -26,7 +25,7 @@ class Route(Saved):
         self.partition: Any = None
         self.fallback = 0
 
-    def follow(self, partition: Any) -> Route:
+    def follow(self, partition: Partition) -> Route:
         self.partition, self.fallback = partition, heaviest_part(partition)
         return self
 
@@ -36,13 +35,9 @@ class Route(Saved):
     def __repr__(self) -> str:
         return " | ".join(self.names())
 
-    def _dump(self) -> State:
-        archive = Archive()
-        dump_partition(archive, self.partition)
-        return archive.to_state() | {"nominal": self.partition.nominal}
-
-    def _load(self, state: State) -> None:
-        self.follow(load_partition(Archive(state), state["nominal"], MAX_CLASSES))
+    def _transfer(self, archive: Archive) -> None:
+        nominal = archive.flag("nominal", self.partition is not None and self.partition.nominal)
+        self.follow(transfer_partition(archive, self.partition, nominal, MAX_CLASSES))
 
 
 class PartitionBranch(DTBranch):

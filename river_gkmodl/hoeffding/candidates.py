@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from river_gkmodl._modl.partitions.partition import information, two_way
+from river_gkmodl._modl.partitions.partitioner import Partitioner
+from river_gkmodl._modl.summaries.summary import Summary
 
 MAX_BRANCHES = 8
 # More branches thin out the data, so they must tell this many times what the best two do.
@@ -18,7 +20,9 @@ class Candidate(NamedTuple):
     blind: bool = False
 
 
-def best_candidate(partitioner: Any, summary: Any, min_share: float, binary: bool) -> Candidate:
+def best_candidate(
+    partitioner: Partitioner, summary: Summary, min_share: float, binary: bool
+) -> Candidate:
     """Its partition is None only if the values cannot be divided at all."""
     whole = partitioner.run(summary) if summary.nominal or not binary else None
     if summary.nominal:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from river.tree import HoeffdingTreeClassifier
 from river.tree.nodes.htc_nodes import LeafMajorityClass, LeafNaiveBayes, LeafNaiveBayesAdaptive
 from river.tree.utils import BranchFactory
 
@@ -27,7 +28,9 @@ class MajorityLeaf(LeafMajorityClass):
         self.population[y] = self.population.get(y, 0.0) + w
         super().update_splitters(x, y, w, nominal_attributes)
 
-    def best_split_suggestions(self, criterion: Any, tree: Any) -> list[BranchFactory]:
+    def best_split_suggestions(
+        self, criterion: Any, tree: HoeffdingTreeClassifier
+    ) -> list[BranchFactory]:
         """No suggestion at all makes the tree wait, where a null one would freeze the leaf."""
         for splitter in self.splitters.values():
             if hasattr(splitter, "_population"):

@@ -22,16 +22,14 @@ from cython.cimports.river_gkmodl._util.lock import Lock
 from cython.cimports.river_gkmodl._util.loops import block_bytes
 from cython.cimports.river_gkmodl._util.values import category_key, is_missing, to_number
 
-from river_gkmodl._io.state import AMOUNT, LARGEST, fields
-from river_gkmodl._modl.partitions.partition import dump_partition, load_partition
+from river_gkmodl._io.state import AMOUNT, LARGEST
+from river_gkmodl._modl.partitions.partition import transfer_partition
 from river_gkmodl._modl.partitions.search import QUICK
 from river_gkmodl._util.arguments import check_weight, is_number
 
-# Imagined rows of each class, spread like all the rows. More tames a young leaf, and blunts it.
+# Imagined rows of each class, spread like all the rows. More steadies a young leaf, and blunts it.
 SMOOTHING_ROWS = 16.0
 REFIT_SHARE = cython.declare(cython.double, 0.2)  # less keeps partitions fresher, and takes time
-
-SAVED = fields("observer", total=AMOUNT, n_rows=AMOUNT, refit_at=AMOUNT, smoothing=(1e-9, 1e9))
 
 
 @cython.no_gc
@@ -152,24 +150,26 @@ class Observer:
             size += self.partition.nbytes() + self.cells.nbytes()
         return size
 
-    def dump(self, archive: Archive) -> None:
+    def transfer(self, archive: Archive) -> None:
         with self.lock:
-            self.classes.dump(archive)
-            archive.put_many("observer.counts", self.counts.data, self.counts.size)
-            archive.put_fields(self, SAVED)
-            archive.put_many("observer.cells", self.cells.data, self.cells.size)
-            self.summary.dump(archive)
-            dump_partition(archive, self.partition)
-
-    def load(self, archive: Archive) -> None:
-        self.classes.load(archive)
-        self.counts = archive.take_many("observer.counts", len(self.classes.labels), 0, LARGEST)
-        archive.take_fields(self, SAVED)
-        self.summary.load(archive)
-        self.partition = load_partition(archive, self.summary.nominal, self.counts.size)
-        partition = self.partition
-        size = 0 if partition is None else (partition.n_parts + 1) * (partition.n_counts + 1)
-        self.cells = archive.take_many("observer.cells", size, 0, LARGEST)
+            self.classes.transfer(archive)
+            n_classes = len(self.classes.labels)
+            self.counts = archive.array("observer.counts", self.counts, n_classes, 0, LARGEST)
+            archive.attributes(
+                self,
+                "observer",
+                total=AMOUNT,
+                n_rows=AMOUNT,
+                refit_at=AMOUNT,
+                smoothing=(1e-9, 1e9),
+            )
+            self.summary.transfer(archive)
+            self.partition = transfer_partition(
+                archive, self.partition, self.summary.nominal, n_classes
+            )
+            partition = self.partition
+            size = 0 if partition is None else (partition.n_parts + 1) * (partition.n_counts + 1)
+            self.cells = archive.array("observer.cells", self.cells, size, 0, LARGEST)
 
 
 def branch_of(partition: Partition, value: Any, fallback: cython.int) -> cython.int:

@@ -10,7 +10,8 @@ from river import tree
 from river.tree.nodes.branch import DTBranch
 from river.tree.nodes.leaf import HTLeaf
 
-from river_gkmodl._io.state import State, require
+from river_gkmodl._io.archive import Archive
+from river_gkmodl._io.state import require
 from river_gkmodl._util.arguments import check_choice, is_number
 from river_gkmodl.hoeffding.leaves import LEAVES
 
@@ -93,7 +94,7 @@ class HoeffdingTree(tree.HoeffdingTreeClassifier):
         if is_near and seen > w and int(20 * math.log(seen)) != int(20 * math.log(seen - w)):
             self._estimate_model_size()
 
-    def _dump_tree(self) -> State:
+    def _transfer_tree(self, archive: Archive) -> None:
         """Each node without its children, and their number, so that no depth overflows a stack."""
         flat = []
         for node in self._nodes():
@@ -101,17 +102,20 @@ class HoeffdingTree(tree.HoeffdingTreeClassifier):
             flat.append((copy.copy(node) if children else node, len(children)))
             if children:
                 flat[-1][0].children = []
-        return {"nodes": flat, "counters": {name: getattr(self, name) for name in _COUNTERS}}
+        flat = archive.items("nodes", flat)
+        counters = archive.value("counters", {name: getattr(self, name) for name in _COUNTERS})
+        if archive.is_reading:
+            self._assemble(flat, counters)
 
-    def _load_tree(self, state: State) -> None:
-        nodes, n_placed = [node for node, _ in state["nodes"]], 1
+    def _assemble(self, flat: list[Any], counters: dict[str, Any]) -> None:
+        nodes, n_placed = [node for node, _ in flat], 1
         require(all(isinstance(node, (HTLeaf, DTBranch)) for node in nodes), "a node is no node")
-        for node, n_children in state["nodes"]:
+        for node, n_children in flat:
             if n_children:
                 node.children = nodes[n_placed : n_placed + n_children]
                 n_placed += n_children
         require(n_placed == max(len(nodes), 1), "nodes are missing")
         self._root: Any = nodes[0] if nodes else None
         for name in _COUNTERS:
-            require(is_number(state["counters"][name] + 0), f"{name} is no number")
-            setattr(self, name, state["counters"][name])
+            require(is_number(counters[name] + 0), f"{name} is no number")
+            setattr(self, name, counters[name])

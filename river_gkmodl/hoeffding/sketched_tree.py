@@ -12,7 +12,7 @@ from river_gkmodl._data.schema import Schema
 from river_gkmodl._estimator.base import CoreOwner, Features
 from river_gkmodl._estimator.core import Core
 from river_gkmodl._estimator.drawing import drawing
-from river_gkmodl._io.state import State
+from river_gkmodl._io.archive import Archive
 from river_gkmodl._model.losses.targets import Classes
 from river_gkmodl._util import arguments
 from river_gkmodl.hoeffding.river_tree import HoeffdingTree
@@ -135,12 +135,9 @@ class SketchedHoeffdingTreeClassifier(CoreOwner, HoeffdingTree):
         """A `graphviz.Digraph` of the tree down to `max_depth`. Needs the `plot` extra."""
         return drawing(self._records(), max_depth)
 
-    def _dump(self) -> State:
-        return super()._dump() | self._dump_tree()
-
-    def _load(self, state: State) -> None:
-        super()._load(state)
-        self._load_tree(state)
+    def _transfer(self, archive: Archive) -> None:
+        super()._transfer(archive)
+        self._transfer_tree(archive)
         self.classes = set(self._core.target.labels)
 
 

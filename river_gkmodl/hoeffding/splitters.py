@@ -9,8 +9,7 @@ from typing import Any
 from river_gkmodl._estimator.river_bases import QuickCloningSplitter, needs_two_branches
 from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.saved import Saved
-from river_gkmodl._io.state import State, read_float, read_list
-from river_gkmodl._modl.partitions.partition import dump_partition, load_partition
+from river_gkmodl._modl.partitions.partition import transfer_partition
 from river_gkmodl._modl.summaries.categories import (
     DEFAULT_DEPTH,
     DEFAULT_VALUES,
@@ -19,6 +18,7 @@ from river_gkmodl._modl.summaries.categories import (
     Categories,
 )
 from river_gkmodl._modl.summaries.quantiles import MODEL_SLACK, Quantiles
+from river_gkmodl._modl.summaries.summary import Summary
 from river_gkmodl._util.arguments import check_int, check_resolution
 from river_gkmodl.hoeffding.candidates import Candidate, best_candidate
 from river_gkmodl.hoeffding.observer import Observer
@@ -29,7 +29,7 @@ STALE_AFTER = 1 + 1 / 20
 
 
 class SummarySplitter(Saved, QuickCloningSplitter):
-    def __init__(self, summary: Any) -> None:
+    def __init__(self, summary: Summary) -> None:
         self._observer = Observer(summary)
         # Leaves call these for every feature of every row, so they skip a Python frame.
         if type(self).update is SummarySplitter.update:
@@ -90,22 +90,16 @@ class SummarySplitter(Saved, QuickCloningSplitter):
                 self._in_use.name_members(self._observer.summary)
         return self._in_use
 
-    def _dump(self) -> State:
-        archive = Archive()
-        self._observer.dump(archive)
-        dump_partition(archive, self._candidate.partition)
-        dump_partition(archive, self._in_use)
-        asked = {"asked": list(self._asked), "asked_at": self._asked_at}
-        return archive.to_state() | asked | {"blind": self._candidate.blind}
-
-    def _load(self, state: State) -> None:
-        archive = Archive(state)
-        self._observer.load(archive)
+    def _transfer(self, archive: Archive) -> None:
+        self._observer.transfer(archive)
         shape = self._observer.summary.nominal, len(self._observer.classes.labels)
-        self._candidate = Candidate(load_partition(archive, *shape), state["blind"])
-        self._in_use = load_partition(archive, *shape)
-        archive.close()
-        self._asked, self._asked_at = read_list(state, "asked"), read_float(state, "asked_at")
+        self._candidate = Candidate(
+            transfer_partition(archive, self._candidate.partition, *shape),
+            archive.flag("blind", self._candidate.blind),
+        )
+        self._in_use = transfer_partition(archive, self._in_use, *shape)
+        self._asked = archive.items("asked", self._asked)
+        self._asked_at = archive.number("asked_at", self._asked_at)
 
 
 class GKModlSplitter(SummarySplitter):

@@ -18,7 +18,6 @@ from cython.cimports.river_gkmodl._model.additive.settings import Settings
 from cython.cimports.river_gkmodl._model.losses.loss import AverageLoss
 from cython.cimports.river_gkmodl._model.losses.targets import Classes
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, Scores
-from cython.cimports.river_gkmodl._model.window.window import Window
 from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
@@ -48,13 +47,12 @@ class AdditiveCore(Core):
         self.model = other.model
 
     def make_steady(self) -> None:
-        window = Window(self.trainer.reservoir.n_rows + 1, 2.0**24)
-        self.trainer.reservoir.copy_into(window, self.schema.spare_row)
         self.model.settle(False)
         if self.model.settings.learns_weights and not self.trainer.reservoir.is_cramped():
             self.replay_all(PASSES_BEFORE_FREEZING)  # the steady weights lag behind the counts
         if not self.model.settings.stationary:
-            self.model.terms.mute(window.clocks(self.model.features, self.schema.spare_row))
+            block = self.trainer.reservoir.columns(self.schema.spare_row)
+            self.model.terms.mute(self.model.features.trending_medians(block))
 
     def replay_all(self, n_passes: int) -> None:
         for _ in range(n_passes * self.trainer.reservoir.n_rows):
@@ -110,7 +108,7 @@ class AdditiveCore(Core):
         )
 
     def usefulness(self) -> Any:
-        return usefulness_in(self.model.features, len(self.schema.names))
+        return usefulness_in(self.model.features, self.schema, self.over_budget)
 
     def renumber(self, numbers: list[int]) -> None:
         self.scored_serial = 0
@@ -119,7 +117,7 @@ class AdditiveCore(Core):
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.train(row, outcome)
-        return self.after_learning(self.model.count(row, outcome, self.clock))
+        return self.after_learning(self.model.count(row, outcome, self.weight_seen))
 
     def train(self, row: Row, outcome: p_outcome) -> cython.int:
         """All the learning of a row but its counting."""
@@ -130,7 +128,13 @@ class AdditiveCore(Core):
             self.score(row)
             self.scored_serial = 0
             self.trainer.train(
-                self.model, self.scored, row, outcome, self.clock, self.schema.spare_row, False
+                self.model,
+                self.scored,
+                row,
+                outcome,
+                self.weight_seen,
+                self.schema.spare_row,
+                False,
             )
         self.scored_serial = 0
         return 0
@@ -160,13 +164,13 @@ class AdditiveCore(Core):
             while n_rows < most and not is_due:
                 outcome, w = sweep.outcomes + n_rows, weights[start + n_rows]
                 self.target.check(ys[start + n_rows], outcome)
-                if outcome.label < 0 or w > 1 or model.fades_at(self.clock + w):
+                if outcome.label < 0 or w > 1 or model.fades_at(self.weight_seen + w):
                     break
                 outcome.w = w
                 row = sweep.batch.read(start + n_rows, True)
-                self.clock += w
+                self.weight_seen += w
                 self.train(row, outcome)
-                model.note(outcome, row.size, self.clock)
+                model.note(outcome, row.size, self.weight_seen)
                 model.features.count_outcome(outcome)
                 is_due = model.is_due(outcome.label)
                 n_rows += 1
@@ -190,26 +194,20 @@ class AdditiveCore(Core):
             self.scored_serial = 0
             self.find_monotonic()
             self.model.merge(other.model, numbers, classes, self.target.n_counts)
-            self.clock += other.clock
-            if other.clock > 0:
+            self.weight_seen += other.weight_seen
+            if other.weight_seen > 0:
                 scratch, reservoir = self.schema.spare_row, self.trainer.reservoir
                 reservoir.merge(other.trainer.reservoir, numbers, classes, scratch)
                 # Averaged weights do not suit counts that neither side has seen together.
                 self.replay_all(PASSES_AFTER_MERGING)
                 self.after_learning(True)
 
-    def dump(self, archive: Archive) -> None:
-        Core.dump(self, archive)
-        self.model.settings.loss.dump(archive)
-        self.model.dump(archive)
-        self.trainer.dump(archive)
-
-    def load(self, archive: Archive) -> None:
-        Core.load(self, archive)
+    def transfer(self, archive: Archive) -> None:
+        Core.transfer(self, archive)
         self.find_monotonic()
-        self.model.settings.loss.load(archive)
-        self.model.load(archive, self.schema, self.target)
-        self.trainer.load(archive, len(self.schema.names), self.model.statistics.n_counts)
+        self.model.loss.transfer(archive)
+        self.model.transfer(archive, self.schema, self.target)
+        self.trainer.transfer(archive, len(self.schema.names), self.model.statistics.n_counts)
 
 
 LONGEST_SWEEP = cython.declare(cython.int, 256)  # rows; more would not stay in the cache

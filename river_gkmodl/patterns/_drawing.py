@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from river_gkmodl.patterns._proposals import Dice, Pairs, Proposals
+from river_gkmodl.patterns._window import Window
 
 STEPS_PER_TRIAL = 100  # of `Pairs.cost`, in about equal time
 
@@ -14,7 +15,7 @@ class Drawing:
     does switching bias them. It switches once rejections have cost as much as the pairs would.
     """
 
-    def __init__(self, window: Any, positive_class: Any, debt: float = 0.0) -> None:
+    def __init__(self, window: Window, positive_class: Any, debt: float = 0.0) -> None:
         self.window, self.positive_class = window, positive_class
         self.proposals = Proposals(window, positive_class)
         self.proposals.debt = debt

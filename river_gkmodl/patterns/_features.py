@@ -12,8 +12,8 @@ import numpy as np
 from river_gkmodl._data.frames import Frame
 from river_gkmodl._estimator.base import Features
 from river_gkmodl._estimator.river_bases import SupervisedTransformer
+from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.saved import Saved
-from river_gkmodl._io.state import State, dump_rng, load_rng, read_int, read_list
 from river_gkmodl._model.losses.targets import check_present
 from river_gkmodl._util import arguments
 from river_gkmodl._util.lock import Lock
@@ -68,6 +68,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
     """
 
     _adjustable = ("max_patterns", "max_length", "dense")
+    _changeable = ("window_size",)
 
     def __init__(
         self,
@@ -179,32 +180,27 @@ class PatternFeatures(Saved, SupervisedTransformer):
         names = {pattern: name for name, pattern in self._live.items()}
         self._live = {names.get(pattern) or pattern_name(pattern): pattern for pattern in chosen}
 
-    def _dump(self) -> State:
+    def _transfer(self, archive: Archive) -> None:
         with self._lock:
-            return {
-                "itemizer": self._itemizer._dump(),
-                "rows": list(self._rows),
-                "vocabulary": list(map(_to_plain, self._vocabulary.items())),
-                "patterns": [
-                    (name, sorted(map(_to_plain, pattern), key=sort_key))
-                    for name, pattern in self._live.items()
-                ],
-                "n_rows": self._n_rows,
-                "search_at": self._search_at,
-                "rng": dump_rng(self._rng),
-            }
-
-    def _load(self, state: State) -> None:
-        self._itemizer._load(state["itemizer"])
-        for row, label, w in read_list(state, "rows"):
-            _check_label(label)
-            self._rows.append((dict(row), label, arguments.check_weight(w)))
-        self._vocabulary = Vocabulary(map(_from_plain, read_list(state, "vocabulary")))
-        for name, items in read_list(state, "patterns"):
-            self._live[name] = frozenset(map(_from_plain, items))
-        self._n_rows = read_int(state, "n_rows", 0, 2**62)
-        self._search_at = read_int(state, "search_at", 0, 2**62)
-        self._rng = load_rng(state["rng"])
+            self._itemizer._transfer(archive)
+            rows = archive.items("rows", self._rows)
+            names = self._vocabulary.name
+            known = archive.items(
+                "vocabulary", ((_to_plain(i), names(i)) for i in self._vocabulary.items())
+            )
+            patterns = archive.items(
+                "patterns",
+                ((n, sorted(map(_to_plain, p), key=sort_key)) for n, p in self._live.items()),
+            )
+            self._n_rows = int(archive.number("n_rows", self._n_rows))
+            self._search_at = int(archive.number("search_at", self._search_at))
+            archive.generator("rng", self._rng)
+        if archive.is_reading:
+            for row, label, w in rows:
+                _check_label(label)
+                self._rows.append((dict(row), label, arguments.check_weight(w)))
+            self._vocabulary = Vocabulary((_from_plain(item), name) for item, name in known)
+            self._live = {name: frozenset(map(_from_plain, items)) for name, items in patterns}
 
 
 def _check_label(label: Any) -> None:

@@ -8,11 +8,13 @@ from typing import Any
 
 from river import base
 
+from river_gkmodl._data.reading import as_dict
 from river_gkmodl._data.row import Kind
-from river_gkmodl._data.schema import Schema, as_dict
+from river_gkmodl._data.schema import Schema
 from river_gkmodl._estimator.base import CoreOwner, Features
-from river_gkmodl._io.archive import dumped
-from river_gkmodl._io.state import State, read_list, require
+from river_gkmodl._io.archive import Archive
+from river_gkmodl._io.state import require
+from river_gkmodl._model.additive.features import FeatureState
 from river_gkmodl._model.additive.settings import Settings
 from river_gkmodl._util import arguments
 from river_gkmodl._util.values import is_missing
@@ -147,7 +149,7 @@ class Itemizer(CoreOwner, base.Base):
                 if state is not None and state.n_rows >= EXPECTED_SHARE * model.statistics.n_rows
             ]
 
-    def _review_cuts(self, name: Any, state: Any) -> None:
+    def _review_cuts(self, name: Any, state: FeatureState) -> None:
         model = self._core.model
         cuts = [] if state.partition is None else state.partition.cuts()
         supervised = self._is_supervised and bool(cuts)
@@ -166,23 +168,19 @@ class Itemizer(CoreOwner, base.Base):
             intervals_of(cuts, schema.kind_of(schema.find(name)) == Kind.DATETIME),
         )
 
-    def _dump(self) -> State:
-        def snapshot() -> State:
-            return dumped(self._core) | {
-                "cuts": [(name, list(cuts)) for name, (cuts, _) in self._bins.items()],
-                "waits": list(self._waits.items()),
-                "expected": list(self._expected),
-            }
+    def _transfer(self, archive: Archive) -> None:
+        def transfer() -> None:
+            self._core.transfer(archive)
+            bins = archive.items(
+                "cuts", ((name, list(cuts)) for name, (cuts, _) in self._bins.items())
+            )
+            for name, cuts in bins if archive.is_reading else ():
+                require(cuts == sorted(set(map(float, cuts))), "cuts are not in order")
+                self._set_cuts(name, list(cuts))
+            self._waits = {name: int(n) for name, n in archive.items("waits", self._waits.items())}
+            self._expected = archive.items("expected", self._expected)
 
-        return self._core.exclusively(snapshot)
-
-    def _load(self, state: State) -> None:
-        super()._load(state)
-        for name, cuts in read_list(state, "cuts"):
-            require(cuts == sorted(set(map(float, cuts))), "cuts are not in order")
-            self._set_cuts(name, list(cuts))
-        self._waits = {name: int(wait) for name, wait in read_list(state, "waits")}
-        self._expected = read_list(state, "expected")
+        self._core.exclusively(transfer)
 
 
 def holds(item: Item, row: Features) -> bool:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-from river_gkmodl.patterns._proposals import running_odds
+from typing import NamedTuple
 
 # A measure is a pattern's length to this power, times one or two supports.
 POWERS = {
@@ -33,23 +31,16 @@ class Sizes(NamedTuple):
 def mass(sizes: Sizes, n: int) -> int:
     """The sum of length^power over the allowed subsets of n items."""
     if sizes.longest < n:
-        return sum(_masses_by_length(sizes, n, sizes.shortest, sizes.longest))
+        return sum(masses_by_length(sizes, n, sizes.shortest, sizes.longest))
     unlimited = (4, 2 * n, n * (n + 1))[sizes.power] * 2**n // 4
-    return unlimited - sum(_masses_by_length(sizes, n, 0, sizes.shortest - 1))
-
-
-@functools.lru_cache(maxsize=256)
-def length_odds(sizes: Sizes, n: int) -> Any:
-    """The running odds of the lengths from the shortest up, in a record of positive mass."""
-    masses = _masses_by_length(sizes, n, sizes.shortest, sizes.longest)
-    return running_odds([log2(of_length) for of_length in masses])
+    return unlimited - sum(masses_by_length(sizes, n, 0, sizes.shortest - 1))
 
 
 def log2(number: float) -> float:
     return math.log2(number) if number > 0 else -math.inf
 
 
-def _masses_by_length(sizes: Sizes, n: int, shortest: int, longest: int) -> Iterator[int]:
+def masses_by_length(sizes: Sizes, n: int, shortest: int, longest: int) -> Iterator[int]:
     n_subsets = math.comb(n, shortest)
     for length in range(shortest, min(longest, n) + 1):
         yield length**sizes.power * n_subsets

@@ -14,11 +14,9 @@ cdef class Dice:
     cdef Py_ssize_t pick(self, Doubles running) noexcept
     cdef int choose(self, int n, int size) except -1
 
-cpdef Doubles running_odds(list log2_odds)
+cdef Doubles running_odds(list log2_odds)
 
-cdef Doubles completions(tuple items, int shortest, int longest)
 cdef int choose_by_product(tuple items, Doubles table, int longest, Dice dice) except -1
-cdef double log2_sum(double a, double b) noexcept
 
 @cython.final
 cdef class Proposals:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import operator
 from typing import Any
 
@@ -10,8 +11,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, ulonglong
 from cython.cimports.cpython.exc import PyErr_CheckSignals
-from cython.cimports.libc.math import INFINITY, exp2
-from cython.cimports.libc.math import log2 as c_log2
+from cython.cimports.libc.math import exp2
 from cython.cimports.river_gkmodl._util.buffers import (
     Doubles,
     Ints,
@@ -26,12 +26,13 @@ from cython.cimports.river_gkmodl.patterns._window import (
     Item,
     Record,
     Window,
+    completions,
     holds_chosen,
     to_pattern,
 )
 
 from river_gkmodl._util.values import sort_key
-from river_gkmodl.patterns._measures import SINGLE_RECORD, length_odds, log2, mass
+from river_gkmodl.patterns._measures import SINGLE_RECORD, Sizes, log2, mass, masses_by_length
 
 STEP = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 FIRST_MIXER = cython.declare(ulonglong, 0xBF58476D1CE4E5B9)
@@ -90,25 +91,11 @@ def running_odds(log2_odds: list[Any]) -> Doubles:
     return running
 
 
-def completions(items: tuple[Any, ...], shortest: cython.int, longest: cython.int) -> Doubles:
-    """Cell (i, c) is log2 of the mass of the ways to go on from item i with c items taken.
-
-    Counting stops at the limit that binds, so without limits there is a single column.
-    """
-    n: Py_ssize_t = len(items)
-    is_capped: cython.bint = longest < n
-    width: Py_ssize_t = 1 + (longest if is_capped else min(shortest, n))
-    table = doubles((n + 1) * width)
-    for c in range(width):
-        table.data[n * width + c] = 0.0 if c >= shortest else -INFINITY
-    for i in range(n - 1, -1, -1):
-        row, after = table.data + i * width, table.data + (i + 1) * width
-        log2_weight = c_log2(cython.cast(Item, items[i]).weight)
-        for c in range(width - 1):
-            row[c] = log2_sum(after[c], log2_weight + after[c + 1])
-        last = after[width - 1]
-        row[width - 1] = last if is_capped else log2_sum(last, log2_weight + last)
-    return table
+@functools.lru_cache(maxsize=256)
+def length_odds(sizes: Sizes, n: int) -> Any:
+    """The running odds of the lengths from the shortest up, in a record of positive mass."""
+    masses = masses_by_length(sizes, n, sizes.shortest, sizes.longest)
+    return running_odds(list(map(log2, masses)))
 
 
 def choose_by_product(
@@ -123,11 +110,6 @@ def choose_by_product(
             dice.chosen.data[dice.n_chosen] = i
             dice.n_chosen += 1
     return 0
-
-
-def log2_sum(a: float, b: float) -> float:
-    high, low = max(a, b), min(a, b)
-    return high if low == -INFINITY else high + c_log2(1 + exp2(low - high))
 
 
 class Proposals:

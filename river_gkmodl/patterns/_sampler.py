@@ -11,8 +11,8 @@ from typing import Any
 
 from river import base
 
+from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.saved import Saved
-from river_gkmodl._io.state import State, dump_rng, load_rng, read_float, read_list
 from river_gkmodl._util import arguments
 from river_gkmodl._util.lock import Lock
 from river_gkmodl._util.text import Report
@@ -251,19 +251,21 @@ class PatternSampler(Saved, base.Base):
             for item, weight in self.item_weights.items()
         }
 
-    def _dump(self) -> State:
+    def _transfer(self, archive: Archive) -> None:
         with self._lock:
-            records = self._window.records
-            return {
-                "records": [([i.value for i in r.items], r.label, r.weight) for r in records],
-                "rng": dump_rng(self._rng),
-                "debt": self._drawing.proposals.debt if self._drawing else self._saved_debt,
-            }
+            plain = (([i.value for i in r.items], r.label, r.weight) for r in self._window.records)
+            records = archive.items("records", plain)
+            archive.generator("rng", self._rng)
+            debt = archive.number(
+                "debt", self._drawing.proposals.debt if self._drawing else self._saved_debt
+            )
+        if archive.is_reading:
+            for items, label, w in records:
+                self.update(items, label, w=w)
+            self._saved_debt = debt
 
-    def _load(self, state: State) -> None:
-        for items, label, w in read_list(state, "records"):
-            self.update(items, label, w=w)
-        self._rng, self._saved_debt = load_rng(state["rng"]), read_float(state, "debt")
+    def _can_change(self, name: str, value: Any) -> bool:
+        return name != "seed"  # the records are learned again, and the generator goes on
 
 
 def _distinct(what: str, items: Any) -> Pattern:

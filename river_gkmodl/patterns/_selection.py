@@ -10,7 +10,7 @@ from river_gkmodl._util.values import sort_key
 
 Pattern = frozenset[Any]
 
-# A live pattern gives way only to a far better one, or a downstream model would never settle.
+# A live pattern is replaced only by a far better one, or a downstream model would never settle.
 INCUMBENT_BONUS = 2.0
 # Nats, on top of naming the pattern among the candidates. More keeps out noise, and finds less.
 NEWCOMER_PRICE = 0.5

@@ -16,9 +16,10 @@ FEWEST_TO_DISPLACE = 5
 class Vocabulary:
     """The names of each feature's first categories. Frequent latecomers displace rare ones."""
 
-    def __init__(self, items: Iterable[Any] = ()) -> None:
+    def __init__(self, named_items: Iterable[tuple[Any, str | None]] = ()) -> None:
         self.names: dict[Any, dict[Any, str]] = {}
-        self.admit(items)
+        for item, name in named_items:
+            self.names.setdefault(item[0], {})[item[1]] = name or item_name(item)
 
     def admit(self, items: Iterable[Any]) -> None:
         for feature, value in items:

@@ -1,5 +1,7 @@
 cimport cython
 
+from river_gkmodl._util.buffers cimport Doubles
+
 @cython.final
 cdef class Window:
     cdef readonly str measure
@@ -39,3 +41,5 @@ cdef class Bucket:
 
 cdef bint holds_chosen(tuple other, tuple items, const int* chosen, int n_chosen) noexcept
 cdef object to_pattern(tuple items, const int* chosen, int n_chosen)
+cdef Doubles completions(tuple items, int shortest, int longest)
+cdef double log2_sum(double a, double b) noexcept

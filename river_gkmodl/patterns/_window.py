@@ -7,10 +7,10 @@ import operator
 from typing import Any
 
 import cython
-from cython import p_const_int
+from cython import Py_ssize_t, p_const_int
 from cython.cimports.cpython.set import PyFrozenSet_New, PySet_Add
 from cython.cimports.libc.math import INFINITY, ceil, exp2, log2
-from cython.cimports.river_gkmodl.patterns._proposals import completions
+from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles
 from sortedcontainers import SortedDict
 
 from river_gkmodl._util.values import sort_key
@@ -158,3 +158,29 @@ def to_pattern(items: tuple[Any, ...], chosen: p_const_int, n_chosen: cython.int
     for k in range(1, n_chosen):
         PySet_Add(pattern, cython.cast(Item, items[chosen[k]]).value)
     return pattern
+
+
+def completions(items: tuple[Any, ...], shortest: cython.int, longest: cython.int) -> Doubles:
+    """Cell (i, c) is log2 of the mass of the ways to go on from item i with c items taken.
+
+    Counting stops at the limit that binds, so without limits there is a single column.
+    """
+    n: Py_ssize_t = len(items)
+    is_capped: cython.bint = longest < n
+    width: Py_ssize_t = 1 + (longest if is_capped else min(shortest, n))
+    table = doubles((n + 1) * width)
+    for c in range(width):
+        table.data[n * width + c] = 0.0 if c >= shortest else -INFINITY
+    for i in range(n - 1, -1, -1):
+        row, after = table.data + i * width, table.data + (i + 1) * width
+        log2_weight = log2(cython.cast(Item, items[i]).weight)
+        for c in range(width - 1):
+            row[c] = log2_sum(after[c], log2_weight + after[c + 1])
+        last = after[width - 1]
+        row[width - 1] = last if is_capped else log2_sum(last, log2_weight + last)
+    return table
+
+
+def log2_sum(a: float, b: float) -> float:
+    high, low = max(a, b), min(a, b)
+    return high if low == -INFINITY else high + log2(1 + exp2(low - high))

@@ -5,7 +5,7 @@ cdef class BinningCore(AdditiveCore):
     cdef str output
     cdef readonly list expected
     cdef dict cache
-    cdef bint keeps_plain_key
+    cdef int plain_class
     cdef int after_learning(self, bint refreshed) except -1
     cdef Partition partition_of(self, int feature)
     cdef list outputs_of(self, int feature)

@@ -8,6 +8,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, isnan
 from cython.cimports.river_gkmodl._data.batch import Batch
+from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.features import FeatureState
@@ -17,9 +18,9 @@ from cython.cimports.river_gkmodl._util.buffers import doubles_from
 from cython.cimports.river_gkmodl._util.values import is_missing
 from cython.cimports.river_gkmodl.naive_bayes.core import AdditiveCore
 
-from river_gkmodl._data.derived import Derived, label_of
+from river_gkmodl._data.derived import Derived
 from river_gkmodl._io.state import require
-from river_gkmodl._util.text import EXACT
+from river_gkmodl._model.losses.targets import positive_class
 from river_gkmodl.preprocessing.outputs import outputs_by_key
 
 # Only features in this share of the rows are reported missing, so that sparse rows stay sparse.
@@ -29,17 +30,22 @@ EXPECTED_SHARE = 1.0 / 16
 @cython.no_gc
 @cython.cclass
 class BinningCore(AdditiveCore):
-    """`expected` lists the features whose absence is an output of its own."""
+    """`expected` lists the features whose absence is an output of its own.
+
+    The log-odds of `plain_class`, unless it is -1, go under the feature's own name.
+    """
 
     def __init__(self, schema: Schema, settings: Settings, output: str) -> None:
         AdditiveCore.__init__(self, schema, settings)
         self.output = output
-        self.keeps_plain_key = True  # False only in models of format 1 that had lost it
+        self.plain_class = 0
         self.expected: list[Any] = []
         self.cache: dict[Any, Any] = {}
 
     def after_learning(self, refreshed: cython.bint) -> cython.int:
         n_refreshes = self.model.n_refreshes
+        if self.plain_class == 0:
+            self.plain_class = positive_class(self.target.labels)
         AdditiveCore.after_learning(self, refreshed)
         if refreshed or self.model.n_refreshes != n_refreshes:
             self.after_refresh()
@@ -47,7 +53,6 @@ class BinningCore(AdditiveCore):
 
     def after_refresh(self) -> None:
         self.cache = {}
-        self.model.settings.digits_in_full = EXACT  # format 1's rounded names last until now
         expected, fewest = [], EXPECTED_SHARE * self.model.statistics.n_rows
         for feature, state in enumerate(self.model.features.states):
             if self.has_missing_part(feature) and state.n_rows >= fewest:
@@ -67,15 +72,14 @@ class BinningCore(AdditiveCore):
         cached = self.cache.get(feature)
         if cached is None or cached[0] is not partition or cached[1] != len(labels):
             outputs = self.outputs_for(
-                label_of(self.schema, feature), self.schema.kind_of(feature), partition
+                self.schema.label_of(feature), self.schema.kind_of(feature), partition
             )
             cached = self.cache[feature] = partition, len(labels), outputs
         return cached[2]
 
-    def outputs_for(self, name: Any, kind: int, partition: Any) -> list[Any]:
-        labels, in_full = self.target.labels, self.model.settings.digits_in_full
+    def outputs_for(self, name: Any, kind: int, partition: Partition | None) -> list[Any]:
         return outputs_by_key(
-            self.output, name, kind, partition, labels, self.keeps_plain_key, in_full
+            self.output, name, kind, partition, self.target.labels, self.plain_class
         )
 
     def output_keys(self) -> list[Any]:
@@ -102,7 +106,7 @@ class BinningCore(AdditiveCore):
         result: dict[Any, Any] = {}
         feature: cython.int
         with self.lock:
-            row = self.schema.read(x, False)
+            row = read_row(self.schema, x, False)
             for name, value in x.items():
                 feature = self.schema.find(name)
                 if feature >= 0:
@@ -146,20 +150,14 @@ class BinningCore(AdditiveCore):
         left_out = np.isnan(values) & ((parts < 0) | (feature not in self.expected))
         return {key: take(outputs, parts, left_out) for key, outputs in self.outputs_of(feature)}
 
-    def dump(self, archive: Archive) -> None:
-        AdditiveCore.dump(self, archive)
-        archive.put("binning.keeps_plain_key", self.keeps_plain_key)
-        archive.put("binning.digits_in_full", self.model.settings.digits_in_full)
-        archive.put_object("binning.expected", list(self.expected))
-
-    def load(self, archive: Archive) -> None:
-        AdditiveCore.load(self, archive)
-        self.expected = list(archive.take_object("binning.expected"))
-        self.keeps_plain_key = archive.take_int("binning.keeps_plain_key", 0, 1)
-        self.model.settings.digits_in_full = archive.take_int("binning.digits_in_full", 1, EXACT)
-        known = range(len(self.schema.names))
+    def transfer(self, archive: Archive) -> None:
+        AdditiveCore.transfer(self, archive)
+        self.plain_class = archive.integer("binning.plain_class", self.plain_class, -1, 1)
+        self.expected = archive.items("binning.expected", self.expected)
         for feature in self.expected:
-            require(type(feature) is int and feature in known, "no such feature")
+            require(
+                type(feature) is int and 0 <= feature < len(self.schema.names), "no such feature"
+            )
 
 
 def parts_of(partition: Partition | None, values: Any) -> Any:

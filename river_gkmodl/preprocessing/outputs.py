@@ -6,9 +6,9 @@ from collections.abc import Hashable
 from typing import Any
 
 from river_gkmodl._data.row import Kind
-from river_gkmodl._model.losses.targets import positive_class
 from river_gkmodl._modl.partitions import naming
 from river_gkmodl._modl.partitions.odds import log_odds, pad
+from river_gkmodl._modl.partitions.partition import Partition
 from river_gkmodl._util.text import distinct_names
 
 OUTPUTS = ("interval", "index", "log_odds")
@@ -18,10 +18,9 @@ def outputs_by_key(
     output: str,
     name: Hashable,
     kind: int,
-    partition: Any,
+    partition: Partition | None,
     labels: list[Any],
-    keeps_plain_key: bool,
-    in_full: int,
+    plain_class: int,
 ) -> list[tuple[Any, list[Any]]]:
     """Each output key of a feature, with a value per part and a last one that part -1 finds."""
     if output == "interval":
@@ -29,7 +28,7 @@ def outputs_by_key(
             return [
                 (name, [naming.EVERY_CATEGORY if kind == Kind.CATEGORY else naming.EVERY_NUMBER])
             ]
-        return [(name, [*naming.part_names(partition, kind, in_full), naming.UNSEEN])]
+        return [(name, [*naming.part_names(partition, kind), naming.UNSEEN])]
     if output == "index":
         return [(name, [0] if partition is None else [*range(partition.n_parts), -1])]
     if partition is None:
@@ -37,9 +36,9 @@ def outputs_by_key(
     else:
         table = log_odds(pad(partition.class_counts(), len(labels)))
         by_class = [[*values, 0.0] for values in table.T.tolist()]
-    plain = [(name, by_class[positive_class(labels)])]  # it keeps its class when a third arrives
+    plain = [(name, by_class[plain_class])] if plain_class >= 0 else []
     if len(labels) <= 2:
         return plain
     texts = distinct_names(labels)
     keys = [f"{name}|{text}" if isinstance(name, str) else (name, text) for text in texts]
-    return [*(plain if keeps_plain_key else []), *zip(keys, by_class, strict=True)]
+    return [*plain, *zip(keys, by_class, strict=True)]

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from river import base
 
-from river_gkmodl._io.archive import dumped, restore
+from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.saved import Saved
-from river_gkmodl._io.state import State, require
+from river_gkmodl._io.state import require
 from river_gkmodl._model.losses.targets import Labels
 from river_gkmodl._modl.summaries.quantiles import Quantiles
 from river_gkmodl._util.arguments import check_resolution, check_share, check_weight, is_number
@@ -107,11 +107,9 @@ class GKSummary(Saved, base.Base):
     def __len__(self) -> int:
         return self._quantiles.size
 
-    def _dump(self) -> State:
-        return dumped(self._labels, self._quantiles)
-
-    def _load(self, state: State) -> None:
-        restore(state, self._labels, self._quantiles)
+    def _transfer(self, archive: Archive) -> None:
+        self._labels.transfer(archive)
+        self._quantiles.transfer(archive)
         unlabelled = self._quantiles.tuples()[1][:, len(self._labels.labels) :]
         require(not unlabelled.any(), "a class has no label")
 

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import cython
-from cython.cimports.libc.math import fabs
-from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.river_gkmodl._data.row import DIRECTION, Row
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, Scores, reconcile
 from cython.cimports.river_gkmodl._model.scoring.votes import JOINT_FEATURES
 from cython.cimports.river_gkmodl._util.buffers import Doubles
 from cython.cimports.river_gkmodl._util.loops import add_multiple, add_to
-from cython.cimports.river_gkmodl.tree.joint_models import Directions
+from cython.cimports.river_gkmodl.tree.joint_models import JointModels
 from cython.cimports.river_gkmodl.tree.node import lineage
 from cython.cimports.river_gkmodl.tree.path import Path
 
 
 def credit_path(
-    credits: Contributions, path: Path, row: Row, directions: Directions, scratch: Doubles
+    credits: Contributions, path: Path, row: Row, joints: JointModels, scratch: Doubles
 ) -> cython.int:
     """Enter each model's votes by its share. The step from one model's baseline to the next goes
     to the splits between them. What a mixture of probabilities adds to that is shared out last.
@@ -31,7 +30,7 @@ def credit_path(
             continue
         model.credit(row, path.scored(i), share, credits)
         model.find_baseline(own, n_scores)
-        credit_joint(credits, model, row, path.scored(i), share, directions, scratch)
+        credit_joint(credits, model, row, path.scored(i), share, joints, scratch)
         if i == 0:
             add_to(credits.baseline, own, n_scores)
         for k in range(last, depth):
@@ -40,7 +39,7 @@ def credit_path(
             add_multiple(line, above, -remaining / (depth - last), n_scores)
         memcpy(above, own, 8 * n_scores)
         remaining, last = remaining - share, depth
-    credit_directions(credits, row, directions)
+    joints.directions.pass_on_credit(credits, row)
     totals, blend = credits.scratch, path.blend()
     loss = path.node(0).model.loss
     for feature in range(credits.n_features):
@@ -60,7 +59,7 @@ def credit_joint(
     row: Row,
     scored: Scores,
     share: float,
-    directions: Directions,
+    joints: JointModels,
     scratch: Doubles,
 ) -> cython.int:
     """Enter the joint votes. What they say of the basis' centre adds to the node's baseline."""
@@ -82,23 +81,6 @@ def credit_joint(
             loss.centre(terms + i * n_scores, n_scores)
         reconcile(terms, joint.size, n_scores, totals)
         for i in range(joint.size):
-            line = credits.line(directions.basis.features.data[i])
+            line = credits.line(joints.basis.features.data[i])
             add_multiple(line, terms + i * n_scores, share * voter.weight.value, n_scores)
     return 0
-
-
-def credit_directions(credits: Contributions, row: Row, directions: Directions) -> None:
-    """Pass each direction's line to its features, by the sizes of their terms in it."""
-    basis, point = directions.basis, row.point.data
-    for direction in range(directions.n_directions):
-        coefficients = directions.coefficients_of(direction)
-        line = credits.line(directions.features.data[direction])
-        size = 0.0
-        for k in range(basis.size):
-            size += fabs(coefficients[k]) * (fabs(point[k]) + 1e-9)
-        for k in range(basis.size if size > 0 else 0):
-            share = fabs(coefficients[k]) * (fabs(point[k]) + 1e-9) / size
-            add_multiple(credits.line(basis.features.data[k]), line, share, credits.n_scores)
-    for feature in range(credits.n_features):
-        if row.kinds.data[feature] == DIRECTION:
-            memset(credits.line(feature), 0, 8 * credits.n_scores)

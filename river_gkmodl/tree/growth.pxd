@@ -1,19 +1,22 @@
 cimport cython
+
+from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.additive.settings cimport Settings
+from river_gkmodl._model.window.block cimport Block
+from river_gkmodl._model.window.row_list cimport RowList
+from river_gkmodl._model.window.window cimport Window
 from river_gkmodl._modl.partitions.partition cimport Partition
-from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._modl.summaries.summary cimport Summary
-from river_gkmodl.tree.joint_models cimport Directions
+from river_gkmodl.tree.joint_models cimport JointModels
 from river_gkmodl.tree.node cimport Node
-from river_gkmodl._model.window.window cimport Block, RowList, Window
 
 @cython.final
 cdef class Grower:
     cdef Schema schema
     cdef readonly Settings root_settings
     cdef readonly Settings node_settings
-    cdef readonly Directions directions
+    cdef readonly JointModels joints
     cdef readonly int max_depth
     cdef bint binary
     cdef double most_child_bytes
@@ -33,7 +36,7 @@ cdef class Grower:
     cdef tuple best_split(self, list nodes, list candidates, Window window)
     cdef tuple find_interaction(self, Node leaf, Window window)
     cdef bint extends_chain(self, list nodes, int feature, Partition split, Window window) except -1
-    cdef int divide(self, Node leaf, int feature, Partition split, bint for_interaction, Window window, double now) except -1
+    cdef int divide(self, Node leaf, int feature, Partition split, Window window, double now) except -1
     cdef list start(self, Node node, Model above, Window window, bint may_grow)
     cdef Py_ssize_t retire_parent(self, list nodes) except? -1
 

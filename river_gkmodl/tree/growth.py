@@ -19,13 +19,9 @@ from cython.cimports.river_gkmodl._model.additive.features import (
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.additive.settings import Settings
 from cython.cimports.river_gkmodl._model.losses.loss import Loss
-from cython.cimports.river_gkmodl._model.window.window import (
-    Block,
-    RowList,
-    Window,
-    moves_with_time,
-    row_list,
-)
+from cython.cimports.river_gkmodl._model.window.block import Block, moves_with_time
+from cython.cimports.river_gkmodl._model.window.row_list import RowList, row_list
+from cython.cimports.river_gkmodl._model.window.window import Window
 from cython.cimports.river_gkmodl._modl.partitions.partition import Partition, information, two_way
 from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, count_outcome
@@ -33,12 +29,12 @@ from cython.cimports.river_gkmodl._modl.summaries.summary import Summary
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints
 from cython.cimports.river_gkmodl._util.loops import scramble
 from cython.cimports.river_gkmodl.tree.interactions import PairSearch
-from cython.cimports.river_gkmodl.tree.joint_models import Directions
+from cython.cimports.river_gkmodl.tree.joint_models import JointModels
 from cython.cimports.river_gkmodl.tree.node import Node
 
 from river_gkmodl._model.additive.settings import small_settings
-from river_gkmodl._model.window.window import FEWEST_CROSSINGS, SAMPLE_ROWS
-from river_gkmodl._util.tuning import tuned
+from river_gkmodl._model.window.block import FEWEST_CROSSINGS
+from river_gkmodl._model.window.window import SAMPLE_ROWS
 
 # The values that one fit may read. More gives children a better start, and lengthens that row.
 MOST_VALUES = 300_000
@@ -46,10 +42,11 @@ BYTES_PER_VALUE = 300  # of the cap, so that the scratch of a fit stays a small 
 # A node keeps summaries from this many rows on. Fewer saves reading rows again, and takes memory.
 SUMMARISED_ROWS = cython.declare(cython.double, 512)
 # The new rows before a search for an interaction. Fewer finds one sooner, and takes time.
-FEWEST_FOR_PAIRS = cython.declare(cython.double, tuned("FEWEST_FOR_PAIRS", 96))
+FEWEST_FOR_PAIRS = cython.declare(cython.double, 96)
 # Of the cap, unless the child is under 1 MiB. More lets a wide tree split, and overshoots further.
 CHILD_SHARE = 0.125
-# A path may split on a clock this often, as an era can matter. More leaves more dead branches.
+# A path may split on a trending feature this often, as periods can differ. More leaves more
+# branches that no later row reaches.
 FREE_USES = cython.declare(cython.double, 2)
 
 # A branch keeps its model only if it sees less than this share of the rows of the model above it.
@@ -88,7 +85,7 @@ class Grower:
         )
         self.node_settings = small_settings(loss, half_life, 2.0)
         spare_bytes = max_bytes if has_joint_models else 0.0
-        self.directions = Directions(schema, spare_bytes, self.root_settings)
+        self.joints = JointModels(schema, spare_bytes, self.root_settings)
         self.root_settings.share_cap(max_bytes)
         self.node_settings.share_cap(max_bytes)
         self.safe_bytes = CHILD_SHARE * max_bytes  # a larger leaf's children summarise one by one
@@ -97,9 +94,13 @@ class Grower:
 
     def new_leaf(self, depth: cython.int, now: float, n_counts: cython.int = 0) -> Node:
         model = Model(self.node_settings if depth else self.root_settings, now, depth == 0)
-        model.use_joint(self.directions.new_joint(depth, n_counts))
+        model.use_joint(self.joints.new_joint(depth, n_counts))
         model.widen(n_counts)
         return Node(model, depth)
+
+    def blank_node(self, depth: int) -> Node:
+        """One to read a saved node into."""
+        return self.new_leaf(depth, 0.0)
 
     def is_due(self, node: Node, label: cython.int) -> cython.bint:
         model = node.model
@@ -133,7 +134,7 @@ class Grower:
             outcome.w = model.faded_weight(outcome.w, time)
             if outcome.w > 0 and outcome.label < model.statistics.n_counts:
                 if fits:
-                    self.directions.project(row)
+                    self.joints.project(row)
                 block.add(row, cython.address(outcome))
                 if fits:
                     model.count_point(row, cython.address(outcome))
@@ -183,7 +184,7 @@ class Grower:
         return summary
 
     def price_of_split(self, model: Model) -> float:
-        """A gain must also pay for the choice of the feature, and of the moment to split."""
+        """A gain must also pay for the choice of the feature, and for repeated testing."""
         n_features = self.n_features if model.features is None else model.features.n_states
         return log(max(n_features, 1)) + model.loss.split_price(model.statistics)
 
@@ -195,8 +196,7 @@ class Grower:
         if leaf.depth >= self.max_depth or not self.has_room_for_children(leaf.model):
             return 0.0
         choice = self.best_split(nodes, candidates, window)
-        for_interaction = choice is None
-        if for_interaction and leaf.n_fresh >= max(
+        if choice is None and leaf.n_fresh >= max(
             FEWEST_FOR_PAIRS, min(leaf.rows.size, SAMPLE_ROWS) / 2
         ):
             leaf.mark_searched()
@@ -208,7 +208,7 @@ class Grower:
         feature, split, gain = choice
         if split.nominal and root.features.state(feature) is not None:
             split.name_members(root.features.state(feature).summary)
-        self.divide(leaf, feature, split, for_interaction, window, now)
+        self.divide(leaf, feature, split, window, now)
         return gain
 
     def has_room_for_children(self, model: Model) -> cython.bint:
@@ -294,7 +294,6 @@ class Grower:
         leaf: Node,
         feature: cython.int,
         split: Partition,
-        for_interaction: cython.bint,
         window: Window,
         now: float,
     ) -> cython.int:
@@ -303,7 +302,7 @@ class Grower:
         for _ in range(split.n_parts):
             children.append(self.new_leaf(leaf.depth + 1, now, leaf.model.statistics.n_counts))
         router = Node(None, 0)
-        router.divide(feature, split, children, False)
+        router.divide(feature, split, children)
         rows = leaf.rows.spread(window.first, window.rows_within(self.most_values))
         outcome = cython.declare(Outcome)
         child: Node
@@ -315,7 +314,7 @@ class Grower:
             price = self.price_of_split(child.model)
             for _, _, gain in candidates or ():
                 child.mark_fitted(child.is_ripe or gain > price)
-        leaf.divide(feature, split, children, for_interaction)
+        leaf.divide(feature, split, children)
         if leaf.model.features is not None:
             leaf.mark_counted(leaf.counted_to if leaf.depth else window.end())
         return 0

@@ -1,8 +1,9 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
+
+from river_gkmodl._model.window.block cimport Block
 from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._modl.summaries.summary cimport Criterion
-from river_gkmodl._model.window.window cimport Block
+from river_gkmodl._util.buffers cimport Doubles, Ints
 
 @cython.final
 cdef class PairSearch:

@@ -8,7 +8,7 @@ import cython
 from cython import uint
 from cython.cimports.libc.math import NAN, log
 from cython.cimports.libc.string import memcpy
-from cython.cimports.river_gkmodl._model.window.window import Block
+from cython.cimports.river_gkmodl._model.window.block import Block
 from cython.cimports.river_gkmodl._modl.partitions.cost import multinomial, part_cost
 from cython.cimports.river_gkmodl._modl.partitions.partition import Partition
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints

@@ -30,7 +30,7 @@ class TreeLearner(Freezing):
     @property
     def summary(self) -> dict[str, Any]:
         """The tree's counts, under the keys of river's trees. Every leaf is active."""
-        nodes = self._core.exclusively(lambda: walk(self._core.root))
+        nodes = self._core.exclusively(lambda: walk(self._core.tree.root))
         n_leaves = sum(node.children is None for node in nodes)
         return {
             "n_nodes": len(nodes),
@@ -39,7 +39,7 @@ class TreeLearner(Freezing):
             "n_active_leaves": n_leaves,
             "n_inactive_leaves": 0,
             "height": nodes[-1].depth + 1,
-            "total_observed_weight": self._core.clock,
+            "total_observed_weight": self._core.weight_seen,
         }
 
     @property
@@ -65,7 +65,7 @@ class TreeLearner(Freezing):
     @property
     def n_switch_alternate_trees(self) -> int:
         """How often drift has replaced a part of the tree, or all of it, with one grown anew."""
-        return int(self._core.n_switches)
+        return int(self._core.tree.n_switches)
 
     @property
     def feature_importances(self) -> dict[Hashable, float]:
@@ -78,7 +78,7 @@ class TreeLearner(Freezing):
     def debug_one(self, x: Features) -> str:
         """The strongest reasons, then the row's path with each node's prediction and its share."""
         why = self.explain_one(x)
-        if self._core.clock == 0:
+        if self._core.weight_seen == 0:
             return "No row has been learned yet."
         labels = likeliest(why)[:3] if isinstance(why.scores, dict) else None
         path = self._core.exclusively(views.describe_path, self._core, x, labels)

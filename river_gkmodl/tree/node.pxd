@@ -1,9 +1,10 @@
 cimport cython
+
+from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.additive.model cimport Model
+from river_gkmodl._model.window.row_list cimport RowList
 from river_gkmodl._modl.partitions.lookup cimport Lookup
 from river_gkmodl._modl.partitions.partition cimport Partition
-from river_gkmodl._data.row cimport Row
-from river_gkmodl._model.window.window cimport RowList
 
 @cython.final
 cdef class Node:
@@ -19,7 +20,6 @@ cdef class Node:
     cdef readonly RowList rows
     cdef readonly Node alternate
     cdef readonly Partition split
-    cdef readonly bint for_interaction
     cdef public bint is_ripe
     cdef public double blend_logit
     cdef public double steady_logit
@@ -36,7 +36,7 @@ cdef class Node:
     cdef public double alternate_from
     cdef readonly Py_ssize_t n_bytes
     cdef int collapse(self, Model model, RowList rows) except -1
-    cpdef int divide(self, int feature, Partition split, list children, bint for_interaction) except -1
+    cpdef int divide(self, int feature, Partition split, list children) except -1
     cdef int replace_child(self, Node old, Node new) except -1
     cdef Node child_for(self, Row row)
     cdef bint keep(self, double number, double first) except -1

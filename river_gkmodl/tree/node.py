@@ -1,7 +1,8 @@
-"""A node of the tree: its split, its model, its kept rows, and its watch for drift."""
+"""A node of the tree: its split, its model, its kept rows, and its test for drift."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import cython
@@ -11,47 +12,28 @@ from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.losses.targets import Target
-from cython.cimports.river_gkmodl._model.window.window import RowList
+from cython.cimports.river_gkmodl._model.window.row_list import RowList
 from cython.cimports.river_gkmodl._modl.partitions.lookup import look_up
 from cython.cimports.river_gkmodl._modl.partitions.partition import Partition, heaviest_part
 from cython.cimports.river_gkmodl._util.buffers import list_bytes
 from cython.cimports.river_gkmodl._util.loops import block_bytes, item_of
 
-from river_gkmodl._io.state import AMOUNT, FLAG, REAL, fields, require
-from river_gkmodl._modl.partitions.partition import dump_partition, load_partition
-from river_gkmodl._util.tuning import tuned
+from river_gkmodl._io.state import AMOUNT, FLAG, REAL, require
+from river_gkmodl._modl.partitions.partition import transfer_partition
 
 # Page-Hinkley's test. A longer memory, in rows, also notices slow drift. A lower tolerance or
 # threshold raises an alarm sooner, and more often in vain, which costs only time.
 LOSS_MEMORY = cython.declare(cython.double, 4096)
 TOLERATED_RISE = cython.declare(cython.double, 0.05)
-ALARM_THRESHOLD = cython.declare(cython.double, tuned("ALARM_THRESHOLD", 8))
-# The nats by which an alternate must lead. Fewer replaces a stale subtree sooner, and a sound one
-# by luck more often.
+ALARM_THRESHOLD = cython.declare(cython.double, 8)
+# An alternate wins once its log-likelihood ratio passes this, as in a CUSUM test. Less replaces a
+# stale subtree sooner, and a sound one by luck more often.
 WINNING_LEAD = cython.declare(cython.double, 24)
 # The rows of one round are not independent, so it counts for at most this share of that lead.
 # One burst then cannot replace a subtree.
 ROUND_SHARE = cython.declare(cython.double, 0.34)
 # The rows an alternate has to take the lead. More gives a slow starter its chance, and takes time.
 ALTERNATE_TRIAL = cython.declare(cython.double, 500)
-
-SAVED = fields(
-    "node",
-    counted_to=AMOUNT,
-    is_ripe=FLAG,
-    n_fresh=AMOUNT,
-    blend_logit=REAL,
-    steady_logit=REAL,
-    benefit=REAL,
-    round=AMOUNT,
-    usual_loss=REAL,
-    n_losses=AMOUNT,
-    excess_loss=REAL,
-    alternate_lead=REAL,
-    round_lead=REAL,
-    alternate_rows=AMOUNT,
-    alternate_from=AMOUNT,
-)
 
 
 @cython.no_gc
@@ -63,7 +45,7 @@ class Node:
     from `counted_to` on, which the summaries still lack. A leaf `is_ripe` if it could split at
     birth, and `n_fresh` of its rows are new to the search for interactions.
 
-    `blend_logit` weighs the model against its subtree, and is `steady_logit` plus a quick offset.
+    `blend_logit` weighs the model against its subtree, and is `steady_logit` plus a fast offset.
     `benefit` is the loss that the subtree has saved, with later rows counting more. An `alternate`
     is a new tree that learns beside the node after its loss rose, and replaces it if it wins.
     """
@@ -88,20 +70,12 @@ class Node:
         self.children: Any = None
         self.split: Any = None
         self.feature = self.fallback = -1
-        self.for_interaction = False
         self.blend_logit = self.steady_logit = self.benefit = 0.0
         return 0
 
-    def divide(
-        self,
-        feature: cython.int,
-        split: Partition,
-        children: list[Any],
-        for_interaction: cython.bint,
-    ) -> cython.int:
+    def divide(self, feature: cython.int, split: Partition, children: list[Any]) -> cython.int:
         self.feature, self.split, self.children = feature, split, children
         self.fallback, self.missing = heaviest_part(split), split.missing
-        self.for_interaction = for_interaction
         # A descent waits on memory, so what it needs of a plain split lies in the node itself.
         self.lookup = split.lookup()
         if split.points.size == 1:
@@ -113,12 +87,12 @@ class Node:
     def replace_child(self, old: Node, new: Node) -> cython.int:
         children = list(self.children)
         children[children.index(old)] = new
-        return self.divide(self.feature, self.split, children, self.for_interaction)
+        return self.divide(self.feature, self.split, children)
 
     def pin(self, value: float) -> None:
-        """Send every row the way of that value."""
+        """Send every row to the child that this value goes to."""
         split = self.split.joined([0] * self.split.n_parts)
-        self.divide(self.feature, split, [self.children[max(self.split.part_of(value), 0)]], False)
+        self.divide(self.feature, split, [self.children[max(self.split.part_of(value), 0)]])
 
     def retire(self) -> None:
         self.model = self.rows = None
@@ -157,14 +131,14 @@ class Node:
     def add_benefit(self, nats: float) -> None:
         self.benefit += nats
 
-    def move_blend(self, steady: float, quick: float, bound: float) -> None:
-        """The quick offset goes along with a steady step."""
+    def move_blend(self, steady: float, fast: float, bound: float) -> None:
+        """The fast offset goes along with a steady step."""
         steady_logit = min(max(self.steady_logit + steady, -bound), bound)
-        logit = self.blend_logit + quick + steady_logit - self.steady_logit
+        logit = self.blend_logit + fast + steady_logit - self.steady_logit
         self.steady_logit, self.blend_logit = steady_logit, min(max(logit, -bound), bound)
 
     def settle(self, keeps_offsets: cython.bint) -> None:
-        """Leave no quick offsets: make them steady, or drop them."""
+        """Leave no fast offsets: make them steady, or drop them."""
         if self.model is not None:
             self.model.settle(keeps_offsets)
         logit = self.blend_logit if keeps_offsets else self.steady_logit
@@ -189,7 +163,7 @@ class Node:
     def close_round(self, round: float) -> cython.bint:
         """Judge the rows since the last call, if a new round has begun. True for an alarm.
 
-        An alternate is forgiven its first mistakes, but must then lead by more than luck.
+        The lead is a CUSUM, which never falls below 0, so an alternate's first errors do not count.
         """
         if round == self.round:
             return False
@@ -208,7 +182,7 @@ class Node:
         return is_over and self.alternate_lead == 0
 
     def set_alternate(self, alternate: Node | None, first_row: float) -> None:
-        """With no alternate, this ends the race."""
+        """Start the trial of an alternate, or end it with None."""
         self.alternate, self.alternate_from = alternate, first_row
         self.alternate_lead = self.round_lead = self.alternate_rows = self.excess_loss = 0.0
 
@@ -222,49 +196,45 @@ class Node:
         self.n_bytes = size
         return size - before
 
-    def dump(self, archive: Archive) -> None:
-        archive.put("node.has_model", self.model is not None)
-        if self.model is not None:
-            self.model.dump(archive)
-            self.rows.dump(archive)
-            archive.put("node.has_joint", self.model.joint is not None)
-            if self.model.joint is not None:
-                self.model.joint.dump(archive)
-        archive.put("node.feature", self.feature)
-        if self.children is not None:
-            dump_partition(archive, self.split)
-            archive.put("node.for_interaction", self.for_interaction)
-            archive.put("node.retired", self.model is None)
-        archive.put("node.has_alternate", self.alternate is not None and not archive.is_lean)
-        archive.put_fields(self, SAVED)
-
-    def load(
-        self, archive: Archive, grower: Any, schema: Schema, target: Target, end: float
+    def transfer(
+        self,
+        archive: Archive,
+        schema: Schema,
+        target: Target,
+        end: float,
+        new_leaf: Callable[[int], Node],
+        new_joint: Callable[[], Any],
     ) -> None:
-        """It gets blank children and a blank alternate, which are loaded later."""
-        has_model = archive.take_int("node.has_model", self.depth == 0, 1)
-        if has_model:
-            self.model.load(archive, schema, target)
-            self.rows.load(archive, end)
-            has_joint = archive.take_int("node.has_joint", 0, 1)
-            self.model.use_joint(grower.directions.new_joint(0, 0) if has_joint else None)
+        """When it is read, it gets blank children and a blank alternate, which are read later."""
+        holds_sums: cython.bint = target.n_scores != target.n_counts
+        if archive.integer("node.has_model", self.model is not None, self.depth == 0, 1):
+            self.model.transfer(archive, schema, target)
+            self.rows.transfer(archive, end)
+            has_joint = archive.flag("node.has_joint", self.model.joint is not None)
+            if archive.is_reading:
+                self.model.use_joint(new_joint() if has_joint else None)
             if has_joint:
-                self.model.joint.load(archive, self.model.statistics.n_counts)
-        feature = archive.take_int("node.feature", -has_model, len(schema.names) - 1)
+                self.model.joint.transfer(archive, self.model.statistics.n_counts)
+        else:
+            self.retire()
+        lowest = 0 if self.model is None else -1
+        feature = archive.integer("node.feature", self.feature, lowest, len(schema.names) - 1)
         if feature >= 0:
-            is_nominal, children = schema.kind_of(feature) == CATEGORY, []
-            split: Partition = load_partition(
-                archive, is_nominal, target.n_counts, self.model.loss.holds_sums
-            )
+            is_nominal = schema.kind_of(feature) == CATEGORY
+            split = transfer_partition(archive, self.split, is_nominal, target.n_counts, holds_sums)
             require(split is not None, "a branch has no split")
-            for _ in range(split.n_parts):
-                children.append(grower.new_leaf(self.depth + 1, 0.0))
-            self.divide(feature, split, children, archive.take_int("node.for_interaction", 0, 1))
-            if archive.take_int("node.retired", not has_model, self.depth > 0):
-                self.retire()
-        if archive.take_int("node.has_alternate", 0, 1):
-            self.alternate = grower.new_leaf(self.depth, 0.0)
-        archive.take_fields(self, SAVED)
+            if archive.is_reading:
+                self.divide(feature, split, list(map(new_leaf, [self.depth + 1] * split.n_parts)))
+        if archive.flag("node.has_alternate", self.alternate is not None and not archive.is_lean):
+            self.alternate = self.alternate or new_leaf(self.depth)
+        if archive.flag("node.is_retired", self.model is None):
+            require(feature >= 0 and self.depth > 0, "a leaf or the root has no model")
+            self.retire()
+        archive.attributes(self, "node", counted_to=AMOUNT, is_ripe=FLAG, n_fresh=AMOUNT)
+        archive.attributes(self, "node", blend_logit=REAL, steady_logit=REAL, benefit=REAL)
+        archive.attributes(self, "node", round=AMOUNT, round_lead=REAL, alternate_lead=REAL)
+        archive.attributes(self, "node", usual_loss=REAL, n_losses=AMOUNT, excess_loss=REAL)
+        archive.attributes(self, "node", alternate_rows=AMOUNT, alternate_from=AMOUNT)
 
 
 def child_of(branch: p_void, row: Row) -> p_void:
@@ -325,23 +295,3 @@ def twigs_of(root: Node) -> list[tuple[float, int, Any]]:
             if size > 0:
                 twigs.append((node.benefit / size, len(twigs), node))
     return twigs
-
-
-def dump_nodes(archive: Archive, root: Node) -> None:
-    """Level by level, so that no depth can overflow a stack."""
-    for node in walk(root, not archive.is_lean):
-        node.dump(archive)
-
-
-def load_nodes(archive: Archive, grower: Any, schema: Schema, target: Target, end: float) -> Node:
-    nodes = [grower.new_leaf(0, 0.0)]
-    node: Node
-    for node in nodes:
-        node.load(archive, grower, schema, target, end)
-        nodes += node.children or ()
-        if node.alternate is not None:
-            nodes.append(node.alternate)
-    for node in nodes:
-        if node.model is None and node.alternate is not None:  # format 2 let such a node race
-            node.set_alternate(None, 0.0)
-    return nodes[0]

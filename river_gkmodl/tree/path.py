@@ -17,14 +17,12 @@ from cython.cimports.river_gkmodl._util.loops import add_multiple, item_of, pref
 from cython.cimports.river_gkmodl.tree.node import Node, child_of
 from cython.cimports.river_gkmodl.tree.structs import Step
 
-from river_gkmodl._util.tuning import tuned
-
 # The bound on a blend's logit. More lets the better model have it all, and is slower to reverse.
 LARGEST_BLEND_LOGIT = cython.declare(cython.double, 6.0)
-# The blends' learning rates, and the share of a quick offset that is lost per row. Higher rates
+# The blends' learning rates, and the share of a fast offset that is lost per row. Higher rates
 # find the better model sooner, and jitter.
 STEADY_BLEND_RATE = cython.declare(cython.double, 0.3)
-QUICK_BLEND_RATE = cython.declare(cython.double, tuned("QUICK_BLEND_RATE", 0.5))
+FAST_BLEND_RATE = cython.declare(cython.double, 0.5)
 BLEND_LEAK = cython.declare(cython.double, 0.005)
 
 
@@ -134,7 +132,7 @@ class Path:
             node.model.train_fast(self.scored(i), outcome, leaks)
             if i + 1 < self.length:
                 leak = BLEND_LEAK * (node.blend_logit - node.steady_logit) if leaks else 0.0
-                change = w * (QUICK_BLEND_RATE * self.gradient_at(i, outcome) - leak)
+                change = w * (FAST_BLEND_RATE * self.gradient_at(i, outcome) - leak)
                 node.move_blend(0.0, change, LARGEST_BLEND_LOGIT)
 
     def replay(self, root: Node, row: Row, draw: p_draw, n_scores: cython.int) -> cython.int:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from river_gkmodl._model.memory.budget import FILL, share_memory
 from river_gkmodl.tree.node import Node, bytes_below, twigs_of, walk
+from river_gkmodl.tree.tree import Tree
 
 
-def shrink(root: Node, budget: float, grower: Any, window: Any) -> None:
+def prune(tree: Tree, budget: float) -> None:
     """Undo the splits that saved the least loss per byte, until the tree has room to grow again.
 
     A branch that becomes a leaf goes on predicting and learning, and may split anew.
     """
+    root = tree.root
     if root.children is not None and 2 * root.model.nbytes() > budget:
         share_memory(root.model, budget / 2)  # or an ID's summary could crowd out every split
         root.remeasure()
@@ -21,7 +21,7 @@ def shrink(root: Node, budget: float, grower: Any, window: Any) -> None:
         for _, _, twig in sorted(twigs)[: len(twigs) // 3 + 1]:
             if size > FILL * budget:
                 size -= sum(map(bytes_below, twig.children))
-                grower.merge_children(twig, root.model, window)
+                tree.grower.merge_children(twig, root.model, tree.window)
                 size += twig.remeasure()
     if size > budget:
         plan_roots(root, budget)

@@ -14,9 +14,9 @@ from river_gkmodl._estimator.reports import Reporting
 from river_gkmodl._model.losses.loss import PoissonLoss, SquaredLoss
 from river_gkmodl._model.losses.targets import Numbers
 from river_gkmodl._util.arguments import check_choice, check_names, check_share
+from river_gkmodl.tree.core import TreeCore
 from river_gkmodl.tree.growth import Grower
 from river_gkmodl.tree.learner import TreeLearner, check_limits
-from river_gkmodl.tree.regression import RegressionTree
 
 LOSSES = {"squared_error": SquaredLoss, "poisson": PoissonLoss}
 
@@ -86,7 +86,7 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
         self.loss = loss
         schema = Schema(self.nominal_attributes, self.numeric_attributes)
         grower = Grower(schema, LOSSES[loss](), depth, True, half_life, stationary, max_bytes, True)
-        self._core = RegressionTree(schema, Numbers(loss == "poisson"), grower, max_bytes)
+        self._core = TreeCore(schema, Numbers(loss == "poisson"), grower, True, max_bytes)
 
     def predict_one(self, x: Features) -> float:
         """The expected target, or 0 before any row has been learned."""

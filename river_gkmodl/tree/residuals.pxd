@@ -1,10 +1,12 @@
 cimport cython
-from river_gkmodl._model.additive.model cimport Model
-from river_gkmodl._util.buffers cimport Doubles
+
 from river_gkmodl._data.row cimport Row
+from river_gkmodl._io.archive cimport Archive
+from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.scoring.scores cimport Scores
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._modl.summaries.quantiles cimport Quantiles
+from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.tree.path cimport Path
 from river_gkmodl.tree.structs cimport Forecast
 
@@ -17,11 +19,17 @@ cdef class ResidualQuantiles:
     cdef public double trust
     cdef public double usual_contrast
     cdef int n_pending
-    cdef int assess(self, Path path, Row row, Forecast* forecast) except -1 nogil
+    cdef Forecast last_forecast
+    cdef public double last_row
+    cdef public double last_target
+    cdef int assess(self, Path path, Row row, double prediction, Forecast* forecast) except -1 nogil
+    cdef int remember(self, Row row, Forecast forecast) except -1
+    cdef int keep_pending(self, Forecast forecast) except -1
+    cdef bint note_row(self, Row row, p_outcome outcome) noexcept
+    cdef void recall(self, Forecast forecast) noexcept
+    cdef int learn_replayed(self, Path path, Row row, p_outcome outcome, double now) except -1
     cdef double quantile(self, Forecast forecast, double level) noexcept nogil
-    cdef int promise(self, Row row, Forecast forecast) except -1
     cdef Forecast* place_of(self, double fingerprint) noexcept
-    cdef void recall(self, double fingerprint, Forecast* forecast) noexcept
     cdef int learn_scale(self, Row row, Row spare, Forecast forecast, p_outcome outcome, double now) except -1
     cdef void learn_trust(self, double contrast, double surprise, double w) noexcept
     cdef int learn_error(self, Forecast forecast, p_outcome outcome) except -1
@@ -29,3 +37,4 @@ cdef class ResidualQuantiles:
     cdef Py_ssize_t nbytes(self) noexcept
 
 cdef Row first_features(Row row, Row spare)
+cdef int transfer_forecast(Archive archive, Forecast* forecast) except -1

@@ -8,10 +8,12 @@ import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import exp, fabs, floor, log, sqrt
 from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.losses.loss import SquaredLoss
 from cython.cimports.river_gkmodl._model.losses.statistics import deviation_of, noise_of
+from cython.cimports.river_gkmodl._model.losses.targets import Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
@@ -21,7 +23,7 @@ from cython.cimports.river_gkmodl.tree.node import Node
 from cython.cimports.river_gkmodl.tree.path import Path
 from cython.cimports.river_gkmodl.tree.structs import Forecast
 
-from river_gkmodl._io.state import fields
+from river_gkmodl._io.state import LARGEST, REAL
 from river_gkmodl._model.additive.settings import small_settings
 
 # Bands of the prediction, each this many deviations wide. More of them follow a changing skew
@@ -42,8 +44,6 @@ MOST_FEATURES = cython.declare(cython.int, 500)
 TRUST_RATE = cython.declare(cython.double, 0.03)  # more settles sooner, and jitters
 MOST_PENDING = 4096  # more bears later labels, and takes memory
 
-SAVED = fields("residuals", trust=(0.0, 1.0), usual_contrast=(-1e3, 1e3))
-
 
 @cython.no_gc
 @cython.cclass
@@ -56,7 +56,8 @@ class ResidualQuantiles:
     prediction, and a last one for all.
 
     A label may come long after its row's quantiles were asked for, and the error of that time is
-    the one that users see. So `pending_forecasts` holds the latest ones by their rows' fingerprints.
+    the one that users see. So `pending_forecasts` holds the latest by their fingerprints.
+    A row that is learned again has the error of its first time, which is `last_forecast`.
     """
 
     def __init__(self, half_life: float, max_bytes: float) -> None:
@@ -64,7 +65,7 @@ class ResidualQuantiles:
         self.model = Model(small_settings(SquaredLoss(), memory, 1.0))
         self.model.widen(2)
         self.scored, self.pending_forecasts = Scores(), doubles(0)
-        self.trust, self.usual_contrast = 1.0, 0.0
+        self.trust, self.usual_contrast, self.last_row, self.last_target = 1.0, 0.0, -1.0, 0.0
         self.n_pending = int(min(max(max_bytes / 4096, 1), MOST_PENDING))
         n_tuples = int(min(max(max_bytes / 4096, 16), 64))
         self.summaries: list[Any] = []
@@ -78,8 +79,10 @@ class ResidualQuantiles:
         twin.trust, twin.usual_contrast = self.trust, self.usual_contrast
         return twin
 
-    def assess(self, path: Path, row: Row, forecast: cython.pointer[Forecast]) -> cython.int:
-        forecast.prediction, local = path.blend()[0], 0.0
+    def assess(
+        self, path: Path, row: Row, prediction: float, forecast: cython.pointer[Forecast]
+    ) -> cython.int:
+        forecast.prediction, local = prediction, 0.0
         for i in range(path.length):
             noise = noise_of(cython.cast(Node, path.steps[i].node).model.statistics)
             local += path.steps[i].share * sqrt(noise)
@@ -104,10 +107,13 @@ class ResidualQuantiles:
         error += (1 - share) * cython.cast(Quantiles, pooled).interpolated(level)
         return forecast.prediction + forecast.scale * error
 
-    def promise(self, row: Row, forecast: Forecast) -> cython.int:
+    def remember(self, row: Row, forecast: Forecast) -> cython.int:
+        forecast.fingerprint = row.fingerprint() + 1
+        return self.keep_pending(forecast)
+
+    def keep_pending(self, forecast: Forecast) -> cython.int:
         if self.pending_forecasts.size == 0:
             self.pending_forecasts.resize(self.n_pending * (cython.sizeof(Forecast) // 8))
-        forecast.fingerprint = row.fingerprint() + 1
         self.place_of(forecast.fingerprint)[0] = forecast
         return 0
 
@@ -115,14 +121,28 @@ class ResidualQuantiles:
         place = cython.cast(Py_ssize_t, fingerprint) % self.n_pending
         return cython.cast(cython.pointer[Forecast], self.pending_forecasts.data) + place
 
-    def recall(self, fingerprint: float, forecast: cython.pointer[Forecast]) -> None:
-        """Replace a forecast with the one that was given out for its row, if there is one."""
+    def note_row(self, row: Row, outcome: p_outcome) -> cython.bint:
+        """True if the row is the very one that was learned last."""
+        fingerprint = row.fingerprint()
+        is_repeat: cython.bint = fingerprint == self.last_row and outcome.value == self.last_target
+        self.last_row, self.last_target = fingerprint, outcome.value
+        return is_repeat
+
+    def recall(self, forecast: Forecast) -> None:
+        """Judge the last row by the forecast that was given out for it, or else by this one."""
+        self.last_forecast, fingerprint = forecast, self.last_row + 1
         if (
             self.pending_forecasts.size > 0
-            and self.place_of(fingerprint + 1).fingerprint == fingerprint + 1
+            and self.place_of(fingerprint).fingerprint == fingerprint
         ):
-            forecast[0] = self.place_of(fingerprint + 1)[0]
-            self.place_of(fingerprint + 1).fingerprint = 0.0
+            self.last_forecast = self.place_of(fingerprint)[0]
+            self.place_of(fingerprint).fingerprint = 0.0
+
+    def learn_replayed(self, path: Path, row: Row, outcome: p_outcome, now: float) -> cython.int:
+        forecast = cython.declare(Forecast)
+        self.assess(path, row, path.blend()[0], cython.address(forecast))
+        self.learn_error(forecast, outcome)
+        return self.learn_scale(row, row, forecast, outcome, now)
 
     def learn_scale(
         self, row: Row, spare: Row, forecast: Forecast, outcome: p_outcome, now: float
@@ -174,19 +194,28 @@ class ResidualQuantiles:
             size += cython.cast(Quantiles, item_of(self.summaries, band)).nbytes
         return size
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED)
-        self.model.loss.dump(archive)
-        self.model.dump(archive)
+    def transfer(self, archive: Archive, schema: Schema, target: Target) -> None:
+        archive.attributes(self, "residuals", trust=(0.0, 1.0), usual_contrast=(-1e3, 1e3))
+        archive.attributes(self, "residuals", last_row=(-1.0, 2.0**32), last_target=REAL)
+        self.model.loss.transfer(archive)
+        self.model.transfer(archive, schema, target)
         for summary in self.summaries:
-            summary.dump(archive)
-
-    def load(self, archive: Archive, schema: Any, target: Any) -> None:
-        archive.take_fields(self, SAVED)
-        self.model.loss.load(archive)
-        self.model.load(archive, schema, target)
-        for summary in self.summaries:
-            summary.load(archive)
+            summary.transfer(archive)
+        transfer_forecast(archive, cython.address(self.last_forecast))
+        places = []
+        for place in range(
+            self.n_pending if self.pending_forecasts.size and not archive.is_lean else 0
+        ):
+            if self.place_of(place).fingerprint > 0:
+                places.append(place)
+        forecast: Forecast = self.last_forecast
+        for k in range(archive.integer("residuals.n_pending", len(places))):
+            forecast = forecast if archive.is_reading else self.place_of(places[k])[0]
+            forecast.fingerprint = archive.number(
+                "forecast.fingerprint", forecast.fingerprint, 1, 2.0**32
+            )
+            transfer_forecast(archive, cython.address(forecast))
+            self.keep_pending(forecast)
 
 
 def first_features(row: Row, spare: Row) -> Row:
@@ -199,3 +228,11 @@ def first_features(row: Row, spare: Row) -> Row:
         if row.features.data[k] < MOST_FEATURES:
             spare.append(row.features.data[k], row.values.data[k])
     return spare
+
+
+def transfer_forecast(archive: Archive, forecast: cython.pointer[Forecast]) -> cython.int:
+    """All that is needed to count its error."""
+    forecast.prediction = archive.number("forecast.prediction", forecast.prediction, -LARGEST)
+    forecast.scale = archive.number("forecast.scale", forecast.scale)
+    forecast.band = archive.integer("forecast.band", forecast.band, 0, N_BANDS - 1)
+    return 0

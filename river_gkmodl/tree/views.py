@@ -7,35 +7,36 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._data.derived import is_direction, label_of, source_of
+from river_gkmodl._data.derived import is_direction, source_of
 from river_gkmodl._modl.partitions import naming
 from river_gkmodl._util.text import distinct_names, one_line
+from river_gkmodl.tree.core import TreeCore
 from river_gkmodl.tree.node import Node, walk
 
 MOST_TERMS = 4
 SMALLEST_TERM = 0.1  # of the strongest
 
 
-def feature_label(core: Any, feature: int) -> Any:
+def feature_label(core: TreeCore, feature: int) -> Any:
     """A direction is a sum of the user's features. Terms left out are counted at their centres."""
-    terms, intercept = core.grower.directions.terms(feature)
+    terms, intercept = core.tree.grower.joints.directions.terms(feature)
     if not terms:
-        return label_of(core.schema, feature)
+        return core.schema.label_of(feature)
     terms.sort(key=lambda term: -term[1])
     shown = [term for term in terms[:MOST_TERMS] if term[1] >= SMALLEST_TERM * terms[0][1]]
-    words = [f"{slope:+.3g}·{label_of(core.schema, f)}" for f, _, slope, _ in shown]
+    words = [f"{slope:+.3g}·{core.schema.label_of(f)}" for f, _, slope, _ in shown]
     intercept -= sum(float(f"{slope:.3g}") * centre for _, _, slope, centre in shown)
     words += [f"{intercept:+.6g}", *(["+…"] if len(shown) < len(terms) else [])]
     return " ".join([words[0].removeprefix("+"), *(f"{word[0]} {word[1:]}" for word in words[1:])])
 
 
-def branch_names(core: Any, node: Node) -> list[str]:
+def branch_names(core: TreeCore, node: Node) -> list[str]:
     if is_direction(core.schema.names[node.feature]):  # it is never missing
         return naming.part_names(node.split)
     return naming.branch_names(node.split, node.fallback, core.schema.kind_of(node.feature))
 
 
-def statistics(core: Any, node: Node, below: list[dict[Any, float]]) -> dict[Any, float]:
+def statistics(core: TreeCore, node: Node, below: list[dict[Any, float]]) -> dict[Any, float]:
     """The weight of each class, or the weight and the mean of a number.
 
     A branch without a model adds up those of its children.
@@ -52,10 +53,10 @@ def statistics(core: Any, node: Node, below: list[dict[Any, float]]) -> dict[Any
     return totals
 
 
-def records(core: Any) -> list[dict[str, Any]]:
+def records(core: TreeCore) -> list[dict[str, Any]]:
     """A record per node, parents first."""
-    origins: dict[int, tuple[Any, Any]] = {id(core.root): (None, None)}
-    rows, nodes = [], walk(core.root)
+    origins: dict[int, tuple[Any, Any]] = {id(core.tree.root): (None, None)}
+    rows, nodes = [], walk(core.tree.root)
     stats: dict[int, Any] = {}
     for node in reversed(nodes):
         stats[id(node)] = statistics(core, node, [stats[id(c)] for c in node.children or ()])
@@ -80,7 +81,7 @@ def records(core: Any) -> list[dict[str, Any]]:
     return rows
 
 
-def describe_path(core: Any, x: Any, labels: list[Any] | None) -> str:
+def describe_path(core: TreeCore, x: Any, labels: list[Any] | None) -> str:
     """The path of a row, with each node's probabilities of these labels, or else its number."""
 
     def spell(prediction: Any) -> str:
@@ -101,16 +102,16 @@ def describe_path(core: Any, x: Any, labels: list[Any] | None) -> str:
     return "\n".join([*lines, f"Blend: {spell(blend)}"])
 
 
-def importances(core: Any) -> dict[Any, float]:
+def importances(core: TreeCore) -> dict[Any, float]:
     """A feature that the kept rows do not bring out gets a little, if any node can use it."""
     influences, names = core.influences(), core.schema.names
     uses = np.zeros(len(names))
-    for node in walk(core.root):
+    for node in walk(core.tree.root):
         for feature, (_, gain, _) in node.model.terms.tables().items() if node.model else ():
             uses[feature] += 1 + gain
         if node.children is not None:
             uses[node.feature] += 1
-    uses[core.grower.directions.basis.feature_list()] += 1
+    uses[core.tree.grower.joints.basis.feature_list()] += 1
     uses[[f for f, state in enumerate(core.model.features.states) if state and state.is_weak]] += 1
     totals: dict[Any, float] = collections.defaultdict(float)
     shares = influences / (influences.sum() or 1) + 1e-6 * uses / (uses.sum() or 1)

@@ -1,5 +1,6 @@
 """Dates, tags and words as they come."""
 
+import datetime
 import datetime as dt
 import itertools
 import random
@@ -13,7 +14,16 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from river import datasets
-from streams import CLASSIFIERS, LEARNERS, accuracy, fit, held_out_accuracy, make, output, play
+from streams import (
+    CLASSIFIERS,
+    LEARNERS,
+    accuracy,
+    fit,
+    held_out_accuracy,
+    make,
+    output,
+    play,
+)
 
 import river_gkmodl as gk
 
@@ -205,3 +215,24 @@ def test_an_explanation_names_the_aspects_of_a_date_that_matter():
     rows = [({"at": at}, at.hour < 6 or at.weekday() == 6) for at in moments]
     why = fit(gk.GKModlNaiveBayes(), rows).explain_one({"at": dt.datetime(2025, 3, 2, 4)})
     assert why.parts == {"at": "time of day (-inf, 5.5], weekday {Sunday}"}
+
+
+def test_brands_earn_room_and_ids_do_not():
+    rng = random.Random(0)
+    means = [rng.gauss(0, 2) for _ in range(4000)]
+    brands = [rng.randrange(4000) for _ in range(80_000)]
+    rows = [({"brand": f"b{b}"}, rng.gauss(means[b], 1)) for b in brands]
+    model = fit(gk.GKModlTreeRegressor(), rows)
+    made = [model.predict_one({"brand": f"b{b}"}) for b in range(4000)]
+    assert np.var(np.subtract(made, means)) < 0.25 * np.var(means)
+    noise = fit(gk.GKModlNaiveBayes(), [(x, rng.random() < 0.5) for x, _ in rows])
+    assert noise.feature_table()[0]["size"] <= 1024
+
+
+def test_the_first_of_the_month_is_found():
+    rng, start = random.Random(0), datetime.datetime(2024, 1, 1)
+    moments = [start + datetime.timedelta(hours=hours) for hours in range(0, 16_000, 2)]
+    rows = [({"at": at}, 50 * (at.day == 1) + rng.gauss(0, 5)) for at in moments]
+    model = fit(gk.GKModlTreeRegressor(), rows)
+    first, second = (model.predict_one({"at": datetime.date(2025, 12, d)}) for d in (1, 2))
+    assert first - second == pytest.approx(50, abs=8)

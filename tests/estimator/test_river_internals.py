@@ -1,4 +1,4 @@
-"""The private names of river that the package relies on. A failure here says which one has moved."""
+"""The private names of river that the package relies on. A failure says which one has moved."""
 
 import pathlib
 import pkgutil

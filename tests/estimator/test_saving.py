@@ -13,10 +13,14 @@ import warnings
 
 import deep_objects
 import numpy as np
+import pandas as pd
 import pytest
+from feeds import FEEDS
 from grown_objects import GROWN, answers, drifting
-from saved_objects import FIXTURES, MAKERS, trained, use
-from streams import fit, labelled, mixed, output, play, reloaded
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from saved_objects import FIXTURES, MAKERS, ask, teach, trained, use
+from streams import fit, held_out_accuracy, labelled, mixed, output, play, reloaded
 
 import river_gkmodl as gk
 from river_gkmodl._io import saved as saved_module
@@ -39,6 +43,28 @@ def test_saving_mid_stream_changes_nothing_later(name):
     for start, end in [(0, 1), (1, 30), (30, 700), (700, 1900), (1900, 2600)]:
         saved = copy.deepcopy(saved) if start == 30 else reloaded(saved)
         assert use(saved, rows[start:end]) == use(plain, rows[start:end])
+
+
+@pytest.mark.parametrize("feed", FEEDS)
+@pytest.mark.parametrize("name", MAKERS)
+@settings(max_examples=3)
+@given(moments=st.sets(st.integers(0, 899), min_size=1, max_size=4))
+def test_an_object_saved_at_any_point_goes_on_as_the_original(name, feed, moments):
+    def answers_when_saved_at(moments):
+        thing, waiting, said = MAKERS[name](), [], []
+        for i, (x, y) in enumerate(mixed(900)):
+            thing = reloaded(thing) if i in moments else thing
+            said.append(ask(thing, x))
+            waiting.append((x, y, said[-1]))
+            if feed == "prompt" or (feed == "late" and len(waiting) == 150):
+                teach(thing, *waiting.pop(0))
+            elif len(waiting) == 150:
+                for row in sorted(waiting, key=lambda row: row[1]):
+                    teach(thing, *row)
+                waiting.clear()
+        return said
+
+    assert answers_when_saved_at(moments) == answers_when_saved_at(())
 
 
 def test_a_tree_resumes_while_it_regrows():
@@ -113,7 +139,7 @@ def test_every_format_has_fixtures():
 
 def test_the_deep_regressor_is_in_a_race():
     model = pickle.loads(fixture("format_2_deep")["regressor"][0])
-    assert model.height > 10 and any(node.alternate for node in walk(model._core.root))
+    assert model.height > 10 and any(node.alternate for node in walk(model._core.tree.root))
 
 
 def test_a_direction_of_format_2_reads_as_a_sum_and_freezes():
@@ -126,7 +152,7 @@ def test_a_direction_of_format_2_reads_as_a_sum_and_freezes():
 
 
 def test_the_grown_tree_of_format_1_has_every_kind_of_node():
-    nodes = walk(pickle.loads(fixture("format_1_grown")["tree"][0])._core.root, True)
+    nodes = walk(pickle.loads(fixture("format_1_grown")["tree"][0])._core.tree.root, True)
     assert any(node.alternate for node in nodes) and any(node.model is None for node in nodes)
     assert {node.split.nominal for node in nodes if node.children} == {False, True}
 
@@ -181,6 +207,52 @@ def test_a_clone_with_attributes_takes_new_parameters():
     fading = model.clone({"half_life": 20}, include_attributes=True)
     assert fading.predict_proba_one({}) == model.predict_proba_one({})
     assert fit(fading, [({"a": 1.0}, "new")] * 300).predict_one({}) == "new"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "value"),
+    [
+        ("regressor", "loss", "poisson"),
+        ("tree", "binary_split", False),
+        ("tree", "max_depth", 0),
+        ("PET", "learn_weights", False),
+        ("naive Bayes", "nominal_attributes", ["size"]),
+        ("naive Bayes", "monotonic", {"size": 1}),
+        ("discretizer", "method", "mdlp"),
+        ("summary", "max_tuples", 3),
+        ("policy", "seed", 1),
+        ("pattern features", "method", "equal_frequency"),
+    ],
+)
+def test_a_parameter_that_learning_depends_on_cannot_change(name, parameter, value):
+    with pytest.raises(ValueError, match=f"cannot change {parameter} from"):
+        trained(name).clone({parameter: value}, include_attributes=True)
+    blank = MAKERS[name]().clone({parameter: value}, include_attributes=True)
+    assert getattr(blank, parameter) == value
+
+
+def with_old_keys(name):
+    """A model that hashed midnights and intervals as version 0.2 did, its rows and answers."""
+    data, rows, expected = fixture("format_3_old_keys")[name]
+    return data, [(x | {"band": pd.Interval(*x["band"])}, y) for x, y in rows], expected
+
+
+@pytest.mark.parametrize("name", ["naive Bayes", "tree", "sketched tree", "pattern features"])
+def test_categories_under_the_keys_of_formats_1_and_2_are_found_again(name):
+    data, rows, expected = with_old_keys(name)
+    model = pickle.loads(data)
+    assert [output(model, x) for x, _ in rows] == expected
+
+
+def test_a_model_with_the_keys_of_formats_1_and_2_merges_with_a_new_one():
+    data, rows, _ = with_old_keys("naive Bayes")
+    old = pickle.loads(data)
+    for merged in (reloaded(old).merge(fit(old.clone(), rows)), fit(old.clone(), rows).merge(old)):
+        assert {row["feature"]: row["size"] for row in merged.feature_table()} == {
+            "day": 6,
+            "band": 3,
+        }
+        assert held_out_accuracy(merged, rows) == held_out_accuracy(old, rows) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import tracemalloc
 import warnings
 from fractions import Fraction
 
+import numpy as np
 import pandas as pd
 import pytest
 from streams import CLASSIFIERS, fit, held_out_accuracy, mixed, output, play, priced, reloaded
@@ -50,9 +51,38 @@ def test_the_cap_bounds_all_that_is_allocated_at_any_moment(cls, stream):
     tracemalloc.start()
     try:
         fit(cls(max_size=3), stream(3000))
-        assert tracemalloc.get_traced_memory()[1] < 1.3 * 3 * 2**20
+        assert tracemalloc.get_traced_memory()[1] < 3 * 2**20
     finally:
         tracemalloc.stop()
+
+
+def ten_thousand_numbers(n, seed=0):
+    """Only the feature whose name comes last tells the label."""
+    rng, names = np.random.default_rng(seed), [f"x{j:04}" for j in range(10_000)]
+    for _ in range(n):
+        values = rng.random(10_000).tolist()
+        yield dict(zip(names, values, strict=True)), values[-1] > 0.5
+
+
+@pytest.mark.parametrize("cls", CAPPED)
+def test_the_cap_holds_on_ten_thousand_dense_features(cls):
+    rows = list(ten_thousand_numbers(40))
+    tracemalloc.start()
+    try:
+        fit(cls(max_size=10), rows)
+        assert tracemalloc.get_traced_memory()[1] < 10 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("cls", CAPPED[:2])
+def test_features_that_do_not_fit_take_turns_until_the_useful_one_is_found(cls):
+    table = pd.DataFrame(np.random.default_rng(0).random((1700, 400))).add_prefix("x")
+    rows = list(zip(table.to_dict("records"), table.x99 > 0.5, strict=True))
+    model, by_batch = fit(cls(max_size=0.6), rows[:1500]), cls(max_size=0.6)
+    by_batch.learn_many(table[:1500], table.x99[:1500] > 0.5)
+    assert held_out_accuracy(model, rows[1500:]) > 0.9 and model._raw_memory_usage < 0.6 * 2**20
+    assert play(reloaded(by_batch), rows[1500:]) == play(model, rows[1500:])
 
 
 @pytest.mark.parametrize("cls", CAPPED[:2])
@@ -66,9 +96,9 @@ def test_a_capped_model_forgets_useless_features_and_keeps_the_others(cls, monke
 
 @pytest.mark.parametrize("cls", CAPPED)
 def test_a_batch_equals_the_row_loop_while_features_are_forgotten(cls):
-    rows, model = list(ever_new_words(300)), cls(max_size=0.3)
+    rows, model = list(ever_new_words(300)), cls(max_size=0.6)
     model.learn_many(pd.DataFrame([x for x, _ in rows]), [y for _, y in rows])
-    assert play(model, rows[:50]) == play(fit(cls(max_size=0.3), rows), rows[:50])
+    assert play(model, rows[:50]) == play(fit(cls(max_size=0.6), rows), rows[:50])
 
 
 def test_a_batch_equals_the_row_loop_while_a_refresh_is_spread_over_rows():
@@ -139,7 +169,7 @@ def test_a_signal_stops_a_batch_between_whole_rows(cls):
     X, y, model = pd.DataFrame([x for x, _ in rows]), [y for _, y in rows], cls()
 
     def interrupt(*_):
-        if model._core.clock > 0 and not stops:
+        if model._core.weight_seen > 0 and not stops:
             stops.append(True)
             raise InterruptedError
 
@@ -151,7 +181,7 @@ def test_a_signal_stops_a_batch_between_whole_rows(cls):
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, usual)
-    n_learned = int(model._core.clock)
+    n_learned = int(model._core.weight_seen)
     assert 0 < n_learned < len(rows)
     assert play(model, rows[:200]) == play(fit(cls(), rows[:n_learned]), rows[:200])
 

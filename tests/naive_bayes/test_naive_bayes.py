@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+from feeds import prequential
 from streams import ADDITIVE, accuracy, fit, held_out_accuracy, labelled, mixed
 
 from river_gkmodl import AveragedPETClassifier, GKModlNaiveBayes
-from river_gkmodl._util.prequential import prequential
 
 
 def test_without_weights_it_is_bayes_rule():

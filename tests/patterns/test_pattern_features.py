@@ -2,11 +2,11 @@ import math
 import random
 
 import pytest
+from feeds import prequential
 from river import linear_model, optim
 from streams import accuracy, fit, labelled, mixed
 
 from river_gkmodl import GKModlNaiveBayes
-from river_gkmodl._util.prequential import prequential
 from river_gkmodl.patterns import Interval, Itemizer, PatternFeatures
 
 

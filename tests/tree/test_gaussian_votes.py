@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from streams import accuracy, fit, held_out_accuracy
 
-from river_gkmodl import GKModlTreeClassifier
-from river_gkmodl._model.linear.moments import Moments
+from river_gkmodl import GKModlTreeClassifier, GKModlTreeRegressor
 
 
 def shared_noise(n, seed=0, scale=1.0, offset=0.0):
@@ -21,21 +21,18 @@ def shared_noise(n, seed=0, scale=1.0, offset=0.0):
     return [(dict(zip("abc", x, strict=True)), c) for x, c in zip(points, y.tolist(), strict=True)]
 
 
-@given(st.integers(0, 2**32), st.integers(1, 6), st.integers(0, 4))
-def test_moments_give_numpys_scatter(seed, size, most_apart):
-    rng = np.random.default_rng(seed)
-    points, groups, weights = rng.normal(size=(60, size)), np.arange(60) % 4, rng.random(60) + 0.1
-    moments = Moments(size, most_apart)
-    for point, group, w in zip(points, groups.tolist(), weights, strict=True):
-        moments.update(point, group, w)
-
-    def scatter(rows):
-        covariance = np.cov(points[rows].T, aweights=weights[rows], ddof=0).reshape(size, size)
-        return np.tril(covariance) * weights[rows].sum()
-
-    by_group = [scatter(groups == group) for group in range(4)]
-    found = [moments.scatter(group) for group in range(-2, most_apart)]
-    assert np.allclose(found, [scatter(groups >= 0), sum(by_group), *by_group[:most_apart]])
+@given(st.integers(0, 2**32), st.integers(2, 6))
+def test_the_ridge_has_the_slopes_of_weighted_least_squares(seed, size):
+    rng, model = np.random.default_rng(seed), GKModlTreeRegressor(max_depth=0)
+    points, weights = rng.uniform(-1, 1, (3000, size)), rng.uniform(0.5, 1, 3000)
+    points[:, 0] += points[:, 1] / 2
+    y = points @ rng.choice([-2, -1, 1, 3], size) + rng.normal(0, 0.05, 3000)
+    model.learn_many(pd.DataFrame(points), y, weights)
+    root = np.sqrt(weights)
+    best = np.linalg.lstsq(np.column_stack([points, np.ones(3000)]) * root[:, None], y * root)[0]
+    units = model._core.tree.grower.joints.basis.axis_table()[:, 1]
+    slopes = model._core.model.joint.tables()["slopes"][:, 0] / units
+    assert slopes == pytest.approx(best[:size], abs=0.02)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-9, 0), (1e9, 0), (1, 1e9)])
@@ -90,4 +87,4 @@ def test_memory_is_linear_in_the_features():
 def test_the_plain_tree_has_no_gaussian_votes():
     model = GKModlTreeClassifier(binary_split=False, blend=False)
     assert accuracy(model, shared_noise(2000)) < 0.7
-    assert set(model.to_dataframe()["feature"].dropna()) <= set("abc")
+    assert accuracy(GKModlTreeClassifier(binary_split=False), shared_noise(2000)) > 0.85

@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 from streams import accuracy, fit, held_out_accuracy, labelled, mixed, play, reloaded
 
+import river_gkmodl as gk
 from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
 
 
@@ -75,11 +76,11 @@ def test_max_size_is_a_cap_on_real_memory_and_learning_goes_on(max_size):
 
 def test_a_thousand_levels_predict_pickle_and_copy():
     model = fit(GKModlTreeClassifier(), labelled(checkerboard, 2000, 3))
-    node, grower = model._core.root, model._core.grower
+    node, grower = model._core.tree.root, model._core.tree.grower
     feature, split = node.feature, node.split
     for depth in range(1, 1001):
         node.set_alternate(None, 0.0)
-        node.divide(feature, split, [grower.new_leaf(depth, 0.0) for _ in range(2)], False)
+        node.divide(feature, split, [grower.new_leaf(depth, 0.0) for _ in range(2)])
         node = node.children[1]
     model = reloaded(model)
     assert model.height == len(model.to_dataframe()) // 2 + 1 == 1001 > sys.getrecursionlimit()
@@ -111,3 +112,10 @@ def test_views_agree_with_each_other_and_with_predictions():
         *_, blend, prediction = model.debug_one(x).splitlines()
         assert prediction == f"Prediction: {model.predict_one(x)}"
         assert all(f"P({y}) = {p:.4f}" in blend for y, p in model.predict_proba_one(x).items())
+
+
+def test_the_window_wraps_within_the_cap_and_is_saved():
+    rows = labelled(lambda x: (x["a"] > 0.5) != (x["b"] > 0.3), 30_000, n_features=8, noise=0.05)
+    model = fit(gk.GKModlTreeClassifier(max_size=0.6), rows[:29_000])
+    assert model._raw_memory_usage < 0.6 * 2**20
+    assert play(reloaded(model), rows[29_000:]) == play(model, rows[29_000:])

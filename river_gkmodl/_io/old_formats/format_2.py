@@ -6,11 +6,11 @@ The constants that the two formats depend on are written out here.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from river_gkmodl._io.old_formats.arrays import Arrays
 from river_gkmodl._io.state import State
 
 _OWNERS = {
@@ -46,24 +46,10 @@ class _Row(NamedTuple):
     entries: tuple[tuple[int, float], ...]
 
 
-class _State(dict[str, Any]):
-    def array(self, name: str) -> Any:
-        return np.frombuffer(self.get(name, b""), "<f8")
-
-    def each(self, name: str) -> Iterator[Any]:
-        return iter(self.array(name).tolist())
-
-    def put(self, owner: str, size: int | None = None, /, **fields: Any) -> None:
-        """With a `size`, each value is repeated that often."""
-        for name, values in fields.items():
-            cells = values if size is None else np.full(size, values)
-            self[f"{owner}.{name}"] = np.asarray(cells, "<f8").tobytes()
-
-
 def to_format_3(class_name: str, parameters: State, old: State) -> State:
     if class_name == "PatternFeatures":
         return old | {"itemizer": to_format_3("Itemizer", {}, old["itemizer"])}
-    state = _State()
+    state = Arrays()
     for name, value in old.items():
         owner, dot, field = name.partition(".")
         state[_NAMES.get(name, _OWNERS.get(owner, owner) + dot + field)] = value
@@ -92,7 +78,7 @@ def to_format_3(class_name: str, parameters: State, old: State) -> State:
     return dict(state)
 
 
-def _upgrade_models(state: _State) -> None:
+def _upgrade_models(state: Arrays) -> None:
     state.put("model", len(state.array("model.n_counts")), has_summaries=1)
     state.put("feature", len(state.array("feature.age")), has_term=0)
     state["features.population"] = state["statistics.counts"]
@@ -105,7 +91,7 @@ def _upgrade_models(state: _State) -> None:
         state.put("order", n_orders, first=0, last=0)
 
 
-def _gather_window(state: _State, holds_sums: bool) -> None:
+def _gather_window(state: Arrays, holds_sums: bool) -> None:
     """The reservoir, the leaves' backlogs and the nodes' queues become one window."""
     stores, is_leaf = _stores(state), state.array("node.feature") < 0
     queues = _queues(state, holds_sums)[: len(is_leaf)]
@@ -140,7 +126,7 @@ def _gather_window(state: _State, holds_sums: bool) -> None:
     state.put("tree", n_switches=0)
 
 
-def _stores(state: _State) -> list[list[_Row]]:
+def _stores(state: Arrays) -> list[list[_Row]]:
     heads = zip(
         *(
             state.each(f"store.{name}")
@@ -166,7 +152,7 @@ def _stores(state: _State) -> list[list[_Row]]:
     ]
 
 
-def _queues(state: _State, holds_sums: bool) -> list[list[_Row]]:
+def _queues(state: Arrays, holds_sums: bool) -> list[list[_Row]]:
     """Each model's waiting rows. Its summaries lack them, so they are taken off its population."""
     heads = zip(
         *(state.each(f"queue.{name}") for name in ("labels", "weights", "targets")), strict=True

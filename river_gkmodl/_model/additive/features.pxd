@@ -1,16 +1,18 @@
 cimport cython
+
+from river_gkmodl._data.row cimport Row
+from river_gkmodl._io.archive cimport Archive
 from river_gkmodl._model.additive.settings cimport Settings
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._model.losses.loss cimport Loss
 from river_gkmodl._model.losses.statistics cimport Statistics
-from river_gkmodl._modl.partitions.partition cimport Partition
-from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.scoring.scores cimport Contributions, Scores
 from river_gkmodl._model.scoring.terms cimport Terms
 from river_gkmodl._model.scoring.votes cimport Voter, p_term
+from river_gkmodl._model.window.block cimport Block
+from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._modl.summaries.summary cimport Summary
-from river_gkmodl._model.window.window cimport Block
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class FeatureState:
@@ -46,6 +48,7 @@ cdef class Features:
     cdef Statistics statistics
     cdef Terms terms
     cdef Voter rare_voter
+    cdef int transfer_state(self, Archive archive, FeatureState state) except -1
     cdef int widen(self, int n_counts) except -1
     cdef void widen_votes(self, int n_scores) noexcept
     cpdef FeatureState state(self, int feature)

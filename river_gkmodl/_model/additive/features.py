@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t, p_const_int, p_double, p_void
-from cython.cimports.libc.math import exp2
+from cython.cimports.libc.math import INFINITY, exp2
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._data.row import CATEGORY, DIRECTION, Row
 from cython.cimports.river_gkmodl._data.schema import Schema
@@ -17,20 +18,19 @@ from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, Scores
 from cython.cimports.river_gkmodl._model.scoring.terms import (
     Terms,
-    dump_weight,
-    load_weight,
     merge_weight,
     settle_weight,
     start_weight,
+    transfer_weight,
 )
-from cython.cimports.river_gkmodl._model.scoring.votes import RARE_FEATURES, Term, Weight, p_term
-from cython.cimports.river_gkmodl._model.window.window import Block
+from cython.cimports.river_gkmodl._model.scoring.votes import RARE_FEATURES, Weight, p_term
+from cython.cimports.river_gkmodl._model.window.block import Block
 from cython.cimports.river_gkmodl._modl.partitions.partition import Partition
 from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
 from cython.cimports.river_gkmodl._modl.summaries.cells import count_outcome, p_outcome
 from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._modl.summaries.summary import Summary, add_mapped, lowest_cell
-from cython.cimports.river_gkmodl._util.buffers import doubles, list_bytes, scale
+from cython.cimports.river_gkmodl._util.buffers import doubles, list_bytes, listed, scale
 from cython.cimports.river_gkmodl._util.loops import (
     add_multiple,
     add_to,
@@ -41,9 +41,10 @@ from cython.cimports.river_gkmodl._util.loops import (
     prefetch,
 )
 
-from river_gkmodl._io.state import AMOUNT, COUNT, FLAG, LARGEST, fields
+from river_gkmodl._io.state import AMOUNT, COUNT, FLAG, LARGEST
+from river_gkmodl._model.window.block import FEWEST_CROSSINGS_WHEN_FROZEN
 from river_gkmodl._modl.partitions.monotonic import made_monotonic
-from river_gkmodl._modl.partitions.partition import dump_partition, load_partition
+from river_gkmodl._modl.partitions.partition import transfer_partition
 from river_gkmodl._modl.partitions.steady import steadied
 from river_gkmodl._modl.summaries.quantiles import MODEL_SLACK
 
@@ -56,17 +57,6 @@ RARE_SHARE = cython.declare(cython.double, 0.25)
 # A feature with more categories is an ID, whose values vote before they have earned a group.
 FEWEST_IDS = cython.declare(cython.double, 48)
 MOST_CACHED = cython.declare(cython.int, 60)  # categories; fetching ahead pays only for more
-
-SAVED_STATE = fields(
-    "feature",
-    is_weak=FLAG,
-    age=AMOUNT,
-    n_rows=AMOUNT,
-    refit_at=AMOUNT,
-    gain=AMOUNT,
-    level=(0.0, float("inf")),
-)
-SAVED = fields("features", n_rows=AMOUNT, age=AMOUNT, cursor=COUNT)
 
 
 def new_summary(settings: Settings, kind: cython.int, n_counts: cython.int) -> Summary:
@@ -97,7 +87,7 @@ def count_column(summary: Summary, block: Block, c: cython.int) -> cython.int:
 class FeatureState:
     """One feature's summary, and the partition of it that is in use.
 
-    A weak feature has values with too few rows to earn a cut. They vote from the summary.
+    A weak feature has values with too few rows for MODL to cut. They vote by their shrunk counts.
     So do the categories past those that a partition may group.
     """
 
@@ -202,25 +192,18 @@ class FeatureState:
         self.n_rows += other.n_rows
         self.summary.merge(other.summary, classes)
 
-    def dump(self, archive: Archive, settings: Settings) -> None:
+    def transfer(self, archive: Archive, settings: Settings, n_counts: cython.int) -> None:
+        is_nominal = self.kind == CATEGORY
         # Exports need the names of the categories.
-        is_needed = (
-            self.is_weak or not archive.is_lean or (self.kind == CATEGORY and settings.named)
+        is_needed = self.is_weak or not archive.is_lean or (is_nominal and settings.named)
+        (self.summary if is_needed else new_summary(settings, self.kind, 2)).transfer(archive)
+        self.partition = transfer_partition(
+            archive, self.partition, is_nominal, n_counts, self.summary.holds_sums
         )
-        (self.summary if is_needed else new_summary(settings, self.kind, 2)).dump(archive)
-        dump_partition(archive, self.partition)
-        archive.put_fields(self, SAVED_STATE)
-        if self.kind == CATEGORY:
-            dump_weight(archive, cython.address(self.weak_voter.weight))
-
-    def load(self, archive: Archive, n_counts: cython.int) -> None:
-        self.summary.load(archive)
-        self.partition = load_partition(
-            archive, self.kind == CATEGORY, n_counts, self.summary.holds_sums
-        )
-        archive.take_fields(self, SAVED_STATE)
-        if self.kind == CATEGORY:
-            load_weight(archive, cython.address(self.weak_voter.weight))
+        archive.attributes(self, "feature", is_weak=FLAG, age=AMOUNT, n_rows=AMOUNT)
+        archive.attributes(self, "feature", refit_at=AMOUNT, gain=AMOUNT, level=(0.0, INFINITY))
+        if is_nominal:
+            transfer_weight(archive, cython.address(self.weak_voter.weight))
 
 
 @cython.no_gc
@@ -567,44 +550,51 @@ class Features:
             )
         return 0
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED)
-        archive.put_many("features.population", self.population.data, self.statistics.n_counts)
-        dump_weight(archive, cython.address(self.rare_voter.weight))
-        archive.put("features.n_states", self.n_states)
-        blank = cython.declare(Term)
-        blank.fitted_at = 0.0
-        start_weight(cython.address(blank.voter.weight), self.settings.first_weight)
-        state: FeatureState
-        for state in self.states:
-            if state is not None:
-                term = self.terms.find(state.weak_voter.feature)
-                archive.put("features.numbers", state.weak_voter.feature)
-                archive.put("feature.has_term", term != cython.NULL)
-                term = cython.address(blank) if term == cython.NULL else term
-                archive.put("feature.fitted_at", term.fitted_at)
-                dump_weight(archive, cython.address(term.voter.weight))
-                state.dump(archive, self.settings)
-
-    def load(self, archive: Archive, schema: Schema) -> None:
+    def transfer(self, archive: Archive, schema: Schema) -> None:
         n_counts, lowest = self.statistics.n_counts, lowest_cell(self.statistics.holds_sums)
-        archive.take_fields(self, SAVED)
-        self.population = archive.take_many("features.population", n_counts, lowest, LARGEST)
-        load_weight(archive, cython.address(self.rare_voter.weight))
-        weight = cython.declare(Weight)
-        feature = -1
-        for _ in range(archive.take_int("features.n_states")):
-            feature = archive.take_int("features.numbers", feature + 1, len(schema.names) - 1)
-            state = self.add_state(feature, schema.kinds.data[feature])
-            load_weight(archive, cython.address(weight))
-            state.load(archive, n_counts)
-            self.has_weak |= state.is_weak
-            fitted_at = archive.take("feature.fitted_at")
-            if archive.take_int("feature.has_term", 0, 1) or state.partition is not None:
-                term = self.terms.add(feature, 0.0, feature in self.settings.monotonic)
-                term.voter.weight = weight
-                self.terms.fill(term, state.partition, fitted_at, state.gain)
-        self.measure()
+        archive.attributes(self, "features", n_rows=AMOUNT, age=AMOUNT, cursor=COUNT)
+        archive.cells("features.population", self.population.data, n_counts, lowest, LARGEST)
+        transfer_weight(archive, cython.address(self.rare_voter.weight))
+        feature, last, states = -1, len(schema.names) - 1, self.states_from(0)
+        for k in range(archive.integer("features.n_states", self.n_states)):
+            known = 0 if archive.is_reading else states[k].feature
+            feature = archive.integer("features.numbers", known, feature + 1, last)
+            state = self.state(feature) or self.add_state(feature, schema.kinds.data[feature])
+            self.transfer_state(archive, state)
+        if archive.is_reading:
+            self.measure()
+
+    def transfer_state(self, archive: Archive, state: FeatureState) -> cython.int:
+        """A term's table follows from its partition, so only its weight and time are saved."""
+        feature, weight = state.weak_voter.feature, cython.declare(Weight)
+        term = self.terms.find(feature)
+        start_weight(cython.address(weight), self.settings.first_weight)
+        weight = term.voter.weight if term else weight
+        has_term = archive.flag("feature.has_term", term != cython.NULL)
+        fitted_at = archive.number("feature.fitted_at", term.fitted_at if term else 0.0)
+        transfer_weight(archive, cython.address(weight))
+        state.transfer(archive, self.settings, self.statistics.n_counts)
+        self.has_weak |= state.is_weak
+        if archive.is_reading and (has_term or state.partition is not None):
+            term = self.terms.add(feature, 0.0, feature in self.settings.monotonic)
+            term.voter.weight = weight
+            self.terms.fill(term, state.partition, fitted_at, state.gain)
+        return 0
+
+    def trending_medians(self, block: Block) -> dict[int, float]:
+        """The median of each feature that moves with time, and is now at an end of its summary."""
+        medians = {}
+        for c in range(block.n_columns):
+            feature, size = block.features.data[c], block.size_of(c)
+            state = self.state(feature)
+            is_number = state is not None and state.kind != CATEGORY
+            if is_number and block.is_trending(c, FEWEST_CROSSINGS_WHEN_FROZEN):
+                values, ends = listed(block.values_of(c), size), state.summary.tuples()[0][[0, -1]]
+                median, latest = np.quantile(values, 0.5, method="lower"), values[size - 1]
+                # Kept rows may be a sample, so the latest can fall a little short of the end.
+                if np.abs(ends - latest).min() < abs(latest - median) / 4:
+                    medians[feature] = float(median)
+        return medians
 
 
 NO_STATE = cython.declare(p_void, cython.cast(p_void, None))

@@ -28,7 +28,7 @@ from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, Pace, p_
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_multiple, block_bytes, prefetch
 
-from river_gkmodl._io.state import AMOUNT, fields, require
+from river_gkmodl._io.state import AMOUNT, LARGEST, require
 
 # The most dense rows between refreshes. Fewer keeps an old model fresher, and takes more time.
 LONGEST_GAP = cython.declare(cython.double, 8192)
@@ -38,16 +38,6 @@ HORIZON = 8192
 RESERVOIR_ROWS = 512  # more fit the steady weights better, and take memory
 # A stationary sample is seldom renewed, so it is this much larger, or the weights would overfit it.
 STATIONARY_FACTOR = 8
-
-SAVED = fields(
-    "model",
-    born_at=AMOUNT,
-    now=AMOUNT,
-    faded_at=AMOUNT,
-    age=AMOUNT,
-    pending_rows=AMOUNT,
-    pending_entries=AMOUNT,
-)
 
 
 @cython.no_gc
@@ -161,7 +151,7 @@ class Model:
         return self.joint is not None and self.joint.n_voters > 0
 
     def finds_sorting(self, order: LabelOrder, scored: Scores, outcome: p_outcome) -> cython.bint:
-        """Show `order` a scored row. True if the quick offsets must now be dropped."""
+        """Show `order` a scored row. True if the fast offsets must now be dropped."""
         loss = 0.0
         if order.wants_loss(outcome):
             self.sum_votes(scored, scored.spare, True)
@@ -225,7 +215,7 @@ class Model:
         self.optimiser.step_fast(scored, pace, self.terms.absences, w, share, leaks)
 
     def settle(self, keeps_offsets: cython.bint) -> None:
-        """Leave no quick offsets: make them steady, or drop them."""
+        """Leave no fast offsets: make them steady, or drop them."""
         self.optimiser.settle_biases(keeps_offsets)
         self.terms.settle(keeps_offsets)
         if self.joint is not None:
@@ -281,7 +271,7 @@ class Model:
         return 0
 
     def is_due(self, label: cython.int) -> cython.bint:
-        """Refresh as the rows grow by a share or a class triples, once the rows pay for it."""
+        """Whether the rows have grown by a share or a class has tripled, and repay the time."""
         statistics, n_features = self.statistics, self.pending_entries / max(self.pending_rows, 1.0)
         if self.features is not None:
             if self.features.cursor > 0:
@@ -348,34 +338,31 @@ class Model:
             self.refresh()
             self.settle(False)
 
-    def dump(self, archive: Archive) -> None:
-        archive.put("model.n_counts", self.statistics.n_counts)
-        archive.put("model.has_summaries", self.features is not None)
-        archive.put_fields(self, SAVED)
-        self.statistics.dump(archive)
-        self.optimiser.dump(archive)
-        (self.terms if self.features is None else self.features).dump(archive)
-        self.terms.dump_absences(archive, self.optimiser.n_scores)
-
-    def load(self, archive: Archive, schema: Schema, target: Target) -> None:
+    def transfer(self, archive: Archive, schema: Schema, target: Target) -> None:
         """One that was made with summaries must have been saved with them."""
-        self.widen(archive.take_int("model.n_counts", 0, target.n_counts))
-        require(self.statistics.n_counts != 1 or not self.loss.holds_sums, "a sum is missing")
-        archive.take_fields(self, SAVED)
-        self.statistics.load(archive)
-        self.optimiser.load(archive)
-        if archive.take_int("model.has_summaries", self.features is not None, 1):
-            self.summarise()
-            self.features.load(archive, schema)
+        n_counts = archive.integer("model.n_counts", self.statistics.n_counts, 0, target.n_counts)
+        require(n_counts != 1 or not self.loss.holds_sums, "a sum is missing")
+        self.widen(n_counts)
+        archive.attributes(self, "model", born_at=AMOUNT, now=AMOUNT, faded_at=AMOUNT, age=AMOUNT)
+        archive.attributes(self, "model", pending_rows=AMOUNT, pending_entries=AMOUNT)
+        self.statistics.transfer(archive)
+        self.optimiser.transfer(archive)
+        has_summaries: cython.bint = self.features is not None
+        if archive.integer("model.has_summaries", has_summaries, has_summaries, 1):
+            if archive.is_reading:
+                self.summarise()
+            self.features.transfer(archive, schema)
         else:
-            self.terms.load(archive, schema, self.statistics.n_counts)
-        self.terms.load_absences(archive)
+            self.terms.transfer(archive, schema, n_counts)
+        terms, n_scores = self.terms, self.optimiser.n_scores
+        archive.cells("model.absences", terms.absences, n_scores, -LARGEST, LARGEST)
+        archive.cells("model.steady_absences", terms.steady_absences, n_scores, -LARGEST, LARGEST)
 
 
 @cython.no_gc
 @cython.cclass
 class Trainer:
-    """Trains a lone model: quick offsets on the newest row, steady weights on a reservoir."""
+    """Trains a lone model: fast offsets on the newest row, steady weights on a reservoir."""
 
     def __init__(self, settings: Settings, size: float = 1.0) -> None:
         self.order = LabelOrder(settings.stationary, False)
@@ -404,7 +391,7 @@ class Trainer:
         while self.order.owes_replay():
             self.replay(model, scored, scratch)
         self.keep(model.statistics, row, outcome, error, now)
-        # Weights would learn a few rows by heart, so a sample cut short is replayed less.
+        # The weights would overfit a sample that the cap has cut short, so it is replayed less.
         n_rows, reservoir = model.statistics.n_rows, self.reservoir
         fullness = reservoir.n_rows / min(reservoir.most_rows, 512.0, n_rows + 1)
         fullness = min(fullness, 1.0) if reservoir.is_cramped() else 1.0
@@ -414,7 +401,7 @@ class Trainer:
     def keep(
         self, statistics: Statistics, row: Row, outcome: p_outcome, error: float, now: float
     ) -> cython.int:
-        """A common row that was taken for a rare one is of as much interest as those are."""
+        """A common row that was mistaken for a rare one is kept as often as rare ones are."""
         interest = 1.0
         if outcome.label == statistics.commonest():
             interest += error * (statistics.rarity() - 1)
@@ -430,10 +417,6 @@ class Trainer:
     def nbytes(self) -> Py_ssize_t:
         return cython.sizeof(Trainer) + self.order.nbytes() + self.reservoir.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        self.order.dump(archive)
-        self.reservoir.dump(archive)
-
-    def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
-        self.order.load(archive)
-        self.reservoir.load(archive, n_features, n_counts)
+    def transfer(self, archive: Archive, n_features: int, n_counts: int) -> None:
+        self.order.transfer(archive)
+        self.reservoir.transfer(archive, n_features, n_counts)

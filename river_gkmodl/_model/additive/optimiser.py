@@ -9,11 +9,10 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.settings import Settings
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._model.scoring.terms import (
-    dump_weight,
-    load_weight,
     merge_weight,
     settle_weight,
     start_weight,
+    transfer_weight,
 )
 from cython.cimports.river_gkmodl._model.scoring.votes import (
     Weight,
@@ -26,7 +25,7 @@ from cython.cimports.river_gkmodl._modl.summaries.cells import Pace
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import block_bytes
 
-from river_gkmodl._io.state import AMOUNT, fields
+from river_gkmodl._io.state import AMOUNT
 
 # An L2 penalty on the biases. More calibrates worse; less lets a bias and a rare flag's weight
 # drift apart.
@@ -38,18 +37,16 @@ HYPERGRADIENT_RATE = cython.declare(cython.double, 0.3)  # more adapts sooner, a
 # prompt labels better, and hurts when they come late.
 LOWEST_RATE_SCALE = cython.declare(cython.double, 0.125)
 HIGHEST_RATE_SCALE = cython.declare(cython.double, 1.5)
-# The share of a quick offset that is lost per row. More helps prompt labels, and hurts late ones.
+# The share of a fast offset that is lost per row. More helps prompt labels, and hurts late ones.
 LEAK = cython.declare(cython.double, 0.0007)
-
-SAVED = fields("optimiser", rate_scale=(1e-6, 1e6), squared_hypergradients=AMOUNT)
 
 
 @cython.no_gc
 @cython.cclass
 class Optimiser:
-    """A weight is a steady part, trained on replayed rows, plus a quick offset from the newest.
+    """A weight is a steady part, trained on replayed rows, plus a fast offset from the newest.
 
-    Hypergradient descent scales the quick rates: down while recent steps add to the loss.
+    Hypergradient descent scales the fast rates: down while recent steps add to the loss.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -77,7 +74,7 @@ class Optimiser:
         share: float,
         leaks: cython.bint,
     ) -> None:
-        """Move the quick offsets against a row's errors. `absences` follows the weights.
+        """Move the fast offsets against a row's errors. `absences` follows the weights.
 
         Where a class is rare, a row tells only a `share` of what it would. The squared gradients
         and the weights' offsets then fade that much more slowly, or they would be only noise.
@@ -161,16 +158,11 @@ class Optimiser:
     def nbytes(self) -> cython.Py_ssize_t:
         return block_bytes(cython.sizeof(Optimiser)) + self.buffer.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED)
-        for j in range(self.n_scores):
-            dump_weight(archive, self.biases + j)
-
-    def load(self, archive: Archive) -> None:
+    def transfer(self, archive: Archive) -> None:
         """It must be as wide as the saved one."""
-        archive.take_fields(self, SAVED)
+        archive.attributes(self, "optimiser", rate_scale=(1e-6, 1e6), squared_hypergradients=AMOUNT)
         for j in range(self.n_scores):
-            load_weight(archive, self.biases + j)
+            transfer_weight(archive, self.biases + j)
 
 
 @cython.inline

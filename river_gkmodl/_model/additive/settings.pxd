@@ -27,5 +27,3 @@ cdef class Settings:
     cdef public dict monotonic
     cdef double summary_bytes
     cpdef int values_for(self, int n_counts) noexcept
-    cdef public int digits_in_full
-

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import cython
 from cython.cimports.river_gkmodl._model.losses.loss import AverageLoss, Loss, PetLoss, SoftmaxLoss
 from cython.cimports.river_gkmodl._modl.partitions.partitioner import Partitioner
+from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
 
 from river_gkmodl._modl.partitions.search import CAREFUL, QUICK
 from river_gkmodl._modl.summaries.categories import DEFAULT_DEPTH, DEFAULT_VALUES
 from river_gkmodl._util.arguments import check_flag, check_positive, check_resolution
-from river_gkmodl._util.text import EXACT, READABLE
 
-# A summary of categories opens its whole sketch at one row, and is copied to be resized. So unless
-# it is small, it may take only this share of a cap. More counts more values exactly.
+# A summary of categories allocates its whole sketch at once, and is copied to be resized. So a
+# large one may take only this share of a cap. More counts more values exactly.
 SUMMARY_SHARE = 1.0 / 16
 SMALL_SUMMARY = cython.declare(cython.double, 2**17)
 
-# One whose categories tell something may grow to this share of a cap, and to this many of them.
+# If its categories predict the target, it may grow to this share of a cap, and to this many.
 EARNED_SHARE = 0.3
 MOST_EARNED_VALUES = 2**19
 
@@ -30,7 +29,7 @@ class Settings:
     """0 stands for None in `epsilon`, `half_life` and `max_bytes`.
 
     Partitions are refreshed when the rows have grown by `refresh_share`: less keeps them fresher,
-    and takes more time. `rate_factor` multiplies the quick learning rates. A higher
+    and takes more time. `rate_factor` multiplies the fast learning rates. A higher
     `steady_rate` follows a change sooner, and fits the reservoir's noise more.
     """
 
@@ -72,11 +71,10 @@ class Settings:
         if method == "pet":
             self.loss = PetLoss() if self.learns_weights else AverageLoss()
         self.refresh_share, self.keeps_cuts = refresh_share, keeps_cuts
-        self.digits_in_full = EXACT if keeps_cuts else READABLE  # in the names of intervals
         self.has_weak_votes = self.learns_weights and named and method != "pet"
         # By feature number: 1 if a larger value must favour class 1, and -1 if class 0.
         self.monotonic: dict[int, int] = {}
-        # Half a vote suits features that overlap, and costs little where they do not.
+        # Weights start at one half, which suits correlated features and costs the others little.
         self.first_weight = 0.5 if self.learns_weights else 1.0
         # Higher rates follow a change sooner, and leave more noise in a settled model.
         self.rate = 0.2 * rate_factor
@@ -104,7 +102,7 @@ class Settings:
             n_values //= 2
         return n_values
 
-    def most_values_for(self, summary: Any, bytes_taken: float) -> int:
+    def most_values_for(self, summary: Categories, bytes_taken: float) -> int:
         """The categories that may be counted exactly once they have earned the room.
 
         All summaries together stay within twice the share of one, as a resize needs a copy.

@@ -13,20 +13,17 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.linear.moments import Moments, solve, whiten
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._model.scoring.terms import (
-    dump_weight,
-    load_weight,
     settle_weight,
     start_weight,
+    transfer_weight,
 )
 from cython.cimports.river_gkmodl._model.scoring.votes import JOINT_FEATURES
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.buffers import Ints, doubles, ints, scale
 from cython.cimports.river_gkmodl._util.loops import add_multiple, block_bytes, dot
 
-from river_gkmodl._io.state import AMOUNT, LARGEST, fields
+from river_gkmodl._io.state import AMOUNT, LARGEST
 from river_gkmodl._model.linear.moments import OVERALL, WITHIN_GROUPS
-
-SAVED = fields("joint", age=AMOUNT, solved_at=AMOUNT)
 
 
 @cython.no_gc
@@ -110,28 +107,22 @@ class Joint:
     def nbytes(self) -> Py_ssize_t:
         return block_bytes(cython.sizeof(Joint)) + self.moments.nbytes() + self.solution.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        (Moments(self.moments.size, self.most_apart) if archive.is_lean else self.moments).dump(
-            archive
-        )
-        archive.put("joint.n_voters", self.n_voters)
-        archive.put("joint.n_scores", self.voters[0].n_scores)
-        archive.put_many("joint.solution", self.solution.data, self.solution.size)
-        archive.put_fields(self, SAVED)
-        for v in range(2):
-            dump_weight(archive, cython.address(self.voters[v].weight))
-
-    def load(self, archive: Archive, most_scores: int) -> None:
-        self.moments.load(archive, most_scores)
+    def transfer(self, archive: Archive, most_scores: cython.int) -> None:
+        moments = Moments(self.moments.size, self.most_apart) if archive.is_lean else self.moments
+        moments.transfer(archive, most_scores)
         self.most_apart = self.moments.most_apart
-        self.n_voters = archive.take_int("joint.n_voters", 0, 1 + (self.most_apart > 0))
-        n_scores = archive.take_int("joint.n_scores", self.n_voters > 0, most_scores)
+        self.n_voters = archive.integer(
+            "joint.n_voters", self.n_voters, 0, 1 + (self.most_apart > 0)
+        )
+        n_scores = archive.integer(
+            "joint.n_scores", self.voters[0].n_scores, self.n_voters > 0, most_scores
+        )
         self.voters[0].n_scores = self.voters[1].n_scores = n_scores
         size = self.solution_size() if self.n_voters else 0
-        self.solution = archive.take_many("joint.solution", size, -LARGEST, LARGEST)
-        archive.take_fields(self, SAVED)
+        self.solution = archive.array("joint.solution", self.solution, size, -LARGEST, LARGEST)
+        archive.attributes(self, "joint", age=AMOUNT, solved_at=AMOUNT)
         for v in range(2):
-            load_weight(archive, cython.address(self.voters[v].weight))
+            transfer_weight(archive, cython.address(self.voters[v].weight))
 
 
 def precision_of(whitening: p_const_double, size: cython.int, k: cython.int) -> float:
@@ -152,8 +143,8 @@ def regularise(scatter: p_double, size: cython.int, stride: cython.int, weight: 
         row[i] = max(row[i], 0.0) / weight * (1 + 1e-6) + 1e-4 / (weight + 1) + 1e-9
 
 
-# The most nats that a vote holds against a class. More trusts the Gaussian tails, which data seldom
-# have.
+# A vote's log-likelihood ratio against a class is capped at this, as real data seldom have Gaussian
+# tails.
 LARGEST_GAP = cython.declare(cython.double, 7)
 
 

@@ -12,7 +12,7 @@ cdef class Moments:
     cdef Py_ssize_t n_products(self) noexcept
     cdef int widen(self, int n_groups) except -1
     cdef int add(self, const double* point, int group, double w) except -1
-    cpdef void fade(self, double factor) noexcept
+    cdef void fade(self, double factor) noexcept
     cdef double total(self) noexcept
     cdef void find_mean(self, double* mean) noexcept
     cdef void find_scatter(self, int group, double* matrix) noexcept

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import log, sqrt
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._util.buffers import doubles, doubles_from, scale
+from cython.cimports.river_gkmodl._util.buffers import doubles, scale
 from cython.cimports.river_gkmodl._util.loops import (
     add_multiple,
     add_to,
@@ -99,36 +97,20 @@ class Moments:
         for i in range(self.size if weight > 1e-100 else 0):
             add_multiple(matrix + i * self.size, sums, -sums[i] / weight, i + 1)
 
-    def update(self, point: Any, group: int, w: float) -> None:
-        values = doubles_from(point)
-        values.resize(self.size)
-        self.add(values.data, group, w)
-
-    def scatter(self, group: int) -> Any:
-        matrix = doubles(self.size * (self.size + 1))
-        self.find_scatter(group, matrix.data)
-        return matrix.to_array(self.size * self.size).reshape(self.size, self.size)
-
     def nbytes(self) -> Py_ssize_t:
         arrays = self.weights.nbytes() + self.sums.nbytes() + self.products.nbytes()
         return block_bytes(cython.sizeof(Moments)) + arrays
 
-    def dump(self, archive: Archive) -> None:
-        archive.put("moments.most_apart", self.most_apart)
-        archive.put("moments.n_groups", self.n_groups)
-        archive.put_many("moments.weights", self.weights.data, self.n_groups)
-        archive.put_many("moments.sums", self.sums.data, self.n_groups * self.size)
-        n_cells = min(self.n_groups, self.most_apart + 1) * self.n_products()
-        archive.put_many("moments.products", self.products.data, n_cells)
-
-    def load(self, archive: Archive, most_groups: int) -> None:
-        self.most_apart = archive.take_int("moments.most_apart", 0, 1024)
-        self.n_groups = archive.take_int("moments.n_groups", 0, most_groups)
-        n_cells = min(self.n_groups, self.most_apart + 1) * self.n_products()
+    def transfer(self, archive: Archive, most_groups: cython.int) -> None:
+        self.most_apart = archive.integer("moments.most_apart", self.most_apart, 0, 1024)
+        n_groups = self.n_groups = archive.integer(
+            "moments.n_groups", self.n_groups, 0, most_groups
+        )
+        n_cells = min(n_groups, self.most_apart + 1) * self.n_products()
         low, high = -LARGEST_MOMENT, LARGEST_MOMENT
-        self.weights = archive.take_many("moments.weights", self.n_groups, 0, high)
-        self.sums = archive.take_many("moments.sums", self.n_groups * self.size, low, high)
-        self.products = archive.take_many("moments.products", n_cells, low, high)
+        self.weights = archive.array("moments.weights", self.weights, n_groups, 0, high)
+        self.sums = archive.array("moments.sums", self.sums, n_groups * self.size, low, high)
+        self.products = archive.array("moments.products", self.products, n_cells, low, high)
 
 
 def whiten(matrix: p_double, size: cython.int) -> float:

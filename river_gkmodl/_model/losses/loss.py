@@ -21,29 +21,26 @@ from cython.cimports.river_gkmodl._modl.summaries.summary import Criterion
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_to, total_of
 
-from river_gkmodl._io.state import fields
-from river_gkmodl._util.tuning import tuned
-
-# The m of each part's m-estimate. More tames small parts, and is slower to believe a pure one.
+# The m of each part's m-estimate. More steadies small parts, and is slower to believe a pure one.
 SMOOTHING_ROWS = 4.0
 
 # Imagined rows per class in a weak vote. More makes one sighting count for less.
 WEAK_SMOOTHING = cython.declare(cython.double, 0.25)
 # The rows over which the noise is measured. More is steadier, and slower to follow a change.
 NOISE_MEMORY = cython.declare(cython.double, 1024)
-# A step follows an error up to this many deviations, plus the mean of what is clipped off. So it
-# resists an outlier, and is still right on average.
-CLIPPED_DEVIATIONS = cython.declare(cython.double, tuned("CLIPPED_DEVIATIONS", 4))
+# Errors are clipped at this many deviations, as in Huber's loss, to resist outliers. The mean of
+# what is clipped off is added back, so that predictions stay unbiased.
+CLIPPED_DEVIATIONS = cython.declare(cython.double, 4)
 TRIMMED_MEMORY = cython.declare(cython.double, 8192)  # rows
-# Nats. A split on numbers costs little if it is wrong, as the parent goes on predicting.
+# The nats that a split pays, beside the choice of its feature. For a regressor it is a constant, as
+# the parent goes on predicting if the split is wrong. For classes it is this multiple of ln N,
+# since the leaf tests for a split again and again.
 NUMERIC_SPLIT_PRICE = cython.declare(cython.double, 3.0)
 MOMENT_PRICE = cython.declare(cython.double, 1.5)
 
-# A row with a number adds at most this to a lead, or a passing season would replace a subtree.
+# One row of a regressor adds at most this many nats to an alternate's lead. Without the cap, a
+# passing season would replace a subtree.
 NUMERIC_LEAD_SHARE = cython.declare(cython.double, 0.2)
-
-SAVED = fields("loss", smoothing=(1e-9, 1e9))
-SAVED_OF_NUMBERS = fields("loss", repetition=(1.0, 16.0))
 
 
 @cython.no_gc
@@ -67,7 +64,7 @@ class Loss:
         raise NotImplementedError
 
     def split_price(self, statistics: Statistics) -> float:
-        """The nats that a leaf pays for the moment at which it splits."""
+        """The nats that a leaf pays for having tested for a split many times."""
         return 0.0
 
     def n_scores(self, n_counts: cython.int) -> cython.int:
@@ -135,7 +132,7 @@ class Loss:
     def lead(
         self, statistics: Statistics, first: float, second: float, outcome: p_outcome
     ) -> float:
-        """What one row adds to the lead of a forecaster in a race."""
+        """What one row adds to the log-likelihood ratio of two forecasters."""
         return min(outcome.w, 1.0) * self.advantage(statistics, first, second, outcome)
 
     def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
@@ -155,11 +152,8 @@ class Loss:
     def inherit(self, statistics: Statistics, parent: Statistics) -> None:
         """Give a new node what it cannot learn from kept rows."""
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED)
-
-    def load(self, archive: Archive) -> None:
-        archive.take_fields(self, SAVED)
+    def transfer(self, archive: Archive) -> None:
+        archive.attributes(self, "loss", smoothing=(1e-9, 1e9))
 
 
 @cython.no_gc
@@ -481,11 +475,8 @@ class SquaredLoss(Loss):
         square = (forecast - outcome.value) * (forecast - outcome.value)
         return square / (square + noise_of(statistics) + 1e-200)
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED + SAVED_OF_NUMBERS)
-
-    def load(self, archive: Archive) -> None:
-        archive.take_fields(self, SAVED + SAVED_OF_NUMBERS)
+    def transfer(self, archive: Archive) -> None:
+        archive.attributes(self, "loss", smoothing=(1e-9, 1e9), repetition=(1.0, 16.0))
 
 
 @cython.no_gc
@@ -512,7 +503,7 @@ class PoissonLoss(SquaredLoss):
         return 0
 
     def imagined(self, weight: float) -> float:
-        """A rare event needs many rows to show a rate, so they grow with the rows at hand."""
+        """The rows of the gamma prior. They grow with the data, as a rare event's rate is noisy."""
         return self.smoothing + sqrt(max(weight, 0.0)) / 4
 
     def leave_out(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import cython
 from cython import Py_ssize_t
 from cython.cimports.libc.math import log, sqrt
@@ -19,19 +17,14 @@ from cython.cimports.river_gkmodl._modl.summaries.summary import add_mapped, low
 from cython.cimports.river_gkmodl._util.buffers import doubles, listed, scale
 from cython.cimports.river_gkmodl._util.loops import block_bytes, total_of
 
-from river_gkmodl._io.state import AMOUNT, REAL, fields
+from river_gkmodl._io.state import AMOUNT, LARGEST, REAL
 
-# Higher odds, or a higher bound, fit a rare class sooner, and overfit the few rows kept of it.
+# Classes whose odds are below these are oversampled in replays, by up to this factor. More fits a
+# rare class sooner, and overfits the few rows kept of it.
 USUAL_ODDS = cython.declare(cython.double, 0.2)
 HIGHEST_RARITY = cython.declare(cython.double, 100)
 # Imagined rows of each class in the prior. More is slower to believe that a class is rare.
 PRIOR_ROWS = 0.5
-
-SAVED = fields("statistics", n_rows=AMOUNT)
-SAVED_OF_CLASSES = fields("statistics", prior_rows=(1e-9, 1e9))
-SAVED_OF_NUMBERS = fields(
-    "statistics", squares=AMOUNT, deviation=AMOUNT, noise=AMOUNT, trimmed=REAL
-)
 
 
 @cython.no_gc
@@ -103,21 +96,13 @@ class Statistics:
     def nbytes(self) -> Py_ssize_t:
         return block_bytes(cython.sizeof(NumberStatistics)) + self.vectors.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, self.saved_fields())
-        archive.put_many("statistics.counts", self.counts, self.n_counts)
-        archive.put_many("statistics.fitted_counts", self.fitted_counts, self.n_counts)
-
-    def load(self, archive: Archive) -> None:
+    def transfer(self, archive: Archive) -> None:
         """It must be as wide as the saved one."""
-        archive.take_fields(self, self.saved_fields())
-        n, lowest = self.n_counts, lowest_cell(self.holds_sums)
-        archive.take_cells("statistics.counts", self.counts, n, 1, 1, lowest)
-        archive.take_cells("statistics.fitted_counts", self.fitted_counts, n, 1, 1, lowest)
+        n_counts, lowest = self.n_counts, lowest_cell(self.holds_sums)
+        archive.attributes(self, "statistics", n_rows=AMOUNT)
+        archive.cells("statistics.counts", self.counts, n_counts, lowest, LARGEST)
+        archive.cells("statistics.fitted_counts", self.fitted_counts, n_counts, lowest, LARGEST)
         self.derive()
-
-    def saved_fields(self) -> Any:
-        return SAVED
 
 
 @cython.no_gc
@@ -150,8 +135,9 @@ class ClassStatistics(Statistics):
             return 1.0
         return min(USUAL_ODDS * common / rare, HIGHEST_RARITY)
 
-    def saved_fields(self) -> Any:
-        return SAVED + SAVED_OF_CLASSES
+    def transfer(self, archive: Archive) -> None:
+        archive.attributes(self, "statistics", prior_rows=(1e-9, 1e9))
+        Statistics.transfer(self, archive)
 
 
 @cython.no_gc
@@ -192,5 +178,8 @@ class NumberStatistics(Statistics):
         self.deviation = sqrt(self.squares / max(self.total(), 1e-300))
         Statistics.mark_fitted(self)
 
-    def saved_fields(self) -> Any:
-        return SAVED + SAVED_OF_NUMBERS
+    def transfer(self, archive: Archive) -> None:
+        archive.attributes(
+            self, "statistics", squares=AMOUNT, deviation=AMOUNT, noise=AMOUNT, trimmed=REAL
+        )
+        Statistics.transfer(self, archive)

@@ -16,7 +16,7 @@ from cython.cimports.river_gkmodl._util.buffers import doubles, enlist, index_by
 from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl._util.values import is_missing, to_number
 
-from river_gkmodl._io.state import AMOUNT, FLAG, fields, require
+from river_gkmodl._io.state import AMOUNT, FLAG, require
 from river_gkmodl._util.arguments import is_number
 from river_gkmodl._util.values import sort_key
 from river_gkmodl._util.warning import warn_caller
@@ -76,13 +76,8 @@ class Labels:
     def nbytes(self) -> cython.Py_ssize_t:
         return cython.sizeof(Labels) + index_bytes(len(self.labels))
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_object("labels", list(self.labels))
-
-    def load(self, archive: Archive) -> None:
-        labels = archive.take_object("labels")
-        require(type(labels) is list, "labels")
-        for number, label in enumerate(labels):
+    def transfer(self, archive: Archive) -> None:
+        for number, label in enumerate(archive.items("labels", self.labels)):
             require(self.add(label) == number, "a label is repeated")
 
 
@@ -196,7 +191,7 @@ class Target:
         return 0
 
     def winsorize(self, outcome: cython.pointer[Outcome]) -> None:
-        """Turn an admitted outcome into what the model learns, once for each time that it does."""
+        """Clip an admitted outcome if it is an outlier. Call it each time that one is learned."""
 
     def finish(
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
@@ -297,12 +292,8 @@ class Classes(Target):
     def nbytes(self) -> Py_ssize_t:
         return cython.sizeof(Classes) + self.classes.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        self.classes.dump(archive)
-
-    def load(self, archive: Archive) -> None:
-        self.classes = Labels()
-        self.classes.load(archive)
+    def transfer(self, archive: Archive) -> None:
+        self.classes.transfer(archive)
         self.n_counts = self.n_scores = len(self.classes.labels)
 
 
@@ -323,23 +314,19 @@ def _is_fraction(label: Any) -> bool:
 
 
 LARGEST_TARGET = cython.declare(cython.double, 1e40)  # so that sums of squares stay finite
-FIRST_ROWS = cython.declare(cython.double, 8)  # before which there is no telling what is wild
-# A young range is widened as if for this many rows. More clips less of a heavy tail early on, and
-# lets an early wild value weigh more.
+FIRST_ROWS = cython.declare(cython.double, 8)  # which are too few to tell an outlier by
+# The range of the first rows is too narrow, so it is widened until this many have come. More clips
+# less of a heavy tail, and lets an early outlier weigh more.
 SETTLED_ROWS = cython.declare(cython.double, 100)
 
-# A value is wild this many ranges away. Fewer clips the heavy tails of real amounts.
+# A value this many ranges away is an outlier. Fewer would clip the heavy tails of real amounts.
 WILD_RANGES = cython.declare(cython.double, 10)
-# Three wild values within this many rows are real. More also believes a frequent placeholder.
+# Three outliers within this many rows are a new level. More would believe a frequent placeholder.
 CLOSE_ROWS = cython.declare(cython.double, 500)
 LEAST_RATE = cython.declare(cython.double, 1e-12)  # that is ever predicted on a log scale
 # How far past the values seen a prediction may go, as a share of their range. More follows a
 # trend further ahead, and extrapolates further wrong.
 LONGEST_REACH = cython.declare(cython.double, 0.25)
-
-SAVED = fields(
-    "numbers", origin=(-1e40, 1e40), n_seen=AMOUNT, n_wild=AMOUNT, wild_since=AMOUNT, are_whole=FLAG
-)
 
 
 @cython.no_gc
@@ -469,13 +456,8 @@ class Numbers(Target):
     def nbytes(self) -> Py_ssize_t:
         return cython.sizeof(Numbers)
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED)
-        archive.put_many("numbers.lowest", self.lowest, 3)
-        archive.put_many("numbers.highest", self.highest, 3)
-
-    def load(self, archive: Archive) -> None:
-        archive.take_fields(self, SAVED)
-        for rank in range(3):
-            self.lowest[rank] = archive.take("numbers.lowest", -INFINITY, INFINITY)
-            self.highest[rank] = archive.take("numbers.highest", -INFINITY, INFINITY)
+    def transfer(self, archive: Archive) -> None:
+        archive.attributes(self, "numbers", origin=(-1e40, 1e40), n_seen=AMOUNT, are_whole=FLAG)
+        archive.attributes(self, "numbers", n_wild=AMOUNT, wild_since=AMOUNT)
+        archive.cells("numbers.lowest", self.lowest, 3, -INFINITY, INFINITY)
+        archive.cells("numbers.highest", self.highest, 3, -INFINITY, INFINITY)

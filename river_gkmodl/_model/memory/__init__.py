@@ -1,1 +1,1 @@
-"""The memory cap, and what gives way to it."""
+"""The memory cap, and how a model shrinks to fit it."""

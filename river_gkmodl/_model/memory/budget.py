@@ -1,4 +1,4 @@
-"""The dialogue between the layers: under a memory cap, MODL says which summaries may be large."""
+"""Sharing a memory cap among the summaries, in favour of features with a high MODL level."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from river_gkmodl._model.additive.model import Model
 from river_gkmodl._util.warning import warn_caller
 
 # Enough for MODL to notice a starved feature that starts to matter.
@@ -14,7 +15,7 @@ FEWEST_ENTRIES = 8
 FILL = 0.94
 
 
-def share_memory(model: Any, budget: float) -> None:
+def share_memory(model: Model, budget: float) -> None:
     """Resize the summaries so that the model fits in `budget` bytes, if any sizes can."""
     states = model.features.states_from(FEWEST_ENTRIES)
     for _ in range(4 if states else 0):  # costs are estimates, so a plan can overshoot
@@ -30,7 +31,7 @@ def share_memory(model: Any, budget: float) -> None:
         model.refresh()  # partitions of categories shrink with their summaries
 
 
-def _plan(model: Any, states: list[Any], budget: float) -> list[int]:
+def _plan(model: Model, states: list[Any], budget: float) -> list[int]:
     """Capacities in proportion to each feature's priority, as large as the budget allows."""
     settings, summaries = model.settings, [state.summary for state in states]
     nominal = np.array([summary.nominal for summary in summaries])

@@ -29,7 +29,7 @@ MOST_NEW_FEATURES = cython.declare(cython.int, 10_000)
 def usable_bytes(max_bytes: float, schema: Schema, n_counts: cython.int) -> float:
     share = SCRATCH_SHARE + min(GAPS_PER_CLASS * n_counts, MOST_GAPS)
     scratch = share * max_bytes + SCRATCH_PER_FEATURE * len(schema.names)
-    return max_bytes - max(scratch - FREE_SCRATCH, 0.0) - ESTIMATOR_BYTES
+    return max_bytes - min(scratch, 2 * max(scratch - FREE_SCRATCH, 0.0)) - ESTIMATOR_BYTES
 
 
 def nears_feature_limit(schema: Schema) -> cython.bint:
@@ -52,19 +52,27 @@ def has_many_rare(features: Features) -> cython.bint:
     return 4 * rare_bytes > features.state_bytes and features.n_states > FEWEST_TO_FORGET
 
 
-def usefulness_in(features: Features, n_features: cython.int) -> Any:
-    """A rare feature's gain, and a little for each of its rows. Infinite for a common one."""
+def usefulness_in(features: Features, schema: Schema, is_over: cython.bint) -> Any:
+    """A rare feature's gain, and a little for each of its rows. Infinite for a common one.
+
+    While others wait for a turn, those that have told nothing for longest go first. One that has
+    told something goes only if the model `is_over` its cap.
+    """
+    n_features: cython.int = len(schema.names)
     result = doubles(n_features)
     for feature in range(n_features):
         state = features.state(feature)
-        if state is not None:
+        if state is not None and schema.has_turned_away:
+            told = state.gain if is_over else INFINITY
+            result.data[feature] = told if state.gain > 0 else -state.n_rows
+        elif state is not None:
             result.data[feature] = (
                 state.gain + state.n_rows if features.is_rare(state) else INFINITY
             )
     return result.to_array(n_features)
 
 
-def least_useful(schema: Any, usefulness: Any) -> set[int]:
+def least_useful(schema: Schema, usefulness: Any) -> set[int]:
     """The features to forget: among too many tags if there are any, or else among all."""
     candidates = np.array(schema.take_crowded_tags() or range(len(usefulness)), int)
     candidates = candidates[np.isfinite(usefulness[candidates])]

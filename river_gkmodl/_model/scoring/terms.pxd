@@ -42,5 +42,4 @@ cdef class Terms:
 cdef void start_weight(p_weight weight, double value) noexcept
 cdef void settle_weight(p_weight weight, bint keeps_offset) noexcept
 cdef void merge_weight(p_weight weight, p_weight other, double share) noexcept
-cdef int dump_weight(Archive archive, p_weight weight) except -1
-cdef int load_weight(Archive archive, p_weight weight) except -1
+cdef int transfer_weight(Archive archive, p_weight weight) except -1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Any
 
 import cython
@@ -30,7 +31,7 @@ from cython.cimports.river_gkmodl._util.buffers import doubles, listed
 from cython.cimports.river_gkmodl._util.loops import block_bytes, prefetch
 
 from river_gkmodl._io.state import LARGEST
-from river_gkmodl._modl.partitions.partition import dump_partition, load_partition
+from river_gkmodl._modl.partitions.partition import transfer_partition
 
 # A row is left out of a count up to this many times its weight. More is truer, and slower.
 MOST_LEFT_OUT = cython.declare(cython.double, 128)
@@ -43,7 +44,7 @@ class Terms:
 
     `absences` sums the votes of a row with every feature missing. A present feature swaps its
     share of that for its own vote, so a row costs time only for the features it has.
-    `steady_absences` is the same without the quick offsets.
+    `steady_absences` is the same without the fast offsets.
     """
 
     def __init__(self, loss: Loss) -> None:
@@ -99,7 +100,7 @@ class Terms:
     ) -> None:
         """Make the collected votes on a row of that time what they would be without its count.
 
-        Cuts that have not paid their price may be there only for that row, so they get no vote.
+        A cut without a MODL gain may be there only because of that row, so it gets no vote.
         """
         for k in range(scored.n_votes):
             vote = scored.votes + k
@@ -214,7 +215,7 @@ class Terms:
             settle_weight(cython.address(self.items[i].voter.weight), keeps_offsets)
         self.sum_absences()
 
-    def mute(self, features: Any) -> None:
+    def mute(self, features: Container[int]) -> None:
         for i in range(self.size):
             if self.items[i].voter.feature in features:
                 start_weight(cython.address(self.items[i].voter.weight), 0.0)
@@ -262,35 +263,24 @@ class Terms:
         own = block_bytes(cython.sizeof(Terms)) + self.buffer.nbytes() + self.sums.nbytes()
         return own + self.block_bytes + 8 * self.size
 
-    def dump(self, archive: Archive) -> None:
+    def transfer(self, archive: Archive, schema: Schema, n_counts: cython.int) -> None:
         """For a model that has no summaries. Those save their own partitions."""
-        archive.put("terms.size", self.size)
-        for i in range(self.size):
-            term = self.items + i
-            archive.put("terms.features", term.voter.feature)
-            archive.put("terms.fitted_at", term.fitted_at)
-            archive.put("terms.gains", term.gain)
-            dump_partition(archive, self.partition_of(term))
-            dump_weight(archive, cython.address(term.voter.weight))
-
-    def load(self, archive: Archive, schema: Schema, n_counts: cython.int) -> None:
-        feature = -1
-        for _ in range(archive.take_int("terms.size")):
-            feature = archive.take_int("terms.features", feature + 1, len(schema.names) - 1)
-            is_nominal = schema.kind_of(feature) == CATEGORY
-            partition = load_partition(archive, is_nominal, n_counts, self.loss.holds_sums)
-            term = self.add(feature, 0.0, False)
-            self.fill(term, partition, archive.take("terms.fitted_at"), archive.take("terms.gains"))
-            load_weight(archive, cython.address(term.voter.weight))
-
-    def dump_absences(self, archive: Archive, n_scores: cython.int) -> None:
-        archive.put_many("model.absences", self.absences, n_scores)
-        archive.put_many("model.steady_absences", self.steady_absences, n_scores)
-
-    def load_absences(self, archive: Archive) -> None:
-        n = self.n_scores
-        archive.take_cells("model.absences", self.absences, n, 1, 1, -LARGEST)
-        archive.take_cells("model.steady_absences", self.steady_absences, n, 1, 1, -LARGEST)
+        feature, last = -1, len(schema.names) - 1
+        for i in range(archive.integer("terms.size", self.size)):
+            known = 0 if archive.is_reading else self.items[i].voter.feature
+            feature = archive.integer("terms.features", known, feature + 1, last)
+            term = self.add(feature, 0.0, False) if archive.is_reading else self.items + i
+            fitted_at = archive.number("terms.fitted_at", term.fitted_at)
+            gain, is_nominal = (
+                archive.number("terms.gains", term.gain),
+                schema.kind_of(feature) == CATEGORY,
+            )
+            partition = transfer_partition(
+                archive, self.partition_of(term), is_nominal, n_counts, self.loss.holds_sums
+            )
+            transfer_weight(archive, cython.address(term.voter.weight))
+            if archive.is_reading:
+                self.fill(term, partition, fitted_at, gain)
 
 
 @cython.inline
@@ -303,7 +293,7 @@ def cast_vote(term: p_term, value: float, scored: Scores) -> cython.void:
 
 
 def settle_weight(weight: p_weight, keeps_offset: cython.bint) -> None:
-    """Leave no quick offset: make it steady, or drop it."""
+    """Leave no fast offset: make it steady, or drop it."""
     weight.value = weight.steady = weight.value if keeps_offset else weight.steady
     weight.recent_steps = 0.0
 
@@ -321,18 +311,14 @@ def merge_weight(weight: p_weight, other: p_weight, share: float) -> None:
     weight.steady_squared_gradients += share * gap
 
 
-def dump_weight(archive: Archive, weight: p_weight) -> cython.int:
-    archive.put("weight.value", weight.value)
-    archive.put("weight.squared_gradients", weight.squared_gradients)
-    archive.put("weight.steady", weight.steady)
-    archive.put("weight.steady_squared_gradients", weight.steady_squared_gradients)
-    return archive.put("weight.recent_steps", weight.recent_steps)
-
-
-def load_weight(archive: Archive, weight: p_weight) -> cython.int:
-    weight.value = archive.take("weight.value", -LARGEST)
-    weight.squared_gradients = archive.take("weight.squared_gradients", 1e-300)
-    weight.steady = archive.take("weight.steady", -LARGEST)
-    weight.steady_squared_gradients = archive.take("weight.steady_squared_gradients", 1e-300)
-    weight.recent_steps = archive.take("weight.recent_steps", -LARGEST)
+def transfer_weight(archive: Archive, weight: p_weight) -> cython.int:
+    weight.value = archive.number("weight.value", weight.value, -LARGEST)
+    weight.steady = archive.number("weight.steady", weight.steady, -LARGEST)
+    weight.recent_steps = archive.number("weight.recent_steps", weight.recent_steps, -LARGEST)
+    weight.squared_gradients = archive.number(
+        "weight.squared_gradients", weight.squared_gradients, 1e-300
+    )
+    weight.steady_squared_gradients = archive.number(
+        "weight.steady_squared_gradients", weight.steady_squared_gradients, 1e-300
+    )
     return 0

@@ -9,9 +9,9 @@ cdef enum:
     RARE_FEATURES = -2
 
 cdef struct Weight:
-    double value  # the steady part plus the quick offset
+    double value  # the steady part plus the fast offset
     double steady
-    double squared_gradients  # AdaGrad's fading sum for the quick steps
+    double squared_gradients  # AdaGrad's fading sum for the fast steps
     double recent_steps  # the fading sum of those steps, for the hypergradient
     double steady_squared_gradients
 

@@ -1,4 +1,4 @@
-"""The one account of the order of the labels, and the schedule of training that follows from it."""
+"""Detecting labels that were sorted, and the schedule of training that follows from that."""
 
 from __future__ import annotations
 
@@ -10,46 +10,29 @@ from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import block_bytes, total_of
 
-from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, REAL, fields
-from river_gkmodl._util.tuning import tuned
+from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, REAL
 
-# The mean losses per run that mean sorting. Fewer catches shorter files, and more real runs.
-SUSPICIOUS_COST = cython.declare(cython.double, tuned("SUSPICIOUS_COST", 7))
-# A run counts for at most this many, so that a few long ones do not decide.
+# Labels look sorted once the mean loss of a run passes this. A lower limit catches shorter files,
+# and mistakes more real runs for them.
+SUSPICIOUS_COST = cython.declare(cython.double, 7)
+# A run's loss is capped at this, so that a few long runs do not decide.
 MAX_RUN_LOSS = cython.declare(cython.double, 20)
 # The runs in the mean. More is steadier, and slower to notice a new way of reporting.
 RUN_MEMORY = cython.declare(cython.double, 48)
 # How far the lengths of regular runs may differ. More suits files of uneven size, and real runs.
 REGULAR_RATIO = cython.declare(cython.double, 1.7)
-# Files with only a few rare rows cost little, so a regular run this long counts as the dearest.
+# A file with few rare rows has a low loss, so a regular run this long gets the highest loss.
 LONG_RUN = cython.declare(cython.double, 100)
-# Two runs in a row that cost this much count as sorting at once, for the next few runs. Less
-# catches a single sorted file sooner, and gives up on real bursts.
-COSTLY_RUN = cython.declare(cython.double, tuned("COSTLY_RUN", 80))
+# Two runs in a row with this much loss count as sorting at once, for the next few runs. A lower
+# limit catches a single sorted file sooner, and mistakes real bursts for one.
+COSTLY_RUN = cython.declare(cython.double, 80)
 RUNS_TO_WAIT = cython.declare(cython.double, 3)
 # The steady loss is found for one row in this many of a run, as each costs a prediction.
 PROBE_GAP = cython.declare(cython.int, 4)
-# While the quick offsets help, each of a model's first rows brings a replay. That falls off to the
-# lowest rate. More of either fits the steady weights sooner, and takes time.
+# Each of a model's first rows brings one replay, and later rows bring fewer, down to the lowest
+# rate. More replays fit the steady weights sooner, and take time.
 YOUNG_ROWS = cython.declare(cython.double, 450)
 LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.08)
-
-SAVED = fields(
-    "order",
-    sees_sorting=FLAG,
-    run_length=(0.0, 2.0**53),
-    run_cost=AMOUNT,
-    previous_cost=AMOUNT,
-    previous_length=AMOUNT,
-    suspicion=AMOUNT,
-    n_runs=AMOUNT,
-    n_to_wait=AMOUNT,
-    n_rounds=AMOUNT,
-    rows_in_round=AMOUNT,
-    credit=(0.0, 100.0),
-    first=REAL,
-    last=REAL,
-)
 
 
 @cython.no_gc
@@ -75,7 +58,7 @@ class LabelOrder:
         self.last_lengths = doubles(0)
 
     def follows_newest(self) -> cython.bint:
-        """Whether the quick offsets may follow the newest row."""
+        """Whether the fast offsets may follow the newest row."""
         return not (self.stationary or self.sees_sorting)
 
     def wants_loss(self, outcome: p_outcome) -> cython.bint:
@@ -84,7 +67,7 @@ class LabelOrder:
         return is_probed and outcome.label == self.label and not self.of_numbers
 
     def observe(self, outcome: p_outcome, loss: float) -> cython.bint:
-        """True if the quick offsets must now be dropped."""
+        """True if the fast offsets must now be dropped."""
         followed_newest = self.follows_newest()
         if self.of_numbers:
             self.observe_number(outcome.value)
@@ -168,14 +151,12 @@ class LabelOrder:
     def nbytes(self) -> Py_ssize_t:
         return block_bytes(cython.sizeof(LabelOrder)) + self.last_lengths.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED)
-        archive.put("order.n_classes", self.last_lengths.size)
-        archive.put_many("order.last_lengths", self.last_lengths.data, self.last_lengths.size)
-        archive.put("order.label", self.label)
-
-    def load(self, archive: Archive) -> None:
-        archive.take_fields(self, SAVED)
-        n_classes = archive.take_int("order.n_classes")
-        self.last_lengths = archive.take_many("order.last_lengths", n_classes, 0, LARGEST)
-        self.label = archive.take_int("order.label", -1, n_classes - 1)
+    def transfer(self, archive: Archive) -> None:
+        archive.attributes(self, "order", sees_sorting=FLAG, suspicion=AMOUNT, n_to_wait=AMOUNT)
+        archive.attributes(self, "order", run_length=(0.0, 2.0**53), run_cost=AMOUNT, n_runs=AMOUNT)
+        archive.attributes(self, "order", previous_length=AMOUNT, previous_cost=AMOUNT)
+        archive.attributes(self, "order", n_rounds=AMOUNT, rows_in_round=AMOUNT)
+        archive.attributes(self, "order", credit=(0.0, 100.0), first=REAL, last=REAL)
+        size = archive.integer("order.n_classes", self.last_lengths.size)
+        self.last_lengths = archive.array("order.last_lengths", self.last_lengths, size, 0, LARGEST)
+        self.label = archive.integer("order.label", self.label, -1, size - 1)

@@ -18,9 +18,9 @@ cdef class Sampler:
 @cython.final
 cdef class Stratum:
     cdef Rows rows
-    cdef double n_seen
-    cdef double mean_weight
-    cdef double mean_interest
+    cdef public double n_seen
+    cdef public double mean_weight
+    cdef public double mean_interest
 
 @cython.no_gc
 cdef class Reservoir(Sampler):
@@ -51,7 +51,6 @@ cdef class Rows:
     cdef double read(self, int i, Row row, Outcome* outcome) except? -1
     cdef double interest_of(self, int i) noexcept
     cdef Py_ssize_t drop(self, int i) except -1
-    cdef int keep(self, list records) except -1
     cdef Py_ssize_t nbytes(self) noexcept
 
 cdef Py_ssize_t bytes_to_store(Row row) noexcept

@@ -12,11 +12,12 @@ from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._model.scoring.votes import p_draw
+from cython.cimports.river_gkmodl._model.window.block import Block
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, Ints, doubles, ints_from, list_bytes
 from cython.cimports.river_gkmodl._util.loops import block_bytes, scramble
 
-from river_gkmodl._io.state import LARGEST, fields
+from river_gkmodl._io.state import AMOUNT, LARGEST
 from river_gkmodl._util.arguments import MAX_WEIGHT
 
 # A rare class is sampled from at least this many of its rows. More reaches further into the past.
@@ -24,7 +25,6 @@ FEWEST_SPANNED = cython.declare(cython.double, 64)
 
 
 GOLDEN_RATIO = cython.declare(cython.double, 0.6180339887498949)
-SAVED = fields("sampler", n_draws=(0.0, 2.0**53), n_replays=(0.0, 2.0**53))
 
 
 @cython.no_gc
@@ -62,7 +62,7 @@ class Sampler:
             total += odds[j] * statistics.counts[j]
             if odds[j] != 1 and statistics.counts[j] > 0:
                 draw.odds = odds
-        # Steps of the golden ratio give each class its share far more evenly than chance would.
+        # A low-discrepancy sequence gives each class its share far more evenly than chance would.
         self.n_replays += 1
         position = self.n_replays * GOLDEN_RATIO
         left = (position - floor(position)) * total
@@ -74,11 +74,8 @@ class Sampler:
                 return True
         return False
 
-    def dump(self, archive: Archive) -> None:
-        archive.put_fields(self, SAVED)
-
-    def load_draws(self, archive: Archive) -> None:
-        archive.take_fields(self, SAVED)
+    def transfer_draws(self, archive: Archive) -> None:
+        archive.attributes(self, "sampler", n_draws=(0.0, 2.0**53), n_replays=(0.0, 2.0**53))
 
 
 @cython.no_gc
@@ -198,16 +195,18 @@ class Reservoir(Sampler):
         self.measure()
         self.make_room(None, 0)
 
-    def copy_into(self, window: Any, row: Row) -> None:
-        """Add the rows to a window, in the order in which they were learned."""
+    def columns(self, row: Row) -> Block:
+        """The rows in the order in which they were learned."""
         outcome = cython.declare(Outcome)
-        places = []
+        places, block = [], Block(self.n_rows, row.n_features)
         for label in range(len(self.strata)):
             for i in range(self.stratum(label).rows.size()):
                 places.append((self.stratum(label).rows.peek(i, cython.address(outcome)), label, i))
-        for time, label, i in sorted(places):
+        for _, label, i in sorted(places):
             self.stratum(label).rows.read(i, row, cython.address(outcome))
-            window.add_row(row, time)
+            block.add(row, cython.address(outcome))
+        block.close()
+        return block
 
     def renumber(self, numbers: list[int], row: Row) -> None:
         places = ints_from(numbers)
@@ -228,25 +227,15 @@ class Reservoir(Sampler):
         lists = list_bytes(self.n_rows) + len(self.strata) * (stratum + list_bytes(1))
         return block_bytes(cython.sizeof(Reservoir)) + lists + self.row_bytes
 
-    def dump(self, archive: Archive) -> None:
-        strata = [] if archive.is_lean else self.strata
-        archive.put("reservoir.n_strata", len(strata))
-        Sampler.dump(self, archive)
-        stratum: Stratum
-        for stratum in strata:
-            archive.put("stratum.n_seen", stratum.n_seen)
-            archive.put("stratum.mean_weight", stratum.mean_weight)
-            archive.put("stratum.mean_interest", stratum.mean_interest)
-            stratum.rows.dump(archive)
-
-    def load(self, archive: Archive, n_features: int, n_counts: int) -> None:
-        Sampler.load_draws(self, archive)
-        for label in range(archive.take_int("reservoir.n_strata", 0, n_counts)):
+    def transfer(self, archive: Archive, n_features: int, n_counts: int) -> None:
+        self.transfer_draws(archive)
+        n_strata = 0 if archive.is_lean else len(self.strata)
+        for label in range(archive.integer("reservoir.n_strata", n_strata, 0, n_counts)):
             stratum = self.stratum(label)
-            stratum.n_seen = archive.take("stratum.n_seen")
-            stratum.mean_weight = archive.take("stratum.mean_weight")
-            stratum.mean_interest = archive.take("stratum.mean_interest", 0.5, LARGEST)
-            stratum.rows.load(archive, n_features, n_counts)
+            archive.attributes(
+                stratum, "stratum", n_seen=AMOUNT, mean_weight=AMOUNT, mean_interest=(0.5, LARGEST)
+            )
+            stratum.rows.transfer(archive, n_features, n_counts)
         self.measure()
 
 
@@ -333,46 +322,26 @@ class Rows:
             row.seal()
             self.write(i, row, cython.address(outcome), self.interest_of(i), time)
 
-    def keep(self, records: list[Any]) -> cython.int:
-        self.records, self.record_bytes = records, 0
-        record: Doubles
-        for record in records:
-            self.record_bytes += record.nbytes()
-        return 0
-
     def nbytes(self) -> Py_ssize_t:
         return block_bytes(cython.sizeof(Rows)) + list_bytes(len(self.records)) + self.record_bytes
 
-    def dump(self, archive: Archive) -> None:
-        archive.put("store.size", len(self.records))
-        record: Doubles
-        for record in self.records:
-            cells, size = record.data, cython.cast(cython.int, record.data[SIZE])
-            archive.put("store.labels", cells[LABEL])
-            archive.put("store.weights", cells[WEIGHT])
-            archive.put("store.interests", cells[INTEREST])
-            archive.put("store.times", cells[TIME])
-            archive.put("store.n_values", size)
-            archive.put("store.has_gaps", record.size > HEAD + size)
-            archive.put_many("store.values", cells + HEAD, size)
-            archive.put_many("store.features", cells + HEAD + size, record.size - HEAD - size)
-
-    def load(self, archive: Archive, n_features: cython.int, n_counts: cython.int) -> None:
-        records = []
-        for _ in range(archive.take_int("store.size")):
-            size = archive.take_int("store.n_values", 0, n_features)
-            n_numbers = size * archive.take_int("store.has_gaps", 0, 1)
-            record = doubles(HEAD + size + n_numbers)
-            cells = record.data
-            cells[LABEL] = archive.take_int("store.labels", 0, n_counts - 1)
-            cells[WEIGHT] = archive.take("store.weights", 0, MAX_WEIGHT)
-            cells[INTEREST] = archive.take("store.interests", 1.0, LARGEST)
-            cells[TIME], cells[SIZE] = archive.take("store.times"), size
-            memcpy(cells + HEAD, archive.view("store.values", size, -INFINITY, INFINITY), 8 * size)
-            features = archive.view("store.features", n_numbers, 0, n_features - 1)
-            memcpy(cells + HEAD + size, features, 8 * n_numbers)
-            records.append(record)
-        self.keep(records)
+    def transfer(self, archive: Archive, n_features: cython.int, n_counts: cython.int) -> None:
+        for i in range(archive.integer("store.size", len(self.records))):
+            record = (
+                self.record_at(i, HEAD)
+                if archive.is_reading
+                else cython.cast(Doubles, self.records[i])
+            )
+            size = archive.integer("store.n_values", int(record.data[SIZE]), 0, n_features)
+            n_numbers = size * archive.flag("store.has_gaps", record.size > HEAD + size)
+            cells = self.record_at(i, HEAD + size + n_numbers).data
+            cells[SIZE] = size
+            cells[LABEL] = archive.integer("store.labels", int(cells[LABEL]), 0, n_counts - 1)
+            archive.cells("store.weights", cells + WEIGHT, 1, 0, MAX_WEIGHT)
+            archive.cells("store.interests", cells + INTEREST, 1, 1.0, LARGEST)
+            archive.cells("store.times", cells + TIME, 1, 0, LARGEST)
+            archive.cells("store.values", cells + HEAD, size, -INFINITY, INFINITY)
+            archive.cells("store.features", cells + HEAD + size, n_numbers, 0, n_features - 1)
 
 
 def n_numbers_of(row: Row) -> cython.int:

@@ -25,3 +25,6 @@ cdef struct Writer:
     int word_place
     int n_codes
     int size
+
+cdef inline Py_ssize_t n_cells_in(const double* record) noexcept:
+    return (<long long> record[<int> SHAPE]) >> 10

@@ -7,7 +7,7 @@ from typing import Any
 from river_gkmodl._data.row import Kind
 from river_gkmodl._data.times import ASPECTS, WEEKDAYS, datetime_at, hours_of, spell_datetime
 from river_gkmodl._modl.partitions.partition import Partition
-from river_gkmodl._util.text import READABLE, distinct_names, format_cuts
+from river_gkmodl._util.text import distinct_names, format_cuts
 from river_gkmodl._util.values import category_key
 
 MISSING = "missing"
@@ -26,14 +26,14 @@ def members_by_part(partition: Partition) -> list[list[Any]]:
     return members
 
 
-def part_names(partition: Partition, kind: int = Kind.NUMBER, in_full: int = READABLE) -> list[str]:
+def part_names(partition: Partition, kind: int = Kind.NUMBER) -> list[str]:
     """A different name for each part."""
     if kind == Kind.TAG and partition.n_parts == 2 and partition.missing >= 0:
         return ["no" if part == partition.missing else "yes" for part in range(2)]
     cuts = partition.cuts()
     bounds = list(map(spell_datetime, cuts)) if kind == Kind.DATETIME else []
     if len(set(bounds)) < len(cuts):
-        bounds = format_cuts(cuts, in_full)
+        bounds = format_cuts(cuts, partition.digits)
     names = _group_names(partition) if partition.nominal else _interval_names(bounds)
     names += [""] * (partition.n_parts - len(names))
     if partition.missing >= 0:

@@ -11,6 +11,7 @@ cdef class Partition:
     cdef readonly int other
     cdef readonly int missing
     cdef readonly int n_counts
+    cdef public int digits
     cdef readonly list members
     cdef Py_ssize_t member_bytes
     cdef Doubles points
@@ -27,6 +28,7 @@ cdef class Partition:
     cdef double share_of(self, int part) noexcept
 
 cdef Partition from_table(Table table, bint nominal)
+cdef int sort_groups(Partition partition, Doubles keys, Ints parts, int n_keys) except -1
 cdef int list_groups(Partition partition, Table table) except -1
 
 cpdef Partition two_way(Partition partition, double min_share, Criterion criterion=*)

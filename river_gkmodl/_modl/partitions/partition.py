@@ -18,6 +18,7 @@ from cython.cimports.river_gkmodl._modl.partitions.search import (
     impurity,
     sort_for_cutting,
 )
+from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
 from cython.cimports.river_gkmodl._modl.summaries.cells import weight_of
 from cython.cimports.river_gkmodl._modl.summaries.summary import (
     Criterion,
@@ -38,6 +39,7 @@ from cython.cimports.river_gkmodl._util.loops import add_to, block_bytes
 from cython.cimports.river_gkmodl._util.values import size_of_name
 
 from river_gkmodl._io.state import LARGEST, require
+from river_gkmodl._util.text import EXACT, READABLE
 
 MEMBER_BYTES = cython.declare(Py_ssize_t, sys.getsizeof((0.0, None)) + sys.getsizeof(0.0))
 
@@ -50,6 +52,7 @@ class Partition:
     `points` are the sorted cuts, or the sorted keys of the categories, whose parts are `groups`.
     Other categories go to part `other`, and missing values to part `missing`; -1 means to none.
     `members` pairs keys with the categories they stand for, heaviest first, where those are known.
+    The name of an interval shows a cut in full if that has up to `digits` digits.
     """
 
     nominal: cython.bint
@@ -58,6 +61,7 @@ class Partition:
     other: cython.int
     missing: cython.int
     n_counts: cython.int
+    digits: cython.int
     members: Any
     member_bytes: Py_ssize_t
     points: Doubles
@@ -127,7 +131,7 @@ class Partition:
     def copy(self) -> Partition:
         return self.joined(list(range(self.n_parts)))
 
-    def name_members(self, categories: Any) -> None:
+    def name_members(self, categories: Categories) -> None:
         """Take the names of the listed categories from a summary."""
         self.set_members(categories.known_values(self.points))
 
@@ -171,6 +175,34 @@ class Partition:
     def __sizeof__(self) -> int:
         return self.nbytes()
 
+    def transfer(self, archive: Archive, most_counts: cython.int) -> None:
+        last: cython.int = self.n_parts - 1
+        self.n_counts = archive.integer(
+            "partition.n_counts", self.n_counts, 1 + self.holds_sums, most_counts
+        )
+        n_cells, lowest = (
+            cython.cast(Py_ssize_t, self.n_parts) * self.n_counts,
+            lowest_cell(self.holds_sums),
+        )
+        self.counts = archive.array("partition.counts", self.counts, n_cells, lowest, LARGEST)
+        self.other = archive.integer(
+            "partition.other", self.other, -1, last if self.nominal else -1
+        )
+        self.missing = archive.integer("partition.missing", self.missing, -1, last)
+        self.digits = archive.integer("partition.digits", self.digits, 1, EXACT)
+        size = archive.integer("partition.n_points", 0 if self.points is None else self.points.size)
+        if not self.nominal:
+            self.points = archive.increasing("partition.points", self.points, size)
+            require(last == size + (self.missing == size + 1), "cuts and parts")
+            return
+        keys = archive.array("partition.points", self.points, size, 0, 2.0**53)
+        groups = archive.integers("partition.groups", self.groups, size, 0, last)
+        members = archive.value("partition.members", self.members)
+        if archive.is_reading:
+            sort_groups(self, keys, groups, size)
+            names = dict(members or ())
+            self.set_members(members and list(zip(map(float, names), names.values(), strict=True)))
+
 
 @cython.cfunc
 def _blank(
@@ -180,6 +212,7 @@ def _blank(
     partition.holds_sums = holds_sums
     partition.nominal, partition.n_parts, partition.n_counts = nominal, n_parts, n_counts
     partition.other = partition.missing = -1
+    partition.digits = READABLE
     partition.counts = doubles(cython.cast(Py_ssize_t, n_parts) * n_counts)
     return partition
 
@@ -213,6 +246,10 @@ def list_groups(partition: Partition, table: Table) -> cython.int:
             for k in range(table.pooled.size):
                 keys.data[n_keys], parts.data[n_keys] = table.pooled.data[k], table.parts.data[i]
                 n_keys += 1
+    return sort_groups(partition, keys, parts, n_keys)
+
+
+def sort_groups(partition: Partition, keys: Doubles, parts: Ints, n_keys: cython.int) -> cython.int:
     order = argsort(keys.data, n_keys)
     partition.points, partition.groups = doubles(n_keys), ints(n_keys)
     for k in range(n_keys):
@@ -254,47 +291,20 @@ def from_lookup(
     return partition
 
 
-def dump_partition(archive: Archive, partition: Partition | None) -> None:
-    archive.put("partition.n_parts", 0 if partition is None else partition.n_parts)
-    if partition is None:
-        return
-    archive.put("partition.n_counts", partition.n_counts)
-    archive.put("partition.other", partition.other)
-    archive.put("partition.missing", partition.missing)
-    archive.put("partition.n_points", partition.points.size)
-    archive.put_many("partition.points", partition.points.data, partition.points.size)
-    archive.put_many("partition.counts", partition.counts.data, partition.counts.size)
-    if partition.nominal:
-        for i in range(partition.points.size):
-            archive.put("partition.groups", partition.groups.data[i])
-        archive.put_object("partition.members", partition.members)
-
-
-def load_partition(
-    archive: Archive, nominal: cython.bint, most_counts: cython.int, holds_sums: cython.bint = False
+def transfer_partition(
+    archive: Archive,
+    partition: Partition | None,
+    nominal: cython.bint,
+    most_counts: cython.int,
+    holds_sums: cython.bint = False,
 ) -> Any:
-    n_parts = archive.take_int("partition.n_parts")
+    """`Partition.transfer`, for a field that may be None."""
+    n_parts = archive.integer("partition.n_parts", 0 if partition is None else partition.n_parts)
     if n_parts == 0:
         return None
-    n_counts = archive.take_int("partition.n_counts", 1 + holds_sums, most_counts)
-    n_cells = cython.cast(Py_ssize_t, n_parts) * n_counts
-    counts = archive.take_many("partition.counts", n_cells, lowest_cell(holds_sums), LARGEST)
-    partition = _blank(nominal, n_parts, n_counts, holds_sums)
-    partition.counts = counts
-    partition.other = archive.take_int("partition.other", -1, n_parts - 1 if nominal else -1)
-    partition.missing = archive.take_int("partition.missing", -1, n_parts - 1)
-    n_points = archive.take_int("partition.n_points")
-    partition.points = archive.take_sorted("partition.points", n_points)
-    if nominal:
-        partition.groups = ints(n_points)
-        for i in range(n_points):
-            partition.groups.data[i] = archive.take_int("partition.groups", 0, n_parts - 1)
-        members = archive.take_object("partition.members")
-        if members is not None:
-            names = dict(members)
-            partition.set_members(list(zip(map(float, names), names.values(), strict=True)))
-    else:
-        require(n_parts == n_points + 1 + (partition.missing == n_points + 1), "cuts and parts")
+    if archive.is_reading:
+        partition = _blank(nominal, n_parts, 0, holds_sums)
+    cython.cast(Partition, partition).transfer(archive, most_counts)
     return partition
 
 

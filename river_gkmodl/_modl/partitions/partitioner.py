@@ -25,7 +25,6 @@ from cython.cimports.river_gkmodl._modl.summaries.summary import Criterion, Summ
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints
 
 from river_gkmodl._modl.partitions.equal_width import equal_width
-from river_gkmodl._util.tuning import tuned
 
 # A part for missing values has no position to pay for, so it pays a flat price in nats.
 MISSING_PRICE = cython.declare(cython.double, 3.0)
@@ -33,8 +32,8 @@ MISSING_PRICE = cython.declare(cython.double, 3.0)
 MOST_EVEN_BINS = cython.declare(cython.double, 16)
 MOST_CELLS = cython.declare(cython.int, 100_000)  # a larger table is pooled only once, for speed
 
-# By how many deviations of chance categories must differ to get more room.
-ROOM_DEVIATIONS = cython.declare(cython.double, tuned("ROOM_DEVIATIONS", 5))
+# Categories get more room if their chi-square is this many deviations above its mean by chance.
+ROOM_DEVIATIONS = cython.declare(cython.double, 5)
 
 
 @cython.no_gc

@@ -113,7 +113,7 @@ class IntervalSearch:
         return more - prior_cost(self.size, self.n_parts, self.grouped) + self.margin()
 
     def may_hide_cuts(self) -> cython.bint:
-        """Whether the parts are too uneven for chance: no single cut pays for stripes."""
+        """A chi-square test for stripes, which only two cuts together would pay for."""
         table, edges, bounds = self.table, self.edges.data, self.bounds.data
         is_cut = self.n_parts > 1
         if is_cut and self.grouped:  # sorted by class share, so uneven by design
@@ -125,7 +125,8 @@ class IntervalSearch:
         excess = -freedom - sqrt(2 * freedom)
         for p in range(self.n_parts):
             excess += table.criterion.unevenness(table, edges[bounds[p]], edges[bounds[p + 1]])
-        # Twice a cut's price. Each part may hold that much of a slope, and a stripe needs two cuts.
+        # The chi-square allowed is twice a cut's price. Each part may hold that much of a slope,
+        # and a stripe needs two more cuts.
         allowance = (table.criterion.n_classes + 1) * log(total)
         return excess > ((self.n_parts + 2) * allowance if is_cut else 0.0)
 
@@ -324,7 +325,7 @@ def cluster(table: Table) -> cython.int:
 
 
 def merge_affordably(table: Table) -> cython.int:
-    """With too many groups to compare in pairs, keep them all, or else fold them blindly first."""
+    """If the groups are too many to compare in pairs, keep them or fold them by number first."""
     most = cython.cast(cython.int, max(sqrt(MOST_STEPS / table.n_counts), 8))
     if table.n_parts <= most:
         return merge_groups(table)

@@ -9,13 +9,15 @@ import numpy as np
 
 from river_gkmodl._modl.partitions.odds import pad
 from river_gkmodl._modl.partitions.partition import Partition, from_cuts
+from river_gkmodl._modl.summaries.quantiles import Quantiles
+from river_gkmodl._util.text import EXACT
 
 # A cut stays until it loses this many nats and this share of its information, or strays by this
 # share of an unsupervised bin. More renames intervals less often, and places them less exactly.
 TOLERATED_NATS, TOLERATED_SHARE, TOLERATED_STRAY = 3.0, 0.01, 0.05
 
 
-def steadied(new: Partition, old: Partition | None, summary: Any, method: str) -> Partition:
+def steadied(new: Partition, old: Partition | None, summary: Quantiles, method: str) -> Partition:
     """Keep each old cut that is about as good as the new one, and round the others."""
     values, counts = summary.tuples()
     counts, cuts = pad(counts, new.n_counts), new.cuts()
@@ -45,7 +47,9 @@ def steadied(new: Partition, old: Partition | None, summary: Any, method: str) -
     chosen = sorted(set(chosen))
     edges = [0, *np.searchsorted(values, chosen, "right"), len(values)]
     table = np.diff(sums[edges], axis=0).clip(min=0)
-    return from_cuts(chosen, table, new.class_counts()[new.missing] if new.missing >= 0 else None)
+    result = from_cuts(chosen, table, new.class_counts()[new.missing] if new.missing >= 0 else None)
+    result.digits = EXACT
+    return result
 
 
 def shortest(cut: float, low: float, high: float) -> float:

@@ -361,54 +361,39 @@ class Categories(Summary):
             entries = np.vstack([entries, [-1, 0, *self.sketch.totals.to_array(self.n_counts)]])
         return entries[:, KEY], entries[:, ENTRY_HEAD:]
 
-    def dump(self, archive: Archive) -> None:
-        size, stride, first = self.size, self.stride, self.entries.data
-        archive.put("categories.size", size)
-        archive.put("categories.capacity", self.capacity)
-        archive.put("categories.depth", self.depth)
-        archive.put("categories.n_counts", self.n_counts)
-        archive.put("categories.cursor", self.cursor)
-        archive.put("categories.victim", self.victim)
-        archive.put_cells("categories.keys", first + KEY, size, stride, 1)
-        archive.put_cells("categories.weights", first + WEIGHT, size, stride, 1)
-        archive.put_cells("categories.counts", first + ENTRY_HEAD, size, stride, self.n_counts)
-        archive.put_object("categories.names", None if self.names is None else list(self.names))
-        archive.put("categories.has_sketch", self.sketch is not None)
-        if self.sketch is not None:
-            self.sketch.dump(archive)
-
-    def load(self, archive: Archive) -> None:
-        size = archive.take_int("categories.size")
-        keys = archive.view("categories.keys", size, 0, 2.0**53)
-        self.capacity = archive.take_int("categories.capacity", max(size, 1), MAX_BUCKETS)
-        self.depth = archive.take_int("categories.depth", 1, MAX_DEPTH)
-        self.n_counts = archive.take_int("categories.n_counts", 2, 2048)
-        self.stride = ENTRY_HEAD + self.n_counts
-        self.cursor = archive.take_int("categories.cursor", 0, max(size - 1, 0))
-        self.victim = archive.take_int("categories.victim", 0, max(size - 1, 0))
-        self.allocate(size)
-        for i in range(size):
-            if self.find(keys[i]) >= 0:
-                raise ValueError("a category is repeated")
-            self.entry(i)[KEY] = keys[i]
-            self.slot_of(keys[i])[0] = i + 1
-        self.size, stride, first = size, self.stride, self.entries.data
-        archive.take_cells("categories.weights", first + WEIGHT, size, stride, 1, 0.0)
-        archive.take_cells(
-            "categories.counts",
-            first + ENTRY_HEAD,
-            size,
-            stride,
-            self.n_counts,
-            lowest_cell(self.holds_sums),
+    def transfer(self, archive: Archive) -> None:
+        size = archive.length("categories.size", self.size, "categories.keys")
+        self.capacity = archive.integer(
+            "categories.capacity", self.capacity, max(size, 1), MAX_BUCKETS
         )
-        names = archive.take_object("categories.names")
+        self.depth = archive.integer("categories.depth", self.depth, 1, MAX_DEPTH)
+        self.n_counts = archive.integer("categories.n_counts", self.n_counts, 2, 2048)
+        self.cursor = archive.integer("categories.cursor", self.cursor, 0, max(size - 1, 0))
+        self.victim = archive.integer("categories.victim", self.victim, 0, max(size - 1, 0))
+        if archive.is_reading:
+            self.stride = ENTRY_HEAD + self.n_counts
+            self.allocate(size)
+        stride, first, lowest = self.stride, self.cells, lowest_cell(self.holds_sums)
+        archive.columns("categories.keys", first + KEY, size, stride, 1, 0.0)
+        archive.columns("categories.weights", first + WEIGHT, size, stride, 1, 0.0)
+        archive.columns(
+            "categories.counts", first + ENTRY_HEAD, size, stride, self.n_counts, lowest
+        )
+        names = archive.value("categories.names", None if self.names is None else list(self.names))
+        if archive.flag("categories.has_sketch", self.sketch is not None):
+            self.sketch = self.sketch or CountMin(0, self.depth, self.n_counts, self.holds_sums)
+            self.sketch.transfer(archive)
+        if archive.is_reading:
+            self.index_loaded(size, names)
+
+    def index_loaded(self, size: cython.int, names: Any) -> None:
         require(names is None or (type(names) is list and len(names) == size), "names")
-        self.names = None if names is None else list(names)
+        for i in range(size):
+            if self.entry(i)[KEY] > 2.0**53 or self.find(self.entry(i)[KEY]) >= 0:
+                raise ValueError("a category's key is repeated or too large")
+            self.slot_of(self.entry(i)[KEY])[0] = i + 1
+        self.size, self.names = size, None if names is None else list(names)
         self.name_bytes = size_of_names(names or ())
-        if archive.take_int("categories.has_sketch", 0, 1):
-            self.sketch = CountMin(0, self.depth, self.n_counts, self.holds_sums)
-            self.sketch.load(archive)
         self.measure()
 
 
@@ -494,16 +479,10 @@ class CountMin:
     def nbytes(self) -> Py_ssize_t:
         return block_bytes(cython.sizeof(CountMin)) + self.cells.nbytes() + self.totals.nbytes()
 
-    def dump(self, archive: Archive) -> None:
-        archive.put("sketch.n_buckets", self.n_buckets)
-        archive.put_many("sketch.cells", self.cells.data, self.cells.size)
-        archive.put_many("sketch.totals", self.totals.data, self.n_counts)
-        archive.put("sketch.row_weight", self.row_weight)
-
-    def load(self, archive: Archive) -> None:
-        self.n_buckets = archive.take_int("sketch.n_buckets", 1, MAX_BUCKETS)
+    def transfer(self, archive: Archive) -> None:
+        self.n_buckets = archive.integer("sketch.n_buckets", self.n_buckets, 1, MAX_BUCKETS)
         n_cells = cython.cast(Py_ssize_t, self.depth) * self.n_counts * self.n_buckets
         lowest = lowest_cell(self.holds_sums)
-        self.cells = archive.take_many("sketch.cells", n_cells, lowest, LARGEST)
-        self.totals = archive.take_many("sketch.totals", self.n_counts, lowest, LARGEST)
-        self.row_weight = archive.take("sketch.row_weight")
+        self.cells = archive.array("sketch.cells", self.cells, n_cells, lowest, LARGEST)
+        archive.cells("sketch.totals", self.totals.data, self.n_counts, lowest, LARGEST)
+        self.row_weight = archive.number("sketch.row_weight", self.row_weight)

@@ -14,6 +14,7 @@ cdef class Quantiles(Summary):
     cdef public double ticks
     cdef double* points  # the data of `values`
     cdef Doubles values
+    cdef bint adds_up(self) noexcept
     cpdef int add(self, double value, int label, double w) except -1
     cdef int add_at(self, Py_ssize_t i, double value, p_outcome outcome) except -1
     cdef int add_as_tie(self, Py_ssize_t i, double value, p_outcome outcome) except -1

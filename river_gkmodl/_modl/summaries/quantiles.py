@@ -44,7 +44,7 @@ from cython.cimports.river_gkmodl._util.buffers import (
 )
 from cython.cimports.river_gkmodl._util.loops import add_to, block_bytes, count_below
 
-from river_gkmodl._io.state import AMOUNT, fields
+from river_gkmodl._io.state import AMOUNT
 from river_gkmodl._util.arguments import MIN_TUPLES
 
 # Tuples are kept small within this share of the weight around the cuts, by up to this factor.
@@ -191,7 +191,7 @@ class Quantiles(Summary):
         return (entry[LOOSE] + extra) * entry[FOCUS] + self.delta_weight * entry[DELTA]
 
     def newest_mergeable(self) -> float:
-        """Young tuples stay exact, or input that closes in on a point would inherit their error."""
+        """The newest tuples are not merged, or values that converge would inherit their error."""
         return self.ticks - (16 if self.capacity >= 96 else self.capacity // 6)
 
     def extend_maximum(self, value: float) -> cython.bint:
@@ -411,7 +411,7 @@ class Quantiles(Summary):
         entries: Doubles,
         firsts: cython.p_int,
     ) -> cython.int:
-        """Write the tuples of both in order. Each inherits the other side's doubt at its value.
+        """Write the tuples of both in order. Each inherits the other's rank error at its value.
 
         `firsts` gets, for each, the first tuple within the range that it had before.
         """
@@ -487,48 +487,30 @@ class Quantiles(Summary):
         entries = self.entries.to_array(self.size * self.stride).reshape(self.size, self.stride)
         return self.values.to_array(self.size), entries[:, TUPLE_HEAD:]
 
-    def dump(self, archive: Archive) -> None:
-        archive.put("quantiles.size", self.size)
-        archive.put("quantiles.capacity", self.capacity)
-        archive.put("quantiles.n_counts", self.n_counts)
-        archive.put_fields(self, SAVED)
-        archive.put_many("quantiles.values", self.points, self.size)
-        for name, cell in _FIELDS.items():
-            n_cells = self.n_counts if cell == TUPLE_HEAD else 1
-            first = self.entries.data + cython.cast(Py_ssize_t, cell)
-            archive.put_cells(name, first, self.size, self.stride, n_cells)
-
-    def load(self, archive: Archive) -> None:
-        size = archive.take_int("quantiles.size")
-        self.values = archive.take_sorted("quantiles.values", size)
-        self.capacity = archive.take_int("quantiles.capacity", max(size, MIN_TUPLES))
-        self.n_counts = archive.take_int("quantiles.n_counts", 2, 2048)
-        self.stride, self.allocated = TUPLE_HEAD + self.n_counts, 0
-        self.allocate(size)
-        self.size = size
-        for name, cell in _FIELDS.items():
-            n_cells = self.n_counts if cell == TUPLE_HEAD else 1
-            low = lowest_cell(self.holds_sums) if cell == TUPLE_HEAD else 0.0
-            first = self.entries.data + cython.cast(Py_ssize_t, cell)
-            archive.take_cells(name, first, size, self.stride, n_cells, low)
-        archive.take_fields(self, SAVED)
-        by_class = by_rank = 0.0
-        for i in range(size):
-            by_class += weight_of(self.entry(i) + TUPLE_HEAD, self.n_counts, self.holds_sums)
-            by_rank += self.entry(i)[LOOSE] + self.entry(i)[TIE]
-        if (
-            max(fabs(by_class - self.total), fabs(by_rank - self.total))
-            > 1e-6 * self.total + 1e-150
-        ):
+    def transfer(self, archive: Archive) -> None:
+        size = archive.integer("quantiles.size", self.size)
+        self.values = archive.increasing("quantiles.values", self.values, size)
+        self.capacity = archive.integer("quantiles.capacity", self.capacity, max(size, MIN_TUPLES))
+        self.n_counts = archive.integer("quantiles.n_counts", self.n_counts, 2, 2048)
+        archive.attributes(self, "quantiles", total=AMOUNT, room=AMOUNT, ticks=AMOUNT)
+        if archive.is_reading:
+            self.stride, self.allocated = TUPLE_HEAD + self.n_counts, 0
+            self.allocate(size)
+            self.size = size
+        stride, first, lowest = self.stride, self.cells, lowest_cell(self.holds_sums)
+        archive.columns("quantiles.focus", first + FOCUS, size, stride, 1, 0.0)
+        archive.columns("quantiles.born", first + BORN, size, stride, 1, 0.0)
+        archive.columns("quantiles.delta", first + DELTA, size, stride, 1, 0.0)
+        archive.columns("quantiles.loose", first + LOOSE, size, stride, 1, 0.0)
+        archive.columns("quantiles.tie", first + TIE, size, stride, 1, 0.0)
+        archive.columns("quantiles.counts", first + TUPLE_HEAD, size, stride, self.n_counts, lowest)
+        if archive.is_reading and not self.adds_up():
             raise ValueError("weight is lost")
 
-
-SAVED = fields("quantiles", total=AMOUNT, room=AMOUNT, ticks=AMOUNT)
-_FIELDS = {
-    "quantiles.focus": FOCUS,
-    "quantiles.born": BORN,
-    "quantiles.delta": DELTA,
-    "quantiles.loose": LOOSE,
-    "quantiles.tie": TIE,
-    "quantiles.counts": TUPLE_HEAD,
-}
+    def adds_up(self) -> cython.bint:
+        by_class = by_rank = 0.0
+        for i in range(self.size):
+            by_class += weight_of(self.entry(i) + TUPLE_HEAD, self.n_counts, self.holds_sums)
+            by_rank += self.entry(i)[LOOSE] + self.entry(i)[TIE]
+        gap = max(fabs(by_class - self.total), fabs(by_rank - self.total))
+        return gap <= 1e-6 * self.total + 1e-150

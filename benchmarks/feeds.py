@@ -1,4 +1,4 @@
-"""Prequential scoring, for the demonstration and the benchmarks."""
+"""Prequential scoring under each label feed. The tests use it too."""
 
 from __future__ import annotations
 

@@ -1,0 +1,95 @@
+"""Regrowing after drift: a node whose loss rises gets an alternate, which replaces it if better."""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
+from cython.cimports.river_gkmodl.tree.node import Node, bytes_below, lineage
+from cython.cimports.river_gkmodl.tree.path import Path
+from cython.cimports.river_gkmodl.tree.tree import Tree
+
+from river_gkmodl.tree.node import walk
+
+# An alternate of this many rows starts afresh if its own loss rises, as it would hide that change.
+STALE_ALTERNATE = cython.declare(cython.double, 2000)
+
+
+def watch_for_drift(tree: Tree, row: Row, outcome: p_outcome) -> cython.bint:
+    """The highest node whose loss has risen gets an alternate. True if that was refreshed."""
+    for i in range(tree.path.length):
+        node = tree.path.node(i)
+        is_alarmed = note_loss(tree, tree.path, i, outcome)
+        if node.alternate is None:
+            # A tree that its cap has cut down may be at chance, so no change raises its loss.
+            if is_alarmed or (i == 0 and tree.is_cramped):
+                set_alternate(tree, node, True)
+                return train_alternate(tree, i, row, outcome)
+        elif node.alternate_wins():
+            return switch_to_alternate(tree, node, row)
+        elif node.alternate_fails():
+            set_alternate(tree, node, is_alarmed)
+            return is_alarmed and train_alternate(tree, i, row, outcome)
+        else:
+            return train_alternate(tree, i, row, outcome)
+    return False
+
+
+def note_loss(tree: Tree, path: Path, i: cython.int, outcome: p_outcome) -> cython.bint:
+    """Note the loss of a node on a judged path. True if it had risen by the last round."""
+    node = path.node(i)
+    has_risen = node.close_round(tree.order.n_rounds)
+    loss = tree.loss.bounded_loss(node.model.statistics, path.steps[i].forecast, outcome)
+    node.note_loss(loss, min(outcome.w, 1.0))
+    return has_risen
+
+
+def set_alternate(tree: Tree, node: Node, is_wanted: cython.bint) -> cython.int:
+    """Drop a node's alternate, and give it a new one if that `is_wanted`."""
+    alternate = (
+        tree.grower.new_leaf(node.depth, tree.now, tree.target.n_counts) if is_wanted else None
+    )
+    tree.node_bytes -= 0 if node.alternate is None else bytes_below(node.alternate)
+    tree.node_bytes += 0 if alternate is None else alternate.remeasure()
+    node.set_alternate(alternate, tree.window.end() - 1)
+    return 0
+
+
+def train_alternate(tree: Tree, position: cython.int, row: Row, outcome: p_outcome) -> cython.bint:
+    node, path = tree.path.node(position), tree.alternate_path
+    n_refreshes = node.alternate.model.n_refreshes
+    path.follow(node.alternate, row, tree.target.n_scores)
+    tree.widen(path)
+    tree.train(path, row, outcome, False)
+    if note_loss(tree, path, 0, outcome) and node.alternate_rows > STALE_ALTERNATE:
+        path.release()
+        set_alternate(tree, node, True)
+        return train_alternate(tree, position, row, outcome)
+    theirs = path.steps[0].forecast
+    mine = tree.path.steps[position].forecast
+    w = min(outcome.w, 1.0)
+    node.note_lead(tree.loss.lead(node.model.statistics, theirs, mine, outcome), w)
+    refreshed = tree.refresh(
+        path, row, outcome.label, node.alternate.model.n_refreshes != n_refreshes
+    )
+    if not tree.order.follows_newest():
+        tree.replay(node.alternate, node.alternate_from)
+    return refreshed
+
+
+def switch_to_alternate(tree: Tree, node: Node, row: Row) -> cython.bint:
+    """Put a node's alternate in its place."""
+    alternate, nodes = node.alternate, lineage(tree.root, row)
+    newcomer: Node
+    for newcomer in walk(alternate):
+        newcomer.settle(True)
+    tree.path.release()
+    if node.depth == 0:
+        tree.window.drop_before(node.alternate_from)
+        tree.grower.joints.directions.drop_unless_used(alternate)
+        tree.plant(alternate)
+    else:
+        tree.node_bytes -= bytes_below(node) - bytes_below(alternate)
+        cython.cast(Node, nodes[node.depth - 1]).replace_child(node, alternate)
+    tree.n_switches += 1
+    return False

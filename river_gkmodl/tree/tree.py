@@ -1,0 +1,264 @@
+"""The tree itself: it takes each row down its path, trains the nodes there and grows the leaf."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import cython
+from cython import Py_ssize_t
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._data.schema import Schema
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.losses.targets import Target
+from cython.cimports.river_gkmodl._model.scoring.votes import Draw
+from cython.cimports.river_gkmodl._model.window.order import LabelOrder
+from cython.cimports.river_gkmodl._model.window.window import Window
+from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
+from cython.cimports.river_gkmodl._util.loops import prefetch
+from cython.cimports.river_gkmodl.tree.growth import Grower, candidates_in
+from cython.cimports.river_gkmodl.tree.node import Node, lineage
+from cython.cimports.river_gkmodl.tree.path import Path
+from cython.cimports.river_gkmodl.tree.residuals import ResidualQuantiles
+
+from river_gkmodl._io.state import AMOUNT, FLAG
+from river_gkmodl.tree.node import walk
+
+WINDOW_ROWS = 2**18  # more lets children start from more, and takes memory
+WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
+# The window's shares of the cap: the most that it takes, and what it keeps when nodes need room.
+LARGEST_WINDOW = 0.45
+SMALLEST_WINDOW = cython.declare(cython.double, 0.2)
+
+SPARE_SHARE = cython.declare(cython.double, 0.06)  # of the cap, that one row may add unasked
+
+
+@cython.no_gc
+@cython.cclass
+class Tree:
+    """It knows its target only through the loss. A regressor also has `residuals`.
+
+    Its core sets `now`, the weight learned so far, and `budget`, the bytes that it may take. The
+    row that is being learned `is_unseen` unless it is known to repeat the last one.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        target: Target,
+        grower: Grower,
+        blends: cython.bint,
+        max_bytes: float,
+        now: float,
+    ) -> None:
+        settings = grower.root_settings
+        self.schema, self.target, self.grower, self.loss = schema, target, grower, settings.loss
+        self.max_bytes = self.budget = max_bytes
+        self.path, self.alternate_path = Path(blends), Path(blends)
+        self.now, self.n_switches, self.is_unseen, self.is_cramped = now, 0.0, True, False
+        n_rows = min(WINDOW_ROWS, WINDOW_HALF_LIVES * (settings.half_life or math.inf) + 16)
+        self.window = Window(int(n_rows), LARGEST_WINDOW * max_bytes)
+        self.order = LabelOrder(settings.stationary, self.loss.holds_sums)
+        self.residuals: Any = None
+        if self.loss.holds_sums:
+            self.residuals = ResidualQuantiles(settings.half_life, max_bytes)
+        self.plant(grower.new_leaf(0, now))
+
+    def plant(self, root: Node) -> cython.int:
+        self.root = root
+        return self.recount()
+
+    def share(self, other: Tree) -> None:
+        """Score with another tree's nodes, in scratch space of its own."""
+        self.grower, self.loss, self.root = other.grower, other.loss, other.root
+        self.residuals = other.residuals and other.residuals.twin()
+
+    def follow(self, row: Row) -> cython.int:
+        """Fill `path`, unless it still holds this row, as when the row was just predicted."""
+        n_scores = self.target.n_scores
+        is_stale: cython.bint = (
+            row.serial == 0 or row.serial != self.path.serial or n_scores != self.path.n_scores
+        )
+        if is_stale or not row.has_point:
+            self.grower.joints.project(row)
+        if is_stale:
+            self.path.follow(self.root, row, n_scores)
+        return 0
+
+    def widen(self, path: Path) -> cython.int:
+        for i in range(path.length):
+            prefetch(path.node(i).rows.buffer.data + path.node(i).rows.size)  # for `train`
+            if path.node(i).model.statistics.n_counts < self.target.n_counts:
+                path.node(i).model.widen(self.target.n_counts)
+                self.node_bytes += path.node(i).remeasure()
+        return 0
+
+    def train(self, path: Path, row: Row, outcome: p_outcome, leaks: cython.bint) -> cython.int:
+        """Learn the window's newest row along its path.
+
+        An alternate seldom replays rows, so its fast offsets do not leak away.
+        """
+        path.judge(outcome)
+        if self.is_unseen and self.order.follows_newest():
+            path.note_errors(outcome)
+        path.note_benefits(outcome, self.recency())
+        if self.order.follows_newest():
+            path.train_fast(outcome, leaks)
+        for i in range(path.length):
+            node = path.node(i)
+            has_grown = node.keep(self.window.end() - 1, self.window.first)
+            if node.depth == 0:
+                node.model.count(row, outcome, self.now)
+            else:
+                node.model.note(outcome, row.size, self.now)
+            if has_grown or node.depth == 0:
+                self.node_bytes += node.remeasure()
+        return 0
+
+    def recency(self) -> float:
+        """Weighing rows by time to the 8th power favours the last ninth of any stream."""
+        square = self.now * self.now
+        return square * square * square * square
+
+    def refresh(
+        self, path: Path, row: Row, label: cython.int, is_root_fresh: cython.bint
+    ) -> cython.bint:
+        """Refit the nodes that are due, and grow the leaf. True if that was refreshed."""
+        candidates: Any = None
+        for i in range(path.length):
+            node, candidates = path.node(i), None
+            if node.depth == 0:
+                candidates = (
+                    candidates_in(node.model) if is_root_fresh and path.length == 1 else None
+                )
+            elif self.grower.is_due(node, label):
+                above = path.node(i - 1).model if i > 0 else self.root.model
+                candidates = self.grower.refit(node, above, self.window, self.can_summarise())
+                self.node_bytes += node.remeasure()
+        if candidates is not None:
+            self.grow(lineage(path.node(0), row), candidates)
+        return candidates is not None
+
+    def can_summarise(self) -> cython.bint:
+        """A node's summaries come at one row, so large ones need their room beforehand."""
+        n_bytes: float = self.root.model.nbytes()
+        return (
+            n_bytes < SPARE_SHARE * self.max_bytes
+            or n_bytes < self.room_for_nodes() - self.node_bytes
+        )
+
+    def grow(self, nodes: list[Any], candidates: list[Any]) -> cython.int:
+        leaf: Node = nodes[len(nodes) - 1]
+        # Where a large lone root fills the cap, its children would pass it and go again at once.
+        is_large = self.root.children is None and leaf.n_bytes > self.grower.most_child_bytes
+        if is_large and self.room_for_nodes() - self.node_bytes < self.grower.most_child_bytes:
+            return 0
+        gain = self.grower.try_split(nodes, candidates, self.root.model, self.window, self.now)
+        if leaf.children is not None:
+            leaf.add_benefit(self.recency() * gain)
+            for node in walk(leaf):
+                self.node_bytes += node.remeasure()
+            self.node_bytes += self.grower.retire_parent(nodes)
+        return 0
+
+    def reset_fast_weights(self) -> cython.int:
+        """Drop all that followed the last rows."""
+        node: Node
+        for node in walk(self.root):
+            node.settle(False)
+            node.set_alternate(None, 0.0)
+        return self.recount()
+
+    def replay(self, top: Node, since: float) -> cython.int:
+        """Train the root or an alternate on a kept row, from the one numbered `since` on."""
+        draw = cython.declare(Draw)
+        row = self.schema.spare_row
+        if self.window.draw(top.model.statistics, since, row, cython.address(draw)):
+            self.grower.joints.project(row)
+            if top.depth == 0 or top is self.alternate_at(top.depth, row):
+                self.alternate_path.replay(
+                    top, row, cython.address(draw), top.model.optimiser.n_scores
+                )
+                if self.alternate_path.length > 0:
+                    self.note_replayed_error(row, cython.address(draw.outcome))
+        return 0
+
+    def alternate_at(self, depth: cython.int, row: Row) -> Node:
+        nodes = lineage(self.root, row)
+        return nodes[depth].alternate if depth < len(nodes) else None
+
+    def recount(self) -> cython.int:
+        """Measure every node anew."""
+        self.path.release()
+        n_bytes: Py_ssize_t = 0
+        node: Node
+        for node in walk(self.root, True):
+            node.remeasure()
+            n_bytes += node.n_bytes
+        self.node_bytes = n_bytes
+        return 0
+
+    def renumber(self, numbers: list[int]) -> None:
+        """Only the rows that one fit can read stay, as each must be written anew."""
+        n_rows = self.window.rows_within(self.grower.most_values)
+        window = self.window.renumbered(numbers, n_rows, self.schema.spare_row, self.schema.row)
+        for node in walk(self.root, True):
+            node.renumber(numbers)
+        self.grower.joints.renumber(numbers)
+        if self.residuals is not None:
+            self.residuals.model.renumber(numbers)
+        self.window = window
+        self.recount()
+
+    def note_replayed_error(self, row: Row, outcome: p_outcome) -> cython.int:
+        """Where the newest row says nothing, errors come from replayed ones, which are left out."""
+        path = self.alternate_path
+        if self.residuals is None or self.order.follows_newest():
+            return 0
+        path.note_errors(outcome)
+        if path.node(0) is self.root:
+            self.residuals.learn_replayed(path, row, outcome, self.now)
+        return 0
+
+    def nbytes(self) -> Py_ssize_t:
+        own = cython.sizeof(Tree) + cython.sizeof(Grower) + self.order.nbytes()
+        own += self.grower.joints.nbytes() + self.window.nbytes() + self.node_bytes
+        return own if self.residuals is None else own + self.residuals.nbytes()
+
+    def room_for_window(self) -> float:
+        """What the nodes leave, with a margin for their growth, or else its smallest share."""
+        if self.max_bytes == INFINITY:
+            return INFINITY
+        spare = 0.95 * self.budget - self.nbytes() + self.window.nbytes()
+        return max(spare, SMALLEST_WINDOW * self.max_bytes)
+
+    def room_for_nodes(self) -> float:
+        others = self.nbytes() - self.node_bytes - self.window.nbytes()
+        return self.budget - others - min(self.window.nbytes(), SMALLEST_WINDOW * self.max_bytes)
+
+    def transfer(self, archive: Archive) -> None:
+        grower, n_features = self.grower, len(self.schema.names)
+        archive.attributes(self, "tree", is_cramped=FLAG, n_switches=AMOUNT)
+        self.loss.transfer(archive)
+        grower.joints.transfer(archive)
+        self.order.transfer(archive)
+        window = Window(1, 0.0) if archive.is_lean else self.window
+        window.transfer(archive, n_features, self.target.n_counts)
+        new_leaf = grower.blank_node
+        new_joint = functools.partial(grower.joints.new_joint, 0, 0)
+        nodes = [self.root]
+        node: Node
+        for node in nodes:  # level by level, so that no depth can overflow a stack
+            node.transfer(archive, self.schema, self.target, window.end(), new_leaf, new_joint)
+            nodes += node.children or ()
+            if node.alternate is not None and not archive.is_lean:
+                nodes.append(node.alternate)
+        if self.residuals is not None:
+            self.residuals.transfer(archive, self.schema, self.target)
+        if archive.is_reading:
+            for node in nodes:
+                if node.model is None:  # it has no loss to compare with an alternate's
+                    node.set_alternate(None, 0.0)
+            self.recount()
