@@ -1,7 +1,7 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.schema cimport Schema
+from river_gkmodl._util.buffers cimport Doubles, Ints
 
 @cython.final
 cdef class Batch:

@@ -148,9 +148,7 @@ def find_and_note(schema: Schema, position: cython.Py_ssize_t, name: Any) -> cyt
     return feature
 
 
-def add_tags(
-    schema: Schema,
-) -> cython.int:
+def add_tags(schema: Schema) -> cython.int:
     """Add and stage the new tags of the row that is being read, as far as there is room."""
     for feature, tag in sorted(schema.new_tags, key=sort_key):
         if len(schema.tags[feature]) >= MAX_TAGS:

@@ -41,9 +41,6 @@ cdef class Row:
     cdef double fingerprint(self) noexcept
     cdef int sort_staged(self) except -1
 
-    cdef inline void mark_located(self) noexcept nogil:
-        self.has_point = True
-
     # NaN where the feature is missing.
     cdef inline double value_of(self, int feature) noexcept nogil:
         return self.cells.data[feature]

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.crosses cimport Crosses
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.text_check cimport TextCheck

@@ -23,13 +23,7 @@ from cython.cimports.river_gkmodl._data.row import (
 )
 from cython.cimports.river_gkmodl._data.text_check import TextCheck
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._util.buffers import (
-    Ints,
-    enlist,
-    index_bytes,
-    ints,
-    ints_from,
-)
+from cython.cimports.river_gkmodl._util.buffers import Ints, enlist, index_bytes, ints, ints_from
 from cython.cimports.river_gkmodl._util.values import (
     category_key,
     is_missing,

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.row cimport Row
 
 @cython.final

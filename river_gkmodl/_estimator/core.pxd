@@ -1,11 +1,11 @@
-from river_gkmodl._model.additive.model cimport Model
-from river_gkmodl._util.lock cimport Lock
-from river_gkmodl._model.losses.targets cimport Target
 from river_gkmodl._data.batch cimport Batch
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.schema cimport Schema
+from river_gkmodl._model.additive.model cimport Model
+from river_gkmodl._model.losses.targets cimport Target
 from river_gkmodl._model.scoring.scores cimport Contributions
 from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.lock cimport Lock
 
 cdef class Core:
     cdef readonly Schema schema

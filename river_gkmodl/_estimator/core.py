@@ -110,11 +110,8 @@ class Core:
         is_full = is_near_limit or self.nbytes() > usable
         if not (refreshed or (is_full and not (self.over_budget and self.cannot_shrink()))):
             return 0
-        if (
-            is_full
-            and (is_near_limit or self.is_wide(usable))
-            and has_many_rare(self.model.features)
-        ):
+        is_full_of_features: cython.bint = is_near_limit or (is_full and self.is_wide(usable))
+        if is_full_of_features and has_many_rare(self.model.features):
             self.is_crowded = True
             return 0
         self.shrink_to_budget(is_full)

@@ -1,10 +1,10 @@
 cimport cython
+from river_gkmodl._data.row cimport Row
+from river_gkmodl._estimator.core cimport Core
 from river_gkmodl._model.additive.model cimport Model, Trainer
 from river_gkmodl._model.additive.settings cimport Settings
-from river_gkmodl._util.buffers cimport Doubles
-from river_gkmodl._estimator.core cimport Core
-from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.scoring.scores cimport Scores
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class Arm:

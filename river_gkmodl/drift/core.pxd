@@ -1,14 +1,14 @@
 cimport cython
+from river_gkmodl._data.row cimport Row
+from river_gkmodl._estimator.core cimport Core
 from river_gkmodl._model.additive.features cimport FeatureState, Features
 from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.additive.settings cimport Settings
-from river_gkmodl._util.buffers cimport Doubles
-from river_gkmodl._estimator.core cimport Core
-from river_gkmodl.drift.trend cimport Trend
-from river_gkmodl._data.row cimport Row
 from river_gkmodl._modl.summaries.categories cimport Categories
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._modl.summaries.quantiles cimport Quantiles
+from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl.drift.trend cimport Trend
 
 @cython.final
 cdef class Period:

@@ -1,10 +1,10 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
-from river_gkmodl._util.lock cimport Lock
 from river_gkmodl._model.losses.targets cimport Labels
 from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._modl.partitions.partitioner cimport Partitioner
 from river_gkmodl._modl.summaries.summary cimport Summary
+from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl._util.lock cimport Lock
 
 @cython.final
 cdef class Observer:

@@ -1,13 +1,13 @@
 cimport cython
-from river_gkmodl._model.additive.features cimport Features
-from river_gkmodl._model.additive.model cimport Trainer
-from river_gkmodl._util.buffers cimport Doubles
-from river_gkmodl._estimator.core cimport Core
-from river_gkmodl._model.losses.targets cimport Classes
 from river_gkmodl._data.batch cimport Batch
 from river_gkmodl._data.row cimport Row
+from river_gkmodl._estimator.core cimport Core
+from river_gkmodl._model.additive.features cimport Features
+from river_gkmodl._model.additive.model cimport Trainer
+from river_gkmodl._model.losses.targets cimport Classes
 from river_gkmodl._model.scoring.scores cimport Contributions, Scores
 from river_gkmodl._modl.summaries.cells cimport Outcome, p_outcome
+from river_gkmodl._util.buffers cimport Doubles
 
 cdef class AdditiveCore(Core):
     cdef readonly Trainer trainer

@@ -50,20 +50,14 @@ class AdditiveCore(Core):
         self.model.settle(False)
         if self.model.settings.learns_weights and not self.trainer.reservoir.is_cramped():
             self.replay_all(PASSES_BEFORE_FREEZING)  # the steady weights lag behind the counts
-        if not self.model.settings.stationary:
-            block = self.trainer.reservoir.columns(self.schema.spare_row)
-            self.model.terms.mute(self.model.features.trending_medians(block))
 
     def replay_all(self, n_passes: int) -> None:
         for _ in range(n_passes * self.trainer.reservoir.n_rows):
             self.trainer.replay(self.model, self.scored, self.schema.spare_row)
 
     def score(self, row: Row) -> cython.int:
-        if (
-            row.serial == 0
-            or row.serial != self.scored_serial
-            or self.scored.n_scores != self.target.n_scores
-        ):
+        is_new: cython.bint = row.serial == 0 or row.serial != self.scored_serial
+        if is_new or self.scored.n_scores != self.target.n_scores:
             self.scored_serial = 0
             self.model.score(row, self.target.n_scores, self.scored)
             self.scored_serial = row.serial
@@ -103,9 +97,7 @@ class AdditiveCore(Core):
         """Give the settings the constraints by feature number, and for the order of the classes."""
         towards_one = 1 if positive_class(self.classes.labels) == 1 else -1
         signs = self.schema.monotonic.items()
-        self.model.settings.constrain(
-            {self.schema.find(n): sign * towards_one for n, sign in signs}
-        )
+        self.model.settings.monotonic = {self.schema.find(n): s * towards_one for n, s in signs}
 
     def usefulness(self) -> Any:
         return usefulness_in(self.model.features, self.schema, self.over_budget)
@@ -127,15 +119,8 @@ class AdditiveCore(Core):
         if self.model.settings.learns_weights:
             self.score(row)
             self.scored_serial = 0
-            self.trainer.train(
-                self.model,
-                self.scored,
-                row,
-                outcome,
-                self.weight_seen,
-                self.schema.spare_row,
-                False,
-            )
+            now, scratch = self.weight_seen, self.schema.spare_row
+            self.trainer.train(self.model, self.scored, row, outcome, now, scratch, False)
         self.scored_serial = 0
         return 0
 

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl.patterns._window cimport Record, Window
 

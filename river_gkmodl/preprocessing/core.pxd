@@ -1,5 +1,5 @@
-from river_gkmodl.naive_bayes.core cimport AdditiveCore
 from river_gkmodl._modl.partitions.partition cimport Partition
+from river_gkmodl.naive_bayes.core cimport AdditiveCore
 
 cdef class BinningCore(AdditiveCore):
     cdef str output

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._model.additive.features cimport FeatureState

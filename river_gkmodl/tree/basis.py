@@ -23,7 +23,6 @@ from cython.cimports.river_gkmodl.tree.structs import Axis
 
 from river_gkmodl._io.state import LARGEST, require
 from river_gkmodl._model.linear.moments import OVERALL
-from river_gkmodl._model.window.block import FEWEST_CROSSINGS
 from river_gkmodl._model.window.window import SAMPLE_ROWS
 from river_gkmodl.tree.node import walk
 
@@ -81,7 +80,7 @@ class Basis:
             row.point.data[k] = cython.cast(cython.float, (clipped - axis.centre) / axis.unit)
         if has_holes and self.fillers.size > 0:
             self.fill_holes(row)
-        row.mark_located()
+        row.has_point = True
         return 0
 
     def fill_holes(self, row: Row) -> None:
@@ -119,8 +118,7 @@ class Basis:
         buffer = doubles(len(features) * (cython.sizeof(Axis) // 8))
         for k in range(len(features)):
             fit_axis(
-                root.features.state(features[k]),
-                cython.cast(cython.pointer[Axis], buffer.data) + k,
+                root.features.state(features[k]), cython.cast(cython.pointer[Axis], buffer.data) + k
             )
         self.hold(features, buffer)
         self.chosen_at = now
@@ -137,7 +135,7 @@ class Basis:
                 continue
             if feature in held:  # it keeps its place against one that is only a little better
                 ranking.append((-2 * state.gain - 20, feature))
-            elif self.takes_trends or not block.is_trending(c, FEWEST_CROSSINGS):
+            elif self.takes_trends or not block.is_trending(c):
                 ranking.append((-state.gain, feature))
         return sorted(map(operator.itemgetter(1), sorted(ranking)[: self.most_size]))
 
@@ -195,12 +193,6 @@ class Basis:
     def renumber(self, numbers: list[int]) -> None:
         for k in range(self.size):
             self.features.data[k] = numbers[self.features.data[k]]
-
-    def pin(self, values: dict[int, float]) -> None:
-        """Take these features to have these values in every row."""
-        for k in range(self.size):
-            if self.features.data[k] in values:
-                self.axes[k].low = self.axes[k].high = values[self.features.data[k]]
 
     def scales(self) -> list[tuple[float, float]]:
         """The centre and the unit of each feature."""

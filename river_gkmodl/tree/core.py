@@ -26,7 +26,6 @@ from cython.cimports.river_gkmodl.tree.tree import Tree
 
 from river_gkmodl._model.memory.budget import share_memory
 from river_gkmodl._model.memory.cap import usefulness_in
-from river_gkmodl._model.window.window import SAMPLE_ROWS
 from river_gkmodl.tree.node import walk
 from river_gkmodl.tree.pruning import plan_roots, prune
 
@@ -73,22 +72,9 @@ class TreeCore(Core):
         self.tree.grower.refit(node, self.model, self.tree.window, False)
 
     def make_steady(self) -> None:
-        """A trending feature is held at its median, as its newest values tell only of today."""
-        tree, window = self.tree, self.tree.window
         self.model.refresh()
         self.model.solve()
-        medians: dict[int, float] = {}
-        if not tree.order.stationary:
-            block = window.columns(window.sample(SAMPLE_ROWS, INFINITY), self.schema.spare_row)
-            medians = self.model.features.trending_medians(block)
-        node: Node
-        for node in walk(tree.root):
-            if node.model is not None:
-                node.settle(False)
-                node.model.terms.mute(medians)
-            if node.children is not None and node.feature in medians:
-                node.pin(medians[node.feature])
-        tree.grower.joints.basis.pin(medians)
+        self.tree.reset_fast_weights()
 
     def score_row(self, row: Row) -> p_const_double:
         self.tree.follow(row)
@@ -250,12 +236,9 @@ class TreeCore(Core):
         return 4 * (self.schema.nbytes() + self.model.features.nbytes()) > usable
 
     def shrink_to_budget(self, is_full: cython.bint) -> cython.int:
-        tree = self.tree
-        if (
-            tree.residuals is not None
-            and tree.residuals.model.nbytes() > RESIDUALS_SHARE * self.max_bytes
-        ):
-            share_memory(tree.residuals.model, RESIDUALS_SHARE * self.max_bytes)
+        tree, share = self.tree, RESIDUALS_SHARE * self.max_bytes
+        if tree.residuals is not None and tree.residuals.model.nbytes() > share:
+            share_memory(tree.residuals.model, share)
         self.set_budget()
         tree.path.release()
         tree.window.shrink(tree.room_for_window())

@@ -1,7 +1,7 @@
-from river_gkmodl._model.additive.model cimport Model
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._data.row cimport Row
+from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.scoring.scores cimport Contributions, Scores
+from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.tree.joint_models cimport JointModels
 from river_gkmodl.tree.path cimport Path
 

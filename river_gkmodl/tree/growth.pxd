@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.additive.settings cimport Settings
@@ -23,7 +22,7 @@ cdef class Grower:
     cdef double safe_bytes
     cdef double most_values
     cdef int n_features  # in the block that was fitted last
-    cpdef Node new_leaf(self, int depth, double now, int n_counts=*)
+    cpdef Node new_leaf(self, int depth, double now=*, int n_counts=*)
     cdef bint is_due(self, Node node, int label) noexcept
     cdef list refit(self, Node node, Model above, Window window, bint may_grow)
     cdef Block gather(self, RowList rows, Model model, Window window, bint fits)

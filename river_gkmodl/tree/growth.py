@@ -33,7 +33,6 @@ from cython.cimports.river_gkmodl.tree.joint_models import JointModels
 from cython.cimports.river_gkmodl.tree.node import Node
 
 from river_gkmodl._model.additive.settings import small_settings
-from river_gkmodl._model.window.block import FEWEST_CROSSINGS
 from river_gkmodl._model.window.window import SAMPLE_ROWS
 
 # The values that one fit may read. More gives children a better start, and lengthens that row.
@@ -92,15 +91,11 @@ class Grower:
         self.most_child_bytes = max(self.safe_bytes, 2.0**20)
         self.most_values = min(MOST_VALUES, max(max_bytes / BYTES_PER_VALUE, 1000))
 
-    def new_leaf(self, depth: cython.int, now: float, n_counts: cython.int = 0) -> Node:
+    def new_leaf(self, depth: cython.int, now: float = 0.0, n_counts: cython.int = 0) -> Node:
         model = Model(self.node_settings if depth else self.root_settings, now, depth == 0)
         model.use_joint(self.joints.new_joint(depth, n_counts))
         model.widen(n_counts)
         return Node(model, depth)
-
-    def blank_node(self, depth: int) -> Node:
-        """One to read a saved node into."""
-        return self.new_leaf(depth, 0.0)
 
     def is_due(self, node: Node, label: cython.int) -> cython.bint:
         model = node.model
@@ -118,7 +113,7 @@ class Grower:
                 model.summarise()
         rows = node.rows.spread(max(window.first, node.counted_to), 2 * most_rows)
         block = self.gather(rows, model, window, True)
-        node.mark_fitted(False)
+        node.is_ripe = False
         if model.features is None:
             return self.fit_block(model, block, above)
         model.features.count_block(block, self.schema.kinds.data)
@@ -199,7 +194,7 @@ class Grower:
         if choice is None and leaf.n_fresh >= max(
             FEWEST_FOR_PAIRS, min(leaf.rows.size, SAMPLE_ROWS) / 2
         ):
-            leaf.mark_searched()
+            leaf.n_fresh = 0.0
             choice = self.find_interaction(leaf, window)
             if choice is not None and self.extends_chain(nodes, choice[0], choice[1], window):
                 choice = None
@@ -287,15 +282,10 @@ class Grower:
         for k in range(rows.size):
             window.read_from(rows, k, row, cython.address(outcome))
             sides.data[k] = (split.part_of(row.value_of(feature)) + 3) % 3
-        return rows.size > 0 and moves_with_time(sides.data, rows.size, FEWEST_CROSSINGS)
+        return rows.size > 0 and moves_with_time(sides.data, rows.size)
 
     def divide(
-        self,
-        leaf: Node,
-        feature: cython.int,
-        split: Partition,
-        window: Window,
-        now: float,
+        self, leaf: Node, feature: cython.int, split: Partition, window: Window, now: float
     ) -> cython.int:
         """Make the children whole before they join the tree, in case memory runs out."""
         children, row = [], self.schema.spare_row
@@ -313,7 +303,7 @@ class Grower:
             candidates = self.start(child, leaf.model, window, leaf.n_bytes <= self.safe_bytes)
             price = self.price_of_split(child.model)
             for _, _, gain in candidates or ():
-                child.mark_fitted(child.is_ripe or gain > price)
+                child.is_ripe |= gain > price
         leaf.divide(feature, split, children)
         if leaf.model.features is not None:
             leaf.mark_counted(leaf.counted_to if leaf.depth else window.end())

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._model.window.block cimport Block
 from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._modl.summaries.summary cimport Criterion

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.window.row_list cimport RowList
@@ -42,9 +41,6 @@ cdef class Node:
     cdef bint keep(self, double number, double first) except -1
     cdef bint gains_by_refit(self, double first) noexcept
     cdef int mark_counted(self, double end) except -1
-    cdef void mark_fitted(self, bint is_ripe) noexcept
-    cdef void mark_searched(self) noexcept
-    cdef void add_benefit(self, double nats) noexcept
     cdef void move_blend(self, double steady, double quick, double bound) noexcept
     cpdef void settle(self, bint keeps_offsets) noexcept
     cdef void note_loss(self, double loss, double w) noexcept

@@ -89,11 +89,6 @@ class Node:
         children[children.index(old)] = new
         return self.divide(self.feature, self.split, children)
 
-    def pin(self, value: float) -> None:
-        """Send every row to the child that this value goes to."""
-        split = self.split.joined([0] * self.split.n_parts)
-        self.divide(self.feature, split, [self.children[max(self.split.part_of(value), 0)]])
-
     def retire(self) -> None:
         self.model = self.rows = None
 
@@ -121,15 +116,6 @@ class Node:
         if self.children is not None:
             self.rows = RowList()
         return 0
-
-    def mark_fitted(self, is_ripe: cython.bint) -> None:
-        self.is_ripe = is_ripe
-
-    def mark_searched(self) -> None:
-        self.n_fresh = 0.0
-
-    def add_benefit(self, nats: float) -> None:
-        self.benefit += nats
 
     def move_blend(self, steady: float, fast: float, bound: float) -> None:
         """The fast offset goes along with a steady step."""

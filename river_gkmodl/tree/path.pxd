@@ -1,9 +1,9 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.scoring.scores cimport Scores
 from river_gkmodl._model.scoring.votes cimport p_draw
 from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.tree.node cimport Node
 from river_gkmodl.tree.structs cimport Step
 

@@ -155,11 +155,10 @@ class Path:
     def note_benefits(self, outcome: p_outcome, recency: float) -> None:
         """Add the loss that each subtree has saved, by which pruning goes."""
         for i in range(self.length - 1):
-            model, step = self.node(i).model, self.steps + i
-            saved = model.loss.advantage(
-                model.statistics, step.forecast, step.own_forecast, outcome
-            )
-            self.node(i).add_benefit(min(outcome.w, 1.0) * recency * saved)
+            node, step = self.node(i), self.steps + i
+            statistics, loss = node.model.statistics, node.model.loss
+            saved = loss.advantage(statistics, step.forecast, step.own_forecast, outcome)
+            node.benefit += min(outcome.w, 1.0) * recency * saved
 
     def gradient_at(self, i: cython.int, outcome: p_outcome) -> float:
         """The nats that a node's blend would have saved, per unit of its logit."""

@@ -78,9 +78,8 @@ class Tree:
     def follow(self, row: Row) -> cython.int:
         """Fill `path`, unless it still holds this row, as when the row was just predicted."""
         n_scores = self.target.n_scores
-        is_stale: cython.bint = (
-            row.serial == 0 or row.serial != self.path.serial or n_scores != self.path.n_scores
-        )
+        is_stale: cython.bint = n_scores != self.path.n_scores
+        is_stale |= row.serial == 0 or row.serial != self.path.serial
         if is_stale or not row.has_point:
             self.grower.joints.project(row)
         if is_stale:
@@ -129,11 +128,9 @@ class Tree:
         candidates: Any = None
         for i in range(path.length):
             node, candidates = path.node(i), None
-            if node.depth == 0:
-                candidates = (
-                    candidates_in(node.model) if is_root_fresh and path.length == 1 else None
-                )
-            elif self.grower.is_due(node, label):
+            if node.depth == 0 and is_root_fresh and path.length == 1:
+                candidates = candidates_in(node.model)
+            elif node.depth > 0 and self.grower.is_due(node, label):
                 above = path.node(i - 1).model if i > 0 else self.root.model
                 candidates = self.grower.refit(node, above, self.window, self.can_summarise())
                 self.node_bytes += node.remeasure()
@@ -157,7 +154,7 @@ class Tree:
             return 0
         gain = self.grower.try_split(nodes, candidates, self.root.model, self.window, self.now)
         if leaf.children is not None:
-            leaf.add_benefit(self.recency() * gain)
+            leaf.benefit += self.recency() * gain
             for node in walk(leaf):
                 self.node_bytes += node.remeasure()
             self.node_bytes += self.grower.retire_parent(nodes)
@@ -246,7 +243,7 @@ class Tree:
         self.order.transfer(archive)
         window = Window(1, 0.0) if archive.is_lean else self.window
         window.transfer(archive, n_features, self.target.n_counts)
-        new_leaf = grower.blank_node
+        new_leaf = cython.cast(object, grower).new_leaf
         new_joint = functools.partial(grower.joints.new_joint, 0, 0)
         nodes = [self.root]
         node: Node

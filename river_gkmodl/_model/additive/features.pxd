@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._io.archive cimport Archive
 from river_gkmodl._model.additive.settings cimport Settings

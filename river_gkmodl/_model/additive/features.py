@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-import numpy as np
 from cython import Py_ssize_t, p_const_int, p_double, p_void
 from cython.cimports.libc.math import INFINITY, exp2
 from cython.cimports.libc.string import memset
@@ -30,7 +29,7 @@ from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
 from cython.cimports.river_gkmodl._modl.summaries.cells import count_outcome, p_outcome
 from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._modl.summaries.summary import Summary, add_mapped, lowest_cell
-from cython.cimports.river_gkmodl._util.buffers import doubles, list_bytes, listed, scale
+from cython.cimports.river_gkmodl._util.buffers import doubles, list_bytes, scale
 from cython.cimports.river_gkmodl._util.loops import (
     add_multiple,
     add_to,
@@ -42,7 +41,6 @@ from cython.cimports.river_gkmodl._util.loops import (
 )
 
 from river_gkmodl._io.state import AMOUNT, COUNT, FLAG, LARGEST
-from river_gkmodl._model.window.block import FEWEST_CROSSINGS_WHEN_FROZEN
 from river_gkmodl._modl.partitions.monotonic import made_monotonic
 from river_gkmodl._modl.partitions.partition import transfer_partition
 from river_gkmodl._modl.partitions.steady import steadied
@@ -65,7 +63,7 @@ def new_summary(settings: Settings, kind: cython.int, n_counts: cython.int) -> S
         summary = Categories(
             settings.values_for(n_counts), settings.sketch_depth, settings.named, holds_sums
         )
-        summary.group_only(settings.max_values)
+        summary.most_grouped = settings.max_values
         return summary
     return Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True, holds_sums)
 
@@ -580,21 +578,6 @@ class Features:
             term.voter.weight = weight
             self.terms.fill(term, state.partition, fitted_at, state.gain)
         return 0
-
-    def trending_medians(self, block: Block) -> dict[int, float]:
-        """The median of each feature that moves with time, and is now at an end of its summary."""
-        medians = {}
-        for c in range(block.n_columns):
-            feature, size = block.features.data[c], block.size_of(c)
-            state = self.state(feature)
-            is_number = state is not None and state.kind != CATEGORY
-            if is_number and block.is_trending(c, FEWEST_CROSSINGS_WHEN_FROZEN):
-                values, ends = listed(block.values_of(c), size), state.summary.tuples()[0][[0, -1]]
-                median, latest = np.quantile(values, 0.5, method="lower"), values[size - 1]
-                # Kept rows may be a sample, so the latest can fall a little short of the end.
-                if np.abs(ends - latest).min() < abs(latest - median) / 4:
-                    medians[feature] = float(median)
-        return medians
 
 
 NO_STATE = cython.declare(p_void, cython.cast(p_void, None))

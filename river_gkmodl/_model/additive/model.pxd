@@ -1,17 +1,17 @@
 cimport cython
+from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.additive.features cimport Features
 from river_gkmodl._model.additive.optimiser cimport Optimiser
 from river_gkmodl._model.additive.settings cimport Settings
 from river_gkmodl._model.linear.joint cimport Joint
 from river_gkmodl._model.losses.loss cimport Loss
 from river_gkmodl._model.losses.statistics cimport Statistics
-from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.scoring.scores cimport Contributions, Scores
 from river_gkmodl._model.scoring.terms cimport Terms
 from river_gkmodl._model.scoring.votes cimport p_draw
-from river_gkmodl._modl.summaries.cells cimport Pace, p_outcome
 from river_gkmodl._model.window.order cimport LabelOrder
 from river_gkmodl._model.window.reservoir cimport Reservoir
+from river_gkmodl._modl.summaries.cells cimport Pace, p_outcome
 
 @cython.final
 cdef class Model:

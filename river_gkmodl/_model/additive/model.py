@@ -111,9 +111,8 @@ class Model:
         counted: Outcome = draw.outcome
         if self.settings.half_life > 0:
             counted.w *= exp2((draw.time - self.now) / self.settings.half_life)
-        left_out: p_outcome = (
-            cython.address(draw.outcome) if draw.time >= self.born_at else cython.NULL
-        )
+        is_counted: cython.bint = draw.time >= self.born_at
+        left_out: p_outcome = cython.address(draw.outcome) if is_counted else cython.NULL
         self.open(scored, row, n_scores, True)
         self.terms.collect(row, scored)
         if left_out != cython.NULL:

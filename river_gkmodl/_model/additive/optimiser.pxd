@@ -1,9 +1,9 @@
 cimport cython
 from river_gkmodl._model.additive.settings cimport Settings
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._model.scoring.scores cimport Scores
 from river_gkmodl._model.scoring.votes cimport p_weight
 from river_gkmodl._modl.summaries.cells cimport Pace
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class Optimiser:

@@ -92,9 +92,6 @@ class Settings:
         """For one of many models under a cap, which their owner keeps."""
         self.summary_bytes = SUMMARY_SHARE * max_bytes
 
-    def constrain(self, signs: dict[int, int]) -> None:
-        self.monotonic = signs
-
     def values_for(self, n_counts: cython.int) -> cython.int:
         """The categories of one feature that may be counted exactly."""
         n_values, per_value = self.max_values, 8.0 * (self.sketch_depth + 1) * n_counts

@@ -1,9 +1,9 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl._model.linear.moments cimport Moments
 from river_gkmodl._model.scoring.scores cimport Scores
 from river_gkmodl._model.scoring.votes cimport Voter
 from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.buffers cimport Doubles, Ints
 
 @cython.no_gc
 cdef class Joint:

@@ -17,7 +17,7 @@ cdef class Loss:
     cdef void add_priors(self, Statistics statistics, double* scores, int n_scores) noexcept nogil
     cdef void normalise_baseline(self, Statistics statistics, double* scores, int n_scores) noexcept
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
-    cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept
+    cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept nogil
     cdef void centre(self, double* scores, int n_scores) noexcept
     cdef Pace gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
     cdef double forecast(self, const double* prediction, p_outcome outcome) noexcept
@@ -41,7 +41,7 @@ cdef class SoftmaxLoss(Loss):
     cdef void add_priors(self, Statistics statistics, double* scores, int n_scores) noexcept nogil
     cdef void normalise_baseline(self, Statistics statistics, double* scores, int n_scores) noexcept
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
-    cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept
+    cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept nogil
     cdef void centre(self, double* scores, int n_scores) noexcept
     cdef Pace gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
     cdef double forecast(self, const double* prediction, p_outcome outcome) noexcept
@@ -91,7 +91,7 @@ cdef class PoissonLoss(SquaredLoss):
     cdef double bias_unit(self, Statistics statistics) noexcept nogil
     cdef void add_priors(self, Statistics statistics, double* scores, int n_scores) noexcept nogil
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
-    cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept
+    cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept nogil
 
 cdef double log_rate(Sums sums, double mean, double imagined) noexcept nogil
 cdef Sums sum_of_parts(Partition partition) noexcept

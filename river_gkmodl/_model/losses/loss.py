@@ -429,9 +429,8 @@ class SquaredLoss(Loss):
         error, numbers = forecast - outcome.value, cython.cast(NumberStatistics, statistics)
         w, n_rows = min(outcome.w, 1.0), statistics.n_rows / self.repetition + 1
         if numbers.noise > 0:
-            numbers.note_trimmed(
-                error - clipped(statistics, error), w / min(n_rows, TRIMMED_MEMORY)
-            )
+            trimmed = error - clipped(statistics, error)
+            numbers.trimmed += w / min(n_rows, TRIMMED_MEMORY) * (trimmed - numbers.trimmed)
         numbers.note_square(error * error, w / min(n_rows, NOISE_MEMORY))
 
     def inherit(self, statistics: Statistics, parent: Statistics) -> None:

@@ -1,6 +1,6 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.no_gc
 cdef class Statistics:
@@ -43,7 +43,6 @@ cdef class NumberStatistics(Statistics):
     cdef void mark_fitted(self) noexcept
     cdef void note_square(self, double square, double share) noexcept
     cdef public double trimmed
-    cdef void note_trimmed(self, double trimmed, double share) noexcept
 
 cdef inline double noise_of(Statistics statistics) noexcept nogil:
     return (<NumberStatistics> statistics).noise

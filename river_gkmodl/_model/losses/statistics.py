@@ -167,9 +167,6 @@ class NumberStatistics(Statistics):
     def note_square(self, square: float, share: float) -> None:
         self.noise += (1.0 if self.noise == 0 else share) * (square - self.noise)
 
-    def note_trimmed(self, trimmed: float, share: float) -> None:
-        self.trimmed += share * (trimmed - self.trimmed)
-
     def fade(self, factor: float) -> None:
         self.squares *= factor
         Statistics.fade(self, factor)

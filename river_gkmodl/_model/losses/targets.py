@@ -302,11 +302,9 @@ def _turns_continuous(labels: list[Any]) -> bool:
     if len(labels) not in (24, 256):
         return False
     has_fractions = sum(map(_is_fraction, labels[:24])) > 12
-    return (
-        has_fractions
-        if len(labels) == 24
-        else not has_fractions and all(map(float.__instancecheck__, labels))
-    )
+    if len(labels) == 24:
+        return has_fractions
+    return not has_fractions and all(map(float.__instancecheck__, labels))
 
 
 def _is_fraction(label: Any) -> bool:
@@ -424,11 +422,9 @@ class Numbers(Target):
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
     ) -> p_const_double:
         self.answer = self.in_user_units(prediction[0])
-        self.answer = (
-            max(self.answer, LEAST_RATE * (self.highest[0] if self.highest[0] > 0 else 1.0))
-            if self.is_on_log_scale
-            else self.answer
-        )
+        if self.is_on_log_scale:
+            unit = self.highest[0] if self.highest[0] > 0 else 1.0
+            self.answer = max(self.answer, LEAST_RATE * unit)
         return cython.address(self.answer)
 
     def in_user_units(self, distance: float) -> float:

@@ -1,6 +1,6 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._model.scoring.votes cimport Vote, Voter
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class Scores:

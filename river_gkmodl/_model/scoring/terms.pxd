@@ -1,13 +1,13 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
-from river_gkmodl._model.losses.loss cimport Loss
-from river_gkmodl._model.losses.statistics cimport Statistics
-from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._io.archive cimport Archive
+from river_gkmodl._model.losses.loss cimport Loss
+from river_gkmodl._model.losses.statistics cimport Statistics
 from river_gkmodl._model.scoring.scores cimport Contributions, Scores
 from river_gkmodl._model.scoring.votes cimport Term, p_term, p_weight
+from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class Terms:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
 from typing import Any
 
 import cython
@@ -213,12 +212,6 @@ class Terms:
     def settle(self, keeps_offsets: cython.bint) -> None:
         for i in range(self.size):
             settle_weight(cython.address(self.items[i].voter.weight), keeps_offsets)
-        self.sum_absences()
-
-    def mute(self, features: Container[int]) -> None:
-        for i in range(self.size):
-            if self.items[i].voter.feature in features:
-                start_weight(cython.address(self.items[i].voter.weight), 0.0)
         self.sum_absences()
 
     def credit_absences(self, row: Row, share: float, credits: Contributions) -> None:

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._modl.summaries.cells cimport Outcome, p_outcome
 from river_gkmodl._util.buffers cimport Doubles, Ints
@@ -26,6 +25,6 @@ cdef class Block:
     cdef double* values_of(self, int c) noexcept
     cdef p_outcome outcomes_of(self, int c) noexcept
     cdef bint is_constant(self, int c) noexcept
-    cdef bint is_trending(self, int c, double share) except -1
+    cdef bint is_trending(self, int c) except -1
 
-cdef bint moves_with_time(const int* sides, int n_rows, double share) noexcept
+cdef bint moves_with_time(const int* sides, int n_rows) noexcept

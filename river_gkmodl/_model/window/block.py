@@ -11,10 +11,8 @@ from cython.cimports.river_gkmodl._util.buffers import argsort, doubles, ints
 from cython.cimports.river_gkmodl._util.loops import dot
 
 # A feature is trending if it crosses its median under this share as often as chance would. A larger
-# share also takes in slow features such as the temperature. That costs a learning tree little, but
-# a frozen one would lose them.
+# share also takes in slow features such as the temperature.
 FEWEST_CROSSINGS = 0.25
-FEWEST_CROSSINGS_WHEN_FROZEN = 0.03
 
 
 @cython.no_gc
@@ -76,14 +74,14 @@ class Block:
     def values_of(self, c: cython.int) -> p_double:
         return self.cells.data + self.starts.data[c]
 
-    def is_trending(self, c: cython.int, share: float) -> cython.bint:
+    def is_trending(self, c: cython.int) -> cython.bint:
         """Whether a column of rows in time order stays on one side of its median for long."""
         values, size = self.values_of(c), self.size_of(c)
         order, sides = argsort(values, size), ints(size)
         median = values[order.data[size // 2]]
         for k in range(size):
             sides.data[k] = (values[k] >= median) + (values[k] > median)
-        return moves_with_time(sides.data, size, share)
+        return moves_with_time(sides.data, size)
 
     def is_constant(self, c: cython.int) -> cython.bint:
         """Whether every row has the same value, as many do deep in a tree."""
@@ -103,7 +101,7 @@ class Block:
         return some
 
 
-def moves_with_time(sides: p_const_int, n_rows: cython.int, share: float) -> cython.bint:
+def moves_with_time(sides: p_const_int, n_rows: cython.int) -> cython.bint:
     """The runs test of Wald and Wolfowitz, on the sides (0 to 2) of some rows in time order.
 
     A timestamp, a counter or the month changes sides far less often than chance would have it.
@@ -114,4 +112,4 @@ def moves_with_time(sides: p_const_int, n_rows: cython.int, share: float) -> cyt
         sizes[sides[k]] += 1
         n_crossings += k > 0 and sides[k] != sides[k - 1]
     by_chance = n_rows - dot(sizes, sizes, 3) / max(n_rows, 1)
-    return n_crossings <= 2 + share * by_chance
+    return n_crossings <= 2 + FEWEST_CROSSINGS * by_chance

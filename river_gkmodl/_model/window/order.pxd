@@ -1,6 +1,6 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class LabelOrder:

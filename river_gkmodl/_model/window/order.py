@@ -137,10 +137,8 @@ class LabelOrder:
 
     def earn_replays(self, n_rows: float, w: float, follows_newest: cython.bint) -> None:
         """For a row of this weight, in a model that has seen `n_rows`."""
-        rate = (
-            min(max(YOUNG_ROWS / (n_rows + 1), LOWEST_REPLAY_RATE), 1.0) if follows_newest else 1.0
-        )
-        self.credit += rate * min(w, 1.0)
+        rate = min(max(YOUNG_ROWS / (n_rows + 1), LOWEST_REPLAY_RATE), 1.0)
+        self.credit += (rate if follows_newest else 1.0) * min(w, 1.0)
 
     def owes_replay(self) -> cython.bint:
         if self.credit < 1:

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._util.buffers cimport Doubles

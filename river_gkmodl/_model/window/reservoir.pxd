@@ -1,9 +1,9 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
-from river_gkmodl._model.losses.statistics cimport Statistics
 from river_gkmodl._data.row cimport Row
+from river_gkmodl._model.losses.statistics cimport Statistics
 from river_gkmodl._model.scoring.votes cimport p_draw
 from river_gkmodl._modl.summaries.cells cimport Outcome, p_outcome
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.no_gc
 cdef class Sampler:

@@ -12,7 +12,6 @@ from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._model.scoring.votes import p_draw
-from cython.cimports.river_gkmodl._model.window.block import Block
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, Ints, doubles, ints_from, list_bytes
 from cython.cimports.river_gkmodl._util.loops import block_bytes, scramble
@@ -194,19 +193,6 @@ class Reservoir(Sampler):
             mine.n_seen = n_seen
         self.measure()
         self.make_room(None, 0)
-
-    def columns(self, row: Row) -> Block:
-        """The rows in the order in which they were learned."""
-        outcome = cython.declare(Outcome)
-        places, block = [], Block(self.n_rows, row.n_features)
-        for label in range(len(self.strata)):
-            for i in range(self.stratum(label).rows.size()):
-                places.append((self.stratum(label).rows.peek(i, cython.address(outcome)), label, i))
-        for _, label, i in sorted(places):
-            self.stratum(label).rows.read(i, row, cython.address(outcome))
-            block.add(row, cython.address(outcome))
-        block.close()
-        return block
 
     def renumber(self, numbers: list[int], row: Row) -> None:
         places = ints_from(numbers)

@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final

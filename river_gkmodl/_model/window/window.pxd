@@ -1,5 +1,4 @@
 cimport cython
-
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.scoring.votes cimport p_draw
 from river_gkmodl._model.window.block cimport Block

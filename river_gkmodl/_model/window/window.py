@@ -26,15 +26,8 @@ from cython.cimports.river_gkmodl._model.window.structs import (
     n_cells_in,
 )
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
-from cython.cimports.river_gkmodl._util.buffers import (
-    doubles,
-    ints_from,
-    reallocate,
-)
-from cython.cimports.river_gkmodl._util.loops import (
-    block_bytes,
-    prefetch,
-)
+from cython.cimports.river_gkmodl._util.buffers import doubles, ints_from, reallocate
+from cython.cimports.river_gkmodl._util.loops import block_bytes, prefetch
 
 from river_gkmodl._io.state import AMOUNT, require
 

@@ -1,7 +1,7 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl._modl.partitions.lookup cimport Lookup
 from river_gkmodl._modl.summaries.summary cimport Criterion, Table
+from river_gkmodl._util.buffers cimport Doubles, Ints
 
 @cython.final
 cdef class Partition:

@@ -1,8 +1,8 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._modl.summaries.categories cimport Categories
 from river_gkmodl._modl.summaries.summary cimport Criterion, Summary, Table
+from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class Partitioner:

@@ -1,6 +1,6 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl._modl.summaries.summary cimport Table
+from river_gkmodl._util.buffers cimport Doubles, Ints
 
 @cython.final
 cdef class IntervalSearch:

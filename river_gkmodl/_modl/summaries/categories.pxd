@@ -1,7 +1,7 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._modl.summaries.summary cimport Summary, Table
+from river_gkmodl._util.buffers cimport Doubles, Ints
 
 @cython.final
 cdef class Categories(Summary):
@@ -36,7 +36,6 @@ cdef class Categories(Summary):
     cdef int most_grouped
     cdef Table repeated_newcomers(self, int n_counts)
     cdef int make_room(self, int capacity) except -1
-    cdef void group_only(self, int most) noexcept
     cdef int add_others(self, const double* counts) except -1
 
 @cython.final

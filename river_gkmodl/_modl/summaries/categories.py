@@ -329,9 +329,6 @@ class Categories(Summary):
         self.capacity = capacity
         return self.allocate(self.size)
 
-    def group_only(self, most: cython.int) -> None:
-        self.most_grouped = most
-
     def known_values(self, among: Doubles | None = None) -> list[tuple[float, Any]]:
         """(key, value) of the named values, heaviest first: all, or those with these keys."""
         if self.names is None:

@@ -90,10 +90,7 @@ class Quantiles(Summary):
         return self.add_at(place, value, cython.address(outcome))
 
     def add_each(
-        self,
-        values: p_const_double,
-        outcomes: p_outcome,
-        n_values: cython.int,
+        self, values: p_const_double, outcomes: p_outcome, n_values: cython.int
     ) -> cython.int:
         """Add the values that are not NaN. They are sought 16 at a time."""
         places = cython.declare(cython.int[16])
