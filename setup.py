@@ -23,6 +23,7 @@ N_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_co
 N_JOBS = min(N_CORES, 16)
 # Without fused multiply-adds, sums round alike on every processor.
 FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS += ["-fno-trapping-math"] if FLAGS else []  # or no loop with a condition is vectorised
 if sys.platform == "linux":
     FLAGS += ["-fno-plt", "-fno-wrapv"]  # 3% faster, and no kernel lets a signed integer overflow
 if os.environ.get("GKMODL_SANITIZE"):

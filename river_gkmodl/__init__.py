@@ -7,6 +7,8 @@ from river_gkmodl._estimator.explanations import Explanation
 from river_gkmodl._estimator.predictor import Predictor
 from river_gkmodl.bandit.logs import evaluate_logged
 from river_gkmodl.bandit.policy import AveragedPETPolicy
+from river_gkmodl.boosting.classifier import GKModlBoostingClassifier
+from river_gkmodl.boosting.regressor import GKModlBoostingRegressor
 from river_gkmodl.drift.detector import GKModlDriftDetector
 from river_gkmodl.hoeffding.sketched_tree import SketchedHoeffdingTreeClassifier
 from river_gkmodl.hoeffding.splitters import CountMinSplitter, GKModlSplitter
@@ -23,6 +25,8 @@ __all__ = [
     "AveragedPETPolicy",
     "CountMinSplitter",
     "Explanation",
+    "GKModlBoostingClassifier",
+    "GKModlBoostingRegressor",
     "GKModlDiscretizer",
     "GKModlDriftDetector",
     "GKModlNaiveBayes",

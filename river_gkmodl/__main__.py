@@ -16,7 +16,13 @@ from typing import Any
 from river import datasets, forest, linear_model, naive_bayes, tree
 from river.preprocessing import StandardScaler
 
-from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier, GKModlTreeRegressor
+from river_gkmodl import (
+    GKModlBoostingClassifier,
+    GKModlBoostingRegressor,
+    GKModlNaiveBayes,
+    GKModlTreeClassifier,
+    GKModlTreeRegressor,
+)
 from river_gkmodl._util.text import Report
 
 WITH_CLASSES = ("ImageSegments", "Bananas", "Phishing", "Shuttle")
@@ -25,6 +31,7 @@ WITH_NUMBERS = ("TrumpApproval", "ChickWeights")
 
 def classifiers() -> dict[str, Any]:
     return {
+        "GKModlBoostingClassifier": GKModlBoostingClassifier(),
         "GKModlNaiveBayes": GKModlNaiveBayes(),
         "GKModlTreeClassifier": GKModlTreeClassifier(),
         "river GaussianNB": naive_bayes.GaussianNB(),
@@ -36,6 +43,7 @@ def classifiers() -> dict[str, Any]:
 
 def regressors() -> dict[str, Any]:
     return {
+        "GKModlBoostingRegressor": GKModlBoostingRegressor(),
         "GKModlTreeRegressor": GKModlTreeRegressor(),
         "river LinearRegression": StandardScaler() | linear_model.LinearRegression(),
         "river HoeffdingTreeRegressor": StandardScaler() | tree.HoeffdingTreeRegressor(),

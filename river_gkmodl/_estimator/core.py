@@ -19,7 +19,7 @@ from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.features import FeatureState
 from cython.cimports.river_gkmodl._model.additive.model import Model
-from cython.cimports.river_gkmodl._model.losses.targets import Target
+from cython.cimports.river_gkmodl._model.losses.targets import Classes, Target
 from cython.cimports.river_gkmodl._model.memory.cap import (
     has_many_rare,
     nears_feature_limit,
@@ -35,6 +35,7 @@ from river_gkmodl._data.derived import Derived, sources_of
 from river_gkmodl._data.reading import as_dict
 from river_gkmodl._data.schema import MAX_FEATURES
 from river_gkmodl._io.state import AMOUNT, FLAG, require
+from river_gkmodl._model.losses.targets import positive_class
 from river_gkmodl._model.memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._model.memory.cap import least_useful
 from river_gkmodl._util.arguments import check_weight
@@ -285,6 +286,14 @@ class Core:
             ):
                 names.append(self.schema.names[state.feature])
         return names
+
+    def monotonic_signs(self) -> dict[int, int]:
+        """By feature number: 1 if a larger value must raise the target, or favour class 1."""
+        if not self.schema.monotonic:
+            return {}
+        is_reversed = isinstance(self.target, Classes) and positive_class(self.target.labels) == 0
+        signs = self.schema.monotonic.items()
+        return {self.schema.find(name): -sign if is_reversed else sign for name, sign in signs}
 
     def answer_rows(
         self, batch: Batch, levels: Any, answers: Any, start: Py_ssize_t, end: Py_ssize_t

@@ -134,6 +134,12 @@ class Archive:
                 saved[i] = values.data[i]
         return values
 
+    def table(self, name: str, cells: Any, dtype: Any, shape: Any) -> Any:
+        """A numpy array of compact cells, which the caller must check."""
+        stored = np.dtype(dtype).newbyteorder("<")
+        raw = self.value(name, None if self.is_reading else cells.astype(stored).tobytes())
+        return np.frombuffer(raw, stored).reshape(shape).astype(dtype) if self.is_reading else cells
+
     def value(self, name: str, value: Any) -> Any:
         """Plain Python data, which the caller must check and must not go on changing."""
         field = self.field(name, True)

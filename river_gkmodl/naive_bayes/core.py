@@ -23,7 +23,6 @@ from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcom
 from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._util.buffers import doubles, listed
 
-from river_gkmodl._model.losses.targets import positive_class
 from river_gkmodl._model.memory.cap import usefulness_in
 
 # Passes over the reservoir. More fits the latest counts better, and then overfits the sample.
@@ -94,10 +93,7 @@ class AdditiveCore(Core):
         return listed(credits.baseline, credits.n_scores)
 
     def find_monotonic(self) -> None:
-        """Give the settings the constraints by feature number, and for the order of the classes."""
-        towards_one = 1 if positive_class(self.classes.labels) == 1 else -1
-        signs = self.schema.monotonic.items()
-        self.model.settings.monotonic = {self.schema.find(n): s * towards_one for n, s in signs}
+        self.model.settings.monotonic = self.monotonic_signs()
 
     def usefulness(self) -> Any:
         return usefulness_in(self.model.features, self.schema, self.over_budget)

@@ -154,6 +154,10 @@ class TreeCore(Core):
                 result[node.feature] = np.inf
         return result
 
+    def used_features(self) -> list[int]:
+        """Those that can move a prediction without a term or a split of the tree."""
+        return self.tree.grower.joints.basis.feature_list()
+
     def shares_of(self, x: Any) -> tuple[list[Any], Any]:
         """(node, its share, its own prediction or None) along a row's path, and their blend."""
         row, path, steps = read_row(self.schema, x, False), self.tree.path, []

@@ -6,6 +6,7 @@ import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._model.additive.model import Model
+from cython.cimports.river_gkmodl._model.losses.loss import Loss
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, Scores, reconcile
 from cython.cimports.river_gkmodl._model.scoring.votes import JOINT_FEATURES
 from cython.cimports.river_gkmodl._util.buffers import Doubles
@@ -40,12 +41,18 @@ def credit_path(
         memcpy(above, own, 8 * n_scores)
         remaining, last = remaining - share, depth
     joints.directions.pass_on_credit(credits, row)
-    totals, blend = credits.scratch, path.blend()
-    loss = path.node(0).model.loss
+    return match_scores(credits, path.node(0).model.loss, path.blend())
+
+
+def match_scores(
+    credits: Contributions, loss: Loss, prediction: cython.p_const_double
+) -> cython.int:
+    """Centre the contributions, and make them add up to the scores of a prediction."""
+    totals, n_scores = credits.scratch, credits.n_scores
     for feature in range(credits.n_features):
         loss.centre(credits.line(feature), n_scores)
     loss.centre(credits.baseline, n_scores)
-    loss.link(blend, totals, n_scores)
+    loss.link(prediction, totals, n_scores)
     add_multiple(totals, credits.baseline, -1.0, n_scores)
     loss.centre(totals, n_scores)
     reconcile(credits.lines, credits.n_features, n_scores, totals)

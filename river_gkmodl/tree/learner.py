@@ -24,9 +24,34 @@ def check_limits(max_depth: Any, max_size: Any) -> tuple[int, float]:
     return 2**30 if max_depth is None else max_depth, max_bytes
 
 
-class TreeLearner(Freezing):
+class WindowLearner(Freezing):
+    """A model with a tree in its core, and so with a window of kept rows."""
+
     _lists_absent = False
 
+    @property
+    def feature_importances(self) -> dict[Hashable, float]:
+        """Each feature's share of the contributions to the latest 1,000 rows, highest first.
+
+        Each class counts by its overall share, through its own latest rows.
+        """
+        return self._core.exclusively(views.importances, self._core)
+
+    def debug_one(self, x: Features) -> str:
+        """The strongest reasons for a prediction. A tree adds the row's path."""
+        why = self.explain_one(x)
+        if self._core.weight_seen == 0:
+            return "No row has been learned yet."
+        labels = likeliest(why)[:3] if isinstance(why.scores, dict) else None
+        prediction = f"{why.scores:.6g}" if labels is None else labels[0]
+        table = reasons(why, x, labels, MOST_REASONS)
+        return f"{table!r}\n{self._describe_path(x, labels)}Prediction: {prediction}"
+
+    def _describe_path(self, x: Features, labels: list[Any] | None) -> str:
+        return ""
+
+
+class TreeLearner(WindowLearner):
     @property
     def summary(self) -> dict[str, Any]:
         """The tree's counts, under the keys of river's trees. Every leaf is active."""
@@ -67,23 +92,8 @@ class TreeLearner(Freezing):
         """How often drift has replaced a part of the tree, or all of it, with one grown anew."""
         return int(self._core.tree.n_switches)
 
-    @property
-    def feature_importances(self) -> dict[Hashable, float]:
-        """Each feature's share of the contributions to the latest 1,000 rows, highest first.
-
-        Each class counts by its overall share, through its own latest rows.
-        """
-        return self._core.exclusively(views.importances, self._core)
-
-    def debug_one(self, x: Features) -> str:
-        """The strongest reasons, then the row's path with each node's prediction and its share."""
-        why = self.explain_one(x)
-        if self._core.weight_seen == 0:
-            return "No row has been learned yet."
-        labels = likeliest(why)[:3] if isinstance(why.scores, dict) else None
-        path = self._core.exclusively(views.describe_path, self._core, x, labels)
-        prediction = f"{why.scores:.6g}" if labels is None else labels[0]
-        return f"{reasons(why, x, labels, MOST_REASONS)!r}\n\n{path}\nPrediction: {prediction}"
+    def _describe_path(self, x: Features, labels: list[Any] | None) -> str:
+        return f"\n{self._core.exclusively(views.describe_path, self._core, x, labels)}\n"
 
     def to_dataframe(self) -> Any:
         """A pandas frame with a row per node. `branch` is the condition that leads to the node."""

@@ -25,6 +25,7 @@ cdef class Path:
     cdef int grow(self) except -1 with gil
     cdef double own_share(self, Step* step, bint steady) noexcept nogil
     cdef const double* blend(self) noexcept nogil
+    cdef void blend_steadily(self, double* prediction) noexcept nogil
     cdef void judge(self, p_outcome outcome) noexcept
     cdef void train_fast(self, p_outcome outcome, bint leaks) noexcept
     cdef int replay(self, Node root, Row row, p_draw draw, int n_scores) except -1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-from cython import p_const_double, p_void
+from cython import p_const_double, p_double, p_void
 from cython.cimports.libc.math import exp
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._data.row import Row
@@ -108,6 +108,17 @@ class Path:
                 own = cython.cast(Scores, self.steps[i].scored).prediction
                 add_multiple(self.prediction.data, own, self.steps[i].share, self.n_scores)
         return self.prediction.data
+
+    def blend_steadily(self, prediction: p_double) -> None:
+        """Write what `blend` would give without the fast offsets."""
+        memset(prediction, 0, 8 * self.n_scores)
+        remaining = 1.0
+        for i in range(self.length):
+            step = self.steps + i
+            share = remaining * (self.own_share(step, True) if i + 1 < self.length else 1.0)
+            own = cython.cast(Node, step.node).model.steadily(cython.cast(Scores, step.scored))
+            add_multiple(prediction, own, share, self.n_scores)
+            remaining -= share
 
     def judge(self, outcome: p_outcome) -> None:
         """Find each node's forecast of an outcome, alone and blended with its subtree."""

@@ -9,7 +9,7 @@ from river import base
 
 from river_gkmodl._data.frames import Frame
 from river_gkmodl._data.schema import Schema
-from river_gkmodl._estimator.base import Features
+from river_gkmodl._estimator.base import CoreLearner, Features
 from river_gkmodl._estimator.reports import Reporting
 from river_gkmodl._model.losses.loss import PoissonLoss, SquaredLoss
 from river_gkmodl._model.losses.targets import Numbers
@@ -21,7 +21,33 @@ from river_gkmodl.tree.learner import TreeLearner, check_limits
 LOSSES = {"squared_error": SquaredLoss, "poisson": PoissonLoss}
 
 
-class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
+class QuantileRegressor(CoreLearner, base.MiniBatchRegressor):
+    def predict_one(self, x: Features) -> float:
+        """The expected target, or 0 before any row has been learned."""
+        return self._core.predict_one(x)
+
+    def predict_many(self, X: Any) -> Any:
+        """A series with the expected target of each row."""
+        return self._as_predictions(*self._answer(X))
+
+    def predict_quantiles_one(self, x: Features, quantiles: Iterable[float]) -> list[float]:
+        """The target's quantile at each level from 0 to 1, in the order given. They never cross."""
+        return self._core.quantiles_one(x, _check_levels(quantiles))
+
+    def predict_quantiles_many(self, X: Any, quantiles: Iterable[float]) -> Any:
+        """A frame with a column per level. polars and pyarrow name the columns by strings."""
+        return self._quantiles_many(X, quantiles, ())
+
+    def _quantiles_many(self, X: Any, quantiles: Iterable[float], helpers: Any) -> Any:
+        levels = _check_levels(quantiles)
+        frame, table = self._answer(X, levels, helpers)
+        return frame.like(dict(zip(levels, table.T, strict=True)))
+
+    def _as_predictions(self, frame: Frame, answers: Any) -> Any:
+        return frame.series_like(answers[:, 0])
+
+
+class GKModlTreeRegressor(TreeLearner, Reporting, QuantileRegressor):
     """A regression tree with quantiles, whose cuts and splits must shorten a description.
 
     Every node learns an additive model: a shrunk mean for each feature's interval or group, and a
@@ -87,30 +113,6 @@ class GKModlTreeRegressor(TreeLearner, Reporting, base.MiniBatchRegressor):
         schema = Schema(self.nominal_attributes, self.numeric_attributes)
         grower = Grower(schema, LOSSES[loss](), depth, True, half_life, stationary, max_bytes, True)
         self._core = TreeCore(schema, Numbers(loss == "poisson"), grower, True, max_bytes)
-
-    def predict_one(self, x: Features) -> float:
-        """The expected target, or 0 before any row has been learned."""
-        return self._core.predict_one(x)
-
-    def predict_many(self, X: Any) -> Any:
-        """A series with the expected target of each row."""
-        return self._as_predictions(*self._answer(X))
-
-    def predict_quantiles_one(self, x: Features, quantiles: Iterable[float]) -> list[float]:
-        """The target's quantile at each level from 0 to 1, in the order given. They never cross."""
-        return self._core.quantiles_one(x, _check_levels(quantiles))
-
-    def predict_quantiles_many(self, X: Any, quantiles: Iterable[float]) -> Any:
-        """A frame with a column per level. polars and pyarrow name the columns by strings."""
-        return self._quantiles_many(X, quantiles, ())
-
-    def _quantiles_many(self, X: Any, quantiles: Iterable[float], helpers: Any) -> Any:
-        levels = _check_levels(quantiles)
-        frame, table = self._answer(X, levels, helpers)
-        return frame.like(dict(zip(levels, table.T, strict=True)))
-
-    def _as_predictions(self, frame: Frame, answers: Any) -> Any:
-        return frame.series_like(answers[:, 0])
 
 
 def _check_levels(quantiles: Any) -> list[float]:

@@ -111,7 +111,7 @@ def importances(core: TreeCore) -> dict[Any, float]:
             uses[feature] += 1 + gain
         if node.children is not None:
             uses[node.feature] += 1
-    uses[core.tree.grower.joints.basis.feature_list()] += 1
+    uses[core.used_features()] += 1
     uses[[f for f, state in enumerate(core.model.features.states) if state and state.is_weak]] += 1
     totals: dict[Any, float] = collections.defaultdict(float)
     shares = influences / (influences.sum() or 1) + 1e-6 * uses / (uses.sum() or 1)

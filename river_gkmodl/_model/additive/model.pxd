@@ -38,6 +38,7 @@ cdef class Model:
     cdef bint has_weak_votes(self) noexcept nogil
     cdef bint has_joint_votes(self) noexcept nogil
     cdef bint finds_sorting(self, LabelOrder order, Scores scored, p_outcome outcome) except -1
+    cdef const double* steadily(self, Scores scored) noexcept nogil
     cdef void sum_votes(self, Scores scored, double* scores, bint steady) noexcept nogil
     cdef void add_baseline(self, double* scores, int n_scores, bint steady) noexcept nogil
     cdef double scale_of_votes(self) noexcept nogil

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 import cython
-from cython import Py_ssize_t, p_double
+from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import exp2
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._data.row import Row
@@ -153,11 +153,15 @@ class Model:
         """Show `order` a scored row. True if the fast offsets must now be dropped."""
         loss = 0.0
         if order.wants_loss(outcome):
-            self.sum_votes(scored, scored.spare, True)
-            self.loss.activate(scored.spare, scored.spare, scored.n_scores)
-            forecast = self.loss.forecast(scored.spare, outcome)
+            forecast = self.loss.forecast(self.steadily(scored), outcome)
             loss = self.loss.bounded_loss(self.statistics, forecast, outcome)
         return order.observe(outcome, loss)
+
+    def steadily(self, scored: Scores) -> p_const_double:
+        """The prediction of a scored row without the fast offsets."""
+        self.sum_votes(scored, scored.spare, True)
+        self.loss.activate(scored.spare, scored.spare, scored.n_scores)
+        return scored.spare
 
     def sum_votes(self, scored: Scores, scores: p_double, steady: cython.bint) -> None:
         absences = self.terms.steady_absences if steady else self.terms.absences

@@ -1,0 +1,1 @@
+"""Fading gradient boosting on a window of binned rows, stacked with the MODL tree."""

@@ -1,0 +1,178 @@
+"""The core of both boosting models: a tree and a booster, whose scores a stack adds up."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._data.schema import Schema
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
+from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
+from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
+from cython.cimports.river_gkmodl._util.loops import add_multiple
+from cython.cimports.river_gkmodl.boosting.ballot import (
+    BOOSTER,
+    INTERCEPT,
+    OFFSETS,
+    RESIDUAL,
+    TREE,
+    Ballot,
+)
+from cython.cimports.river_gkmodl.boosting.booster import Booster
+from cython.cimports.river_gkmodl.boosting.columns import encode
+from cython.cimports.river_gkmodl.boosting.continuity import Continuity
+from cython.cimports.river_gkmodl.boosting.stack import Stack
+from cython.cimports.river_gkmodl.tree.core import TreeCore
+from cython.cimports.river_gkmodl.tree.credit import match_scores
+from cython.cimports.river_gkmodl.tree.growth import Grower
+
+BOOSTER_SHARE = 0.45  # of the cap, at most. The tree has the rest
+USUAL_DELAY = cython.declare(cython.int, 1000)  # rows, within which a late label is taken to come
+UNCAPPED_BYTES = 2**28  # what the booster plans with under no cap
+# It is added to the tree's probabilities, so that one confident mistake cannot upset the stack.
+LEAST_PROBABILITY = cython.declare(cython.double, 1e-7)
+# After a drift, the older rows keep this share of their weight if they still tell something.
+STALE_SHARE = 0.7
+
+
+@cython.no_gc
+@cython.cclass
+class BoostingCore(TreeCore):
+    """The tree also keeps the raw rows, counts the categories and watches for drift.
+
+    `codes` and `ballot` hold the row with `scored_serial`.
+    """
+
+    codes: Any
+    weights: Any
+
+    def __init__(
+        self, schema: Schema, target: Target, grower: Grower, max_bytes: float, seed: int
+    ) -> None:
+        self.seed, self.ballot = seed, Ballot()
+        TreeCore.__init__(self, schema, target, grower, True, max_bytes)
+
+    def start(self, grower: Grower, blends: cython.bint) -> None:
+        settings, n_bytes = (
+            grower.root_settings,
+            min(BOOSTER_SHARE * self.max_bytes, UNCAPPED_BYTES),
+        )
+        self.booster = Booster(settings.loss, settings.half_life, n_bytes, self.seed)
+        self.stack, self.scored_serial = Stack(not self.schema.monotonic), 0
+        self.continuity = Continuity()
+        TreeCore.start(self, grower, blends)
+
+    def share(self, other: BoostingCore) -> None:
+        TreeCore.share(self, other)
+        self.booster, self.stack, self.continuity = other.booster, other.stack, other.continuity
+
+    def make_steady(self) -> None:
+        TreeCore.make_steady(self)
+        self.stack.is_settled = True
+
+    def score_row(self, row: Row) -> p_const_double:
+        self.tree.follow(row)
+        n_scores = self.target.n_scores
+        if row.serial == 0 or row.serial != self.scored_serial or n_scores != self.ballot.n_scores:
+            self.fill_ballot(row)
+        return self.ballot.tally(self.weights, self.tree.loss)
+
+    def fill_ballot(self, row: Row) -> cython.int:
+        self.scored_serial = 0
+        self.ballot.open(self.target.n_scores)
+        self.tree.loss.add_priors(self.model.statistics, self.ballot.priors, self.ballot.n_scores)
+        self.enter_tree(self.tree.path.blend(), self.ballot.vote(OFFSETS))
+        self.tree.path.blend_steadily(self.ballot.prediction)
+        self.enter_tree(self.ballot.prediction, self.ballot.vote(TREE))
+        add_multiple(self.ballot.vote(OFFSETS), self.ballot.vote(TREE), -1.0, self.ballot.n_scores)
+        encode(self.booster.columns, row, self.model, not self.booster.is_sorted, self.codes)
+        self.booster.ensemble.add_up(self.codes, self.ballot.vote(BOOSTER), self.booster.of_classes)
+        if not self.booster.of_classes:
+            self.ballot.vote(INTERCEPT)[0] = cython.cast(Numbers, self.target).is_on_log_scale
+        # The tree's offsets count unless a row looks unrelated, and residuals only if it goes on.
+        evidence = 2 * self.continuity.odds_of(self.codes) - 1
+        residuals, n_known = self.stack.residuals.data, self.stack.residuals.size
+        add_multiple(self.ballot.vote(RESIDUAL), residuals, max(evidence, 0.0), n_known)
+        share = 1.0 if self.booster.is_sorted else min(1 + evidence, 1.0)
+        self.stack.find_weights(share, self.weights)
+        self.scored_serial = row.serial
+        return 0
+
+    def enter_tree(self, prediction: p_const_double, vote: p_double) -> None:
+        n_scores = self.ballot.n_scores
+        for j in range(n_scores):
+            vote[j] = prediction[j] + LEAST_PROBABILITY * self.booster.of_classes
+        self.tree.loss.link(vote, vote, n_scores)
+        add_multiple(vote, self.ballot.priors, -1.0, n_scores)
+
+    def credit_row(self, row: Row, credits: Contributions) -> cython.int:
+        TreeCore.credit_row(self, row, credits)
+        prediction, weights = self.score_row(row), cython.cast(p_double, self.weights)
+        for cell in range(credits.buffer.size):
+            credits.buffer.data[cell] *= weights[TREE]
+        add_multiple(credits.baseline, self.ballot.priors, 1 - weights[TREE], credits.n_scores)
+        for member in (INTERCEPT, RESIDUAL):
+            add_multiple(
+                credits.baseline, self.ballot.vote(member), weights[member], credits.n_scores
+            )
+        booster = self.booster
+        booster.ensemble.credit(
+            self.codes, booster.columns, weights[BOOSTER], booster.of_classes, credits
+        )
+        return match_scores(credits, self.tree.loss, prediction)
+
+    def used_features(self) -> list[int]:
+        return TreeCore.used_features(self) + self.booster.used_features()
+
+    def renumber(self, numbers: list[int]) -> None:
+        self.scored_serial = 0
+        TreeCore.renumber(self, numbers)
+        self.booster.renumber(numbers)
+
+    def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
+        self.learn_error(row, outcome)
+        self.score_row(row)
+        tree, booster, root = self.tree, self.booster, self.tree.root
+        statistics, self.scored_serial = self.model.statistics, 0
+        if len(booster.ensemble.trees) and tree.is_unseen:
+            self.stack.learn(self.ballot, tree.loss, statistics, outcome, tree.order)
+        if booster.window.n_rows > 0:
+            back = booster.grower.candidates.below(min(booster.window.n_rows, USUAL_DELAY))
+            unrelated = booster.window.row(booster.window.n_rows - 1 - back)
+            self.continuity.learn(self.codes, unrelated, len(booster.columns))
+        booster.keep(
+            self.codes, self.ballot.vote(BOOSTER), statistics, self.ballot.n_scores, outcome
+        )
+        refreshed = self.grow_on(row, outcome)
+        if tree.root is not root:
+            share = STALE_SHARE if self.stack.booster_lead > 0 else 0.0
+            booster.window.discount_before(tree.window.n_rows, share)
+        if tree.order.sees_sorting and not booster.is_sorted:
+            booster.erase_means()
+            self.stack = Stack(not self.schema.monotonic, True)  # the first runs have misled it
+        booster.is_sorted = tree.order.sees_sorting
+        if booster.is_review_due():
+            booster.review(tree.window, self.model, self.schema)
+        elif booster.is_tree_due():
+            slope = self.stack.calibration.weights[BOOSTER]
+            booster.add_tree(self.model.statistics, self.monotonic_signs(), slope)
+        return self.keep_cap(refreshed)
+
+    def set_budget(self) -> cython.int:
+        TreeCore.set_budget(self)
+        if self.max_bytes < INFINITY:
+            self.tree.budget -= self.nbytes() - TreeCore.nbytes(self)
+        return 0
+
+    def nbytes(self) -> Py_ssize_t:
+        return TreeCore.nbytes(self) + cython.sizeof(BoostingCore) + self.booster.nbytes()
+
+    def transfer(self, archive: Archive) -> None:
+        TreeCore.transfer(self, archive)
+        self.booster.transfer(archive, self.schema, self.target.n_scores)
+        self.stack.transfer(archive, self.target.n_scores)
+        self.continuity.transfer(archive, len(self.booster.columns))

@@ -1,0 +1,31 @@
+cimport cython
+from river_gkmodl._model.scoring.scores cimport Contributions
+from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl.boosting.forks cimport p_const_codes, p_fork
+
+
+@cython.final
+cdef class FlatTree:
+    cdef p_fork forks
+    cdef float* values
+    cdef readonly double weight
+    cdef readonly int n_outputs
+    cdef readonly int n_nodes
+    cdef Doubles buffer
+
+    cdef Py_ssize_t nbytes(self) noexcept
+
+
+@cython.final
+cdef class Ensemble:
+    cdef readonly list trees
+    cdef Py_ssize_t tree_bytes
+
+    cdef void add_up(self, p_const_codes codes, double* scores, bint of_classes) noexcept nogil
+    cdef int credit(self, p_const_codes codes, list columns, double share, bint of_classes, Contributions credits) except -1
+    cdef int add(self, FlatTree tree, double fading, int most_trees, double most_bytes) except -1
+    cdef Py_ssize_t nbytes(self) noexcept
+
+
+cdef void move_threshold(p_fork fork, const unsigned char* thresholds) noexcept
+cdef void descend(p_fork* roots, unsigned int n_trees, p_const_codes codes, unsigned int* nodes) noexcept nogil

@@ -1,0 +1,42 @@
+# A boosted tree's node, and how a row of one-byte codes goes through it.
+
+ctypedef unsigned char* p_codes
+ctypedef const unsigned char* p_const_codes
+
+cdef enum:
+    MISSING = 0
+    LOWEST_CODE = 4  # so that a missing value has bin 0 to itself
+    HIGHEST_CODE = 251  # so that 255 less a code is a code
+    N_BINS = 64
+    MOST_COLUMNS = 1024
+    N_LANES = 8  # rows that descend side by side, so that none waits on memory
+
+
+# It reads the sum or the difference of two columns, or one column twice, in 64 bins. Each tree
+# shifts its bins by another offset, so the trees together can cut between any two codes.
+# A leaf leads to itself, so a descent needs no branch.
+cdef struct Fork:
+    unsigned long long rightward  # a bit for each bin
+    unsigned short first
+    unsigned short second
+    unsigned short left  # the right child comes next
+    unsigned char offset
+    unsigned char flip  # 255 for a difference, and else 0
+
+ctypedef Fork* p_fork
+
+
+cdef inline unsigned int bin_of(const Fork* fork, p_const_codes codes) noexcept nogil:
+    return ((codes[fork.first] + (codes[fork.second] ^ fork.flip) + fork.offset) >> 3) & 63
+
+
+cdef inline unsigned int goes_right(const Fork* fork, p_const_codes codes) noexcept nogil:
+    return (fork.rightward >> bin_of(fork, codes)) & 1
+
+
+cdef inline unsigned int next_node(const Fork* fork, p_const_codes codes) noexcept nogil:
+    return fork.left + goes_right(fork, codes)
+
+
+cdef inline void* address_of(object array) except? NULL:
+    return <void*> <size_t> array.ctypes.data

@@ -1,0 +1,40 @@
+cimport cython
+from river_gkmodl._util.buffers cimport Doubles, Ints
+from river_gkmodl.boosting.candidates cimport Candidates
+from river_gkmodl.boosting.ensemble cimport FlatTree
+from river_gkmodl.boosting.forks cimport Fork
+from river_gkmodl.boosting.splits cimport Split
+from river_gkmodl.boosting.subsample cimport Subsample
+from river_gkmodl.boosting.window cimport BinnedWindow
+
+
+# A node of the tree that is being grown. Its rows lie from `start` to `end` in the order.
+cdef struct Bud:
+    Fork fork
+    Split split
+    float* histogram
+    float[4] totals
+    int start
+    int end
+    int sign
+    int depth
+
+
+@cython.final
+cdef class HistogramGrower:
+    cdef Candidates candidates
+    cdef Subsample subsample
+    cdef Doubles bud_buffer
+    cdef Doubles histograms
+    cdef Ints order
+    cdef Bud* buds
+    cdef int n_buds
+    cdef int n_cells
+    cdef double penalty
+    cdef double price_share
+
+    cdef FlatTree grow(self, BinnedWindow window, int most_leaves, double penalty, double price_share)
+    cdef void sprout(self, int start, int end, int depth) noexcept
+    cdef void count(self, Bud* bud, float* histogram) noexcept
+    cdef void search(self, Bud* bud) noexcept
+    cdef void divide(self, Bud* bud, BinnedWindow window) noexcept
