@@ -117,7 +117,7 @@ def contributions(
     _check_model(model, Explaining)
     check_int("top", top, 1)
     why = model.explain_one(x)
-    if model._core.weight_seen == 0:
+    if model._core.rows_seen == 0:
         raise ValueError("the model has learned no row yet")
     effect, meaning, title = _reading(model, x, why, label)
     effects = {name: effect(scores) for name, scores in why.contributions.items()}

@@ -23,6 +23,9 @@ cdef class Batch:
     cdef Ints cell_places
     cdef bint is_plain
     cdef list waiting
+    cdef dict spellings
+    cdef object as_learned(self, int c, object column, bint learning)
+    cdef void drop_zeros(self, int c, Py_ssize_t size) noexcept
     cdef int convert(self, int c, object column) except -1
     cdef double* values_of(self, int c) noexcept
     cpdef int find_features(self) except -1

@@ -54,7 +54,10 @@ class Batch:
     no Python to be predicted.
     """
 
-    def __init__(self, schema: Schema, columns: dict[Any, Any], n_rows: Py_ssize_t) -> None:
+    def __init__(
+        self, schema: Schema, columns: dict[Any, Any], n_rows: Py_ssize_t, learning: bool = False
+    ) -> None:
+        self.spellings: Any = {} if learning else None
         self.schema, self.n_rows, self.n_columns = schema, n_rows, len(columns)
         self.names = sorted(columns, key=sort_key)  # the order in which a row adds features
         self.find_features()
@@ -64,6 +67,8 @@ class Batch:
         self.categoricals: list[Any] = []
         self.waiting: list[Any] = []  # the new features of the row that is being read
         given = self.given = list(map(columns.get, self.names))
+        for c in range(self.n_columns):
+            given[c] = self.as_learned(c, given[c], learning)
         cells = list(map(cells_of, given))
         offsets = np.cumsum([0, *map(len, cells)])
         self.offsets, self.values = doubles_from(offsets), doubles(offsets[len(cells)])
@@ -74,6 +79,8 @@ class Batch:
             if cells[c] is given[c] and len(cells[c]) != n_rows:
                 raise ValueError(f"column {self.names[c]!r} has {len(cells[c])} rows, not {n_rows}")
             self.convert(c, cells[c])
+            if self.features.data[c] >= 0 and schema.drops_zeros(self.features.data[c], learning):
+                self.drop_zeros(c, len(cells[c]))
         for name, zone in self.zones().items():
             schema.check_zone(name, zone)
         kinds = self.kinds.to_list(self.n_columns)
@@ -90,6 +97,38 @@ class Batch:
                 places = cython.cast(Ints, self.schema.aspects[self.features.data[c]])
                 memcpy(self.aspects.data + 4 * c, places.data, 16)
         return 0
+
+    def as_learned(self, c: cython.int, column: Any, learning: cython.bint) -> Any:
+        """A column with its IDs and its sparse zeros in the form that the model knows."""
+        name, feature, schema = self.names[c], self.features.data[c], self.schema
+        if type(column) is Sparse and column.has_zeros:
+            is_nominal = name in schema.declared or column.cells.dtype == bool
+            if is_nominal or (feature >= 0 and schema.zeros.fill_sparse(feature, learning)):
+                column = column.filled(self.n_rows)
+        if name not in schema.declared and not getattr(column, "is_categorical", False):
+            return column
+        spelled = []
+        for value in column.values if type(column) is Coded else values_of(cells_of(column)):
+            spelled.append(schema.spell(name, value, self.spellings))
+        if type(column) is Coded:
+            return Coded(column.codes, spelled, column.is_categorical)
+        return column._replace(cells=spelled) if type(column) is Sparse else spelled
+
+    def drop_zeros(self, c: cython.int, size: Py_ssize_t) -> None:
+        values, self.has_holes.data[c] = self.values_of(c), True
+        for i in range(size):
+            values[i] = NAN if values[i] == 0 else values[i]
+
+    def commit(self) -> None:
+        """Tell the schema what the columns show, once they are sure to be learned."""
+        self.schema.spellings.update(self.spellings)
+        for c in range(self.n_columns):
+            self.mark_if_sparse(c)
+
+    def mark_if_sparse(self, c: cython.int) -> None:
+        column = self.given[c]
+        if self.features.data[c] >= 0 and type(column) is Sparse and column.has_zeros:
+            self.schema.zeros.mark_sparse(self.features.data[c])
 
     def list_cells(self, columns: list[Any], offsets: Any) -> None:
         rows = np.concatenate(list(map(rows_of, columns)))
@@ -228,6 +267,7 @@ class Batch:
         c: cython.int
         for name, kind, (c, place) in self.schema.whose_turn(waiting):
             self.features.data[c] = self.schema.add(name, kind)
+            self.mark_if_sparse(c)
             self.stage(self.schema, c, place, True)
 
     def by_feature(self) -> dict[int, Any]:

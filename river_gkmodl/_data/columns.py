@@ -61,10 +61,16 @@ class Dates:
 
 
 class Sparse(NamedTuple):
-    """The stored cells of a column. Its other rows lack the key."""
+    """The stored cells of a column. Its other rows lack the key, or are 0 if it `has_zeros`."""
 
     rows: Any
     cells: Any
+    has_zeros: bool = False
+
+    def filled(self, n_rows: int) -> Any:
+        dense = np.zeros(n_rows, self.cells.dtype)
+        dense[self.rows] = self.cells
+        return dense
 
 
 def cells_of(column: Any) -> Any:
@@ -89,7 +95,8 @@ def _holds_times(column: Any) -> bool:
 def take_rows(column: Any, rows: Any) -> Any:
     if type(column) is Sparse:
         is_kept = np.isin(column.rows, rows)
-        return Sparse(np.searchsorted(rows, column.rows[is_kept]), column.cells[is_kept])
+        places = np.searchsorted(rows, column.rows[is_kept])
+        return column._replace(rows=places, cells=column.cells[is_kept])
     return [column[i] for i in rows] if isinstance(column, list) else column[rows]
 
 

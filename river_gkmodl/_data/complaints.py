@@ -81,6 +81,13 @@ def merge_conflict(name: Hashable, mine: int, theirs: int) -> ValueError:
     )
 
 
+def spelling_conflict(name: Hashable) -> ValueError:
+    return ValueError(
+        f"cannot merge: feature {name!r} holds IDs as integers in one model and as text in the "
+        "other. Give it one type"
+    )
+
+
 def too_many_features(limit: int) -> ValueError:
     return ValueError(
         f"the limit is {limit:,} features, and this stream has more. "

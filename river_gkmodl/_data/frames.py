@@ -143,10 +143,13 @@ def _read_columns(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
     }
 
 
-def _read_sparse(array: Any) -> Sparse:
+def _read_sparse(array: Any) -> Any:
     """pandas may store cells that equal the fill value, and they mean the same as the others."""
-    is_own = array.sp_values != array.fill_value
-    return Sparse(array.sp_index.to_int_index().indices[is_own], array.sp_values[is_own])
+    has_zeros = not is_missing(array.fill_value) and array.fill_value == 0
+    if not (has_zeros or is_missing(array.fill_value)):
+        return np.asarray(array)
+    is_own = array.sp_values != 0 if has_zeros else slice(None)
+    return Sparse(array.sp_index.to_int_index().indices[is_own], array.sp_values[is_own], has_zeros)
 
 
 def _read_dense(frame: Any, declared_nominal: Container[Hashable]) -> Columns:

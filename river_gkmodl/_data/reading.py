@@ -12,6 +12,7 @@ from cython.cimports.cpython.object import PyObject
 from cython.cimports.river_gkmodl._data.calendar import aspects_at
 from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME, NUMBER, TAG, TAGS, Row
 from cython.cimports.river_gkmodl._data.schema import Schema
+from cython.cimports.river_gkmodl._data.zeros import VALUE
 from cython.cimports.river_gkmodl._util.buffers import Ints
 from cython.cimports.river_gkmodl._util.values import category_key, is_missing
 
@@ -30,12 +31,15 @@ def read_row(schema: Schema, x: Any, learning: cython.bint) -> Row:
     """Read a row into the one shared buffer. Only learning adds new features."""
     mapping, row = x if type(x) is dict else as_dict(x), schema.row
     if not (learning and is_last_read(schema, mapping)):
-        newcomers = stage_row(schema, mapping)
+        spellings: Any = {} if learning and len(schema.declared) else None
+        newcomers = stage_row(schema, mapping, learning, spellings)
         if newcomers is not None and learning:
             schema.admit(newcomers)
             for name, kind, _ in schema.whose_turn(newcomers):
                 schema.add(name, kind)
-            stage_row(schema, mapping)
+            stage_row(schema, mapping, learning, spellings)
+        if spellings:
+            schema.spellings.update(spellings)
         if schema.new_tags is not None and learning:
             add_tags(schema)
         row.seal()
@@ -66,7 +70,9 @@ def is_last_read(schema: Schema, x: dict[Any, Any]) -> cython.bint:
     return True
 
 
-def stage_row(schema: Schema, x: dict[Any, Any]) -> list[Any]:
+def stage_row(
+    schema: Schema, x: dict[Any, Any], learning: cython.bint, spellings: dict[Any, Any] | None
+) -> list[Any]:
     """Stage the known features, and return (name, kind, value) of the others or None."""
     row = schema.row
     row.begin()
@@ -86,8 +92,17 @@ def stage_row(schema: Schema, x: dict[Any, Any]) -> list[Any]:
                 newcomers = newcomers or []
                 newcomers.append((name, schema.infer_kind(name, value), value))
         elif type(value) is float and schema.kinds.data[feature] == NUMBER:
-            row.originals[feature] = value
-            row.stage(feature, value)
+            stage_number(schema, feature, value, value, learning)
+        elif schema.kinds.data[feature] == NUMBER:
+            stage_number(schema, feature, schema.convert(name, NUMBER, value), value, learning)
+        elif len(schema.declared) and name in schema.declared:
+            spelled = schema.spell(name, value, spellings)
+            row.stage(feature, schema.convert(name, schema.kinds.data[feature], spelled))
+            row.originals[feature] = spelled
+            if name not in schema.spellings and not (
+                type(value) is str and not value.lstrip("-").isdigit()
+            ):
+                schema.n_recalled -= 1  # learning must read it again, to note its spelling
         elif (
             type(value) is str
             and schema.kinds.data[feature] == CATEGORY
@@ -101,6 +116,21 @@ def stage_row(schema: Schema, x: dict[Any, Any]) -> list[Any]:
             row.stage(feature, schema.convert(name, schema.kinds.data[feature], value))
             row.originals[feature] = value
     return newcomers
+
+
+def stage_number(
+    schema: Schema, feature: cython.int, number: float, original: Any, learning: cython.bint
+) -> cython.int:
+    schema.row.originals[feature] = original
+    if (
+        number == 0
+        and schema.zeros.records[feature].meaning != VALUE
+        and schema.drops_zeros(feature, learning)
+    ):
+        schema.n_recalled -= 1  # learning may read it otherwise
+    else:
+        schema.row.stage(feature, number)
+    return 0
 
 
 def stage_compound(schema: Schema, feature: cython.int, name: Any, value: Any) -> cython.int:

@@ -38,7 +38,7 @@ cdef class Row:
     cdef int seal(self) except -1
     cdef void seal_listed(self, int size) noexcept
     cdef void seal_dense(self) noexcept nogil
-    cdef double fingerprint(self) noexcept
+    cdef double fingerprint(self) noexcept nogil
     cdef int sort_staged(self) except -1
 
     # NaN where the feature is missing.

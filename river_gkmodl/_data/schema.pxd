@@ -2,6 +2,7 @@ cimport cython
 from river_gkmodl._data.crosses cimport Crosses
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.text_check cimport TextCheck
+from river_gkmodl._data.zeros cimport Zeros
 from river_gkmodl._util.buffers cimport Ints
 
 @cython.final
@@ -39,3 +40,7 @@ cdef class Schema:
     cdef readonly dict zones
     cdef int note_zones(self, Row row) except -1
     cdef readonly Crosses crosses
+    cdef Zeros zeros
+    cdef dict spellings
+    cdef object spell(self, object name, object value, dict learned)
+    cpdef bint drops_zeros(self, int feature, bint learning) except -1

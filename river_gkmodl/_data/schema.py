@@ -22,6 +22,7 @@ from cython.cimports.river_gkmodl._data.row import (
     row_bytes,
 )
 from cython.cimports.river_gkmodl._data.text_check import TextCheck
+from cython.cimports.river_gkmodl._data.zeros import Zeros
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import Ints, enlist, index_bytes, ints, ints_from
 from cython.cimports.river_gkmodl._util.values import (
@@ -36,6 +37,7 @@ from river_gkmodl._data.derived import Derived, plain_name
 from river_gkmodl._data.kinds import distinct_tags, kind_of_value
 from river_gkmodl._io.state import FLAG, require
 from river_gkmodl._util.arguments import is_number
+from river_gkmodl._util.spelling import respelled, spelling_of
 from river_gkmodl._util.values import is_category, sort_key
 
 MAX_FEATURES = 250_000
@@ -54,7 +56,8 @@ class Schema:
     `tags` maps a feature of tags to the feature of each tag, and `aspects` a date to the features
     of its `ASPECTS`. An aspect that the model lacks is -1.
     `zones` maps the name of a date to the time zones that it was learned in. A row brings no new
-    feature once it has `widest_row` known ones.
+    feature once it has `widest_row` known ones. `spellings` tells, of each feature that is declared
+    nominal, whether its integer IDs were learned as text.
     """
 
     def __init__(
@@ -76,7 +79,8 @@ class Schema:
         self.tags: dict[int, Any] = {}
         self.aspects: dict[int, Any] = {}
         self.zones: dict[Any, Any] = {}
-        self.crosses = Crosses()
+        self.crosses, self.zeros = Crosses(), Zeros()
+        self.spellings: dict[Any, bool] = {}
         self.kinds, self.name_bytes = ints(0), 0
         self.crowded_tags = -1  # a feature that has just had to turn a tag away
         self.row, self.spare_row = Row(self.kinds), Row(self.kinds)
@@ -187,6 +191,26 @@ class Schema:
         number = self.convert(name, kind, value)
         return aspects_at(number).days if kind == DATETIME and not isnan(number) else number
 
+    def spell(self, name: Any, value: Any, learned: dict[Any, Any] | None) -> Any:
+        """An ID as it was learned. The first that is learned goes into a dict, unless that is None."""
+        as_text = self.spellings.get(name)
+        if as_text is None and learned is not None:
+            as_text = learned.get(name)
+            if as_text is None and spelling_of(value) is not None:
+                learned[name] = spelling_of(value)
+        if as_text is None or type(value) is (str if as_text else int):
+            return value
+        return respelled(value, as_text)
+
+    def drops_zeros(self, feature: cython.int, learning: cython.bint) -> cython.bint:
+        """A constraint must hold at 0 too, so there a zero is left out only if it came sparse."""
+        is_absent: cython.bint = self.kinds.data[feature] == NUMBER and self.zeros.are_absent(
+            feature, learning
+        )
+        return is_absent and (
+            self.names[feature] not in self.monotonic or self.zeros.are_absent(feature, True)
+        )
+
     def infer_kind(self, name: Any, value: Any, is_categorical: bool = False) -> int:
         """The kind that the first value of a feature gives it."""
         kind: cython.int = NUMBER
@@ -262,6 +286,7 @@ class Schema:
         feature: cython.int = len(self.names)
         self.kinds.reserve(feature + 1)
         self.kinds.data[feature] = kind
+        self.zeros.make_room(feature + 1)
         self.row.make_room(feature + 1)
         self.spare_row.make_room(feature + 1)
         n_bytes = bytes_of_name(name, kind)
@@ -296,6 +321,7 @@ class Schema:
         }
         text_check = self.text_check.renumbered(numbers)
         self.crosses.renumber(numbers)
+        self.zeros.keep(kept)
         for feature in doomed:
             self.name_bytes -= bytes_of_name(self.names[feature], self.kinds.data[feature])
         for number, feature in enumerate(kept):
@@ -326,6 +352,9 @@ class Schema:
                 newcomers.append((name, kind))
             elif self.kind_of(self.find(name)) != kind:
                 raise complaints.merge_conflict(name, self.kind_of(self.find(name)), kind)
+        for name, as_text in other.spellings.items():
+            if self.spellings.get(name, as_text) != as_text:
+                raise complaints.spelling_conflict(name)
         self.check_room(newcomers)
         return newcomers
 
@@ -339,12 +368,14 @@ class Schema:
                 self.note_zone(name, zone)
         self.warned = self.warned or other.warned
         self.declare(other.declared)
+        self.spellings = other.spellings | self.spellings
+        self.zeros.merge(other.zeros, self.find_all(other.names))
         return self.find_all(other.names)
 
     def nbytes(self) -> cython.Py_ssize_t:
         n_features = len(self.names)
         own = cython.sizeof(Schema) + index_bytes(n_features) + self.name_bytes
-        return own + 2 * row_bytes(n_features) + n_features * 2 * cython.sizeof(cython.int)
+        return own + 2 * row_bytes(n_features) + n_features * (2 * cython.sizeof(cython.int) + 24)
 
     def transfer(self, archive: Archive) -> None:
         require(
@@ -369,6 +400,8 @@ class Schema:
         archive.attributes(self, "schema", warned=FLAG, has_turned_away=FLAG)
         self.last_turn = archive.value("schema.last_turn", self.last_turn)
         self.declare(archive.items("schema.declared", sorted(self.declared, key=sort_key)))
+        self.spellings.update(archive.items("schema.spellings", self.spellings.items()))
+        self.zeros.transfer(archive, len(self.names))
         self.text_check.transfer(archive)
 
 

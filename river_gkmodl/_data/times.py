@@ -69,7 +69,9 @@ def zone_of(moment: Any) -> str | None:
 
 
 def name_of_zone(zone: Any) -> str:
-    return "UTC" if str(zone) in ("Etc/UTC", "tzutc()", "+00:00", "UTC+00:00") else str(zone)
+    """pyarrow leaves "UTC" out of a fixed offset."""
+    name = f"UTC{zone}" if str(zone).startswith(("+", "-")) else str(zone)
+    return "UTC" if name in ("Etc/UTC", "tzutc()", "UTC+00:00") else name
 
 
 def datetime_at(days: float) -> datetime.datetime | None:

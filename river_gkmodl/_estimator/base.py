@@ -42,7 +42,10 @@ class CoreOwner(Saved):
 class CoreLearner(CoreOwner):
     # No keyword-only argument and no **kwargs on the per-row path: both slow a call down.
     def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:
-        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        """Learn a row, where `w` says how much it matters beside the others.
+
+        A row that raises changes nothing.
+        """
         self._core.learn_one(x, y, w)
 
     def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
@@ -78,7 +81,7 @@ class CoreClassifier(CoreLearner, Classifier):
         return self._core.predict_one(x)
 
     def predict_proba_many(self, X: Any) -> Any:
-        """A frame with a column per class, in the order first seen: take them by name.
+        """A frame with a column per class, sorted if the labels can be.
 
         polars and pyarrow name the columns by strings.
         """
@@ -89,7 +92,10 @@ class CoreClassifier(CoreLearner, Classifier):
         return self._as_predictions(*self._answer(X))
 
     def _as_probabilities(self, frame: Frame, answers: Any) -> Any:
-        return frame.like(dict(zip(self._core.target.labels, answers.clip(max=1).T, strict=False)))
+        labels, columns = self._core.target.labels, answers.clip(max=1).T
+        return frame.like(
+            {labels[j]: columns[j] for j in self._core.target.order if j < len(columns)}
+        )
 
     def _as_predictions(self, frame: Frame, answers: Any) -> Any:
         if answers.shape[1] == 0:

@@ -3,15 +3,18 @@ from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.losses.targets cimport Target
+from river_gkmodl._model.losses.weighing cimport Weighing
 from river_gkmodl._model.scoring.scores cimport Contributions
-from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._modl.summaries.cells cimport Outcome, p_outcome
 from river_gkmodl._util.lock cimport Lock
 
 cdef class Core:
     cdef readonly Schema schema
     cdef readonly Target target
     cdef readonly Model model
-    cdef public double weight_seen
+    cdef public double rows_seen
+    cdef readonly Weighing weighing
+    cdef public int n_name_checks  # of the features, and then of the labels
     cdef double max_bytes
     cdef public bint over_budget
     cdef Lock lock
@@ -24,6 +27,8 @@ cdef class Core:
     cdef const double* predict_row(self, Row row) except NULL
     cdef Py_ssize_t nbytes(self) except -1
     cdef int learn_weighted(self, Row row, p_outcome given, double w) except -1
+    cdef int weigh(self, Row row, Outcome* outcome, double w) except -1
+    cpdef int change_unit(self, double unit) except -1
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_rows(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef dict to_dict(self, Row row)

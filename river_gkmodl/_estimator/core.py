@@ -10,7 +10,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.cpython.exc import PyErr_CheckSignals
-from cython.cimports.libc.math import INFINITY, ceil
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.river_gkmodl._data.batch import Batch
 from cython.cimports.river_gkmodl._data.reading import read_row
@@ -20,6 +20,7 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.features import FeatureState
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.losses.targets import Classes, Target
+from cython.cimports.river_gkmodl._model.losses.weighing import Weighing
 from cython.cimports.river_gkmodl._model.memory.cap import (
     has_many_rare,
     nears_feature_limit,
@@ -34,6 +35,7 @@ from cython.cimports.river_gkmodl._util.loops import add_to
 from river_gkmodl._data.derived import Derived, sources_of
 from river_gkmodl._data.reading import as_dict
 from river_gkmodl._data.schema import MAX_FEATURES
+from river_gkmodl._estimator.names import warn_of_unknown_features, warn_of_unknown_labels
 from river_gkmodl._io.state import AMOUNT, FLAG, require
 from river_gkmodl._model.losses.targets import positive_class
 from river_gkmodl._model.memory.budget import share_memory, warn_of_small_budget
@@ -41,8 +43,7 @@ from river_gkmodl._model.memory.cap import least_useful
 from river_gkmodl._util.arguments import check_weight
 from river_gkmodl._util.values import canonical
 
-# A larger weight is learned in this many steps. More is truer to repeated rows, and slower.
-MOST_REPEATS = cython.declare(cython.double, 16)
+ROWS_BEFORE_NAME_CHECK = cython.declare(cython.double, 200)
 
 # The bytes of a cap that a feature in every row takes at the least, unless it proves to need more.
 # Those that do not fit take turns. A turn lasts a quarter of the rows so far, within these bounds.
@@ -56,16 +57,19 @@ ROWS_WITHOUT_GIL = cython.declare(Py_ssize_t, 8192)  # between two looks for Ctr
 @cython.no_gc
 @cython.cclass
 class Core:
-    """Subclasses learn and predict typed rows. `weight_seen` is the weight learned so far.
+    """Subclasses learn and predict typed rows. `rows_seen` counts those learned.
 
     Reading a row can run Python code and so switch threads, hence the lock. The per-row methods
     take it without `with`, which would call it through Python.
     """
 
-    def __init__(self, schema: Schema, target: Target, max_bytes: float = INFINITY) -> None:
+    def __init__(
+        self, schema: Schema, target: Target, max_bytes: float = INFINITY, half_life: float = 0.0
+    ) -> None:
+        self.weighing, self.n_name_checks = Weighing(half_life), 0
         self.schema, self.target, self.max_bytes = schema, target, max_bytes
         self.model: Model = None
-        self.weight_seen, self.is_crowded, self.over_budget = 0.0, False, False
+        self.rows_seen, self.is_crowded, self.over_budget = 0.0, False, False
         self.lock, self.next_turn, self.feature_bytes = Lock(), 0.0, 0.0
         self.raise_feature_bytes(FEATURE_BYTES)
 
@@ -102,9 +106,9 @@ class Core:
         """Called after each row. Rare features go first, if they are what fills the cap."""
         if self.max_bytes == INFINITY:
             return 0
-        if self.schema.has_turned_away and self.weight_seen >= self.next_turn:
-            self.next_turn = self.weight_seen + min(
-                max(self.weight_seen / 4, SHORTEST_TURN), LONGEST_TURN
+        if self.schema.has_turned_away and self.rows_seen >= self.next_turn:
+            self.next_turn = self.rows_seen + min(
+                max(self.rows_seen / 4, SHORTEST_TURN), LONGEST_TURN
             )
             self.is_crowded = True
         usable, is_near_limit = self.usable(), nears_feature_limit(self.schema)
@@ -142,14 +146,37 @@ class Core:
         return self.schema.nbytes() + self.target.nbytes()
 
     def learn_weighted(self, row: Row, given: p_outcome, w: float) -> cython.int:
-        """A small whole weight is exactly that many rows, for gradients and schedules too."""
-        repeats = min(ceil(w), MOST_REPEATS) if w > 1 else 1.0
-        for _ in range(cython.cast(cython.int, repeats)):
-            outcome: Outcome = Outcome(given.label, w / repeats, given.value)
-            self.target.winsorize(cython.address(outcome))
-            self.weight_seen += outcome.w
-            self.learn_row(row, cython.address(outcome))
+        outcome: Outcome = given[0]
+        self.weigh(row, cython.address(outcome), w)
+        self.target.winsorize(cython.address(outcome))
+        self.learn_row(row, cython.address(outcome))
         return self.forget_if_crowded()
+
+    def weigh(self, row: Row, outcome: cython.pointer[Outcome], w: float) -> cython.int:
+        """Count a row that is about to be learned, and give it its weight in effective rows."""
+        self.weighing.note(w, row, outcome, self.target.n_scores == self.target.n_counts)
+        self.change_unit(self.weighing.due_unit())
+        outcome.w = min(max(w / self.weighing.unit, 1e-30), 1e12)
+        self.rows_seen += 1
+        self.schema.zeros.note(row)
+        return 0
+
+    def change_unit(self, unit: float) -> cython.int:
+        if unit != self.weighing.unit:
+            factor, self.weighing.unit = min(max(self.weighing.unit / unit, 1e-30), 1e12), unit
+            self.rescale(factor)
+        return 0
+
+    def rescale(self, factor: float) -> None:
+        """Multiply the weights of all rows so far."""
+
+    def check_names(self, columns: Any = (), ys: Any = ()) -> None:
+        """Warn once of names in the parameters that neither the model nor a new batch has."""
+        if self.n_name_checks == 0:
+            warn_of_unknown_features(self.schema, columns)
+        keys = self.target.weighted_labels()
+        is_done = not keys or warn_of_unknown_labels(keys, {*self.target.labels, *ys})
+        self.n_name_checks = 1 + is_done
 
     def forget_if_crowded(self) -> cython.int:
         """Forget the least useful of the rare features, or of too many tags. 1 if it did."""
@@ -184,6 +211,9 @@ class Core:
         self.lock.acquire()
         try:
             self.target.check(y, cython.address(outcome))
+            if self.n_name_checks < 2 and self.rows_seen >= ROWS_BEFORE_NAME_CHECK:
+                if self.n_name_checks == 0 or outcome.label < 0:
+                    self.check_names((), [y])
             row = read_row(self.schema, x, True)
             self.target.admit(y, cython.address(outcome))
             self.learn_weighted(row, cython.address(outcome), weight)
@@ -211,10 +241,13 @@ class Core:
 
     def admit_many(self, columns: dict[Any, Any], ys: list[Any]) -> Batch:
         """Raise whatever learning these rows would. Call it through `exclusively`."""
-        batch = Batch(self.schema, columns, len(ys))
+        batch = Batch(self.schema, columns, len(ys), True)
         self.target.check_many(ys)
+        if self.n_name_checks < 2 and ys:
+            self.check_names(columns, ys)
         self.schema.admit(batch.newcomers, batch.categoricals)
         self.schema.declare(batch.categoricals)
+        batch.commit()
         for name, zone in batch.zones().items():
             self.schema.note_zone(name, zone)
         return batch
@@ -275,7 +308,7 @@ class Core:
 
     def unfailing_features(self) -> list[Any]:
         """The names of the user's features that every learned row had."""
-        names, features = [], self.model.features
+        found, features = [], self.model.features
         state: FeatureState
         for state in features.states:
             if (
@@ -284,8 +317,8 @@ class Core:
                 and state.n_rows >= (1 - 1e-9) * features.n_rows
                 and type(self.schema.names[state.feature]) is not Derived
             ):
-                names.append(self.schema.names[state.feature])
-        return names
+                found.append(self.schema.names[state.feature])
+        return found
 
     def monotonic_signs(self) -> dict[int, int]:
         """By feature number: 1 if a larger value must raise the target, or favour class 1."""
@@ -400,5 +433,7 @@ class Core:
     def transfer(self, archive: Archive) -> None:
         self.schema.transfer(archive)
         self.target.transfer(archive)
-        archive.attributes(self, "core", weight_seen=AMOUNT, over_budget=FLAG, next_turn=AMOUNT)
+        archive.attributes(self, "core", rows_seen=AMOUNT, over_budget=FLAG, next_turn=AMOUNT)
+        archive.attributes(self, "core", n_name_checks=(0, 2))
+        self.weighing.transfer(archive)
         self.raise_feature_bytes(archive.number("core.feature_bytes", self.feature_bytes))

@@ -70,7 +70,13 @@ class Explanations(Sequence[Explanation]):
         accounts = core.explain(rows, n_rows, lists_absent)
         numbers, self._values, self.baseline, self.contributions = accounts
         self.features = [core.schema.names[feature] for feature in numbers]
-        self.labels = None if core.model.statistics.holds_sums else list(core.target.labels)
+        self.labels = None
+        if not core.model.statistics.holds_sums:
+            order, self.labels = core.target.order, core.target.sorted_labels
+            self.baseline, self.contributions = (
+                self.baseline[:, order],
+                self.contributions[..., order],
+            )
         self._namers = [_part_namer(core, feature) for feature in numbers]
 
     @property

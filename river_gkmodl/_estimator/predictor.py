@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from river_gkmodl._estimator.base import Features
 from river_gkmodl._estimator.explanations import Explaining, Explanation, Explanations
+from river_gkmodl._estimator.names import check_constraints
 from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
 from river_gkmodl._io.saved import loading, own_class_of, rebuilt
 from river_gkmodl._io.state import State
@@ -34,6 +35,8 @@ class Freezing(Explaining):
         With `recent=True` it answers as the model does now.
         """
         model = self._copy(is_lean=check_flag("recent", recent))
+        if model._core.rows_seen:
+            check_constraints(model._core.schema)
         if not recent:
             # This loop is in Python, so that a thread that is learning gets its turns.
             for node in model._core.stale_nodes():
@@ -81,7 +84,7 @@ class Predictor:
     ...     model.learn_one({"age": 7 * i % 80}, "adult" if 7 * i % 80 >= 18 else "minor")
     >>> predictor = model.freeze()
     >>> predictor.classes, predictor.predict_one({"age": 40})
-    (('minor', 'adult'), 'adult')
+    (('adult', 'minor'), 'adult')
     """
 
     __slots__ = ("_idle", "_model")
@@ -95,7 +98,7 @@ class Predictor:
     def classes(self) -> tuple[Any, ...] | None:
         """The labels in the order of the columns of probabilities, or None for a regressor."""
         core = self._model._core
-        return None if core.model.loss.holds_sums else tuple(core.target.labels)
+        return None if core.model.loss.holds_sums else tuple(core.target.sorted_labels)
 
     def predict_one(self, x: Features) -> Any:
         """The most probable class, or the expected target."""
@@ -172,7 +175,7 @@ class Predictor:
         self.__setattr__(name, None)
 
     def __repr__(self) -> str:
-        name, n_rows = type(self._model).__name__, self._model._core.weight_seen
+        name, n_rows = type(self._model).__name__, self._model._core.rows_seen
         return f"<Predictor of a {name} that learned {n_rows:,.0f} rows>"
 
     def __getstate__(self) -> State:

@@ -55,7 +55,7 @@ class Reporting(CoreOwner):
         def snapshot() -> tuple[Report, list[Any]]:
             state, table = self._state(feature), self._partition_table(feature)
             points, counts = state.summary.tuples()
-            counts = pad(counts, self._core.target.n_counts)
+            counts = self._core.weighing.unit * pad(counts, self._core.target.n_counts)
             partition = state.partition
             parts = np.array([partition.part_of(point) if partition else 0 for point in points])
             return table, [counts[parts == part] for part in range(len(table))]
@@ -111,16 +111,17 @@ class Reporting(CoreOwner):
             evidence = self._core.model.terms.tables()[state.feature][2]
             members = naming.members_by_part(partition)
         counts = pad(counts, n_counts)
+        unit = self._core.weighing.unit
         adds = self._core.model.vote_scale() * pad(evidence, n_scores) + 0.0
         totals = counts[:, 0] if statistics.holds_sums else counts.sum(axis=1)
-        cells: dict[str, Any] = {"part": names, "count": totals.tolist()}
+        cells: dict[str, Any] = {"part": names, "count": (unit * totals).tolist()}
         divisors = np.where(totals > 0, totals, 1)
         if statistics.holds_sums:
             cells["mean"] = (self._core.target.origin + counts[:, 1] / divisors).tolist()
             cells["contribution"] = adds[:, 0].tolist()
         else:
             tables = {
-                "counts": counts,
+                "counts": unit * counts,
                 "shares": counts / divisors[:, None],
                 "log_odds": log_odds(counts),
             }

@@ -20,6 +20,7 @@ from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, index_bytes
 from cython.cimports.river_gkmodl._util.loops import total_of
+from cython.cimports.river_gkmodl.naive_bayes.drift import DriftWatch
 
 from river_gkmodl._io.state import AMOUNT, FLAG, require
 from river_gkmodl.bandit.crosses import add_crosses
@@ -89,9 +90,10 @@ class ArmsCore(Core):
             row = read_row(self.schema, x, False)
             context = row.fingerprint()  # of the features that were known at the pull
             row = read_row(self.schema, x, True)
-            self.weight_seen += 1
+            self.rows_seen += 1
+            self.schema.zeros.note(row)
             if arm is None:
-                arm = self.arms[name] = Arm(self.settings, self.weight_seen)
+                arm = self.arms[name] = Arm(self.settings, self.rows_seen)
             was_late = self.pending.is_late
 
             self.pending.settle(name, context, reward)
@@ -115,8 +117,8 @@ class ArmsCore(Core):
         if self.settings.learns_weights:
             model.score(row, 2, self.scored)
             scratch, is_late = self.schema.spare_row, self.pending.is_late
-            arm.trainer.train(model, self.scored, row, seen, self.weight_seen, scratch, is_late)
-        model.count(row, seen, self.weight_seen)
+            arm.trainer.train(model, self.scored, row, seen, self.rows_seen, scratch, is_late)
+        model.count(row, seen, self.rows_seen)
         if arm is self.shared and self.settings.learns_weights:
             arm.keep_proven_weights()
         return 0
@@ -137,7 +139,7 @@ class ArmsCore(Core):
         arm: Arm
         for arm in [self.shared, *self.arms.values()]:
             arm.model.renumber(numbers)
-            arm.trainer.reservoir.renumber(numbers, self.schema.spare_row)
+            arm.trainer.renumber(numbers, self.schema.spare_row)
 
     def forget(self, name: Any) -> None:
         with self.lock:
@@ -186,7 +188,7 @@ class ArmsCore(Core):
         best = 0.0
         for a in range(bounds.size):
             best = max(best, bounds.data[a])
-        gamma = GREED * sqrt(self.weight_seen + 1)
+        gamma = GREED * sqrt(self.rows_seen + 1)
         for a in range(bounds.size):
             bounds.data[a] = 1 / (1 + gamma * (best - bounds.data[a]) / best)
         total = total_of(bounds.data, bounds.size)
@@ -213,6 +215,7 @@ class ArmsCore(Core):
         require(self.target.n_counts == 2, "the classes are not rewards")
         self.settings.loss.transfer(archive)
         arm.transfer(archive, self.schema, self.target)
+        DriftWatch().transfer(archive, self.schema, self.target, self.settings)
 
 
 # A pull is given up on over about this many more. More bears longer delays, and holds a lost

@@ -179,7 +179,7 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
 
     def _transfer(self, archive: Archive) -> None:
         super()._transfer(archive)
-        self._transfer_arms(archive, int(self._core.weight_seen))
+        self._transfer_arms(archive, int(self._core.rows_seen))
         self._most_arms = archive.integer("most_arms", self._most_arms, 1)
         archive.generator("rng", self._rng)
 

@@ -133,6 +133,11 @@ class BoostingCore(TreeCore):
         TreeCore.renumber(self, numbers)
         self.booster.renumber(numbers)
 
+    def rescale(self, factor: float) -> None:
+        self.scored_serial = 0
+        TreeCore.rescale(self, factor)
+        self.booster.window.scale_weights(factor)
+
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.learn_error(row, outcome)
         self.score_row(row)

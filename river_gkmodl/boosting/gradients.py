@@ -51,8 +51,9 @@ class Gradients:
         if size != self.buffer.size:
             self.buffer.resize(size)
         self.cells = cython.cast(p_float, self.buffer.data)
-        # Kish's factor: the weights then add up to the effective number of rows.
-        self.fill(window, statistics, unit, window.total_weight / max(window.total_square, 1e-60))
+        # Where weights have faded, Kish's factor makes them add up to the effective rows again.
+        scale = max(window.total_weight / max(window.total_square, 1e-60), 1.0)
+        self.fill(window, statistics, unit, scale)
         return 0
 
     def fill(

@@ -41,7 +41,11 @@ class OnlineNewton:
     ) -> None:
         """The ballot must have been tallied with these weights."""
         means = cython.declare(cython.double[5])
-        n_scores, prediction, w = ballot.n_scores, ballot.prediction, outcome.w
+        n_scores, prediction, w = (
+            ballot.n_scores,
+            ballot.prediction,
+            statistics.step_weight(outcome),
+        )
         is_log: cython.bint = isinstance(loss, PoissonLoss)
         if loss.holds_sums:
             w *= (statistics.mean() if is_log else 1.0) / max(noise_of(statistics), 1e-200)

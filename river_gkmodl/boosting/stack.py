@@ -88,7 +88,11 @@ class Stack:
             self.residuals.resize(ballot.n_scores)
         if order.sees_sorting and order.n_rounds != self.round:
             self.close_round(LONGEST_FILE_STEP)
-        self.n_rows, self.round, w = self.n_rows + 1, order.n_rounds, min(outcome.w, 1.0)
+        self.n_rows, self.round, w = (
+            self.n_rows + 1,
+            order.n_rounds,
+            statistics.step_weight(outcome),
+        )
         memory = min(LONG_SHARE * self.n_rows + 1, LONGEST_MEMORY)
         alone = 0.0
         for e in range(0 if self.is_settled else N_EXPERTS):

@@ -57,7 +57,7 @@ def _rules_of(model: Model, n_scores: int) -> list[Rule]:
 class Translation:
     def __init__(self, core: Core) -> None:
         self.core, self.graph, self.n_scores = core, Graph(), core.target.n_scores
-        if core.weight_seen == 0:
+        if core.rows_seen == 0:
             raise ValueError("the model has learned no row yet")
         self.tree: Any = getattr(core, "tree", None)
         self.nodes = walk(self.tree.root) if self.tree else []

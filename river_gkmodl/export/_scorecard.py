@@ -9,6 +9,7 @@ import numpy as np
 
 from river_gkmodl._data.derived import Derived, source_of
 from river_gkmodl._data.row import Kind
+from river_gkmodl._estimator.names import check_constraints
 from river_gkmodl._model.additive.features import Features, FeatureState
 from river_gkmodl._modl.partitions.naming import members_by_part
 from river_gkmodl._modl.partitions.odds import pad
@@ -29,6 +30,7 @@ class Attribute(NamedTuple):
     cuts: list[float] | None
     groups: list[list[Any]] | None
     points: Any
+    drops_zeros: bool = False
 
 
 class Scorecard(NamedTuple):
@@ -39,15 +41,19 @@ class Scorecard(NamedTuple):
 
 def scorecard(core: AdditiveCore) -> Scorecard:
     """Features that have no say are left out."""
-    labels, features = distinct_names(core.target.labels), core.model.features
+    labels, features = distinct_names(core.target.sorted_labels), core.model.features
     if not labels:
         raise ValueError("the model has learned no row yet")
-    tables = core.model.terms.tables()
-    attributes = [
-        _attribute(name, features, tables, state, len(labels))
-        for name, state in zip(core.schema.names, features.states, strict=False)
-        if state is not None and (state.partition is not None or features.weak_votes(state))
-    ]
+    check_constraints(core.schema)
+    tables, order = core.model.terms.tables(), core.target.order
+    attributes = []
+    for name, state in zip(core.schema.names, features.states, strict=False):
+        if state is not None and (state.partition is not None or features.weak_votes(state)):
+            found = _attribute(name, features, tables, state, len(labels))
+            drops_zeros = core.schema.drops_zeros(state.feature, False)
+            attributes.append(
+                found._replace(points=found.points[:, order], drops_zeros=drops_zeros)
+            )
     for label in filter(is_unwritable, labels):
         raise ValueError(f"class {label!r} cannot be the name of a SQL column")
     uses = collections.Counter(attribute.name.casefold() for attribute in attributes)
@@ -62,7 +68,7 @@ def scorecard(core: AdditiveCore) -> Scorecard:
             "feature or of another class, as SQL ignores case. Rename those, or read by position",
             UserWarning,
         )
-    return Scorecard(labels, core.baseline(), attributes)
+    return Scorecard(labels, [core.baseline()[j] for j in order], attributes)
 
 
 def _attribute(

@@ -8,9 +8,11 @@ from river_gkmodl._model.losses.targets cimport Classes
 from river_gkmodl._model.scoring.scores cimport Contributions, Scores
 from river_gkmodl._modl.summaries.cells cimport Outcome, p_outcome
 from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl.naive_bayes.drift cimport DriftWatch
 
 cdef class AdditiveCore(Core):
     cdef readonly Trainer trainer
+    cdef DriftWatch watch
     cdef Classes classes
     cdef Scores scored
     cdef long long scored_serial
@@ -23,6 +25,7 @@ cdef class AdditiveCore(Core):
     cdef Py_ssize_t nbytes(self) except -1
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_sweep(self, Sweep sweep, list ys, const double* weights, Py_ssize_t start) except -1
+    cdef int shrink_to_budget(self, bint is_full) except -1
     cdef int after_learning(self, bint refreshed) except -1
 
 @cython.final

@@ -22,7 +22,9 @@ from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._util.buffers import doubles, listed
+from cython.cimports.river_gkmodl.naive_bayes.drift import DriftWatch
 
+from river_gkmodl._model.memory.budget import share_memory
 from river_gkmodl._model.memory.cap import usefulness_in
 
 # Passes over the reservoir. More fits the latest counts better, and then overfits the sample.
@@ -37,8 +39,11 @@ class AdditiveCore(Core):
 
     def __init__(self, schema: Schema, settings: Settings, classes: Classes | None = None) -> None:
         self.classes = classes or Classes()
-        Core.__init__(self, schema, self.classes, settings.max_bytes or INFINITY)
-        self.model, self.trainer = Model(settings), Trainer(settings)
+        Core.__init__(
+            self, schema, self.classes, settings.max_bytes or INFINITY, settings.half_life
+        )
+        self.model, self.trainer = Model(settings), Trainer(settings, has_history=True)
+        self.watch = DriftWatch()
         self.scored, self.scored_serial = Scores(), 0
 
     def share(self, other: AdditiveCore) -> None:
@@ -101,21 +106,41 @@ class AdditiveCore(Core):
     def renumber(self, numbers: list[int]) -> None:
         self.scored_serial = 0
         self.model.renumber(numbers)
-        self.trainer.reservoir.renumber(numbers, self.schema.spare_row)
+        self.trainer.renumber(numbers, self.schema.spare_row)
+        if self.watch.alternate is not None:
+            self.watch.alternate.renumber(numbers)
+
+    def rescale(self, factor: float) -> None:
+        self.scored_serial = 0
+        for owner in (
+            self.model,
+            self.trainer.reservoir,
+            self.trainer.history,
+            self.watch.alternate,
+        ):
+            if owner is not None:
+                owner.rescale(factor)
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.train(row, outcome)
-        return self.after_learning(self.model.count(row, outcome, self.weight_seen))
+        refreshed = self.model.count(row, outcome, self.rows_seen)
+        if self.watch.alternate_wins():
+            trainer, watch = Trainer(self.model.settings, has_history=True), DriftWatch()
+            self.model, self.trainer, self.watch = self.watch.alternate, trainer, watch
+            refreshed = True
+        return self.after_learning(refreshed)
 
     def train(self, row: Row, outcome: p_outcome) -> cython.int:
         """All the learning of a row but its counting."""
         self.model.widen(self.target.n_counts)
         if len(self.schema.monotonic):
             self.find_monotonic()
+        if self.model.settings.watches_drift and self.watch.wants_scores(self.rows_seen):
+            self.watch.note(self.model, self.score_row(row), row, outcome, self.rows_seen)
         if self.model.settings.learns_weights:
             self.score(row)
             self.scored_serial = 0
-            now, scratch = self.weight_seen, self.schema.spare_row
+            now, scratch = self.rows_seen, self.schema.spare_row
             self.trainer.train(self.model, self.scored, row, outcome, now, scratch, False)
         self.scored_serial = 0
         return 0
@@ -142,16 +167,16 @@ class AdditiveCore(Core):
         model, n_rows, is_due = self.model, 0, False
         most = sweep.open(start)
         try:
-            while n_rows < most and not is_due:
+            while n_rows < most and not is_due and self.watch.alternate is None:
                 outcome, w = sweep.outcomes + n_rows, weights[start + n_rows]
                 self.target.check(ys[start + n_rows], outcome)
-                if outcome.label < 0 or w > 1 or model.fades_at(self.weight_seen + w):
+                is_usual: cython.bint = self.weighing.keeps_unit(w) and outcome.label >= 0
+                if not is_usual or model.fades_at(self.rows_seen + 1):
                     break
-                outcome.w = w
                 row = sweep.batch.read(start + n_rows, True)
-                self.weight_seen += w
+                self.weigh(row, outcome, w)
                 self.train(row, outcome)
-                model.note(outcome, row.size, self.weight_seen)
+                model.note(outcome, row.size, self.rows_seen)
                 model.features.count_outcome(outcome)
                 is_due = model.is_due(outcome.label)
                 n_rows += 1
@@ -161,7 +186,16 @@ class AdditiveCore(Core):
         return n_rows
 
     def nbytes(self) -> Py_ssize_t:
-        return Core.nbytes(self) + self.trainer.nbytes() + self.model.nbytes()
+        size = Core.nbytes(self) + self.trainer.nbytes() + self.model.nbytes()
+        return size if self.watch.alternate is None else size + self.watch.alternate.nbytes()
+
+    def shrink_to_budget(self, is_full: cython.bint) -> cython.int:
+        if self.watch.alternate is not None:
+            share_memory(self.watch.alternate, self.usable() / 3)
+        Core.shrink_to_budget(self, is_full)
+        if self.nbytes() > self.usable():
+            self.watch.alternate = None
+        return 0
 
     def after_learning(self, refreshed: cython.bint) -> cython.int:
         return self.keep_cap(refreshed)
@@ -174,11 +208,16 @@ class AdditiveCore(Core):
             numbers = self.schema.unite(other.schema)
             self.scored_serial = 0
             self.find_monotonic()
+            self.watch.alternate = None
+            unit = self.weighing.merge(other.weighing)
+            self.change_unit(unit)
+            other.change_unit(unit)
             self.model.merge(other.model, numbers, classes, self.target.n_counts)
-            self.weight_seen += other.weight_seen
-            if other.weight_seen > 0:
-                scratch, reservoir = self.schema.spare_row, self.trainer.reservoir
-                reservoir.merge(other.trainer.reservoir, numbers, classes, scratch)
+            self.rows_seen += other.rows_seen
+            if other.rows_seen > 0:
+                scratch, trainer = self.schema.spare_row, self.trainer
+                trainer.reservoir.merge(other.trainer.reservoir, numbers, classes, scratch)
+                trainer.history.merge(other.trainer.history, numbers, classes, scratch)
                 # Averaged weights do not suit counts that neither side has seen together.
                 self.replay_all(PASSES_AFTER_MERGING)
                 self.after_learning(True)
@@ -189,6 +228,7 @@ class AdditiveCore(Core):
         self.model.loss.transfer(archive)
         self.model.transfer(archive, self.schema, self.target)
         self.trainer.transfer(archive, len(self.schema.names), self.model.statistics.n_counts)
+        self.watch.transfer(archive, self.schema, self.target, self.model.settings)
 
 
 LONGEST_SWEEP = cython.declare(cython.int, 256)  # rows; more would not stay in the cache

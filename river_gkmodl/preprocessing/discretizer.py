@@ -105,7 +105,7 @@ class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer
         )
 
     def learn_one(self, x: Features, y: Any = None, w: float = 1.0) -> None:
-        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        """Learn a row, with the relative weight `w`. A row that raises changes nothing."""
         self._core.learn_one(x, self._labels_for([y])[0], w)
 
     def learn_many(self, X: Any, y: Any = None, w: Any = 1.0) -> None:

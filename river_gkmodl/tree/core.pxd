@@ -11,6 +11,7 @@ cdef class TreeCore(Core):
     cdef readonly Tree tree
     cdef Forecast forecast
     cdef int answer_row(self, Row row, const double* levels, int n_levels, double* answers) except -1 nogil
+    cdef int find_quantiles(self, Row row, const double* levels, int n_levels, double* answers) except -1 nogil
     cdef int credit_row(self, Row row, Contributions credits) except -1
     cdef int learn_error(self, Row row, p_outcome outcome) except -1
     cdef bint grow_on(self, Row row, p_outcome outcome) except -1

@@ -45,13 +45,13 @@ class TreeCore(Core):
     def __init__(
         self, schema: Schema, target: Target, grower: Grower, blends: cython.bint, max_bytes: float
     ) -> None:
-        Core.__init__(self, schema, target, max_bytes)
+        Core.__init__(self, schema, target, max_bytes, grower.root_settings.half_life)
         self.scratch = doubles(0)
         self.raise_feature_bytes(FEATURE_BYTES)
         self.start(grower, blends)
 
     def start(self, grower: Grower, blends: cython.bint) -> None:
-        self.tree = Tree(self.schema, self.target, grower, blends, self.max_bytes, self.weight_seen)
+        self.tree = Tree(self.schema, self.target, grower, blends, self.max_bytes, self.rows_seen)
         self.model, self.over_budget = self.tree.root.model, False
 
     def share(self, other: TreeCore) -> None:
@@ -85,6 +85,15 @@ class TreeCore(Core):
     ) -> cython.int:
         if levels == cython.NULL:
             return Core.answer_row(self, row, levels, n_levels, answers)
+        self.find_quantiles(row, levels, n_levels, answers)
+        if self.tree.residuals.pending is not None:
+            with cython.gil:
+                self.tree.residuals.remember(row, self.forecast, True)
+        return 0
+
+    def find_quantiles(
+        self, row: Row, levels: p_const_double, n_levels: cython.int, answers: p_double
+    ) -> cython.int:
         prediction = self.score_row(row)[0]
         self.tree.residuals.assess(self.tree.path, row, prediction, cython.address(self.forecast))
         for k in range(n_levels):
@@ -99,8 +108,8 @@ class TreeCore(Core):
             cells.data[k] = levels[k]
         with self.lock:
             row = read_row(self.schema, x, False)
-            self.answer_row(row, cells.data, n_levels, cells.data + n_levels)
-            self.tree.residuals.remember(row, self.forecast)
+            self.find_quantiles(row, cells.data, n_levels, cells.data + n_levels)
+            self.tree.residuals.remember(row, self.forecast, False)
         return listed(cells.data + n_levels, n_levels)
 
     def credit_row(self, row: Row, credits: Contributions) -> cython.int:
@@ -172,6 +181,13 @@ class TreeCore(Core):
     def renumber(self, numbers: list[int]) -> None:
         self.tree.renumber(numbers)
 
+    def rescale(self, factor: float) -> None:
+        self.tree.path.release()
+        self.tree.window.rescale(factor)
+        for node in walk(self.tree.root, True):
+            if node.model is not None:
+                node.model.rescale(factor)
+
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
         self.learn_error(row, outcome)
         return self.keep_cap(self.grow_on(row, outcome))
@@ -189,16 +205,16 @@ class TreeCore(Core):
             if tree.is_unseen:
                 residuals.assess(tree.path, row, prediction, cython.address(self.forecast))
                 residuals.learn_scale(
-                    row, self.schema.spare_row, self.forecast, outcome, self.weight_seen
+                    row, self.schema.spare_row, self.forecast, outcome, self.rows_seen
                 )
                 residuals.recall(self.forecast)
-            residuals.learn_error(residuals.last_forecast, outcome)
+            residuals.learn_error(residuals.last_forecast, outcome, self.target)
         return 0
 
     def grow_on(self, row: Row, outcome: p_outcome) -> cython.bint:
         """Learn a row in the tree. True if its leaf was refreshed."""
         tree, root, n_refreshes = self.tree, self.model, self.model.n_refreshes
-        tree.now, joints = self.weight_seen, tree.grower.joints
+        tree.now, joints = self.rows_seen, tree.grower.joints
         self.set_budget()
         tree.follow(row)
         if root.finds_sorting(tree.order, tree.path.scored(0), outcome):
@@ -217,9 +233,10 @@ class TreeCore(Core):
         is_root_fresh = self.model is not root or root.n_refreshes != n_refreshes
         if is_root_fresh and joints.review(tree.root, tree.window, tree.now):
             tree.recount()
-        tree.order.earn_replays(
-            self.model.statistics.n_rows, outcome.w, tree.order.follows_newest()
-        )
+        if tree.order.is_verdict_due():
+            tree.judge_run()
+        w = self.model.statistics.step_weight(outcome)
+        tree.order.earn_replays(self.model.statistics.n_rows, w, tree.order.follows_newest())
         while tree.order.owes_replay():
             tree.replay(tree.root, 0.0)
         tree.path.release()

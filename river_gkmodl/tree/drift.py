@@ -40,7 +40,7 @@ def note_loss(tree: Tree, path: Path, i: cython.int, outcome: p_outcome) -> cyth
     node = path.node(i)
     has_risen = node.close_round(tree.order.n_rounds)
     loss = tree.loss.bounded_loss(node.model.statistics, path.steps[i].forecast, outcome)
-    node.note_loss(loss, min(outcome.w, 1.0))
+    node.note_loss(loss, node.model.statistics.step_weight(outcome))
     return has_risen
 
 
@@ -67,7 +67,7 @@ def train_alternate(tree: Tree, position: cython.int, row: Row, outcome: p_outco
         return train_alternate(tree, position, row, outcome)
     theirs = path.steps[0].forecast
     mine = tree.path.steps[position].forecast
-    w = min(outcome.w, 1.0)
+    w = node.model.statistics.step_weight(outcome)
     node.note_lead(tree.loss.lead(node.model.statistics, theirs, mine, outcome), w)
     refreshed = tree.refresh(
         path, row, outcome.label, node.alternate.model.n_refreshes != n_refreshes

@@ -40,7 +40,7 @@ class WindowLearner(Freezing):
     def debug_one(self, x: Features) -> str:
         """The strongest reasons for a prediction. A tree adds the row's path."""
         why = self.explain_one(x)
-        if self._core.weight_seen == 0:
+        if self._core.rows_seen == 0:
             return "No row has been learned yet."
         labels = likeliest(why)[:3] if isinstance(why.scores, dict) else None
         prediction = f"{why.scores:.6g}" if labels is None else labels[0]
@@ -64,7 +64,7 @@ class TreeLearner(WindowLearner):
             "n_active_leaves": n_leaves,
             "n_inactive_leaves": 0,
             "height": nodes[-1].depth + 1,
-            "total_observed_weight": self._core.weight_seen,
+            "total_observed_weight": self._core.weighing.total,
         }
 
     @property

@@ -137,9 +137,9 @@ class Path:
 
     def train_fast(self, outcome: p_outcome, leaks: cython.bint) -> None:
         """Step the offsets of the weights and the blends on the newest row, once it is judged."""
-        w = min(outcome.w, 1.0)
         for i in range(self.length):
             node = self.node(i)
+            w = node.model.statistics.step_weight(outcome)
             node.model.train_fast(self.scored(i), outcome, leaks)
             if i + 1 < self.length:
                 leak = BLEND_LEAK * (node.blend_logit - node.steady_logit) if leaks else 0.0
@@ -169,7 +169,7 @@ class Path:
             node, step = self.node(i), self.steps + i
             statistics, loss = node.model.statistics, node.model.loss
             saved = loss.advantage(statistics, step.forecast, step.own_forecast, outcome)
-            node.benefit += min(outcome.w, 1.0) * recency * saved
+            node.benefit += statistics.step_weight(outcome) * recency * saved
 
     def gradient_at(self, i: cython.int, outcome: p_outcome) -> float:
         """The nats that a node's blend would have saved, per unit of its logit."""

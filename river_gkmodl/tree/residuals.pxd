@@ -2,11 +2,12 @@ cimport cython
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._io.archive cimport Archive
 from river_gkmodl._model.additive.model cimport Model
+from river_gkmodl._model.losses.targets cimport Target
 from river_gkmodl._model.scoring.scores cimport Scores
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._modl.summaries.quantiles cimport Quantiles
-from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.tree.path cimport Path
+from river_gkmodl.tree.pending cimport PendingForecasts
 from river_gkmodl.tree.structs cimport Forecast
 
 @cython.final
@@ -14,24 +15,23 @@ cdef class ResidualQuantiles:
     cdef readonly Model model
     cdef Scores scored
     cdef list summaries
-    cdef Doubles pending_forecasts
+    cdef PendingForecasts pending
+    cdef double floor
+    cdef double[7] floor_shares
     cdef public double trust
     cdef public double usual_contrast
-    cdef int n_pending
     cdef Forecast last_forecast
     cdef public double last_row
     cdef public double last_target
     cdef int assess(self, Path path, Row row, double prediction, Forecast* forecast) except -1 nogil
-    cdef int remember(self, Row row, Forecast forecast) except -1
-    cdef int keep_pending(self, Forecast forecast) except -1
+    cdef int remember(self, Row row, Forecast forecast, bint is_in_batch) except -1
     cdef bint note_row(self, Row row, p_outcome outcome) noexcept
     cdef void recall(self, Forecast forecast) noexcept
-    cdef int learn_replayed(self, Path path, Row row, p_outcome outcome, double now) except -1
+    cdef int learn_replayed(self, Path path, Row row, p_outcome outcome, double now, Target target) except -1
     cdef double quantile(self, Forecast forecast, double level) noexcept nogil
-    cdef Forecast* place_of(self, double fingerprint) noexcept
     cdef int learn_scale(self, Row row, Row spare, Forecast forecast, p_outcome outcome, double now) except -1
     cdef void learn_trust(self, double contrast, double surprise, double w) noexcept
-    cdef int learn_error(self, Forecast forecast, p_outcome outcome) except -1
+    cdef int learn_error(self, Forecast forecast, p_outcome outcome, Target target) except -1
     cdef int count(self, Quantiles summary, double error, double w) except -1
     cdef Py_ssize_t nbytes(self) noexcept
 

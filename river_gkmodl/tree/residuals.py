@@ -13,14 +13,14 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.losses.loss import SquaredLoss
 from cython.cimports.river_gkmodl._model.losses.statistics import deviation_of, noise_of
-from cython.cimports.river_gkmodl._model.losses.targets import Target
+from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
-from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import item_of
 from cython.cimports.river_gkmodl.tree.node import Node
 from cython.cimports.river_gkmodl.tree.path import Path
+from cython.cimports.river_gkmodl.tree.pending import PendingForecasts
 from cython.cimports.river_gkmodl.tree.structs import Forecast
 
 from river_gkmodl._io.state import LARGEST, REAL
@@ -42,7 +42,10 @@ SMALLEST_RATIO = cython.declare(cython.double, 0.25)
 # The features that the model looks at. More would summarise all of a very wide table twice.
 MOST_FEATURES = cython.declare(cython.int, 500)
 TRUST_RATE = cython.declare(cython.double, 0.03)  # more settles sooner, and jitters
-MOST_PENDING = 4096  # more bears later labels, and takes memory
+# Errors of forecasts that were given out together move together, so the summaries span many delays.
+DELAYS_REMEMBERED = cython.declare(cython.double, 20)
+LONGEST_HALF_LIFE = cython.declare(cython.double, 20_000)
+HEAVIEST_ERROR = cython.declare(cython.double, 16)  # in effective rows
 
 
 @cython.no_gc
@@ -56,17 +59,21 @@ class ResidualQuantiles:
     prediction, and a last one for all.
 
     A label may come long after its row's quantiles were asked for, and the error of that time is
-    the one that users see. So `pending_forecasts` holds the latest by their fingerprints.
+    the one that users see. So forecasts are `pending` until then.
     A row that is learned again has the error of its first time, which is `last_forecast`.
+
+    Many targets may lie at the lowest value, such as 0. Each band has its share at that `floor`.
     """
+
+    floor_shares: Any
 
     def __init__(self, half_life: float, max_bytes: float) -> None:
         memory = min(half_life or SCALE_HALF_LIFE, SCALE_HALF_LIFE)
         self.model = Model(small_settings(SquaredLoss(), memory, 1.0))
         self.model.widen(2)
-        self.scored, self.pending_forecasts = Scores(), doubles(0)
+        self.scored, self.floor = Scores(), 0.0
         self.trust, self.usual_contrast, self.last_row, self.last_target = 1.0, 0.0, -1.0, 0.0
-        self.n_pending = int(min(max(max_bytes / 4096, 1), MOST_PENDING))
+        self.pending: Any = PendingForecasts(max_bytes)
         n_tuples = int(min(max(max_bytes / 4096, 16), 64))
         self.summaries: list[Any] = []
         for _ in range(N_BANDS + 1):
@@ -75,7 +82,8 @@ class ResidualQuantiles:
     def twin(self) -> ResidualQuantiles:
         """One that reads the same tables, with scratch space of its own."""
         twin = ResidualQuantiles(0.0, 0.0)
-        twin.model, twin.summaries = self.model, self.summaries
+        twin.model, twin.summaries, twin.pending = self.model, self.summaries, None
+        twin.floor, twin.floor_shares = self.floor, self.floor_shares
         twin.trust, twin.usual_contrast = self.trust, self.usual_contrast
         return twin
 
@@ -103,23 +111,18 @@ class ResidualQuantiles:
         own, pooled = item_of(self.summaries, forecast.band), item_of(self.summaries, N_BANDS)
         weight = cython.cast(Quantiles, own).total
         share = weight / (weight + POOLED_ROWS)
+        at_floor = (
+            share * self.floor_shares[forecast.band] + (1 - share) * self.floor_shares[N_BANDS]
+        )
         error = share * cython.cast(Quantiles, own).interpolated(level)
         error += (1 - share) * cython.cast(Quantiles, pooled).interpolated(level)
-        return forecast.prediction + forecast.scale * error
+        value = forecast.prediction + forecast.scale * error
+        return min(value, self.floor) if level < at_floor else value
 
-    def remember(self, row: Row, forecast: Forecast) -> cython.int:
-        forecast.fingerprint = row.fingerprint() + 1
-        return self.keep_pending(forecast)
-
-    def keep_pending(self, forecast: Forecast) -> cython.int:
-        if self.pending_forecasts.size == 0:
-            self.pending_forecasts.resize(self.n_pending * (cython.sizeof(Forecast) // 8))
-        self.place_of(forecast.fingerprint)[0] = forecast
-        return 0
-
-    def place_of(self, fingerprint: float) -> cython.pointer[Forecast]:
-        place = cython.cast(Py_ssize_t, fingerprint) % self.n_pending
-        return cython.cast(cython.pointer[Forecast], self.pending_forecasts.data) + place
+    def remember(self, row: Row, forecast: Forecast, is_in_batch: cython.bint) -> cython.int:
+        if self.pending is None:
+            return 0
+        return self.pending.add(row.fingerprint() + 1, forecast, is_in_batch)
 
     def note_row(self, row: Row, outcome: p_outcome) -> cython.bint:
         """True if the row is the very one that was learned last."""
@@ -129,19 +132,20 @@ class ResidualQuantiles:
         return is_repeat
 
     def recall(self, forecast: Forecast) -> None:
-        """Judge the last row by the forecast that was given out for it, or else by this one."""
-        self.last_forecast, fingerprint = forecast, self.last_row + 1
-        if (
-            self.pending_forecasts.size > 0
-            and self.place_of(fingerprint).fingerprint == fingerprint
-        ):
-            self.last_forecast = self.place_of(fingerprint)[0]
-            self.place_of(fingerprint).fingerprint = 0.0
+        """Judge the last row by the forecast that was given out for it, or else by this one.
 
-    def learn_replayed(self, path: Path, row: Row, outcome: p_outcome, now: float) -> cython.int:
+        While labels answer forecasts, the others are left out, as their errors are too small.
+        """
+        is_answer = self.pending.take(self.last_row + 1, cython.address(forecast))
+        forecast.scale = forecast.scale if is_answer or not self.pending.is_in_use() else 0.0
+        self.last_forecast = forecast
+
+    def learn_replayed(
+        self, path: Path, row: Row, outcome: p_outcome, now: float, target: Target
+    ) -> cython.int:
         forecast = cython.declare(Forecast)
         self.assess(path, row, path.blend()[0], cython.address(forecast))
-        self.learn_error(forecast, outcome)
+        self.learn_error(forecast, outcome, target)
         return self.learn_scale(row, row, forecast, outcome, now)
 
     def learn_scale(
@@ -152,7 +156,7 @@ class ResidualQuantiles:
             return 0
         ratio = min(fabs(outcome.value - forecast.prediction) / forecast.typical, 20.0)
         cushion = SMALLEST_RATIO * max(forecast.scale / forecast.typical, 0.1)
-        size: Outcome = Outcome(0, outcome.w, log(ratio + min(cushion, 1.0)))
+        size: Outcome = Outcome(0, min(outcome.w, HEAVIEST_ERROR), log(ratio + min(cushion, 1.0)))
         self.model.loss.note_error(
             self.model.statistics, self.scored.prediction[0], cython.address(size)
         )
@@ -166,17 +170,27 @@ class ResidualQuantiles:
         self.trust = min(max(self.trust + step * surprise / (1 + contrast * contrast), 0.0), 1.0)
         self.usual_contrast += step
 
-    def learn_error(self, forecast: Forecast, outcome: p_outcome) -> cython.int:
+    def learn_error(self, forecast: Forecast, outcome: p_outcome, target: Target) -> cython.int:
         if forecast.scale > 1e-100:
+            numbers = cython.cast(Numbers, target)
+            self.floor = numbers.lowest[0] - numbers.origin
             error = (outcome.value - forecast.prediction) / forecast.scale
-            self.count(self.summaries[forecast.band], error, outcome.w)
-            self.count(self.summaries[N_BANDS], error, outcome.w)
+            w = min(outcome.w, HEAVIEST_ERROR)
+            for band in (forecast.band, N_BANDS):
+                self.count(self.summaries[band], error, w)
+                is_floor: cython.bint = (
+                    outcome.value == self.floor == numbers.lowest[2] - numbers.origin
+                )
+                share = min(w / cython.cast(Quantiles, self.summaries[band]).total, 1.0)
+                self.floor_shares[band] += share * (is_floor - self.floor_shares[band])
         return 0
 
     def count(self, summary: Quantiles, error: float, w: float) -> cython.int:
         summary.add(error, 0, w)
         if cython.cast(cython.longlong, summary.ticks) % 128 == 0:
-            summary.fade(0.5 ** (128 / ERROR_HALF_LIFE))
+            delay = self.pending.usual_delay * self.pending.is_in_use()
+            half_life = min(max(DELAYS_REMEMBERED * delay, ERROR_HALF_LIFE), LONGEST_HALF_LIFE)
+            summary.fade(0.5 ** (128 / half_life))
             ends = cython.declare(
                 cython.double[2], [summary.points[0], summary.points[summary.size - 1]]
             )
@@ -184,12 +198,7 @@ class ResidualQuantiles:
         return 0
 
     def nbytes(self) -> Py_ssize_t:
-        """With room for pending forecasts, so that asking for quantiles never changes learning."""
-        size = (
-            cython.sizeof(ResidualQuantiles)
-            + self.model.nbytes()
-            + self.n_pending * cython.sizeof(Forecast)
-        )
+        size = cython.sizeof(ResidualQuantiles) + self.model.nbytes() + self.pending.nbytes()
         for band in range(N_BANDS + 1):
             size += cython.cast(Quantiles, item_of(self.summaries, band)).nbytes
         return size
@@ -202,20 +211,9 @@ class ResidualQuantiles:
         for summary in self.summaries:
             summary.transfer(archive)
         transfer_forecast(archive, cython.address(self.last_forecast))
-        places = []
-        for place in range(
-            self.n_pending if self.pending_forecasts.size and not archive.is_lean else 0
-        ):
-            if self.place_of(place).fingerprint > 0:
-                places.append(place)
-        forecast: Forecast = self.last_forecast
-        for k in range(archive.integer("residuals.n_pending", len(places))):
-            forecast = forecast if archive.is_reading else self.place_of(places[k])[0]
-            forecast.fingerprint = archive.number(
-                "forecast.fingerprint", forecast.fingerprint, 1, 2.0**32
-            )
-            transfer_forecast(archive, cython.address(forecast))
-            self.keep_pending(forecast)
+        self.floor = archive.number("residuals.floor", self.floor, -LARGEST)
+        archive.cells("residuals.floor_shares", self.floor_shares, N_BANDS + 1, 0.0, 1.0)
+        self.pending.transfer(archive, N_BANDS)
 
 
 def first_features(row: Row, spare: Row) -> Row:

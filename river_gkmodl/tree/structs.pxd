@@ -21,5 +21,4 @@ cdef struct Forecast:
     double typical  # the error that the models on the path have lately made
     double contrast  # ln of the error on the path over the root's, less its usual value
     double scale  # that, corrected for the row's features
-    double fingerprint
     int band

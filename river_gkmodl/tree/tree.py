@@ -24,7 +24,9 @@ from cython.cimports.river_gkmodl.tree.path import Path
 from cython.cimports.river_gkmodl.tree.residuals import ResidualQuantiles
 
 from river_gkmodl._io.state import AMOUNT, FLAG
+from river_gkmodl._model.window.window import SAMPLE_ROWS
 from river_gkmodl.tree.node import walk
+from river_gkmodl.tree.sorted_file import FEWEST_STEPS, is_in_time_order
 
 WINDOW_ROWS = 2**18  # more lets children start from more, and takes memory
 WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
@@ -32,6 +34,7 @@ WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
 LARGEST_WINDOW = 0.45
 SMALLEST_WINDOW = cython.declare(cython.double, 0.2)
 
+MOST_JUDGED = 64  # features in which a run of targets is searched for signs of time
 SPARE_SHARE = cython.declare(cython.double, 0.06)  # of the cap, that one row may add unasked
 
 
@@ -40,7 +43,7 @@ SPARE_SHARE = cython.declare(cython.double, 0.06)  # of the cap, that one row ma
 class Tree:
     """It knows its target only through the loss. A regressor also has `residuals`.
 
-    Its core sets `now`, the weight learned so far, and `budget`, the bytes that it may take. The
+    Its core sets `now`, the rows learned so far, and `budget`, the bytes that it may take. The
     row that is being learned `is_unseen` unless it is known to repeat the last one.
     """
 
@@ -160,6 +163,26 @@ class Tree:
             self.node_bytes += self.grower.retire_parent(nodes)
         return 0
 
+    def judge_run(self) -> None:
+        """A long run of targets is a sorted file if the features tell of them, and not of time."""
+        order, features = self.order, self.root.model.features
+        is_sorted = order.run_cost >= FEWEST_STEPS or order.run_length > 0.9 * self.now
+        price, gain = math.log(100 * max(features.n_states, 1)), 0.0
+        for state in features.states_from(0):
+            gain = max(gain, state.gain)
+        is_sorted = is_sorted and gain > price
+        for span in (min(order.run_length, SAMPLE_ROWS), order.run_length) if is_sorted else ():
+            block = self.window.columns(
+                self.window.sample(SAMPLE_ROWS, span), self.schema.spare_row
+            )
+            targets, columns = block.numbers(self.schema.kinds, MOST_JUDGED)
+            is_sorted = is_sorted and not is_in_time_order(
+                targets, columns, span == order.run_length
+            )
+        if is_sorted and not order.is_one_file:
+            self.reset_fast_weights()
+        order.is_one_file = order.sees_sorting = is_sorted
+
     def reset_fast_weights(self) -> cython.int:
         """Drop all that followed the last rows."""
         node: Node
@@ -216,7 +239,7 @@ class Tree:
             return 0
         path.note_errors(outcome)
         if path.node(0) is self.root:
-            self.residuals.learn_replayed(path, row, outcome, self.now)
+            self.residuals.learn_replayed(path, row, outcome, self.now, self.target)
         return 0
 
     def nbytes(self) -> Py_ssize_t:

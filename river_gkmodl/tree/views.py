@@ -43,10 +43,15 @@ def statistics(core: TreeCore, node: Node, below: list[dict[Any, float]]) -> dic
     """
     if node.model is not None and not core.model.loss.holds_sums:
         counts = node.model.statistics.class_counts()
-        return {y: n for y, n in zip(core.target.labels, counts, strict=False) if n}
+        return {
+            y: n * core.weighing.unit for y, n in zip(core.target.labels, counts, strict=False) if n
+        }
     if node.model is not None:
         seen = node.model.statistics
-        return {"count": seen.weight, "mean": core.target.origin + seen.average}
+        return {
+            "count": seen.weight * core.weighing.unit,
+            "mean": core.target.origin + seen.average,
+        }
     totals = {key: sum(part.get(key, 0.0) for part in below) for part in below for key in part}
     if core.model.loss.holds_sums and totals["count"] > 0:
         totals["mean"] = sum(part["mean"] * part["count"] for part in below) / totals["count"]

@@ -169,7 +169,7 @@ def test_a_signal_stops_a_batch_between_whole_rows(cls):
     X, y, model = pd.DataFrame([x for x, _ in rows]), [y for _, y in rows], cls()
 
     def interrupt(*_):
-        if model._core.weight_seen > 0 and not stops:
+        if model._core.rows_seen > 0 and not stops:
             stops.append(True)
             raise InterruptedError
 
@@ -181,7 +181,7 @@ def test_a_signal_stops_a_batch_between_whole_rows(cls):
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, usual)
-    n_learned = int(model._core.weight_seen)
+    n_learned = int(model._core.rows_seen)
     assert 0 < n_learned < len(rows)
     assert play(model, rows[:200]) == play(fit(cls(), rows[:n_learned]), rows[:200])
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from river_gkmodl._io.old_formats.arrays import Arrays
 from river_gkmodl._io.state import State
+from river_gkmodl._util.spelling import spelling_of
 from river_gkmodl._util.values import canonical, category_key, sort_key
 
 _NAMES = {
-    "core.clock": "core.weight_seen",
+    "core.clock": "core.rows_seen",
     "regression.last_row": "residuals.last_row",
     "regression.last_target": "residuals.last_target",
 }
@@ -46,9 +47,56 @@ def to_format_4(class_name: str, parameters: State, old: State) -> State:
     if "regression.first_forecast" in state:
         prediction, scale, band = state.each("regression.first_forecast")
         state.put("forecast", prediction=prediction, scale=scale, band=band)
-        state.put("residuals", n_pending=0)
+        state.put("residuals", floor=0, floor_shares=np.zeros(7))
+        state.put("forecasts", thinning=0, n_answered=0, longest_wait=0, n_labels=0, usual_delay=0)
+        state.put("forecasts", last_answer=-1e300, place=0, size=0)
+    if "schema.names" in state:
+        _add_reading(state)
+        _add_weighing(state)
+        _add_training(state)
     _rekey_categories(state)
     return dict(state)
+
+
+def _add_reading(state: Arrays) -> None:
+    """The first model's named categories tell how IDs were spelled. Nothing tells of zeros."""
+    [names], [declared], kinds = (
+        state["schema.names"],
+        state["schema.declared"],
+        state.array("schema.kinds"),
+    )
+    state.put("zeros", n_rows=0, records=[2, 0] * len(names))
+    n_states = int(next(state.each("features.n_states"), 0))
+    nominal = [f for f in state.array("features.numbers")[:n_states].astype(int) if kinds[f] == 1]
+    spellings = {}
+    for feature, values in zip(nominal, state.get("categories.names", ()), strict=False):
+        found = set(map(spelling_of, values or ())) - {None}
+        if names[feature] in declared and len(found) == 1:
+            spellings[names[feature]] = found.pop()
+    state["schema.spellings"] = [list(spellings.items())]
+
+
+def _add_weighing(state: Arrays) -> None:
+    """A unit of weight used to count as a row."""
+    total = next(state.each("core.rows_seen"))
+    largest = min(total, 1.0)
+    state.put("weighing", unit=1, total=total, largest=largest, is_uniform=1, is_counting=0)
+    state.put("weighing", others=total - largest, other_squares=total - largest)
+    state.put("weighing", n_echoes=0, n_cells=0)
+    state["weighing.cells"] = [[]]
+    state.put("core", n_name_checks=0)
+
+
+def _add_training(state: Arrays) -> None:
+    state.put("order", len(state.array("order.sees_sorting")), is_one_file=0)
+    if "window.first" in state:
+        [n_classes], [mean] = state.each("window.n_classes"), state.each("window.mean_weight")
+        state.put("window", int(n_classes), mean_weights=mean)
+    if "reservoir.n_strata" in state:  # an empty history follows each reservoir
+        for name in ("reservoir.n_strata", "sampler.n_draws", "sampler.n_replays"):
+            state[name] = np.kron(state.array(name), [1, 0]).astype("<f8").tobytes()
+        state.put("watch", usual_skill=0, n_probes=0, shortfall=0, rests_until=0, own_skill=0)
+        state.put("watch", alternate_skill=0, has_alternate=0)
 
 
 def _greater_of_two(labels: list[Any]) -> int:

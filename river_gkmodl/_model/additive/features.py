@@ -259,6 +259,11 @@ class Features:
         scale(self.population.data, self.population.size, factor)
         self.n_rows, self.age = self.n_rows * factor, age
 
+    def rescale(self, factor: float) -> None:
+        scale(self.population.data, self.population.size, factor)
+        for state in self.states_from(0):
+            state.summary.fade(factor)
+
     def count_outcome(self, outcome: p_outcome) -> None:
         count_outcome(self.population.data, outcome, self.statistics.holds_sums)
         self.n_rows += 1

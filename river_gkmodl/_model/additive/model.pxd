@@ -63,6 +63,7 @@ cdef class Model:
 cdef class Trainer:
     cdef readonly LabelOrder order
     cdef readonly Reservoir reservoir
+    cdef readonly Reservoir history
     cdef int train(self, Model model, Scores scored, Row row, p_outcome outcome, double now, Row scratch, bint is_late) except -1
     cdef int keep(self, Statistics statistics, Row row, p_outcome outcome, double error, double now) except -1
     cdef int replay(self, Model model, Scores scored, Row scratch) except -1

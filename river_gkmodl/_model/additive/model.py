@@ -38,6 +38,8 @@ HORIZON = 8192
 RESERVOIR_ROWS = 512  # more fit the steady weights better, and take memory
 # A stationary sample is seldom renewed, so it is this much larger, or the weights would overfit it.
 STATIONARY_FACTOR = 8
+# A heavier row stands for a cell of a table of counts, and a new case would not find that empty.
+HEAVIEST_LEFT_OUT = cython.declare(cython.double, 4)
 
 
 @cython.no_gc
@@ -109,10 +111,12 @@ class Model:
     def replay(self, row: Row, draw: p_draw, n_scores: cython.int, scored: Scores) -> cython.int:
         """Train the steady weights on a kept row, which is scored as if it had not been counted."""
         counted: Outcome = draw.outcome
+        counted.w = min(counted.w, HEAVIEST_LEFT_OUT)
+        own: Outcome = counted
         if self.settings.half_life > 0:
             counted.w *= exp2((draw.time - self.now) / self.settings.half_life)
         is_counted: cython.bint = draw.time >= self.born_at
-        left_out: p_outcome = cython.address(draw.outcome) if is_counted else cython.NULL
+        left_out: p_outcome = cython.address(own) if is_counted else cython.NULL
         self.open(scored, row, n_scores, True)
         self.terms.collect(row, scored)
         if left_out != cython.NULL:
@@ -155,6 +159,7 @@ class Model:
         if order.wants_loss(outcome):
             forecast = self.loss.forecast(self.steadily(scored), outcome)
             loss = self.loss.bounded_loss(self.statistics, forecast, outcome)
+            loss *= min(self.statistics.step_weight(outcome), 1.0)
         return order.observe(outcome, loss)
 
     def steadily(self, scored: Scores) -> p_const_double:
@@ -214,7 +219,7 @@ class Model:
 
     def train_fast(self, scored: Scores, outcome: p_outcome, leaks: cython.bint) -> None:
         pace = self.find_gradient(scored, outcome)
-        w, share = min(outcome.w, 1.0), 1 / self.statistics.rarity()
+        w, share = self.statistics.step_weight(outcome), 1 / self.statistics.rarity()
         self.optimiser.step_fast(scored, pace, self.terms.absences, w, share, leaks)
 
     def settle(self, keeps_offsets: cython.bint) -> None:
@@ -323,6 +328,18 @@ class Model:
         if self.features is not None:
             self.features.renumber(numbers)
 
+    def rescale(self, factor: float) -> None:
+        """Multiply all weights so far. The evidence changes with them, so a refresh is due."""
+        self.statistics.rescale(factor)
+        if self.joint is not None:
+            self.joint.moments.fade(factor)
+        if self.features is not None:
+            self.features.rescale(factor)
+        self.pending_rows = max(
+            self.pending_rows, self.settings.refresh_share * self.statistics.n_rows + 1
+        )
+        self.pending_entries = max(self.pending_entries, self.pending_rows)
+
     def nbytes(self) -> Py_ssize_t:
         size = block_bytes(cython.sizeof(Model)) + self.statistics.nbytes() + self.terms.nbytes()
         size += self.optimiser.nbytes() + (0 if self.joint is None else self.joint.nbytes())
@@ -365,14 +382,20 @@ class Model:
 @cython.no_gc
 @cython.cclass
 class Trainer:
-    """Trains a lone model: fast offsets on the newest row, steady weights on a reservoir."""
+    """Trains a lone model: fast offsets on the newest row, steady weights on a reservoir.
 
-    def __init__(self, settings: Settings, size: float = 1.0) -> None:
+    The `history` is a larger sample, of the whole stream, to which a predictor is fitted.
+    """
+
+    def __init__(self, settings: Settings, size: float = 1.0, has_history: bool = False) -> None:
         self.order = LabelOrder(settings.stationary, False)
         horizon = 1e300 if settings.stationary else min(HORIZON, settings.half_life or math.inf)
         size *= STATIONARY_FACTOR if settings.stationary else 1
         most_bytes = min(size * 2**20, (settings.max_bytes or math.inf) / 8)
         self.reservoir = Reservoir(int(size * RESERVOIR_ROWS), most_bytes, horizon)
+        n_rows = STATIONARY_FACTOR * RESERVOIR_ROWS * (has_history and not settings.stationary)
+        most_bytes = min(2**21, (settings.max_bytes or math.inf) / 8)
+        self.history = Reservoir(n_rows, most_bytes, settings.half_life or 1e300)
 
     def train(
         self,
@@ -398,7 +421,8 @@ class Trainer:
         n_rows, reservoir = model.statistics.n_rows, self.reservoir
         fullness = reservoir.n_rows / min(reservoir.most_rows, 512.0, n_rows + 1)
         fullness = min(fullness, 1.0) if reservoir.is_cramped() else 1.0
-        self.order.earn_replays(n_rows, fullness * fullness * min(outcome.w, 1.0), follows_newest)
+        w = min(model.statistics.step_weight(outcome), 1.0)
+        self.order.earn_replays(n_rows, fullness * fullness * w, follows_newest)
         return 0
 
     def keep(
@@ -409,6 +433,8 @@ class Trainer:
         if outcome.label == statistics.commonest():
             interest += error * (statistics.rarity() - 1)
         share = (statistics.counts[outcome.label] + outcome.w) / (statistics.total() + outcome.w)
+        if self.history.most_rows > 0:
+            self.history.offer(row, outcome, share, interest, now)
         return self.reservoir.offer(row, outcome, share, interest, now)
 
     def replay(self, model: Model, scored: Scores, scratch: Row) -> cython.int:
@@ -417,9 +443,19 @@ class Trainer:
             model.replay(scratch, cython.address(draw), model.optimiser.n_scores, scored)
         return 0
 
+    def renumber(self, numbers: list[int], scratch: Row) -> None:
+        self.reservoir.renumber(numbers, scratch)
+        self.history.renumber(numbers, scratch)
+
     def nbytes(self) -> Py_ssize_t:
-        return cython.sizeof(Trainer) + self.order.nbytes() + self.reservoir.nbytes()
+        return (
+            cython.sizeof(Trainer)
+            + self.order.nbytes()
+            + self.reservoir.nbytes()
+            + self.history.nbytes()
+        )
 
     def transfer(self, archive: Archive, n_features: int, n_counts: int) -> None:
         self.order.transfer(archive)
         self.reservoir.transfer(archive, n_features, n_counts)
+        self.history.transfer(archive, n_features, n_counts)

@@ -116,11 +116,13 @@ class Optimiser:
         settings, errors = self.settings, scored.errors
         decay = settings.steady_decay
         floor = (1 - decay) * adagrad_floor()
-        rate = settings.steady_rate * w * pace.rate_factor
+        rate, penalty = settings.steady_rate * w * pace.rate_factor, BIAS_PENALTY
+        if settings.annealing > 0:
+            rate, penalty = rate * settings.annealing, 0.0
         for j in range(self.n_scores):
             bias, gradient = self.biases + j, errors[j] * pace.bias_unit + pace.bias_shift
             squares = decay * bias.steady_squared_gradients + w * gradient * gradient + floor
-            change = -rate * (gradient + BIAS_PENALTY * bias.steady) / sqrt(squares)
+            change = -rate * (gradient + penalty * bias.steady) / sqrt(squares)
             bias.steady_squared_gradients = squares
             bias.steady += change
             bias.value += change

@@ -23,6 +23,8 @@ cdef class Settings:
     cdef readonly double steady_decay
     cdef readonly bint stationary
     cdef readonly bint keeps_cuts
+    cdef readonly bint watches_drift
+    cdef public double annealing
     cdef readonly bint has_weak_votes
     cdef public dict monotonic
     cdef double summary_bytes

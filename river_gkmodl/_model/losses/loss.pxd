@@ -83,6 +83,8 @@ cdef class SquaredLoss(Loss):
     cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
 
 cdef class PoissonLoss(SquaredLoss):
+    cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
+    cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef double imagined(self, double weight) noexcept
     cdef Criterion criterion(self, Statistics statistics)
     cdef int weigh(self, Partition partition, double* evidence) except -1
@@ -94,6 +96,7 @@ cdef class PoissonLoss(SquaredLoss):
     cdef void link(self, const double* prediction, double* scores, int n_scores) noexcept nogil
 
 cdef double log_rate(Sums sums, double mean, double imagined) noexcept nogil
+cdef double precision_at(Statistics statistics, double rate) noexcept
 cdef Sums sum_of_parts(Partition partition) noexcept
 cdef double clipped(Statistics statistics, double error) noexcept
 cdef double robust(Statistics statistics, double error) noexcept

@@ -32,6 +32,7 @@ NOISE_MEMORY = cython.declare(cython.double, 1024)
 # what is clipped off is added back, so that predictions stay unbiased.
 CLIPPED_DEVIATIONS = cython.declare(cython.double, 4)
 TRIMMED_MEMORY = cython.declare(cython.double, 8192)  # rows
+PRIOR_REACH = cython.declare(cython.double, 10)  # the most that a prior rate is above a sure one
 # The nats that a split pays, beside the choice of its feature. For a regressor it is a constant, as
 # the parent goes on predicting if the split is wrong. For classes it is this multiple of ln N,
 # since the leaf tests for a split again and again.
@@ -133,7 +134,7 @@ class Loss:
         self, statistics: Statistics, first: float, second: float, outcome: p_outcome
     ) -> float:
         """What one row adds to the log-likelihood ratio of two forecasters."""
-        return min(outcome.w, 1.0) * self.advantage(statistics, first, second, outcome)
+        return statistics.step_weight(outcome) * self.advantage(statistics, first, second, outcome)
 
     def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
         """The nats saved per unit that the forecast rises."""
@@ -427,7 +428,8 @@ class SquaredLoss(Loss):
 
     def note_error(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> None:
         error, numbers = forecast - outcome.value, cython.cast(NumberStatistics, statistics)
-        w, n_rows = min(outcome.w, 1.0), statistics.n_rows / self.repetition + 1
+        w = statistics.step_weight(outcome)
+        n_rows = statistics.n_rows / self.repetition + max(w, 1.0)
         if numbers.noise > 0:
             trimmed = error - clipped(statistics, error)
             numbers.trimmed += w / min(n_rows, TRIMMED_MEMORY) * (trimmed - numbers.trimmed)
@@ -534,9 +536,31 @@ class PoissonLoss(SquaredLoss):
     def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
         scores[0] = log(prediction[0])
 
+    def advantage(
+        self, statistics: Statistics, first: float, second: float, outcome: p_outcome
+    ) -> float:
+        saved = SquaredLoss.advantage(self, statistics, first, second, outcome)
+        return saved * precision_at(statistics, max(first, second, outcome.value))
+
+    def slope(self, statistics: Statistics, forecast: float, outcome: p_outcome) -> float:
+        return (
+            (outcome.value - forecast)
+            * precision_at(statistics, forecast)
+            / max(noise_of(statistics), 1e-200)
+        )
+
 
 def log_rate(sums: Sums, mean: float, imagined: float) -> float:
-    return log((max(sums.total, 0.0) / mean + imagined) / (max(sums.weight, 0.0) + imagined))
+    """The prior gives way where many rows show a rate far below it, which it would else swamp."""
+    total, weight, prior = max(sums.total, 0.0) / mean, max(sums.weight, 0.0), 1.0
+    if total > 0 and weight > 4 * imagined:
+        prior = min(PRIOR_REACH * total / weight, 1.0)
+    return log((total + imagined * prior) / (weight + imagined))
+
+
+def precision_at(statistics: Statistics, rate: float) -> float:
+    """Beside that at the mean rate, as the variance is in proportion to the rate."""
+    return statistics.mean() / max(rate, 1e-9 * statistics.mean(), 1e-200)
 
 
 def sum_of_parts(partition: Partition) -> Sums:

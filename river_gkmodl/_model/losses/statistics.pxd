@@ -20,6 +20,7 @@ cdef class Statistics:
     cdef double mean(self) noexcept nogil
     cdef int commonest(self) noexcept
     cdef double rarity(self) noexcept
+    cdef double step_weight(self, p_outcome outcome) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
 
 @cython.no_gc

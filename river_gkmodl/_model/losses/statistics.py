@@ -25,6 +25,7 @@ USUAL_ODDS = cython.declare(cython.double, 0.2)
 HIGHEST_RARITY = cython.declare(cython.double, 100)
 # Imagined rows of each class in the prior. More is slower to believe that a class is rare.
 PRIOR_ROWS = 0.5
+HEAVIEST_STEP = cython.declare(cython.double, 4)  # more obeys a heavy row better, and overshoots
 
 
 @cython.no_gc
@@ -76,6 +77,15 @@ class Statistics:
     def rarity(self) -> float:
         """By what factor the odds of all but the commonest class fall short of usual ones, or 1."""
         return 1.0
+
+    def step_weight(self, outcome: p_outcome) -> float:
+        """A new row's weight over the mean weight, which is how far an optimiser steps on it."""
+        return min(outcome.w * (self.n_rows + 1) / (self.total() + outcome.w), HEAVIEST_STEP)
+
+    def rescale(self, factor: float) -> None:
+        n_rows = self.n_rows
+        self.fade(factor)
+        self.n_rows = n_rows
 
     def class_counts(self) -> list[float]:
         return listed(self.counts, self.n_counts)

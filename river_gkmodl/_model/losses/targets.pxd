@@ -6,9 +6,11 @@ from river_gkmodl._util.buffers cimport Doubles
 cdef class Labels:
     cdef readonly list labels
     cdef dict numbers
+    cdef list order
     cpdef int find(self, object label) except -2
     cpdef int check(self, object label) except -2
     cpdef int add(self, object label) except -1
+    cdef list in_order(self)
     cdef dict to_dict(self, const double* values)
     cpdef Py_ssize_t nbytes(self) except -1
 

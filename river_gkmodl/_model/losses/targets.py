@@ -30,6 +30,7 @@ class Labels:
     def __init__(self) -> None:
         self.labels: list[Any] = []
         self.numbers: dict[Any, int] = {}
+        self.order: list[Any] = []
 
     def find(self, label: Any) -> cython.int:
         """The number of a label, or -1."""
@@ -69,9 +70,22 @@ class Labels:
             numbers.append(self.add(label))
         return numbers
 
+    def in_order(self) -> list[Any]:
+        """The labels' numbers, by sorted label if they can be sorted, and else by arrival."""
+        if len(self.order) != len(self.labels):
+            numbers = list(range(len(self.labels)))
+            try:
+                self.order = sorted(numbers, key=self.labels.__getitem__)
+            except TypeError:
+                self.order = numbers
+        return self.order
+
     def to_dict(self, values: cython.p_const_double) -> dict[Any, float]:
         """Probabilities by label. A blend of them can round to above 1."""
-        return {self.labels[j]: min(values[j], 1.0) for j in range(len(self.labels))}
+        result, order = {}, self.in_order()
+        for j in order:
+            result[self.labels[j]] = min(values[cython.cast(cython.int, j)], 1.0)
+        return result
 
     def nbytes(self) -> cython.Py_ssize_t:
         return cython.sizeof(Labels) + index_bytes(len(self.labels))
@@ -205,6 +219,10 @@ class Target:
         """Do to the scores of a softmax what `finish` does to its probabilities."""
         return 0
 
+    def weighted_labels(self) -> list[Any]:
+        """The keys of `class_weight`."""
+        return []
+
     def describe(self, prediction: p_const_double) -> Any:
         raise NotImplementedError
 
@@ -229,6 +247,17 @@ class Classes(Target):
     @property
     def labels(self) -> list[Any]:
         return self.classes.labels
+
+    @property
+    def order(self) -> list[int]:
+        return self.classes.in_order()
+
+    @property
+    def sorted_labels(self) -> list[Any]:
+        return list(map(self.labels.__getitem__, self.order))
+
+    def weighted_labels(self) -> list[Any]:
+        return list(self.class_weights.class_weight or ()) if self.class_weights else []
 
     def check(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
         outcome.label, outcome.value = self.classes.check(y), 0.0

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cython
+import numpy as np
 from cython import p_const_int, p_double
 from cython.cimports.libc.string import memcpy
-from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._data.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
-from cython.cimports.river_gkmodl._util.buffers import argsort, doubles, ints
+from cython.cimports.river_gkmodl._util.buffers import Ints, argsort, doubles, ints, listed
 from cython.cimports.river_gkmodl._util.loops import dot
 
 # A feature is trending if it crosses its median under this share as often as chance would. A larger
@@ -90,6 +93,17 @@ class Block:
             if values[k] != values[0]:
                 return False
         return self.size_of(c) == self.n_rows
+
+    def numbers(self, kinds: Ints, most: cython.int) -> tuple[Any, list[Any]]:
+        """The targets, and the first columns of numbers that every row has."""
+        targets, columns = doubles(self.n_rows), []
+        for r in range(self.n_rows):
+            targets.data[r] = self.outcomes[r].value
+        for c in range(self.n_columns):
+            is_number: cython.bint = kinds.data[self.features.data[c]] != CATEGORY
+            if is_number and self.size_of(c) == self.n_rows and len(columns) < most:
+                columns.append(np.array(listed(self.values_of(c), self.n_rows)))
+        return targets.to_array(self.n_rows), columns
 
     def outcomes_of(self, c: cython.int) -> p_outcome:
         """One for each value of a column, until the next call."""

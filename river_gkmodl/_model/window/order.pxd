@@ -7,6 +7,7 @@ cdef class LabelOrder:
     cdef bint stationary
     cdef bint of_numbers
     cdef public bint sees_sorting
+    cdef public bint is_one_file
     cdef int label
     cdef public double run_length
     cdef public double run_cost
@@ -27,6 +28,7 @@ cdef class LabelOrder:
     cdef void extend_run(self, double cost) noexcept
     cdef int start_run(self, int label) except -1
     cdef void observe_number(self, double value) noexcept
+    cdef bint is_verdict_due(self) noexcept
     cdef void end_run(self, double cost, bint ends_file) noexcept
     cdef void decide(self, double suspicion) noexcept
     cdef void earn_replays(self, double n_rows, double w, bint follows_newest) noexcept

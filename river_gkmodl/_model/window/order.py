@@ -45,13 +45,15 @@ class LabelOrder:
     costly runs, each about as long as its class's last. `suspicion` is the mean cost of the recent
     runs that were so regular. Real runs vary, and one that outlasts the files before it is real.
 
+    A long run of numbers has no last one to go by. Its owner says whether it `is_one_file`.
+
     A *round* is the shortest stretch over which two models can be compared fairly: a run, or a
     whole file while labels look sorted. `credit` is the number of replays that are owed.
     """
 
     def __init__(self, stationary: cython.bint, of_numbers: cython.bint) -> None:
         self.stationary, self.of_numbers = stationary, of_numbers
-        self.sees_sorting, self.label = False, -1
+        self.sees_sorting, self.is_one_file, self.label = False, False, -1
         self.run_length = self.run_cost = self.previous_cost = self.previous_length = 0.0
         self.suspicion = self.n_runs = self.n_to_wait = self.first = self.last = 0.0
         self.n_rounds = self.rows_in_round = self.credit = 0.0
@@ -72,7 +74,7 @@ class LabelOrder:
         if self.of_numbers:
             self.observe_number(outcome.value)
         elif outcome.label == self.label:
-            self.extend_run(PROBE_GAP * loss * min(outcome.w, 1.0))
+            self.extend_run(PROBE_GAP * loss)
         else:
             self.start_run(outcome.label)
         self.rows_in_round += 1
@@ -110,9 +112,8 @@ class LabelOrder:
         if step == 0 or span == 0 or (step > 0) == (span > 0):
             self.run_length += 1
             self.run_cost += step != 0
-            self.sees_sorting &= self.run_length <= RUNS_TO_WAIT * max(
-                self.previous_length, LONG_RUN
-            )
+            longest = RUNS_TO_WAIT * max(self.previous_length, LONG_RUN)
+            self.sees_sorting &= self.is_one_file or self.run_length <= longest
             return
         cost = self.run_cost if fabs(step) > fabs(span) / 2 else 0.0  # a wave does not jump back
         if cost > COSTLY_RUN:
@@ -120,12 +121,19 @@ class LabelOrder:
         self.end_run(cost, True)
         self.first = value
 
+    def is_verdict_due(self) -> cython.bint:
+        """At doubling lengths of a run of numbers that is not known as one of many files."""
+        length = cython.cast(cython.longlong, self.run_length)
+        is_due: cython.bint = length >= 32 and (length & (length - 1) == 0 or length % 1024 == 0)
+        is_open: cython.bint = self.is_one_file or not self.sees_sorting
+        return is_due and is_open and self.of_numbers and not self.stationary
+
     def end_run(self, cost: float, ends_file: cython.bint) -> None:
         self.suspicion += (min(cost, MAX_RUN_LOSS) - self.suspicion) / max(self.n_runs, 1.0)
         self.n_runs = min(self.n_runs + 1, RUN_MEMORY)
         self.n_to_wait = max(self.n_to_wait - 1, 0.0)
         self.previous_cost, self.previous_length = self.run_cost, self.run_length
-        self.run_length, self.run_cost = 1.0, 0.0
+        self.run_length, self.run_cost, self.is_one_file = 1.0, 0.0, False
         self.decide(self.suspicion)
         if ends_file or not self.sees_sorting:
             self.n_rounds, self.rows_in_round = self.n_rounds + 1, 0.0
@@ -151,6 +159,7 @@ class LabelOrder:
 
     def transfer(self, archive: Archive) -> None:
         archive.attributes(self, "order", sees_sorting=FLAG, suspicion=AMOUNT, n_to_wait=AMOUNT)
+        archive.attributes(self, "order", is_one_file=FLAG)
         archive.attributes(self, "order", run_length=(0.0, 2.0**53), run_cost=AMOUNT, n_runs=AMOUNT)
         archive.attributes(self, "order", previous_length=AMOUNT, previous_cost=AMOUNT)
         archive.attributes(self, "order", n_rounds=AMOUNT, rows_in_round=AMOUNT)

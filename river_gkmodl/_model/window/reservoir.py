@@ -201,6 +201,14 @@ class Reservoir(Sampler):
             stratum.rows.renumber(places, row)
         self.measure()
 
+    def rescale(self, factor: float) -> None:
+        stratum: Stratum
+        record: Doubles
+        for stratum in self.strata:
+            stratum.mean_weight *= factor
+            for record in stratum.rows.records:
+                record.data[WEIGHT] = min(record.data[WEIGHT] * factor, MAX_WEIGHT)
+
     def measure(self) -> None:
         self.n_rows = self.row_bytes = 0
         stratum: Stratum

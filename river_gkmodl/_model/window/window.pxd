@@ -11,7 +11,7 @@ from river_gkmodl._util.buffers cimport Doubles
 @cython.no_gc
 cdef class Window(Sampler):
     cdef public double first
-    cdef public double mean_weight
+    cdef Doubles mean_weights  # by class
     cdef readonly int n_rows
     cdef int most_rows
     cdef double most_bytes

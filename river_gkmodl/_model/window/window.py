@@ -29,7 +29,7 @@ from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcom
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints_from, reallocate
 from cython.cimports.river_gkmodl._util.loops import block_bytes, prefetch
 
-from river_gkmodl._io.state import AMOUNT, require
+from river_gkmodl._io.state import LARGEST, require
 
 SAMPLE_ROWS = 512  # in a test for a trend, a search for an interaction or a choice of features
 
@@ -42,7 +42,7 @@ class Window(Sampler):
     def __init__(self, most_rows: cython.int, most_bytes: float) -> None:
         Sampler.__init__(self)
         self.most_rows, self.most_bytes = most_rows, most_bytes
-        self.first = self.mean_weight = 0.0
+        self.first, self.mean_weights = 0.0, doubles(0)
         self.n_rows = self.oldest = self.record_bytes = self.list_bytes = 0
         self.ring, self.codec = doubles(0), Codec(most_bytes)
         self.classes: list[Any] = []
@@ -63,13 +63,16 @@ class Window(Sampler):
 
         The oldest rows leave until the window fits in `room` bytes, or in its own limit.
         """
+        self.mean_weights.reserve(outcome.label + 1)
         while len(self.classes) <= outcome.label:
             self.classes.append(RowList())
             self.list_bytes += cython.cast(RowList, self.classes[len(self.classes) - 1]).nbytes()
         self.codec.encode(row, outcome, time)
         self.append(self.codec.scratch.data)
         self.list_row(outcome.label, self.end() - 1)
-        self.mean_weight += (outcome.w - self.mean_weight) / self.n_rows
+        n_listed = cython.cast(RowList, self.classes[outcome.label]).size
+        mean = self.mean_weights.data + outcome.label
+        mean[0] += (outcome.w - mean[0]) / n_listed
         self.shrink(room)
         return self.end() - 1
 
@@ -114,6 +117,13 @@ class Window(Sampler):
         while self.n_rows > 0 and self.first < number:
             self.drop_oldest()
 
+    def rescale(self, factor: float) -> None:
+        for k in range(self.n_rows):
+            record = self.record(self.first + k)
+            record[ROW_WEIGHT] = min(record[ROW_WEIGHT] * factor, 1e18)
+        for label in range(self.mean_weights.size):
+            self.mean_weights.data[label] *= factor
+
     def peek(self, number: float, outcome: cython.pointer[Outcome]) -> float:
         """Load a row's outcome, and return its time."""
         cells = self.record(number)
@@ -152,7 +162,7 @@ class Window(Sampler):
             start + cython.cast(cython.int, self.uniform() * (rows.size - start))
         ]
         draw.time = self.read(number, row, cython.address(draw.outcome))
-        return self.mean_weight
+        return self.mean_weights.data[label]
 
     def sample(self, most: cython.int, span: float) -> RowList:
         """Rows at even steps through the latest `span`."""
@@ -197,7 +207,7 @@ class Window(Sampler):
 
     def transfer(self, archive: Archive, n_features: cython.int, n_counts: cython.int) -> None:
         self.transfer_draws(archive)
-        archive.attributes(self, "window", first=(0.0, 2.0**52), mean_weight=AMOUNT)
+        archive.attributes(self, "window", first=(0.0, 2.0**52))
         codec = self.codec
         n_coded = archive.integer("window.n_coded", codec.dictionary.size // 256, 0, n_features)
         codec.dictionary = archive.array(
@@ -221,6 +231,8 @@ class Window(Sampler):
         for label in range(archive.integer("window.n_classes", len(self.classes), 0, n_counts)):
             rows = RowList() if archive.is_reading else self.classes[label]
             rows.transfer(archive, self.end())
+            self.mean_weights.reserve(label + 1)
+            archive.cells("window.mean_weights", self.mean_weights.data + label, 1, 0.0, LARGEST)
             if archive.is_reading:
                 self.add_loaded_class(rows)
 

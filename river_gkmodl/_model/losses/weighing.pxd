@@ -1,0 +1,24 @@
+cimport cython
+from river_gkmodl._data.row cimport Row
+from river_gkmodl._modl.summaries.cells cimport p_outcome
+
+
+@cython.final
+cdef class Weighing:
+    cdef public double unit
+    cdef public double total
+    cdef public double largest
+    cdef public double others
+    cdef public double other_squares
+    cdef public bint is_uniform
+    cdef public bint is_counting
+    cdef public int n_echoes
+    cdef public int n_cells
+    cdef double decay
+    cdef dict cells
+
+    cdef int note(self, double w, Row row, p_outcome outcome, bint has_classes) except -1
+    cdef void add(self, double w) noexcept
+    cdef int note_cell(self, double fingerprint, int label) except -1
+    cdef double due_unit(self) noexcept
+    cdef bint keeps_unit(self, double w) noexcept

@@ -1,0 +1,43 @@
+"""Telling one file that is sorted by its target from a target that really only rises or falls."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+FEWEST_STEPS = 16  # of the target, to say anything of the order of the features
+# Independent values go on in the same direction at a third of their steps, and a random walk at
+# half. This lies between them.
+PERSISTENT_SHARE = 0.42
+DEVIATIONS = 4
+END_ROWS = 8  # a rare value among these would look like a step in time
+
+
+def is_in_time_order(targets: Any, columns: list[Any], spans_the_run: bool) -> bool:
+    """Whether some feature moves with time. In a sorted file, rows are independent given the target.
+
+    Only the steps at which the target changed count, as a sort keeps the order of equal targets.
+    """
+    changes = np.diff(targets) != 0
+    if changes.sum() < FEWEST_STEPS:
+        return False
+    for values in columns:
+        steps = np.where(changes, np.sign(values[1:] / 2 - values[:-1] / 2), 0.0)
+        if _persists(steps) or (spans_the_run and _goes_one_way(steps)):
+            return True
+    return False
+
+
+def _persists(steps: Any) -> bool:
+    """The turning point test."""
+    products = steps[1:] * steps[:-1]
+    n_pairs, n_same = np.sum(np.abs(products) == 1), np.sum(products == 1)
+    chance = n_pairs / 3 + DEVIATIONS * np.sqrt(8 * n_pairs / 45)
+    return n_same > max(chance, PERSISTENT_SHARE * n_pairs)
+
+
+def _goes_one_way(steps: Any) -> bool:
+    """As a day or a month does, which seldom starts again."""
+    rises, falls = np.sum(steps > 0), np.sum(steps < 0)
+    return bool(steps[END_ROWS:-END_ROWS].any()) and 8 * min(rises, falls) < max(rises, falls)
