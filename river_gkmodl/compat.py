@@ -9,11 +9,22 @@ from typing import Any, ClassVar, Self
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from scipy import sparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    OneToOneFeatureMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from river_gkmodl._data.derived import source_of
+from river_gkmodl._data.frames import SparseFrame
+from river_gkmodl.boosting.classifier import GKModlBoostingClassifier
+from river_gkmodl.boosting.regressor import GKModlBoostingRegressor
 from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
 from river_gkmodl.naive_bayes.pet import AveragedPETClassifier
 from river_gkmodl.preprocessing.discretizer import GKModlDiscretizer
@@ -26,15 +37,16 @@ __all__ = ["to_sklearn"]
 def to_sklearn(model: Any) -> Any:
     """An unfitted scikit-learn estimator with the model's parameters as its own.
 
-    It takes raw frames, with their column names, dates and holes, and arrays. `fit` starts afresh
-    and shuffles the rows, `partial_fit` goes on in their order, and `classes_` are sorted. The
+    It takes raw frames, with their column names, dates and holes, and arrays and sparse matrices.
+    Columns go by position. `fit` starts afresh and
+    shuffles the rows, `partial_fit` goes on in their order, and `classes_` are sorted. The
     model that has been fitted is its `model_`.
 
     Parameters
     ----------
     model
-        A `GKModlTreeClassifier`, `GKModlTreeRegressor`, `GKModlNaiveBayes`,
-        `AveragedPETClassifier` or `GKModlDiscretizer`. It does not change.
+        A boosting model, a tree, a `GKModlNaiveBayes`, an `AveragedPETClassifier` or a
+        `GKModlDiscretizer`. It does not change.
 
     Examples
     --------
@@ -72,7 +84,7 @@ class _Wrapper(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -84,14 +96,26 @@ class _Wrapper(BaseEstimator):
         return self._learn(X, y, sample_weight, starts=not hasattr(self, "model_"), shuffles=False)
 
     def _learn(self, X: Any, y: Any, w: Any, starts: bool, shuffles: bool) -> Self:
-        model = self._wrapped(**self.get_params(deep=False)) if starts else self.model_
-        frame, y = nw.from_native(self._frame(X, starts)), self._target(y)
-        w = np.ones(len(frame)) if w is None else check_array(w, ensure_2d=False)
-        check_consistent_length(range(len(frame)), y, w)
-        if not w.any():
-            raise ValueError("sample_weight must have at least one weight above zero")
-        order = np.random.default_rng(0).permutation(len(w)) if shuffles else np.arange(len(w))
-        model.learn_many(frame[order].to_native(), None if y is None else y[order], w[order])
+        """A fit that fails leaves the estimator as it was."""
+        before = dict(vars(self))
+        try:
+            model = self._wrapped(**self.get_params(deep=False)) if starts else self.model_
+            table, y = self._table(X, starts), self._target(y)
+            n_rows = table.shape[0]
+            w = 1.0 if w is None else w
+            w = np.full(n_rows, float(w)) if np.isscalar(w) else check_array(w, ensure_2d=False)
+            check_consistent_length(range(n_rows), y, w)
+            if not w.any():
+                raise ValueError("sample_weight must have at least one weight above zero")
+            order = np.random.default_rng(0).permutation(n_rows) if shuffles else np.arange(n_rows)
+            rows = (
+                table[order] if sparse.issparse(table) else nw.from_native(table)[order].to_native()
+            )
+            model.learn_many(self._named(rows), None if y is None else y[order], w[order])
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
         self.model_: Any = model
         self._note(y, starts)
         return self
@@ -101,19 +125,43 @@ class _Wrapper(BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+            y = y.astype(getattr(y.dtypes.iloc[0], "numpy_dtype", y.dtypes.iloc[0]))
+        elif hasattr(getattr(y, "dtype", None), "numpy_dtype"):  # or it would become floats
+            y = np.asarray(y)
         return None if y is None else column_or_1d(y, warn=True)
 
     def _note(self, y: Any, starts: bool) -> None:
         """Set what scikit-learn expects of a fitted estimator of this kind."""
 
-    def _frame(self, X: Any, starts: bool = False) -> Any:
-        if not starts:
-            check_is_fitted(self, "model_")
+    def _frame(self, X: Any) -> Any:
+        check_is_fitted(self, "model_")
+        return self._named(self._table(X, False))
+
+    def _table(self, X: Any, starts: bool) -> Any:
+        """A frame or a sparse matrix, once scikit-learn has checked it."""
         if nw.dependencies.is_into_dataframe(X):
             validate_data(self, X, reset=starts, skip_check_array=True)
-            return X
-        array = validate_data(self, X, reset=starts, dtype=None, ensure_all_finite=False)
-        return pd.DataFrame(array, columns=getattr(self, "feature_names_in_", None))
+        else:
+            if isinstance(X, (list, tuple)) and np.asarray(X).dtype.kind in "US":
+                X = np.array(X, object)  # numpy would turn the numbers of mixed rows into text
+            options = {"dtype": None, "ensure_all_finite": False, "accept_sparse": "csr"}
+            X = validate_data(self, X, reset=starts, **options)
+            X = X if sparse.issparse(X) else pd.DataFrame(X)
+        if starts:
+            self._columns = list(
+                range(X.shape[1]) if sparse.issparse(X) else nw.from_native(X).columns
+            )
+        return X
+
+    def _named(self, table: Any) -> Any:
+        """Columns go by position, so each gets the name that it had in the first fit."""
+        if sparse.issparse(table):
+            return SparseFrame(table, self._columns)
+        frame = nw.from_native(table)
+        if frame.columns == self._columns:
+            return table
+        return frame.to_pandas().set_axis(self._columns, axis=1)
 
 
 class _Classifier(ClassifierMixin, _Wrapper):
@@ -161,9 +209,7 @@ class SklearnPETClassifier(_Classifier, wraps=AveragedPETClassifier):
     """What `to_sklearn` makes of an `AveragedPETClassifier`."""
 
 
-class SklearnTreeRegressor(RegressorMixin, _Wrapper, wraps=GKModlTreeRegressor):
-    """What `to_sklearn` makes of a `GKModlTreeRegressor`."""
-
+class _Regressor(RegressorMixin, _Wrapper):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = self.loss == "poisson"
@@ -173,6 +219,18 @@ class SklearnTreeRegressor(RegressorMixin, _Wrapper, wraps=GKModlTreeRegressor):
         """The expected target of each row."""
         frame = self._frame(X)
         return self.model_._answer(frame)[1][:, 0]
+
+
+class SklearnTreeRegressor(_Regressor, wraps=GKModlTreeRegressor):
+    """What `to_sklearn` makes of a `GKModlTreeRegressor`."""
+
+
+class SklearnBoostingClassifier(_Classifier, wraps=GKModlBoostingClassifier):
+    """What `to_sklearn` makes of a `GKModlBoostingClassifier`."""
+
+
+class SklearnBoostingRegressor(_Regressor, wraps=GKModlBoostingRegressor):
+    """What `to_sklearn` makes of a `GKModlBoostingRegressor`."""
 
 
 class SklearnDiscretizer(TransformerMixin, _Wrapper, wraps=GKModlDiscretizer):
@@ -185,7 +243,10 @@ class SklearnDiscretizer(TransformerMixin, _Wrapper, wraps=GKModlDiscretizer):
         return tags
 
     def _note(self, y: Any, starts: bool) -> None:
-        self._outputs = self.model_._core.exclusively(self.model_._core.output_keys)
+        core, places = self.model_._core, {name: k for k, name in enumerate(self._columns)}
+        owned = [(source_of(name), key) for name, key in core.exclusively(core.output_keys)]
+        owned += [(name, name) for name in places if core.schema.find(name) < 0]
+        self._outputs = sorted(owned, key=lambda pair: places[pair[0]])
 
     def transform(self, X: Any) -> Any:
         """An array with a column for each of `get_feature_names_out`."""
@@ -193,16 +254,26 @@ class SklearnDiscretizer(TransformerMixin, _Wrapper, wraps=GKModlDiscretizer):
         frame = self.model_._frame(frame)
         columns = self.model_._core.transform_many(frame.columns, frame.n_rows)
         blank = [0.0 if self.output == "log_odds" else None] * frame.n_rows
-        table = [columns.get(key, blank) for key in self._outputs]
+        table = [columns.get(key, blank) for _, key in self._outputs]
         return np.array(table, object if self.output == "interval" else float).T
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The names of the columns of `transform`."""
         check_is_fitted(self, "model_")
-        return np.array(list(map(str, self._outputs)), object)
+        given = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        new_names = dict(zip(self._columns, given, strict=True))
+        spelled = [
+            f"{new_names[name]}|{key[1]}"
+            if isinstance(key, tuple) and key != name
+            else new_names[name] + str(key).removeprefix(str(name))
+            for name, key in self._outputs
+        ]
+        return np.array(spelled, object)
 
 
 _WRAPPERS = (
+    SklearnBoostingClassifier,
+    SklearnBoostingRegressor,
     SklearnTreeClassifier,
     SklearnNaiveBayes,
     SklearnPETClassifier,

@@ -50,6 +50,7 @@ def partition(model: Any, feature: Hashable, *, ax: Axes | None = None) -> Axes:
     >>> len(ax.get_yticks()) == len(model.partition_table("hue-mean"))
     True
     """
+    model = model._model if isinstance(model, Predictor) else model
     _check_model(model, Reporting)
     parts, bins_by_part = model._parts_over_summary(feature)
     shares = np.array([part["count"] for part in parts])
@@ -85,6 +86,7 @@ def levels(model: Any, *, top: int = 20, ax: Axes | None = None) -> Axes:
     >>> [tick.get_text() for tick in plot.levels(model).get_yticklabels()]
     ['age', 'noise']
     """
+    model = model._model if isinstance(model, Predictor) else model
     _check_model(model, Reporting)
     check_int("top", top, 1)
     shown = dict(list(model.levels.items())[:top])

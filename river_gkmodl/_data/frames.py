@@ -118,6 +118,21 @@ class Frame:
         return self.series_like([labels[j] for j in chosen.tolist()])
 
 
+class SparseFrame(Frame):
+    """A scipy matrix with names for its columns."""
+
+    def __init__(self, matrix: Any, names: list[Hashable]) -> None:
+        matrix, self.n_rows = matrix.tocsc(copy=True), matrix.shape[0]
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        ends, cells = matrix.indptr.tolist(), matrix.data.astype(np.float64)
+        nothing = Sparse(matrix.indices[:0], cells[:0], True)
+        self.columns = dict.fromkeys(names, nothing)
+        for c in np.flatnonzero(np.diff(matrix.indptr)).tolist():
+            own = slice(ends[c], ends[c + 1])
+            self.columns[names[c]] = Sparse(matrix.indices[own], cells[own], True)
+
+
 def _family(label: Any) -> type:
     return float if is_number(label) else str if isinstance(label, str) else type(label)
 

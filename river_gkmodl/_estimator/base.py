@@ -58,7 +58,7 @@ class CoreLearner(CoreOwner):
 
     def _frame(self, X: Any) -> Frame:
         core = self._core
-        frame = Frame(X, core.schema.declared)
+        frame = X if isinstance(X, Frame) else Frame(X, core.schema.declared)
         lacking = [
             name for name in core.exclusively(core.unfailing_features) if name not in frame.columns
         ]

@@ -154,7 +154,8 @@ class Core:
 
     def weigh(self, row: Row, outcome: cython.pointer[Outcome], w: float) -> cython.int:
         """Count a row that is about to be learned, and give it its weight in effective rows."""
-        self.weighing.note(w, row, outcome, self.target.n_scores == self.target.n_counts)
+        has_classes: cython.bint = self.target.n_scores == self.target.n_counts
+        self.weighing.note(w, row, outcome, self.target.n_scores * has_classes)
         self.change_unit(self.weighing.due_unit())
         outcome.w = min(max(w / self.weighing.unit, 1e-30), 1e12)
         self.rows_seen += 1
@@ -211,9 +212,9 @@ class Core:
         self.lock.acquire()
         try:
             self.target.check(y, cython.address(outcome))
-            if self.n_name_checks < 2 and self.rows_seen >= ROWS_BEFORE_NAME_CHECK:
-                if self.n_name_checks == 0 or outcome.label < 0:
-                    self.check_names((), [y])
+            is_open: cython.bint = self.n_name_checks < 1 + (outcome.label < 0)
+            if is_open and self.rows_seen >= ROWS_BEFORE_NAME_CHECK:
+                self.check_names((), [y])
             row = read_row(self.schema, x, True)
             self.target.admit(y, cython.address(outcome))
             self.learn_weighted(row, cython.address(outcome), weight)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, ClassVar
 
 from river_gkmodl._estimator.base import Features
@@ -15,6 +15,7 @@ from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
 from river_gkmodl._io.saved import loading, own_class_of, rebuilt
 from river_gkmodl._io.state import State
 from river_gkmodl._util.arguments import check_flag, check_int
+from river_gkmodl._util.text import Report
 
 MOST_THREADS = 256
 
@@ -31,7 +32,8 @@ class Freezing(Explaining):
     def freeze(self, recent: bool = False) -> Predictor:
         """A `Predictor` that answers without labels from now on. The model does not change.
 
-        By default it leaves out what only follows the last rows or days, so that it stays good.
+        By default it is the best estimate for the days to come: it leaves out what only follows
+        the last rows, and fits the other weights to convergence.
         With `recent=True` it answers as the model does now.
         """
         model = self._copy(is_lean=check_flag("recent", recent))
@@ -94,6 +96,13 @@ class Predictor:
     def __init__(self) -> None:
         raise TypeError("a Predictor is made by a model's freeze()")
 
+    # river asks these of the last step of a pipeline, and of the model of a metric.
+    _supervised = True
+
+    @property
+    def _last_step(self) -> Any:
+        return self._model
+
     @property
     def classes(self) -> tuple[Any, ...] | None:
         """The labels in the order of the columns of probabilities, or None for a regressor."""
@@ -141,6 +150,22 @@ class Predictor:
         """Each row's `Explanation`. It needs the GIL, so more threads gain nothing."""
         check_int("n_threads", n_threads, 1, MOST_THREADS)
         return self._read(lambda reader: reader.explain_many(X))
+
+    @_AsInModel
+    def feature_table(self) -> list[dict[str, Any]]:
+        """As the model's, with the weights that are served, and nothing of the summaries."""
+        rows = self._model.feature_table()
+        return Report({k: v for k, v in row.items() if k not in ("size", "error")} for row in rows)
+
+    @_AsInModel
+    def partition_table(self, feature: Hashable) -> list[dict[str, Any]]:
+        """As the model's, with the contributions that are served."""
+        return self._model.partition_table(feature)
+
+    @_AsInModel
+    def cuts(self, feature: Hashable) -> list[float]:
+        """The increasing cuts of a numeric feature. A value equal to a cut falls below it."""
+        return self._model.cuts(feature)
 
     def _hold(self, model: Any) -> None:
         object.__setattr__(self, "_model", model)

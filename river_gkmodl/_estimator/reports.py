@@ -45,9 +45,41 @@ class Reporting(CoreOwner):
         The keys are `part` (its name) and `count`, then `counts`, `shares` and `log_odds`, each a
         dict by class, or a regressor's `mean`. `contribution` is what the part now adds to the
         scores; a regressor's linear term comes on top. A discretizer has none. A nominal feature
-        also has `values`: its known categories, heaviest first.
+        also has `values`: its known categories, heaviest first. An ID's rare values follow, each
+        with only its `contribution`.
         """
-        return self._core.exclusively(self._partition_table, feature)
+        return self._core.exclusively(self._whole_table, feature)
+
+    def _whole_table(self, feature: Hashable) -> Report:
+        """Rare values vote without a part of their own, so they add a row for each vote."""
+        table, state, core = self._partition_table(feature), self._state(feature), self._core
+        votes = core.model.features.weak_votes(state) if "contribution" in table[0] else []
+        if votes and not state.summary.nominal:  # a rare word votes by its presence
+            [(_, _, vote)] = votes
+            table[0]["contribution"] = self._with_vote(table[0]["contribution"], vote)
+        elif votes:
+            other = state.partition.other if state.partition else 0
+            base = (
+                table[other]["contribution"]
+                if other >= 0
+                else self._with_vote(None, 0 * votes[0][2])
+            )
+            blank = dict.fromkeys(table[0])
+            table[other]["values"] = table[other]["values"] if state.partition else []
+            for _, value, vote in votes:
+                own = {"part": f"{{{value}}}", "contribution": self._with_vote(base, vote)}
+                table.append(blank | own | {"values": [value]})
+        return table
+
+    def _with_vote(self, contribution: Any, vote: Any) -> Any:
+        if self._core.model.statistics.holds_sums:
+            return (contribution or 0.0) + float(vote[0])
+        labels = self._core.target.labels
+        cells = pad(vote[None], len(labels))[0].tolist()
+        return {
+            y: (contribution or {}).get(y, 0.0) + cell
+            for y, cell in zip(labels, cells, strict=True)
+        }
 
     def _parts_over_summary(self, feature: Hashable) -> tuple[Report, list[Any]]:
         """`partition_table`, and for each part the class counts of the summary's bins in it."""
@@ -55,6 +87,9 @@ class Reporting(CoreOwner):
         def snapshot() -> tuple[Report, list[Any]]:
             state, table = self._state(feature), self._partition_table(feature)
             points, counts = state.summary.tuples()
+            if not len(points) and state.partition is not None:  # a predictor has only the parts
+                cells = pad(state.partition.class_counts(), self._core.target.n_counts)
+                return table, list(self._core.weighing.unit * cells[:, None])
             counts = self._core.weighing.unit * pad(counts, self._core.target.n_counts)
             partition = state.partition
             parts = np.array([partition.part_of(point) if partition else 0 for point in points])

@@ -35,7 +35,7 @@ cdef class Booster:
 
     cdef int keep(self, p_const_codes codes, const double* scores, Statistics statistics, int n_scores, p_outcome outcome) except -1
     cdef bint is_review_due(self) noexcept
-    cdef bint is_tree_due(self) noexcept
+    cdef bint is_tree_due(self, bint is_one_file) noexcept
     cdef int add_tree(self, Statistics statistics, dict signs, double slope) except -1
     cdef int encode_again(self, Window kept, Schema schema, const int* places, int n_places) except -1
     cdef int most_rows(self) noexcept

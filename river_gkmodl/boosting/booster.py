@@ -115,8 +115,9 @@ class Booster:
         gap = min(max(self.window.n_rows / 3.0, FIRST_REVIEW), LONGEST_REVIEW_GAP)
         return self.cursor > 0 or self.n_unreviewed >= gap
 
-    def is_tree_due(self) -> cython.bint:
+    def is_tree_due(self, is_one_file: cython.bint) -> cython.bint:
         gap = min(NEW_SHARE * self.window.n_rows, LONGEST_GAP)
+        gap = gap / 3 if is_one_file else gap  # its latest rows are unlike all others
         return self.n_new_rows >= gap and len(self.columns) > 0
 
     def add_tree(self, statistics: Statistics, signs: dict[Any, Any], slope: float) -> cython.int:

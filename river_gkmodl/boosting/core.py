@@ -13,6 +13,7 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
+from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_multiple
 from cython.cimports.river_gkmodl.boosting.ballot import (
     BOOSTER,
@@ -34,7 +35,8 @@ BOOSTER_SHARE = 0.45  # of the cap, at most. The tree has the rest
 USUAL_DELAY = cython.declare(cython.int, 1000)  # rows, within which a late label is taken to come
 UNCAPPED_BYTES = 2**28  # what the booster plans with under no cap
 # It is added to the tree's probabilities, so that one confident mistake cannot upset the stack.
-LEAST_PROBABILITY = cython.declare(cython.double, 1e-7)
+LEAST_PROBABILITY = 1e-7
+FLOOR = cython.declare(cython.double, LEAST_PROBABILITY)
 # After a drift, the older rows keep this share of their weight if they still tell something.
 STALE_SHARE = 0.7
 
@@ -71,8 +73,13 @@ class BoostingCore(TreeCore):
         self.booster, self.stack, self.continuity = other.booster, other.stack, other.continuity
 
     def make_steady(self) -> None:
-        TreeCore.make_steady(self)
         self.stack.is_settled = True
+        TreeCore.make_steady(self)
+
+    def priors(self) -> Any:
+        cells = doubles(self.target.n_scores)
+        self.tree.loss.add_priors(self.model.statistics, cells.data, cells.size)
+        return cells.to_array(cells.size)
 
     def score_row(self, row: Row) -> p_const_double:
         self.tree.follow(row)
@@ -105,7 +112,7 @@ class BoostingCore(TreeCore):
     def enter_tree(self, prediction: p_const_double, vote: p_double) -> None:
         n_scores = self.ballot.n_scores
         for j in range(n_scores):
-            vote[j] = prediction[j] + LEAST_PROBABILITY * self.booster.of_classes
+            vote[j] = prediction[j] + FLOOR * self.booster.of_classes
         self.tree.loss.link(vote, vote, n_scores)
         add_multiple(vote, self.ballot.priors, -1.0, n_scores)
 
@@ -162,7 +169,7 @@ class BoostingCore(TreeCore):
         booster.is_sorted = tree.order.sees_sorting
         if booster.is_review_due():
             booster.review(tree.window, self.model, self.schema)
-        elif booster.is_tree_due():
+        elif booster.is_tree_due(tree.order.is_one_file):
             slope = self.stack.calibration.weights[BOOSTER]
             booster.add_tree(self.model.statistics, self.monotonic_signs(), slope)
         return self.keep_cap(refreshed)

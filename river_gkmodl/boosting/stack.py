@@ -94,13 +94,15 @@ class Stack:
             statistics.step_weight(outcome),
         )
         memory = min(LONG_SHARE * self.n_rows + 1, LONGEST_MEMORY)
+        # An intercept with a short memory would miss the few large targets that make the total.
+        is_hasty: cython.bint = order.follows_newest() and not isinstance(loss, PoissonLoss)
         alone = 0.0
         for e in range(0 if self.is_settled else N_EXPERTS):
             expert = cython.cast(OnlineNewton, item_of(self.experts, e))
             forecast = loss.forecast(ballot.tally(expert.weights, loss), outcome)
             alone = forecast if e == 0 else alone
             self.leads[e] += w * loss.advantage(statistics, forecast, alone, outcome)
-            own = min(memory, SHORT_MEMORY) if e == 2 and order.follows_newest() else memory
+            own = min(memory, SHORT_MEMORY) if e == 2 and is_hasty else memory
             expert.count(ballot, loss, statistics, outcome, 1 - 1 / own)
         prediction = ballot.tally(self.steady.weights, loss)
         self.steady.count(ballot, loss, statistics, outcome, 1 - 1 / memory)

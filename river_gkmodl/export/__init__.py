@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from river_gkmodl._estimator.predictor import Predictor
+from river_gkmodl.boosting.core import BoostingCore
 from river_gkmodl.export._scorecard import scorecard
 from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
+from river_gkmodl.tree.regressor import check_levels
 
 if TYPE_CHECKING:
     import onnx
@@ -14,13 +17,15 @@ if TYPE_CHECKING:
 __all__ = ["to_onnx", "to_sql"]
 
 
-def to_onnx(predictor: Predictor) -> onnx.ModelProto:
+def to_onnx(predictor: Predictor, *, quantiles: Iterable[float] | None = None) -> onnx.ModelProto:
     """A graph of standard operators that answers as a predictor does. Needs the `onnx` extra.
 
     It has an input of shape [N] for each feature that is used, under its name. Strings have "" for
     missing. All else is doubles with NaN for missing: a date is its seconds since 1970 on the wall
     clock, and a time of day or a duration its seconds. The output is `probabilities`, in the order
-    of `classes`, or `prediction`. A feature that ONNX cannot reproduce raises a `ValueError`.
+    of `classes`, or `prediction`. The metadata have the classes as a JSON list. For a regressor,
+    `quantiles` adds an output of that name, with a column for each level. A feature that ONNX
+    cannot reproduce raises a `ValueError`.
 
     Examples
     --------
@@ -34,13 +39,20 @@ def to_onnx(predictor: Predictor) -> onnx.ModelProto:
     >>> session.run(["prediction"], {"size": ["S", "L"]})[0].round().tolist()
     [10.0, 30.0]
     """
-    from river_gkmodl.export._onnx_model import Translation
+    from river_gkmodl.export._onnx_model import translated
 
     if not isinstance(predictor, Predictor):
         raise TypeError(
             f"to_onnx takes what a model's freeze() returns, got a {type(predictor).__name__}"
         )
-    return predictor._read(lambda reader: Translation(reader._core).model())
+    model, settled = predictor._model, None
+    if quantiles is not None and predictor.classes is not None:
+        raise ValueError(f"quantiles need a regressor, and this is a {type(model).__name__}")
+    levels = None if quantiles is None else check_levels(quantiles)
+    if isinstance(model._core, BoostingCore) and not model._core.stack.is_settled:
+        settled = model._copy(is_lean=True)._core
+        settled.tree.reset_fast_weights()
+    return predictor._read(lambda reader: translated(reader._core, settled, levels))
 
 
 def to_sql(
@@ -71,7 +83,7 @@ def to_sql(
     >>> _ = database.execute("CREATE TABLE people AS SELECT 40 AS age")
     >>> query = export.to_sql(model, table="people", dialect="sqlite")
     >>> [round(cell, 2) for cell in database.execute(query).fetchone()]
-    [40, 0.0, 1.0]
+    [40, 1.0, 0.0]
     """
     from sqlglot import Dialect, ErrorLevel, UnsupportedError
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 import numpy as np
@@ -56,13 +57,26 @@ class Graph:
         """With one more axis, of size 1."""
         return self("Unsqueeze", value, [axis])
 
-    def model(self, result: str, name: str, shape: list[Any]) -> Any:
-        self.nodes.append(helper.make_node("Identity", [result], [name]))
-        output = helper.make_tensor_value_info(name, DOUBLE, shape)
-        graph = helper.make_graph(self.nodes, "river_gkmodl", self.inputs, [output], self.constants)
+    def normalised(self, values: str) -> str:
+        return self("Div", values, self("ReduceSum", values, [1]))
+
+    def model(self, results: dict[str, tuple[str, list[Any]]], lists: dict[str, Any]) -> Any:
+        """`results` has a value and a shape for each output. `lists` go into the metadata as JSON."""
+        outputs = []
+        for name, (value, shape) in results.items():
+            self.nodes.append(helper.make_node("Identity", [value], [name]))
+            outputs.append(helper.make_tensor_value_info(name, DOUBLE, shape))
+        graph = helper.make_graph(self.nodes, "river_gkmodl", self.inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
         model = helper.make_model(
             graph, opset_imports=versions, ir_version=8, producer_name="river_gkmodl"
         )
+        helper.set_model_props(
+            model, {key: json.dumps(items, default=_plain) for key, items in lists.items()}
+        )
         onnx.checker.check_model(model)
         return model
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if isinstance(label, (np.number, np.bool_)) else str(label)

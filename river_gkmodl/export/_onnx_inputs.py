@@ -32,6 +32,9 @@ class Inputs:
             for feature in sorted(features)
             if self.schema.kind_of(feature) != Kind.DIRECTION
         }
+        for feature, column in self.columns.items():
+            if self.schema.drops_zeros(feature, False):
+                self.columns[feature] = graph("Where", graph("Equal", column, 0.0), np.nan, column)
         if not self.columns:
             raise ValueError("the predictor uses no feature, so a graph would have no input")
 
@@ -74,7 +77,12 @@ class Inputs:
         return self._input(name, DOUBLE)
 
     def _input(self, name: Any, kind: int) -> str:
-        taken = {"probabilities", "prediction", *(given.name for given in self.graph.inputs)}
+        taken = {
+            "probabilities",
+            "prediction",
+            "quantiles",
+            *(given.name for given in self.graph.inputs),
+        }
         if not isinstance(name, (str, int, np.integer)) or str(name) in taken or not str(name):
             raise refusal(name, "its name cannot be that of an input")
         return self.graph.input(self._text(name, str(name)), kind)

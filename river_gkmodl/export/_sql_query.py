@@ -179,6 +179,8 @@ def _conditions(attribute: Attribute, engine: Any) -> list[Any]:
     is_missing = exp.or_(
         column.is_(exp.null()), cast(column, "TEXT").isin("", "nan", "-nan", "NaN")
     )
+    if attribute.drops_zeros:
+        is_missing = exp.or_(is_missing, as_number(column, engine).eq(0))
     if attribute.cuts is not None:
         return [is_missing, *(_at_most(as_number(column, engine), cut) for cut in attribute.cuts)]
     if all(isinstance(value, (bool, np.bool_)) for value in values):

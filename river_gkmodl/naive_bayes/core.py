@@ -26,10 +26,10 @@ from cython.cimports.river_gkmodl.naive_bayes.drift import DriftWatch
 
 from river_gkmodl._model.memory.budget import share_memory
 from river_gkmodl._model.memory.cap import usefulness_in
+from river_gkmodl.naive_bayes.fitting import fit_weights
 
 # Passes over the reservoir. More fits the latest counts better, and then overfits the sample.
 PASSES_AFTER_MERGING = 2
-PASSES_BEFORE_FREEZING = 8
 
 
 @cython.no_gc
@@ -52,8 +52,8 @@ class AdditiveCore(Core):
 
     def make_steady(self) -> None:
         self.model.settle(False)
-        if self.model.settings.learns_weights and not self.trainer.reservoir.is_cramped():
-            self.replay_all(PASSES_BEFORE_FREEZING)  # the steady weights lag behind the counts
+        if self.model.settings.learns_weights:
+            fit_weights(self.model, self.trainer, self.schema.spare_row)
 
     def replay_all(self, n_passes: int) -> None:
         for _ in range(n_passes * self.trainer.reservoir.n_rows):

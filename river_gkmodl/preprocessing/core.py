@@ -13,6 +13,7 @@ from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.features import FeatureState
 from cython.cimports.river_gkmodl._model.additive.settings import Settings
+from cython.cimports.river_gkmodl._model.losses.targets import Classes
 from cython.cimports.river_gkmodl._modl.partitions.partition import Partition
 from cython.cimports.river_gkmodl._util.buffers import doubles_from
 from cython.cimports.river_gkmodl._util.values import is_missing
@@ -36,7 +37,7 @@ class BinningCore(AdditiveCore):
     """
 
     def __init__(self, schema: Schema, settings: Settings, output: str) -> None:
-        AdditiveCore.__init__(self, schema, settings)
+        AdditiveCore.__init__(self, schema, settings, Classes(None, False, bool(schema.monotonic)))
         self.output = output
         self.plain_class = 0
         self.expected: list[Any] = []
@@ -83,10 +84,11 @@ class BinningCore(AdditiveCore):
         )
 
     def output_keys(self) -> list[Any]:
-        """Those of every known feature."""
-        keys: list[Any] = []
-        for feature in range(len(self.schema.names)):
-            keys += dict(self.outputs_of(feature))
+        """(name, key) for each output of every known feature."""
+        keys = []
+        for feature, name in enumerate(self.schema.names):
+            for key, _ in self.outputs_of(feature):
+                keys.append((name, key))
         return keys
 
     def renumber(self, numbers: list[int]) -> None:

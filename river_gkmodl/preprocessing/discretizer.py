@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from river_gkmodl._data.schema import Schema
@@ -13,7 +13,14 @@ from river_gkmodl._estimator.river_bases import SupervisedTransformer
 from river_gkmodl._model.additive.settings import Settings
 from river_gkmodl._model.losses.targets import MAX_CLASSES
 from river_gkmodl._modl.partitions.search import POLISHED
-from river_gkmodl._util.arguments import MAX_BINS, check_choice, check_int, check_names, is_number
+from river_gkmodl._util.arguments import (
+    MAX_BINS,
+    check_choice,
+    check_int,
+    check_monotonic,
+    check_names,
+    is_number,
+)
 from river_gkmodl._util.values import is_missing
 from river_gkmodl.preprocessing.core import BinningCore
 from river_gkmodl.preprocessing.outputs import OUTPUTS
@@ -53,6 +60,9 @@ class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer
         The number of rows after which a row counts half. None never forgets.
     max_size
         A cap on memory in MiB. Under it, informative features get the larger summaries.
+    monotonic
+        For two classes, a dict from features to 1 or -1. With 1, the share of the greater label
+        rises from each interval to the next, and with -1 it falls.
 
     Examples
     --------
@@ -76,6 +86,7 @@ class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer
         numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
         max_size: float | None = None,
+        monotonic: Mapping[Any, int] | None = None,
     ) -> None:
         check_choice("method", method, METHODS)
         check_int("n_bins", n_bins, 2, MAX_BINS)
@@ -89,6 +100,7 @@ class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer
         self.numeric_attributes = check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
         self.max_size = max_size
+        self.monotonic = monotonic
         settings = Settings(
             max_tuples=max_tuples,
             epsilon=epsilon,
@@ -100,9 +112,9 @@ class GKModlDiscretizer(Mergeable, Reporting, CoreLearner, SupervisedTransformer
             effort=POLISHED,
             keeps_cuts=True,
         )
-        self._core = BinningCore(
-            Schema(self.nominal_attributes, self.numeric_attributes), settings, str(output)
-        )
+        schema = Schema(self.nominal_attributes, self.numeric_attributes)
+        schema.monotonic = check_monotonic(monotonic, self.nominal_attributes)
+        self._core = BinningCore(schema, settings, str(output))
 
     def learn_one(self, x: Features, y: Any = None, w: float = 1.0) -> None:
         """Learn a row, with the relative weight `w`. A row that raises changes nothing."""

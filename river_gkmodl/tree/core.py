@@ -26,6 +26,7 @@ from cython.cimports.river_gkmodl.tree.tree import Tree
 
 from river_gkmodl._model.memory.budget import share_memory
 from river_gkmodl._model.memory.cap import usefulness_in
+from river_gkmodl.tree.fitting import fit_weights
 from river_gkmodl.tree.node import walk
 from river_gkmodl.tree.pruning import plan_roots, prune
 
@@ -75,6 +76,9 @@ class TreeCore(Core):
         self.model.refresh()
         self.model.solve()
         self.tree.reset_fast_weights()
+        if self.tree.grower.max_depth == 0 and self.target.n_scores != self.target.n_counts:
+            self.model.use_joint(None)  # an additive regressor is served by its tables alone
+        fit_weights(self.tree)
 
     def score_row(self, row: Row) -> p_const_double:
         self.tree.follow(row)
@@ -216,6 +220,7 @@ class TreeCore(Core):
         tree, root, n_refreshes = self.tree, self.model, self.model.n_refreshes
         tree.now, joints = self.rows_seen, tree.grower.joints
         self.set_budget()
+        tree.grower.hurry(tree.order.is_one_file)
         tree.follow(row)
         if root.finds_sorting(tree.order, tree.path.scored(0), outcome):
             tree.reset_fast_weights()

@@ -23,6 +23,7 @@ cdef class Grower:
     cdef double most_values
     cdef int n_features  # in the block that was fitted last
     cpdef Node new_leaf(self, int depth, double now=*, int n_counts=*)
+    cdef void hurry(self, bint is_one_file) noexcept
     cdef bint is_due(self, Node node, int label) noexcept
     cdef list refit(self, Node node, Model above, Window window, bint may_grow)
     cdef Block gather(self, RowList rows, Model model, Window window, bint fits)

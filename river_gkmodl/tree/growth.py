@@ -8,7 +8,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, ulonglong
 from cython.cimports.libc.math import INFINITY, log
-from cython.cimports.river_gkmodl._data.row import CATEGORY, DIRECTION, NUMBER
+from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME, DIRECTION, NUMBER
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._model.additive.features import (
     FeatureState,
@@ -35,6 +35,7 @@ from cython.cimports.river_gkmodl.tree.node import Node
 from river_gkmodl._model.additive.settings import small_settings
 from river_gkmodl._model.window.window import SAMPLE_ROWS
 
+HURRY = cython.declare(cython.double, 0.04)  # the factor on the gaps between refreshes
 # The values that one fit may read. More gives children a better start, and lengthens that row.
 MOST_VALUES = 300_000
 BYTES_PER_VALUE = 300  # of the cap, so that the scratch of a fit stays a small part of it
@@ -48,6 +49,7 @@ CHILD_SHARE = 0.125
 # branches that no later row reaches.
 FREE_USES = cython.declare(cython.double, 2)
 
+TWO_YEARS = 730  # days
 # A branch keeps its model only if it sees less than this share of the rows of the model above it.
 # More keeps more models on a path, which takes time and gains little.
 DISTINCT_SHARE = cython.declare(cython.double, 0.06)
@@ -96,6 +98,10 @@ class Grower:
         model.use_joint(self.joints.new_joint(depth, n_counts))
         model.widen(n_counts)
         return Node(model, depth)
+
+    def hurry(self, is_one_file: cython.bint) -> None:
+        """The latest rows of a sorted file are unlike all others, so they cannot wait."""
+        self.root_settings.haste = self.node_settings.haste = HURRY if is_one_file else 1.0
 
     def is_due(self, node: Node, label: cython.int) -> cython.bint:
         model = node.model
@@ -272,9 +278,7 @@ class Grower:
         node: Node
         for node in nodes:
             n_uses += node.feature == feature
-        # Until it has come round a few times, the day of the month only repeats its date.
-        is_day = getattr(self.schema.names[feature], "aspect", None) == "day of month"
-        if n_uses < FREE_USES and not is_day:
+        if n_uses < FREE_USES and not self.only_tells_date(feature, nodes[0].model):
             return False
         rows, row = node.rows.spread(window.first, SAMPLE_ROWS), self.schema.spare_row
         outcome = cython.declare(Outcome)
@@ -283,6 +287,18 @@ class Grower:
             window.read_from(rows, k, row, cython.address(outcome))
             sides.data[k] = (split.part_of(row.value_of(feature)) + 3) % 3
         return rows.size > 0 and moves_with_time(sides.data, rows.size)
+
+    def only_tells_date(self, feature: int, top: Model) -> bool:
+        """A split on a date leaves all rows to come with what the latest stretch alone has taught.
+
+        So does one on a month or its day, until that has come round.
+        """
+        name = self.schema.names[feature]
+        if getattr(name, "aspect", None) == "month":
+            dates = top.features and top.features.state(self.schema.find(name.source))
+            return not dates or dates.summary.quantile(1) - dates.summary.quantile(0) < TWO_YEARS
+        is_date = self.schema.kind_of(feature) == DATETIME
+        return is_date or getattr(name, "aspect", None) == "day of month"
 
     def divide(
         self, leaf: Node, feature: cython.int, split: Partition, window: Window, now: float

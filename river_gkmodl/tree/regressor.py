@@ -32,14 +32,14 @@ class QuantileRegressor(CoreLearner, base.MiniBatchRegressor):
 
     def predict_quantiles_one(self, x: Features, quantiles: Iterable[float]) -> list[float]:
         """The target's quantile at each level from 0 to 1, in the order given. They never cross."""
-        return self._core.quantiles_one(x, _check_levels(quantiles))
+        return self._core.quantiles_one(x, check_levels(quantiles))
 
     def predict_quantiles_many(self, X: Any, quantiles: Iterable[float]) -> Any:
         """A frame with a column per level. polars and pyarrow name the columns by strings."""
         return self._quantiles_many(X, quantiles, ())
 
     def _quantiles_many(self, X: Any, quantiles: Iterable[float], helpers: Any) -> Any:
-        levels = _check_levels(quantiles)
+        levels = check_levels(quantiles)
         frame, table = self._answer(X, levels, helpers)
         return frame.like(dict(zip(levels, table.T, strict=True)))
 
@@ -115,7 +115,7 @@ class GKModlTreeRegressor(TreeLearner, Reporting, QuantileRegressor):
         self._core = TreeCore(schema, Numbers(loss == "poisson"), grower, True, max_bytes)
 
 
-def _check_levels(quantiles: Any) -> list[float]:
+def check_levels(quantiles: Any) -> list[float]:
     if isinstance(quantiles, str) or not isinstance(quantiles, Iterable):
         raise ValueError(f"quantiles must be a list of levels from 0 to 1, got {quantiles!r}")
     return [

@@ -28,6 +28,10 @@ cdef class ResidualQuantiles:
     cdef bint note_row(self, Row row, p_outcome outcome) noexcept
     cdef void recall(self, Forecast forecast) noexcept
     cdef int learn_replayed(self, Path path, Row row, p_outcome outcome, double now, Target target) except -1
+    cdef void contrast(self, double local, double overall, Forecast* forecast) noexcept nogil
+    cdef double share_of(self, int band) noexcept nogil
+    cdef double error_at(self, int band, double level) noexcept nogil
+    cdef double ceiling_at(self, int band, double level) noexcept nogil
     cdef double quantile(self, Forecast forecast, double level) noexcept nogil
     cdef int learn_scale(self, Row row, Row spare, Forecast forecast, p_outcome outcome, double now) except -1
     cdef void learn_trust(self, double contrast, double surprise, double w) noexcept

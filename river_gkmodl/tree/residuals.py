@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.libc.math import exp, fabs, floor, log, sqrt
+from cython.cimports.libc.math import INFINITY, exp, fabs, floor, log, sqrt
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
@@ -45,6 +46,7 @@ TRUST_RATE = cython.declare(cython.double, 0.03)  # more settles sooner, and jit
 # Errors of forecasts that were given out together move together, so the summaries span many delays.
 DELAYS_REMEMBERED = cython.declare(cython.double, 20)
 LONGEST_HALF_LIFE = cython.declare(cython.double, 20_000)
+LEAF_PARAMETERS = cython.declare(cython.double, 8)  # about so many are chosen on its rows
 HEAVIEST_ERROR = cython.declare(cython.double, 16)  # in effective rows
 
 
@@ -95,9 +97,7 @@ class ResidualQuantiles:
             noise = noise_of(cython.cast(Node, path.steps[i].node).model.statistics)
             local += path.steps[i].share * sqrt(noise)
         overall = sqrt(noise_of(cython.cast(Node, path.steps[0].node).model.statistics))
-        forecast.contrast = log(local / overall) if min(local, overall) > 1e-100 else 0.0
-        forecast.contrast -= self.usual_contrast
-        forecast.typical = local * exp((self.trust - 1) * forecast.contrast)
+        self.contrast(local, overall, forecast)
         self.model.score(row, 1, self.scored)
         mean = cython.cast(Node, path.steps[0].node).model.statistics.mean()
         width = BAND_WIDTH * deviation_of(cython.cast(Node, path.steps[0].node).model.statistics)
@@ -106,18 +106,52 @@ class ResidualQuantiles:
         forecast.scale = forecast.typical * exp(min(max(self.scored.prediction[0], -5.0), 5.0))
         return 0
 
+    def contrast(self, local: float, overall: float, forecast: cython.pointer[Forecast]) -> None:
+        forecast.contrast = log(local / overall) if min(local, overall) > 1e-100 else 0.0
+        forecast.contrast -= self.usual_contrast
+        forecast.typical = local * exp((self.trust - 1) * forecast.contrast)
+
+    def typical_error(self, models: list[Any], shares: list[float]) -> float:
+        """That of a path, from its models."""
+        forecast = cython.declare(Forecast)
+        local = 0.0
+        for model, share in zip(models, shares, strict=True):
+            local += share * sqrt(model.statistics.noise)
+        self.contrast(local, sqrt(models[0].statistics.noise), cython.address(forecast))
+        return forecast.typical
+
     def quantile(self, forecast: Forecast, level: float) -> float:
+        value = forecast.prediction + forecast.scale * self.error_at(forecast.band, level)
+        return min(value, self.ceiling_at(forecast.band, level))
+
+    def share_of(self, band: cython.int) -> float:
+        weight = cython.cast(Quantiles, item_of(self.summaries, band)).total
+        return weight / (weight + POOLED_ROWS)
+
+    def error_at(self, band: cython.int, level: float) -> float:
         """A blend of two quantile functions, so it rises with the level."""
-        own, pooled = item_of(self.summaries, forecast.band), item_of(self.summaries, N_BANDS)
-        weight = cython.cast(Quantiles, own).total
-        share = weight / (weight + POOLED_ROWS)
-        at_floor = (
-            share * self.floor_shares[forecast.band] + (1 - share) * self.floor_shares[N_BANDS]
+        own, pooled = item_of(self.summaries, band), item_of(self.summaries, N_BANDS)
+        error = self.share_of(band) * cython.cast(Quantiles, own).interpolated(level)
+        return error + (1 - self.share_of(band)) * cython.cast(Quantiles, pooled).interpolated(
+            level
         )
-        error = share * cython.cast(Quantiles, own).interpolated(level)
-        error += (1 - share) * cython.cast(Quantiles, pooled).interpolated(level)
-        value = forecast.prediction + forecast.scale * error
-        return min(value, self.floor) if level < at_floor else value
+
+    def ceiling_at(self, band: cython.int, level: float) -> float:
+        share = self.share_of(band)
+        at_floor = share * self.floor_shares[band] + (1 - share) * self.floor_shares[N_BANDS]
+        return self.floor if level < at_floor else INFINITY
+
+    def tables(self, root: Model, levels: list[float]) -> tuple[float, float, Any, Any]:
+        """Where the bands start, their width, and by band and level the errors and the ceilings."""
+        width = BAND_WIDTH * deviation_of(root.statistics) + 1e-300
+        errors, ceilings = np.zeros((2, N_BANDS, len(levels)))
+        for band in range(N_BANDS):
+            for k, level in enumerate(levels):
+                errors[band, k], ceilings[band, k] = (
+                    self.error_at(band, level),
+                    self.ceiling_at(band, level),
+                )
+        return root.statistics.mean() - width * N_BANDS / 2, width, errors, ceilings
 
     def remember(self, row: Row, forecast: Forecast, is_in_batch: cython.bint) -> cython.int:
         if self.pending is None:
@@ -145,7 +179,10 @@ class ResidualQuantiles:
     ) -> cython.int:
         forecast = cython.declare(Forecast)
         self.assess(path, row, path.blend()[0], cython.address(forecast))
-        self.learn_error(forecast, outcome, target)
+        # As in Akaike's final prediction error, since the leaf's cuts have seen this row.
+        n_rows, fitted = path.node(path.length - 1).model.statistics.n_rows, forecast
+        fitted.scale /= 1 + LEAF_PARAMETERS / (n_rows + LEAF_PARAMETERS)
+        self.learn_error(fitted, outcome, target)
         return self.learn_scale(row, row, forecast, outcome, now)
 
     def learn_scale(

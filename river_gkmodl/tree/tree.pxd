@@ -38,7 +38,7 @@ cdef class Tree:
     cdef double recency(self) noexcept
     cdef bint refresh(self, Path path, Row row, int label, bint is_root_fresh) except -1
     cdef int grow(self, list nodes, list candidates) except -1
-    cdef int reset_fast_weights(self) except -1
+    cpdef int reset_fast_weights(self) except -1
     cdef int replay(self, Node top, double since) except -1
     cdef Node alternate_at(self, int depth, Row row)
     cdef int recount(self) except -1

@@ -82,7 +82,7 @@ def _add_weighing(state: Arrays) -> None:
     largest = min(total, 1.0)
     state.put("weighing", unit=1, total=total, largest=largest, is_uniform=1, is_counting=0)
     state.put("weighing", others=total - largest, other_squares=total - largest)
-    state.put("weighing", n_echoes=0, n_cells=0)
+    state.put("weighing", n_echoes=0, n_cells=0, smallest=1)
     state["weighing.cells"] = [[]]
     state.put("core", n_name_checks=0)
 

@@ -135,12 +135,12 @@ class FeatureState:
         partitioner, feature = settings.partitioner, self.weak_voter.feature
         # A direction was missing only before it existed, which says nothing of a row.
         partition = partitioner.run(self.summary, self.kind == DIRECTION)
-        if partition is not None and feature in settings.monotonic:
-            partition = made_monotonic(
-                partition, settings.monotonic[feature], settings.loss.smoothing
-            )
         if partition is not None and settings.keeps_cuts and not partition.nominal:
             partition = steadied(partition, self.partition, self.summary, partitioner.method)
+        if partition is not None and feature in settings.monotonic:
+            # A discretizer shows its plain shares, and a model votes with smoothed ones.
+            smoothing = 1e-9 if settings.keeps_cuts else settings.loss.smoothing
+            partition = made_monotonic(partition, settings.monotonic[feature], smoothing)
         self.partition, self.gain, self.level = partition, partitioner.gain, partitioner.level
         self.refit_at = max(2 * self.n_rows, FIRST_FIT)
         return 0

@@ -38,6 +38,7 @@ HORIZON = 8192
 RESERVOIR_ROWS = 512  # more fit the steady weights better, and take memory
 # A stationary sample is seldom renewed, so it is this much larger, or the weights would overfit it.
 STATIONARY_FACTOR = 8
+RARITY_FOR_HISTORY = cython.declare(cython.double, 10)  # which is a share of about 2%
 # A heavier row stands for a cell of a table of counts, and a new case would not find that empty.
 HEAVIEST_LEFT_OUT = cython.declare(cython.double, 4)
 
@@ -288,7 +289,8 @@ class Model:
         if 2 * self.pending_entries < n_features or 16 * self.pending_rows < statistics.n_counts:
             return False
         return (
-            self.pending_rows >= self.settings.refresh_share * statistics.n_rows
+            self.pending_rows
+            >= self.settings.haste * self.settings.refresh_share * statistics.n_rows
             or statistics.counts[label] >= 3 * statistics.fitted_counts[label]
             or self.pending_entries >= LONGEST_GAP * max(n_features, 1.0)
         )
@@ -439,7 +441,11 @@ class Trainer:
 
     def replay(self, model: Model, scored: Scores, scratch: Row) -> cython.int:
         draw = cython.declare(Draw)
-        if self.reservoir.draw(model.statistics, 0.0, scratch, cython.address(draw)):
+        # The latest rows hold too few of a rare class to weigh a rare value by.
+        rows = self.reservoir
+        if self.history.n_rows > rows.n_rows and model.statistics.rarity() > RARITY_FOR_HISTORY:
+            rows = self.history
+        if rows.draw(model.statistics, 0.0, scratch, cython.address(draw)):
             model.replay(scratch, cython.address(draw), model.optimiser.n_scores, scored)
         return 0
 

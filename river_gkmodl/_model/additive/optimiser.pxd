@@ -20,3 +20,6 @@ cdef class Optimiser:
     cdef void settle_biases(self, bint keeps_offsets) noexcept
     cdef void adapt_rate(self, double hypergradient, double w) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
+
+
+cdef double annealing_at(Py_ssize_t step, Py_ssize_t n_steps) noexcept

@@ -40,6 +40,8 @@ HIGHEST_RATE_SCALE = cython.declare(cython.double, 1.5)
 # The share of a fast offset that is lost per row. More helps prompt labels, and hurts late ones.
 LEAK = cython.declare(cython.double, 0.0007)
 
+FIRST_ANNEALING = cython.declare(cython.double, 8)
+
 
 @cython.no_gc
 @cython.cclass
@@ -177,3 +179,9 @@ def gradient_of(vote: p_vote, errors: cython.p_const_double) -> float:
     for j in range(vote.voter.n_scores):
         gradient += errors[j] * vote.evidence[j]
     return gradient
+
+
+def annealing_at(step: cython.Py_ssize_t, n_steps: cython.Py_ssize_t) -> float:
+    """Long steps reach the best weights, and ever shorter ones settle there."""
+    left = 1 - cython.cast(cython.double, step) / n_steps
+    return FIRST_ANNEALING * left * left * left

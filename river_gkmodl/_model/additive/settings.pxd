@@ -25,6 +25,7 @@ cdef class Settings:
     cdef readonly bint keeps_cuts
     cdef readonly bint watches_drift
     cdef public double annealing
+    cdef double haste
     cdef readonly bint has_weak_votes
     cdef public dict monotonic
     cdef double summary_bytes

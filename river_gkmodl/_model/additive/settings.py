@@ -72,6 +72,7 @@ class Settings:
             self.loss = PetLoss() if self.learns_weights else AverageLoss()
         self.refresh_share, self.keeps_cuts = refresh_share, keeps_cuts
         self.watches_drift = not (self.stationary or self.half_life or method.startswith("equal"))
+        self.haste = 1.0  # the factor on `refresh_share`
         self.annealing = 0.0  # the factor on the steady rate while a predictor is fitted
         self.has_weak_votes = self.learns_weights and named and method != "pet"
         # By feature number: 1 if a larger value must favour class 1, and -1 if class 0.

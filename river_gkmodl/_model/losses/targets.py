@@ -465,6 +465,9 @@ class Numbers(Target):
         high = self.highest[0] + (0.0 if self.highest[0] == self.highest[2] else reach)
         return min(max(self.origin + distance, low), high)
 
+    def bounds(self) -> tuple[float, float]:
+        return self.in_user_units(-INFINITY), self.in_user_units(INFINITY)
+
     def as_quantile(self, distance: float) -> float:
         value = self.in_user_units(distance)
         # Under the squared error, only the pile of targets at 0 needs it to be covered.

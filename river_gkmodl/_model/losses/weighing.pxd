@@ -8,6 +8,7 @@ cdef class Weighing:
     cdef public double unit
     cdef public double total
     cdef public double largest
+    cdef public double smallest
     cdef public double others
     cdef public double other_squares
     cdef public bint is_uniform
@@ -17,8 +18,8 @@ cdef class Weighing:
     cdef double decay
     cdef dict cells
 
-    cdef int note(self, double w, Row row, p_outcome outcome, bint has_classes) except -1
+    cdef int note(self, double w, Row row, p_outcome outcome, int n_classes) except -1
     cdef void add(self, double w) noexcept
-    cdef int note_cell(self, double fingerprint, int label) except -1
+    cdef int note_cell(self, double fingerprint, int label, int n_classes) except -1
     cdef double due_unit(self) noexcept
     cdef bint keeps_unit(self, double w) noexcept

@@ -32,6 +32,7 @@ PROBE_GAP = cython.declare(cython.int, 4)
 # Each of a model's first rows brings one replay, and later rows bring fewer, down to the lowest
 # rate. More replays fit the steady weights sooner, and take time.
 YOUNG_ROWS = cython.declare(cython.double, 450)
+ONE_FILE_REPLAYS = cython.declare(cython.double, 4)  # as the best weights keep moving
 LOWEST_REPLAY_RATE = cython.declare(cython.double, 0.08)
 
 
@@ -126,7 +127,7 @@ class LabelOrder:
         length = cython.cast(cython.longlong, self.run_length)
         is_due: cython.bint = length >= 32 and (length & (length - 1) == 0 or length % 1024 == 0)
         is_open: cython.bint = self.is_one_file or not self.sees_sorting
-        return is_due and is_open and self.of_numbers and not self.stationary
+        return is_due and is_open and self.of_numbers
 
     def end_run(self, cost: float, ends_file: cython.bint) -> None:
         self.suspicion += (min(cost, MAX_RUN_LOSS) - self.suspicion) / max(self.n_runs, 1.0)
@@ -146,7 +147,9 @@ class LabelOrder:
     def earn_replays(self, n_rows: float, w: float, follows_newest: cython.bint) -> None:
         """For a row of this weight, in a model that has seen `n_rows`."""
         rate = min(max(YOUNG_ROWS / (n_rows + 1), LOWEST_REPLAY_RATE), 1.0)
-        self.credit += (rate if follows_newest else 1.0) * min(w, 1.0)
+        self.credit += (
+            rate if follows_newest else ONE_FILE_REPLAYS if self.is_one_file else 1.0
+        ) * min(w, 1.0)
 
     def owes_replay(self) -> cython.bint:
         if self.credit < 1:

@@ -10,6 +10,7 @@ cdef class Partitioner:
     cdef int n_bins
     cdef int effort
     cdef bint ignores_missing
+    cdef bint has_outliers
     cdef int n_counts
     cdef Criterion criterion
     cdef Doubles population

@@ -7,6 +7,7 @@ from cython import p_const_double
 from cython.cimports.libc.math import cbrt, ceil, log, log2, sqrt
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._modl.partitions.cost import part_cost
+from cython.cimports.river_gkmodl._modl.partitions.outliers import set_outliers_apart
 from cython.cimports.river_gkmodl._modl.partitions.partition import Partition, from_table
 from cython.cimports.river_gkmodl._modl.partitions.search import (
     cut_as_tree,
@@ -68,7 +69,7 @@ class Partitioner:
             self.gain = self.level = 0.0
             return None
         table = self.search(summary)
-        if self.method == "pet":
+        if self.method == "pet" and not self.has_outliers:
             table = self.probability_tree(summary, table)
         elif summary.nominal or self.method == "modl":
             if self.gain == 0:
@@ -147,14 +148,19 @@ class Partitioner:
         """MODL's partition of the values that are present."""
         table = self.table_of(summary, 2.0 if summary.size > 2 else 0.0)
         null = null_cost(table, summary.nominal)
-        if summary.nominal:
+        apart = set_outliers_apart(table) if summary.nominal else 0.0
+        if apart > 0:
+            gain = apart
+        elif summary.nominal:
             gain = null - search_groups(table, self.effort)
         else:
             gain = null - search_intervals(table, False, self.effort)
         # Every value costs MODL about ln 2, so a long tail of rare ones can bury a frequent few.
         min_weight = 2.0
         pooled, n_cells = table, table.n_bins * self.n_counts
-        while summary.nominal and pooled.n_bins > 16 and (pooled is table or n_cells < MOST_CELLS):
+        self.has_outliers = apart > 0
+        may_pool: cython.bint = summary.nominal and not self.has_outliers
+        while may_pool and pooled.n_bins > 16 and (pooled is table or n_cells < MOST_CELLS):
             n_bins = pooled.n_bins
             min_weight *= 4
             pooled = self.table_of(summary, min_weight)

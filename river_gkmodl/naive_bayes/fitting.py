@@ -1,0 +1,53 @@
+"""Fitting an additive model's weights to convergence, for a predictor."""
+
+from __future__ import annotations
+
+import cython
+from cython.cimports.libc.math import log
+from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._model.additive.model import Model, Trainer
+from cython.cimports.river_gkmodl._model.additive.optimiser import annealing_at
+from cython.cimports.river_gkmodl._model.scoring.scores import Scores
+from cython.cimports.river_gkmodl._model.scoring.votes import Draw
+from cython.cimports.river_gkmodl._model.window.reservoir import Reservoir
+
+N_PASSES = 48  # more settles closer, and takes time
+# What the latest rows must save beyond Akaike's price. Less follows a drift sooner, and jitters.
+DRIFT_NATS = 8.0
+
+
+def fit_weights(model: Model, trainer: Trainer, scratch: Row) -> None:
+    """To the whole history, unless weights from the latest rows do clearly better on those."""
+    latest, history = trainer.reservoir, trainer.history
+    if latest.is_cramped():  # the weights would overfit so few rows
+        return
+    if history.n_rows <= latest.n_rows:
+        anneal(model, latest, scratch, N_PASSES if model.settings.stationary else N_PASSES // 4)
+        return
+    anneal(model, latest, scratch, N_PASSES // 4)
+    to_beat = loss_on(model, latest, scratch) + model.terms.size + model.statistics.n_counts
+    anneal(model, history, scratch, N_PASSES)
+    if loss_on(model, latest, scratch) > to_beat + DRIFT_NATS:
+        anneal(model, latest, scratch, N_PASSES // 2)
+
+
+def anneal(model: Model, rows: Reservoir, scratch: Row, n_passes: cython.int) -> cython.int:
+    draw = cython.declare(Draw)
+    scored, n_steps = Scores(), n_passes * rows.n_rows
+    for step in range(n_steps):
+        model.settings.annealing = annealing_at(step, n_steps)
+        if rows.draw(model.statistics, 0.0, scratch, cython.address(draw)):
+            model.replay(scratch, cython.address(draw), model.optimiser.n_scores, scored)
+    return 0
+
+
+def loss_on(model: Model, rows: Reservoir, scratch: Row) -> float:
+    """The nats of one pass, with each row left out of the counts. Each call draws the same rows."""
+    draw = cython.declare(Draw)
+    scored, total, rows.n_draws, rows.n_replays = Scores(), 0.0, 0.0, 0.0
+    model.settings.annealing = 1e-12
+    for _ in range(4 * rows.n_rows):
+        if rows.draw(model.statistics, 0.0, scratch, cython.address(draw)):
+            model.replay(scratch, cython.address(draw), model.optimiser.n_scores, scored)
+            total -= draw.importance * log(scored.prediction[draw.outcome.label] + 1e-9)
+    return total / 4

@@ -1,0 +1,59 @@
+"""Fitting a tree's weights to convergence, for a predictor."""
+
+from __future__ import annotations
+
+import time
+
+import cython
+from cython.cimports.libc.math import fabs, log
+from cython.cimports.river_gkmodl._model.additive.optimiser import annealing_at
+from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
+from cython.cimports.river_gkmodl.tree.node import Node
+from cython.cimports.river_gkmodl.tree.tree import Tree
+
+from river_gkmodl.tree.node import walk
+
+N_PASSES = 2  # over the window. More overfits, as the cuts have seen those rows
+ROWS_PER_TURN = cython.declare(cython.int, 2048)
+MOST_STEPS = 100_000
+PACE = 0.3  # of an additive model's
+
+
+def fit_weights(tree: Tree) -> None:
+    n_steps: cython.int = int(min(N_PASSES * tree.window.n_rows, MOST_STEPS))
+    root, below = tree.grower.root_settings, tree.grower.node_settings
+    for step in range(n_steps):
+        root.annealing = below.annealing = PACE * annealing_at(step, n_steps)
+        tree.replay(tree.root, 0.0)
+        if step % ROWS_PER_TURN == 0:
+            time.sleep(0)  # so that a thread that is learning gets its turns
+    if tree.loss.holds_sums:
+        match_total(tree)
+
+
+def match_total(tree: Tree) -> cython.int:
+    """Shift all models, so that the window's predictions add up to its targets.
+
+    Replays clip their errors, and a few large targets may be much of the total.
+    """
+    window, root, row = tree.window, tree.root.model, tree.schema.spare_row
+    outcome = cython.declare(Outcome)
+    weight = total = predicted = 1e-300
+    for k in range(window.n_rows):
+        if k % ROWS_PER_TURN == 0:
+            time.sleep(0)
+        learned_at = window.read(window.first + k, row, cython.address(outcome))
+        tree.follow(row)
+        w = root.faded_weight(outcome.w, learned_at)
+        weight, total = weight + w, total + w * outcome.value
+        predicted += w * tree.path.blend()[0]
+    is_log = isinstance(tree.loss, PoissonLoss)
+    shift = log(total / predicted) if is_log else (total - predicted) / weight
+    node: Node
+    for node in walk(tree.root):
+        unit = 0.0 if node.model is None else tree.loss.bias_unit(node.model.statistics)
+        if unit > 1e-6 * fabs(shift) and node.model.optimiser.n_scores > 0:
+            node.model.optimiser.biases.steady += shift / unit
+            node.settle(False)
+    return 0
