@@ -47,7 +47,7 @@ CLASS_RATE = cython.declare(cython.double, 0.25)
 # yet learned: scores that must be shrunk are overfitted. Fading alone asks for a slope above 1.
 FIRST_PRICE = cython.declare(cython.double, 0.07)
 LOWEST_PRICE = cython.declare(cython.double, 0.04)
-HIGHEST_PRICE = cython.declare(cython.double, 1)
+HIGHEST_PRICE = cython.declare(cython.double, 0.25)  # as a drift lowers the slope too
 CALIBRATED_SLOPE = cython.declare(cython.double, 1.06)
 PRICE_RATE = cython.declare(cython.double, 0.05)  # more settles sooner, and overshoots
 # A tree is due when this share of the window is new. Less gains a little, and takes time.

@@ -8,7 +8,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, ulonglong
 from cython.cimports.libc.math import INFINITY, log
-from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME, DIRECTION, NUMBER
+from cython.cimports.river_gkmodl._data.row import CATEGORY, DIRECTION, NUMBER
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._model.additive.features import (
     FeatureState,
@@ -36,6 +36,7 @@ from river_gkmodl._model.additive.settings import small_settings
 from river_gkmodl._model.window.window import SAMPLE_ROWS
 
 HURRY = cython.declare(cython.double, 0.04)  # the factor on the gaps between refreshes
+HASTE_PRICE = cython.declare(cython.double, 1.5)
 # The values that one fit may read. More gives children a better start, and lengthens that row.
 MOST_VALUES = 300_000
 BYTES_PER_VALUE = 300  # of the cap, so that the scratch of a fit stays a small part of it
@@ -49,7 +50,6 @@ CHILD_SHARE = 0.125
 # branches that no later row reaches.
 FREE_USES = cython.declare(cython.double, 2)
 
-TWO_YEARS = 730  # days
 # A branch keeps its model only if it sees less than this share of the rows of the model above it.
 # More keeps more models on a path, which takes time and gains little.
 DISTINCT_SHARE = cython.declare(cython.double, 0.06)
@@ -187,7 +187,8 @@ class Grower:
     def price_of_split(self, model: Model) -> float:
         """A gain must also pay for the choice of the feature, and for repeated testing."""
         n_features = self.n_features if model.features is None else model.features.n_states
-        return log(max(n_features, 1)) + model.loss.split_price(model.statistics)
+        haste_price = -HASTE_PRICE * log(self.root_settings.haste)  # for testing more often
+        return log(max(n_features, 1)) + haste_price + model.loss.split_price(model.statistics)
 
     def try_split(
         self, nodes: list[Any], candidates: list[Any], root: Model, window: Window, now: float
@@ -278,7 +279,9 @@ class Grower:
         node: Node
         for node in nodes:
             n_uses += node.feature == feature
-        if n_uses < FREE_USES and not self.only_tells_date(feature, nodes[0].model):
+        # Until it has come round a few times, the day of the month only repeats its date.
+        is_day = getattr(self.schema.names[feature], "aspect", None) == "day of month"
+        if n_uses < FREE_USES and not is_day:
             return False
         rows, row = node.rows.spread(window.first, SAMPLE_ROWS), self.schema.spare_row
         outcome = cython.declare(Outcome)
@@ -287,18 +290,6 @@ class Grower:
             window.read_from(rows, k, row, cython.address(outcome))
             sides.data[k] = (split.part_of(row.value_of(feature)) + 3) % 3
         return rows.size > 0 and moves_with_time(sides.data, rows.size)
-
-    def only_tells_date(self, feature: int, top: Model) -> bool:
-        """A split on a date leaves all rows to come with what the latest stretch alone has taught.
-
-        So does one on a month or its day, until that has come round.
-        """
-        name = self.schema.names[feature]
-        if getattr(name, "aspect", None) == "month":
-            dates = top.features and top.features.state(self.schema.find(name.source))
-            return not dates or dates.summary.quantile(1) - dates.summary.quantile(0) < TWO_YEARS
-        is_date = self.schema.kind_of(feature) == DATETIME
-        return is_date or getattr(name, "aspect", None) == "day of month"
 
     def divide(
         self, leaf: Node, feature: cython.int, split: Partition, window: Window, now: float
