@@ -21,9 +21,10 @@ from river_gkmodl._modl.partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, M
 from river_gkmodl._util.arguments import check_int
 from river_gkmodl._util.text import distinct_names, one_line, percent
 from river_gkmodl._util.values import is_missing
+from river_gkmodl.drift.detector import GKModlDriftDetector
 from river_gkmodl.tree.learner import TreeLearner
 
-__all__ = ["contributions", "levels", "partition"]
+__all__ = ["contributions", "history", "levels", "partition"]
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LONGEST_NAME = 40
@@ -95,6 +96,47 @@ def levels(model: Any, *, top: int = 20, ax: Axes | None = None) -> Axes:
     ax = _draw_bars(ax, map(_short, distinct_names(shown)), list(shown.values()))
     ax.set_xlim(left=0)
     ax.set_xlabel("MODL level")
+    return ax
+
+
+def history(detector: GKModlDriftDetector, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """The levels of the `top` features in recent windows. A cross marks each that drifted.
+
+    Examples
+    --------
+    >>> from river_gkmodl import GKModlDriftDetector, plot
+    >>> detector = GKModlDriftDetector(window_size=200)
+    >>> for i in range(2000):
+    ...     detector.update({"site": "ab"[i % 2], "bar": i % 7 * (100 if i >= 1400 else 1)})
+    >>> [tick.get_text() for tick in plot.history(detector).get_yticklabels()]
+    ['bar', 'site']
+    """
+    if not isinstance(detector, GKModlDriftDetector):
+        raise TypeError(f"history takes a GKModlDriftDetector, got a {type(detector).__name__}")
+    check_int("top", top, 1)
+    rows = detector.history()
+    if not rows:
+        raise ValueError("the detector has compared no windows yet")
+    ranked = sorted(rows, key=lambda row: (not row["drifted"], -row["level"]))
+    names = list(dict.fromkeys(row["feature"] for row in ranked))[:top]
+    first, last = rows[0]["window"], rows[-1]["window"]
+    rows = [row | {"line": names.index(row["feature"])} for row in rows if row["feature"] in names]
+    cells = np.zeros((len(names), last - first + 1))
+    for row in rows:
+        cells[row["line"], row["window"] - first] = row["level"]
+    ax = ax or _new_axes(max(2.5, 0.3 * len(names) + 1.2))
+    extent = (first - 0.5, last + 0.5, len(names) - 0.5, -0.5)
+    image = ax.imshow(
+        cells, "Blues", vmin=0, vmax=max(cells.max(), 0.01), aspect="auto", extent=extent
+    )
+    alarms = [row for row in rows if row["drifted"]]
+    ax.scatter(
+        [r["window"] for r in alarms], [r["line"] for r in alarms], marker="x", color=_AGAINST
+    )
+    ax.set_yticks(range(len(names)), list(map(_short, distinct_names(names))), **_LITERAL)
+    ax.locator_params(axis="x", integer=True)
+    ax.set_xlabel("window")
+    ax.figure.colorbar(image, ax=ax, label="MODL level")
     return ax
 
 

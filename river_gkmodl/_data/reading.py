@@ -24,7 +24,6 @@ from river_gkmodl._util.values import sort_key
 
 WEEKDAYS = cython.declare(tuple, times.WEEKDAYS)
 weekday_keys = cython.declare(cython.double[7], list(map(values.category_key, WEEKDAYS)))
-MAX_TAGS = 4096  # of one feature. More keeps rarer tags, and takes memory
 
 
 def read_row(schema: Schema, x: Any, learning: cython.bint) -> Row:
@@ -181,7 +180,7 @@ def find_and_note(schema: Schema, position: cython.Py_ssize_t, name: Any) -> cyt
 def add_tags(schema: Schema) -> cython.int:
     """Add and stage the new tags of the row that is being read, as far as there is room."""
     for feature, tag in sorted(schema.new_tags, key=sort_key):
-        if len(schema.tags[feature]) >= MAX_TAGS:
+        if len(schema.tags[feature]) >= schema.most_tags:
             schema.crowded_tags = feature
         elif schema.has_room(1):
             schema.row.stage(schema.add_one(Derived(schema.names[feature], HAS, tag), TAG), 1.0)

@@ -26,6 +26,7 @@ cdef class Schema:
     cdef Py_ssize_t n_recalled
     cdef list new_tags
     cdef int widest_row
+    cdef int most_tags
     cdef public bint has_turned_away
     cdef bytes last_turn
     cdef list whose_turn(self, list newcomers)

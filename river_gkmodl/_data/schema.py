@@ -42,6 +42,7 @@ from river_gkmodl._util.values import is_category, sort_key
 
 MAX_FEATURES = 250_000
 
+MAX_TAGS = 4096  # of one feature. More keeps rarer tags, and takes memory
 MOST_ZONES = 8  # of one date. With so many, no zone is strange
 
 KEY_HASH = "XXH3, top 53 bits"  # saved, as the keys in a state mean nothing under another
@@ -70,7 +71,7 @@ class Schema:
         if both := sorted(self.declared & self.declared_numeric, key=sort_key):
             raise ValueError(f"{both[0]!r} is in both nominal_attributes and numeric_attributes")
         self.warned = self.has_turned_away = False
-        self.widest_row, self.last_turn = MAX_FEATURES, b""
+        self.widest_row, self.most_tags, self.last_turn = MAX_FEATURES, MAX_TAGS, b""
         self.to_sample: Any = ()  # the admitted names whose strings are to be looked at
         self.text_check = TextCheck()
         self.monotonic: dict[Any, int] = {}  # these must be numbers

@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import exp, sqrt
+from cython.cimports.libc.math import INFINITY, exp, sqrt
 from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
@@ -16,6 +16,7 @@ from cython.cimports.river_gkmodl._model.additive.features import FeatureState
 from cython.cimports.river_gkmodl._model.additive.model import Model, Trainer
 from cython.cimports.river_gkmodl._model.additive.settings import Settings
 from cython.cimports.river_gkmodl._model.losses.targets import Classes, Target
+from cython.cimports.river_gkmodl._model.memory.cap import nears_feature_limit
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, index_bytes
@@ -23,7 +24,8 @@ from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.naive_bayes.drift import DriftWatch
 
 from river_gkmodl._io.state import AMOUNT, FLAG, require
-from river_gkmodl.bandit.crosses import add_crosses
+from river_gkmodl._model.memory.budget import share_memory
+from river_gkmodl.bandit.crosses import add_crosses, follow_octiles
 
 # Inverse gap weighting, as in SquareCB: gamma is this times the root of the number of updates. More
 # exploits sooner, and may miss a better arm.
@@ -32,6 +34,10 @@ GREED = cython.declare(cython.double, 100)
 # harder before any is in, and wastes more on a bad one.
 ADVANCE_CLICKS = cython.declare(cython.double, 8)
 LEAST_SAY = cython.declare(cython.double, 0.25)  # of a feature's weight in a plain average
+COMMON_SHARE = 0.25  # of an arm's rows. A feature in so many is never forgotten
+FEWEST_TO_FORGET = 48  # features
+# The octiles of the crosses are checked this often, on so many of the latest kept rows.
+OCTILE_GAP, OCTILE_ROWS = 256, 32
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
 
@@ -73,8 +79,8 @@ class Arm:
 class ArmsCore(Core):
     """Class 1 is a reward. `arms` are by name; `shared` serves those that come with features."""
 
-    def __init__(self, schema: Schema, settings: Settings) -> None:
-        Core.__init__(self, schema, Classes())
+    def __init__(self, schema: Schema, settings: Settings, max_bytes: float) -> None:
+        Core.__init__(self, schema, Classes(), max_bytes)
         self.target.add_all([False, True])
         self.settings, self.scored, self.pending = settings, Scores(), Pending()
         self.arms: dict[Any, Any] = {}
@@ -108,7 +114,30 @@ class ArmsCore(Core):
                 self.update(arm, row, 1, reward)
             if arm_features is not None and arm.model.n_refreshes != n_refreshes:
                 add_crosses(self.schema, arm.model.features, arm_features)
+            if arm_features is not None and self.rows_seen % OCTILE_GAP == 0:
+                follow_octiles(
+                    self.schema, arm.trainer.reservoir.latest(OCTILE_ROWS, self.schema.spare_row)
+                )
+            if self.rows_seen % (1 + len(self.arms) // 8) == 0:  # it takes time for each arm
+                self.fit_cap()
             self.forget_if_crowded()
+
+    def fit_cap(self) -> None:
+        """Rare features go first, and then the summaries shrink."""
+        usable = self.usable() if self.max_bytes < INFINITY else INFINITY
+        if self.max_bytes == INFINITY or not (
+            nears_feature_limit(self.schema) or self.nbytes() > usable
+        ):
+            return
+        if 4 * np.isfinite(self.usefulness()).sum() > len(self.schema.names) > FEWEST_TO_FORGET:
+            self.is_crowded = True
+        elif self.rows_seen >= self.next_turn:
+            self.next_turn = self.rows_seen + max(self.rows_seen / 64, 16 * len(self.arms))
+            arms = [self.shared, *self.arms.values()]
+            factor = (usable - Core.nbytes(self)) / sum(map(Arm.nbytes, arms))
+            arm: Arm
+            for arm in arms:
+                share_memory(arm.model, factor * arm.nbytes() - arm.trainer.nbytes())
 
     def update(self, arm: Arm, row: Row, label: cython.int, w: float) -> cython.int:
         outcome: Outcome = class_outcome(label, w)
@@ -128,12 +157,17 @@ class ArmsCore(Core):
             self.pending.add(name, read_row(self.schema, x, False).fingerprint(), most_arms)
 
     def usefulness(self) -> Any:
-        result = np.zeros(len(self.schema.names))
+        result = doubles(len(self.schema.names))
+        state: FeatureState
         arm: Arm
         for arm in [self.shared, *self.arms.values()]:
-            for state in filter(None, arm.model.features.states):
-                result[state.feature] += state.gain + state.n_rows
-        return result
+            fewest = max(COMMON_SHARE * arm.model.features.n_rows, 8)
+            for state in arm.model.features.states_from(0):
+                is_common: cython.bint = state.n_rows >= fewest
+                result.data[state.weak_voter.feature] += (
+                    INFINITY if is_common else state.gain + state.n_rows
+                )
+        return result.to_array(result.size)
 
     def renumber(self, numbers: list[int]) -> None:
         arm: Arm

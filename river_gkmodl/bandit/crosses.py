@@ -6,12 +6,15 @@ import itertools
 from collections.abc import Container
 from typing import Any
 
+import numpy as np
+
 from river_gkmodl._data.derived import TIMES, WITH, Derived, source_of
 from river_gkmodl._data.row import Kind
 from river_gkmodl._data.schema import Schema
 from river_gkmodl._model.additive.features import Features, FeatureState
 
 MOST_CROSSES = 256  # more finds more interactions, and each costs as much as a feature
+CROWDED_SHARE = 0.6  # of the latest rows in one octile, which then no longer is one
 FEWEST_ROWS = 32  # of a feature, to find its octiles in
 
 
@@ -37,6 +40,30 @@ def add_crosses(schema: Schema, features: Features, arm_features: Container[Any]
             _add_cross(
                 schema, first.feature, second.feature, aspect, _octiles(first) + _octiles(second)
             )
+
+
+def follow_octiles(schema: Schema, rows: list[dict[int, float]]) -> None:
+    """Cut a number anew once it has drifted into one octile. What was learned goes by rank."""
+    table = schema.crosses.table()
+    for side, cuts in ((1, slice(3, 10)), (2, slice(10, 17))):
+        for feature in set(table[:, side].astype(int).tolist()):
+            values = np.array([row[feature] for row in rows if feature in row])
+            if len(values) < FEWEST_ROWS // 2 or schema.kind_of(feature) in (
+                Kind.CATEGORY,
+                Kind.TAG,
+            ):
+                continue
+            uses, fresh = (
+                table[:, side] == feature,
+                np.quantile(values, np.arange(1, 8) / 8, method="lower"),
+            )
+            shares = [
+                np.bincount(np.searchsorted(own, values)).max() / len(values)
+                for own in (table[uses][0, cuts], fresh)
+            ]
+            if shares[0] > CROWDED_SHARE and shares[1] <= shares[0] / 2:
+                table[uses, cuts] = fresh
+    schema.crosses.hold(table)
 
 
 def _add_cross(schema: Schema, first: int, second: int, aspect: str, octiles: list[float]) -> None:

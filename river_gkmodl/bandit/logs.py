@@ -12,26 +12,42 @@ from river import bandit
 
 from river_gkmodl._util.arguments import is_number
 from river_gkmodl._util.warning import warn_caller
+from river_gkmodl.bandit.rewards import predicted_rewards
 
 _DEVIATIONS = 1.96  # of a 95% interval
 _FEWEST_TRUSTED = 50  # effective rows
+_FULL_COVERAGE = 0.95  # less is warned of
+_GAP_DEVIATIONS = 2.5  # by which the mean weight must fall short of 1 to show a gap in the log
 
 
 class Estimate(NamedTuple):
-    """A policy's mean reward, its 95% interval, and the number of rows that it is worth."""
+    """A policy's mean reward, its 95% interval, the number of rows that it is worth, and the share
+    of the policy's choices that the log could have shown.
+    """
 
     value: float
     low: float
     high: float
     effective_size: float
+    coverage: float = 1.0
+
+
+class _Round(NamedTuple):
+    context: Any
+    arm: Any
+    reward: float
+    weight: float
+    chances: dict[Any, float]
 
 
 def evaluate_logged(policy: Any, log: Iterable[tuple[Any, ...]]) -> Estimate:
     """The mean reward that a policy, as it is now, would have had on the rounds of a log.
 
-    Each reward is weighted by the policy's chance of the logged arm over the logger's, and the
-    weights are normalised. The result has `value`, its 95% `low` and `high`, and `effective_size`.
-    It warns if that is too small to trust. The policy does not change.
+    The estimate is doubly robust: a model of the rewards, corrected by its errors on the logged
+    arms, each weighted by the policy's chance of that arm over the logger's. The result has `value`,
+    its 95% `low` and `high`, `effective_size` and `coverage`. Choices that the log never shows could
+    have any reward, so they widen the interval. It warns of those, and of too small a size. The
+    policy does not change.
 
     Parameters
     ----------
@@ -55,10 +71,16 @@ def evaluate_logged(policy: Any, log: Iterable[tuple[Any, ...]]) -> Estimate:
     """
     if not hasattr(policy, "propensities"):
         policy = copy.deepcopy(policy)  # a pull moves its random numbers on
-    pairs = [_weighed(policy, number, row) for number, row in enumerate(log)]
-    if not pairs:
+    rounds = [_round_of(policy, number, row) for number, row in enumerate(log)]
+    if not rounds:
         raise ValueError("the log is empty")
-    estimate = _estimate(*np.array(pairs).T)
+    estimate = _estimate(rounds)
+    if 0 < estimate.coverage < _FULL_COVERAGE:
+        warn_caller(
+            f"the log shows only {estimate.coverage:.0%} of this policy's choices, and the value is "
+            "that of those. Log with more exploration, as with min_propensity",
+            UserWarning,
+        )
     if estimate.effective_size < _FEWEST_TRUSTED:
         warn_caller(
             f"the log is worth only {estimate.effective_size:.3g} rows for this policy, too few to "
@@ -68,7 +90,7 @@ def evaluate_logged(policy: Any, log: Iterable[tuple[Any, ...]]) -> Estimate:
     return estimate
 
 
-def _weighed(policy: Any, number: int, row: tuple[Any, ...]) -> tuple[float, float]:
+def _round_of(policy: Any, number: int, row: tuple[Any, ...]) -> _Round:
     if len(row) not in (5, 6):
         raise ValueError(
             f"row {number} of the log must be (arms, context, arm, reward, propensity)"
@@ -84,32 +106,64 @@ def _weighed(policy: Any, number: int, row: tuple[Any, ...]) -> tuple[float, flo
         raise ValueError(f"the reward in row {number} must be a finite number, got {reward!r}")
     options = {"arm_features": row[5]} if len(row) == 6 and row[5] is not None else {}
     if hasattr(policy, "propensities"):
-        chance = policy.propensities(arms, context, **options).get(arm, 0.0)
+        chances = policy.propensities(arms, context, **options)
     elif isinstance(policy, bandit.base.Policy) and not isinstance(
         policy, bandit.base.ContextualPolicy
     ):
-        chance = policy.pull(arms) == arm
+        chances = {policy.pull(arms): 1.0}
     else:
-        chance = policy.pull(arms, context, **options) == arm
-    return chance / float(propensity), float(reward)
+        chances = {policy.pull(arms, context, **options): 1.0}
+    return _Round(context, arm, float(reward), chances.get(arm, 0.0) / float(propensity), chances)
 
 
-def _estimate(weights: Any, rewards: Any) -> Estimate:
-    """The interval is by the delta method, with Agresti and Coull's imagined rows at both ends.
-
-    Without those it would be far too narrow where few heavy rows have been rewarded.
-    """
-    least, most = rewards.min(), rewards.max()
+def _estimate(rounds: list[_Round]) -> Estimate:
+    weights, rewards = np.array([(each.weight, each.reward) for each in rounds]).T
+    least, most = float(rewards.min()), float(rewards.max())
     if least >= 0 and most <= 1:
         least, most = 0.0, 1.0
     if not weights.any():
-        return Estimate(math.nan, float(least), float(most), 0.0)
+        return Estimate(math.nan, least, most, 0.0, 0.0)
+    coverage, surely_covered, has_gaps = _coverage(rounds, weights)
+    # A model would answer for the choices in a gap too, so then only the rewards count.
+    logged = chosen = np.zeros(len(rounds))
+    if not has_gaps:
+        logged, chosen = predicted_rewards(
+            [(r.context, r.arm, r.reward, r.chances) for r in rounds]
+        )
+    value, low, high = _interval(weights, rewards - logged, chosen, least, most)
+    low, high = least + surely_covered * (low - least), most - surely_covered * (most - high)
+    return Estimate(value, low, high, float(weights.sum() ** 2 / (weights @ weights)), coverage)
+
+
+def _coverage(rounds: list[_Round], weights: Any) -> tuple[float, float, bool]:
+    """The share, a lower bound on it, and whether the weights show a gap.
+
+    Their mean is that share. But it is noisy, while arms that were never logged are known exactly.
+    """
+    shown = {each.arm for each in rounds}
+    unseen = np.mean([sum(p for arm, p in r.chances.items() if arm not in shown) for r in rounds])
+    mean, error = float(weights.mean()), float(weights.std()) / math.sqrt(len(weights))
+    share = max(1 - float(unseen), 0.0)
+    if mean + _GAP_DEVIATIONS * error < share - 1e-9:
+        return mean, max(mean - _DEVIATIONS * error, 0.0), True
+    return share, share, share < _FULL_COVERAGE
+
+
+def _interval(
+    weights: Any, errors: Any, chosen: Any, least: float, most: float
+) -> tuple[float, float, float]:
+    """By the delta method, with Agresti and Coull's imagined rows at both ends.
+
+    Without those it would be far too narrow where few heavy rows have been rewarded.
+    """
     total, typical = weights.sum(), weights @ weights / weights.sum()
-    value, imagined = weights @ rewards / total, _DEVIATIONS**2 / 2
+    correction, imagined = weights @ errors / total, _DEVIATIONS**2 / 2
+    value = min(max(chosen.mean() + correction, least), most)
     padded = total + 2 * imagined * typical
     centre = (value * total + imagined * typical * (least + most)) / padded
-    squares = ((weights * (rewards - centre)) ** 2).sum()
+    influences = weights * (errors - correction) + weights.mean() * (chosen - chosen.mean())
+    squares = influences @ influences
     squares += imagined * typical**2 * ((least - centre) ** 2 + (most - centre) ** 2)
     reach = _DEVIATIONS * math.sqrt(squares) / padded
     low, high = max(min(centre - reach, value), least), min(max(centre + reach, value), most)
-    return Estimate(float(value), float(low), float(high), float(total / typical))
+    return float(value), float(low), float(high)

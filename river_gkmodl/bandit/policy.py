@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -14,7 +15,7 @@ from river_gkmodl._estimator.base import CoreOwner, Features
 from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.state import State
 from river_gkmodl._model.additive.settings import pet_settings
-from river_gkmodl._util.arguments import check_names, check_seed, check_share
+from river_gkmodl._util.arguments import check_names, check_positive, check_seed, check_share
 from river_gkmodl._util.text import Report
 from river_gkmodl._util.values import is_missing
 from river_gkmodl.bandit.core import ArmsCore
@@ -51,6 +52,8 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         Makes the choices reproducible.
     min_propensity
         The least probability of each arm on offer. Above 0, the log can judge other policies.
+    max_size
+        A cap on memory in MiB, or None. At the cap, rare features are forgotten.
 
     Examples
     --------
@@ -73,6 +76,7 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         half_life: float | None = None,
         seed: int | None = None,
         min_propensity: float = 0.0,
+        max_size: float | None = 100.0,
     ) -> None:
         super().__init__()
         self.learn_weights = learn_weights
@@ -81,12 +85,14 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
         self.half_life = half_life
         self.seed = seed
         self.min_propensity = min_propensity
+        self.max_size = max_size
         self._floor = check_share("min_propensity", min_propensity)
         self._rng = random.Random(check_seed(seed))
         self._most_arms = MAX_ARMS
         self._core = ArmsCore(
             Schema(self.nominal_attributes, self.numeric_attributes),
             pet_settings(learn_weights, half_life),
+            2**20 * check_positive("max_size", max_size) or math.inf,
         )
 
     def propensities(
@@ -146,7 +152,7 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
             return archive.finish()
 
         parameters = self._parameters()
-        del parameters["seed"], parameters["min_propensity"]
+        del parameters["seed"], parameters["min_propensity"], parameters["max_size"]
         classifier = AveragedPETClassifier(**parameters)
         classifier._restore(core.exclusively(snapshot))
         return classifier

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import collections
+import math
 import random
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
+from river_gkmodl._data.derived import source_of
 from river_gkmodl._data.frames import Frame
 from river_gkmodl._estimator.base import Features
 from river_gkmodl._estimator.river_bases import SupervisedTransformer
@@ -26,6 +28,9 @@ from river_gkmodl.patterns._selection import Pattern
 from river_gkmodl.patterns._vocabulary import Vocabulary
 
 SHORTEST_GAP = 40  # rows between searches
+# Of the cap. The rest is for the names of the items, and for the search.
+SUMMARIES_SHARE, ROWS_SHARE = 0.5, 0.2
+BYTES_PER_CELL = 150
 CUT_MEMORY = 20  # the half-life of the cuts' summaries, in windows
 
 
@@ -55,6 +60,8 @@ class PatternFeatures(Saved, SupervisedTransformer):
     dense
         Also give 0 for each known item and pattern that does not hold. river's trees, `GaussianNB`
         and scalers need that, as they skip absent keys.
+    max_size
+        A cap on memory in MiB, or None. At the cap, rare features are forgotten.
 
     Examples
     --------
@@ -68,7 +75,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
     """
 
     _adjustable = ("max_patterns", "max_length", "dense")
-    _changeable = ("window_size",)
+    _changeable = ("window_size", "max_size")
 
     def __init__(
         self,
@@ -81,6 +88,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         numeric_attributes: Iterable[Hashable] | None = None,
         seed: int | None = None,
         dense: bool = False,
+        max_size: float | None = 100.0,
     ) -> None:
         arguments.check_int("window_size", window_size, 2)
         arguments.check_int("max_patterns", max_patterns, 1)
@@ -99,6 +107,10 @@ class PatternFeatures(Saved, SupervisedTransformer):
             numeric_attributes=self.numeric_attributes,
             half_life=CUT_MEMORY * window_size,
         )
+        self.max_size = max_size
+        max_bytes = 2**20 * arguments.check_positive("max_size", max_size) or math.inf
+        self._most_cells = ROWS_SHARE * max_bytes / BYTES_PER_CELL
+        self._itemizer._start(max_size and SUMMARIES_SHARE * max_size)
         self._rows: Any = collections.deque(maxlen=int(window_size))
         self._vocabulary = Vocabulary()
         self._live: dict[str, Pattern] = {}
@@ -112,7 +124,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         return dict(self._live)
 
     def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:  # type: ignore[override]
-        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        """Learn a row, with the relative weight `w`. A row that raises changes nothing."""
         if (w := arguments.check_weight(w)) == 0:
             return
         _check_label(y)
@@ -120,6 +132,8 @@ class PatternFeatures(Saved, SupervisedTransformer):
             self._itemizer.learn_one(x, y, w=w)
             row = self._itemizer._clean(x)
             self._rows.append((row, y, w))
+            while len(self._rows) > max(self._most_cells / (len(row) + 2), SHORTEST_GAP):
+                self._rows.popleft()
             self._vocabulary.admit(self._itemizer._items(row))
             self._n_rows += 1
             if self._n_rows >= self._search_at:
@@ -174,6 +188,8 @@ class PatternFeatures(Saved, SupervisedTransformer):
         rows = list(self._rows)
         records = [self._itemizer._items(row) for row, _, _ in rows]
         self._vocabulary.review(records)
+        schema = self._itemizer._core.schema
+        self._vocabulary.keep(lambda name: schema.find(source_of(name)) >= 0)
         mining = Mining(rows, records, int(self.max_length))
         seed = self._rng.getrandbits(64)
         chosen = mining.improve(list(self._live.values()), self.max_patterns, seed)

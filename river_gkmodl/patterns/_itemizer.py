@@ -79,13 +79,18 @@ class Itemizer(CoreOwner, base.Base):
         self.nominal_attributes = arguments.check_names(nominal_attributes)
         self.numeric_attributes = arguments.check_names(numeric_attributes, "numeric_attributes")
         self.half_life = half_life
-        settings = Settings(
-            learn_weights=False, half_life=half_life, method=str(method), n_bins=n_bins, named=False
-        )
-        self._core = AdditiveCore(
-            Schema(self.nominal_attributes, self.numeric_attributes), settings
-        )
         self._is_supervised = method == "modl"
+        self._start(None)
+
+    def _start(self, max_size: float | None) -> None:
+        options: Any = {
+            "half_life": self.half_life,
+            "method": str(self.method),
+            "n_bins": self.n_bins,
+        }
+        settings = Settings(learn_weights=False, named=False, max_size=max_size, **options)
+        schema = Schema(self.nominal_attributes, self.numeric_attributes)
+        self._core = AdditiveCore(schema, settings)
         self._bins: dict[Any, tuple[list[float], list[Interval]]] = {}
         self._waits: dict[Any, int] = {}  # rows of each feature until its cuts are reviewed
         self._expected: list[Any] = []

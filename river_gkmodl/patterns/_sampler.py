@@ -23,6 +23,8 @@ from river_gkmodl.patterns._drawing import Drawing
 from river_gkmodl.patterns._measures import NO_LIMIT, POWERS, SINGLE_RECORD, Sizes
 from river_gkmodl.patterns._names import pattern_name
 from river_gkmodl.patterns._selection import Pattern, in_fixed_order, select
+from river_gkmodl.patterns._top import RuleSearch, top_itemsets
+from river_gkmodl.patterns._transactions import Transactions
 from river_gkmodl.patterns._window import Window
 
 Items = Iterable[Hashable]
@@ -130,6 +132,43 @@ class PatternSampler(Saved, base.Base):
                 self._drawing = Drawing(self._window, self._positive_class, self._saved_debt)
             return self._drawing.draw(int(k), self._rng.getrandbits(64))
 
+    def top_patterns(self, k: int = 20, min_length: int = 2) -> list[dict[str, Any]]:
+        """The `k` itemsets of highest support in the window, exactly. The list prints as a table.
+
+        The keys are `items` (a frozenset), `pattern` (its name), `support` and `frequency` (its
+        share of the window). The sampler's measure and lengths play no part.
+        """
+        arguments.check_int("k", k, 1)
+        arguments.check_int("min_length", min_length, 1)
+        table, rows = self._transactions(), Report()
+        for itemset, support in top_itemsets(table, int(k), int(min_length)):
+            items = frozenset(table.values[item] for item in itemset)
+            shown = {"items": items, "pattern": pattern_name(items), "support": support}
+            rows.append(shown | {"frequency": support / float(table.weights.sum())})
+        return rows
+
+    def rules(self, k: int = 20, min_confidence: float = 0.5) -> list[dict[str, Any]]:
+        """The `k` rules of highest support that reach a confidence, and are more than chance.
+
+        The keys are `antecedent` and `consequent` (frozensets, the second of one item), `support`,
+        `confidence` and `lift`. Among more than 12 items, a rule of over three is found only if it
+        adds an item to another. The list prints as a table.
+        """
+        arguments.check_int("k", k, 1)
+        min_confidence = arguments.check_share("min_confidence", min_confidence)
+        table = self._transactions()
+        return Report(
+            rule._asdict()
+            | {"antecedent": frozenset(table.values[item] for item in rule.antecedent)}
+            | {"consequent": frozenset([table.values[rule.consequent]])}
+            for rule in RuleSearch(table, int(k), min_confidence).run()
+        )
+
+    def _transactions(self) -> Transactions:
+        with self._lock:
+            self._check_not_empty()
+            return Transactions(self._window)
+
     def support(self, pattern: Items) -> float:
         """The number of records that hold every item of a pattern, or their total weight."""
         pattern = _distinct("pattern", pattern)
@@ -175,8 +214,9 @@ class PatternSampler(Saved, base.Base):
     def pattern_table(self, patterns: Iterable[Items], *, top: int = 10) -> list[dict[str, Any]]:
         """A row for each of the best distinct `patterns`. The list prints as a table.
 
-        The keys are `pattern` (its name), `draws`, `support` and the sampler's measure. If every
-        record has a label, `fisher_score` is there too and ranks the rows; else the measure does.
+        The keys are `items` (a frozenset), `pattern` (its name), `draws`, `support` and the
+        sampler's measure. If every record has a label, `fisher_score` is there too and ranks the
+        rows; else the measure does.
         """
         arguments.check_int("top", top, 0)
         draws = collections.Counter(_distinct("pattern", pattern) for pattern in patterns)
@@ -184,7 +224,7 @@ class PatternSampler(Saved, base.Base):
         shown = ["support", self._measure, *([] if None in covers.labels else ["fisher_score"])]
         scores = {pattern: self._measures(covers, pattern) for pattern in in_fixed_order(draws)}
         return Report(
-            {"pattern": pattern_name(pattern), "draws": draws[pattern]}
+            {"items": pattern, "pattern": pattern_name(pattern), "draws": draws[pattern]}
             | {key: scores[pattern][key] for key in shown}
             for pattern in sorted(scores, key=lambda pattern: -scores[pattern][shown[-1]])[:top]
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from river_gkmodl.patterns._intervals import Interval
@@ -48,6 +48,10 @@ class Vocabulary:
                 names = self.names[item[0]]
                 del names[min(names, key=lambda value: uses[item[0], value])]
                 self.admit([item])
+
+    def keep(self, is_known: Callable[[Any], bool]) -> None:
+        """Drop the items of features that were forgotten."""
+        self.names = {feature: names for feature, names in self.names.items() if is_known(feature)}
 
     def items(self) -> list[Any]:
         return [(feature, value) for feature, names in self.names.items() for value in names]

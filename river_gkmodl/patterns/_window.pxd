@@ -23,6 +23,7 @@ cdef class Item:
     cdef readonly Py_ssize_t uses
     cdef double weight
     cdef bint marked
+    cdef int number  # scratch for whoever holds the window's lock
 
 @cython.final
 cdef class Record:

@@ -54,6 +54,12 @@ def to_format_4(class_name: str, parameters: State, old: State) -> State:
         _add_reading(state)
         _add_weighing(state)
         _add_training(state)
+    if "periods.n_drifts" in state:
+        trends = np.pad(state.array("period.trends").reshape(-1, 9), ((0, 0), (0, 32)))
+        state.put("period", trends=trends, n_cells=state.array("period.n_cells") // 9 * 41)
+        state.put("judge", n_windows=0)
+        for name in ("judge.past", "judge.drifted", "judge.records", "periods.courses"):
+            state[name] = [[]]
     _rekey_categories(state)
     return dict(state)
 

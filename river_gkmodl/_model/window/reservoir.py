@@ -209,6 +209,20 @@ class Reservoir(Sampler):
             for record in stratum.rows.records:
                 record.data[WEIGHT] = min(record.data[WEIGHT] * factor, MAX_WEIGHT)
 
+    def latest(self, most: int, row: Row) -> list[dict[int, float]]:
+        """The newest rows, each with its values by feature."""
+        outcome = cython.declare(Outcome)
+        places, found = [], []
+        for label in range(len(self.strata)):
+            for i in range(self.stratum(label).rows.size()):
+                places.append((self.stratum(label).rows.peek(i, cython.address(outcome)), label, i))
+        for _, label, i in sorted(places, reverse=True)[:most]:
+            self.stratum(label).rows.read(i, row, cython.address(outcome))
+            found.append(
+                dict(zip(row.features.to_list(row.size), row.values.to_list(row.size), strict=True))
+            )
+        return found
+
     def measure(self) -> None:
         self.n_rows = self.row_bytes = 0
         stratum: Stratum
