@@ -8,7 +8,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, exp, sqrt
 from cython.cimports.river_gkmodl._data.reading import read_row
-from cython.cimports.river_gkmodl._data.row import Row
+from cython.cimports.river_gkmodl._data.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._estimator.core import Core
 from cython.cimports.river_gkmodl._io.archive import Archive
@@ -18,7 +18,8 @@ from cython.cimports.river_gkmodl._model.additive.settings import Settings
 from cython.cimports.river_gkmodl._model.losses.targets import Classes, Target
 from cython.cimports.river_gkmodl._model.memory.cap import nears_feature_limit
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
-from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome
+from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
+from cython.cimports.river_gkmodl._modl.summaries.cells import WEIGHT, Outcome, class_outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, index_bytes
 from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.naive_bayes.drift import DriftWatch
@@ -38,6 +39,10 @@ COMMON_SHARE = 0.25  # of an arm's rows. A feature in so many is never forgotten
 FEWEST_TO_FORGET = 48  # features
 # The octiles of the crosses are checked this often, on so many of the latest kept rows.
 OCTILE_GAP, OCTILE_ROWS = 256, 32
+
+# The fast offsets count only beyond two standard errors of a mean of so many rows, as they jitter.
+OFFSET_ROWS = cython.declare(cython.double, 300)
+YOUNG_ROWS = cython.declare(cython.double, 100)
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
 
@@ -200,6 +205,10 @@ class ArmsCore(Core):
         model = arm.model
         model.score(row, 2, self.scored)
         p, n_rows = self.scored.prediction[1], model.statistics.total()
+        if self.settings.learns_weights:
+            steady = model.steadily(self.scored)[1]
+            jitter = 2 * sqrt(steady * (1 - steady) / min(n_rows + 1, OFFSET_ROWS))
+            p += min(max(steady - p, -jitter), jitter)
         doubt, n_trees = 1 / (n_rows + 1), 1
         for k in range(row.size):
             state: FeatureState = model.features.state(row.features.data[k])
@@ -207,6 +216,12 @@ class ArmsCore(Core):
                 partition = state.partition
                 part = partition.part_of(row.values.data[k])
                 backing = total_of(partition.row(part), partition.n_counts) if part >= 0 else 0.0
+                if state.gain > 0 and state.kind == CATEGORY:
+                    backing = min(backing, rows_of_value(state.summary, row.values.data[k]))
+                elif (
+                    state.gain == 0 and n_rows > YOUNG_ROWS
+                ):  # a cut by luck leaves nothing to explore
+                    backing = n_rows
                 doubt += 1 / (backing + 1)
                 n_trees += 1
         doubt /= n_trees
@@ -250,6 +265,16 @@ class ArmsCore(Core):
         self.settings.loss.transfer(archive)
         arm.transfer(archive, self.schema, self.target)
         DriftWatch().transfer(archive, self.schema, self.target, self.settings)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def rows_of_value(summary: Categories, key: float) -> float:
+    """Once some values are known to differ, one that only shares a group may differ from it too."""
+    entry = summary.find(key)
+    if entry >= 0:
+        return summary.entry(entry)[WEIGHT]
+    return 0.0 if summary.sketch is None else INFINITY
 
 
 # A pull is given up on over about this many more. More bears longer delays, and holds a lost

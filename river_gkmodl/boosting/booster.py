@@ -127,7 +127,9 @@ class Booster:
         if self.half_life > 0:
             window.scale_weights(exp2(-self.n_new_rows / self.half_life))
         self.n_new_rows = 0
-        change = exp2(PRICE_RATE * min(max(CALIBRATED_SLOPE - slope, -0.3), 0.3))
+        # A number can be so well explained that no price would bring its slope much above 1.
+        wanted = CALIBRATED_SLOPE if self.of_classes else min(max(slope, 0.99), CALIBRATED_SLOPE)
+        change = exp2(PRICE_RATE * min(max(wanted - slope, -0.3), 0.3))
         self.price_share = min(max(self.price_share * change, LOWEST_PRICE), HIGHEST_PRICE)
         gradients.find(window, statistics, self.unit)
         most_leaves = self.most_leaves()

@@ -157,7 +157,8 @@ class Path:
                 return 0
             model.replay(row, draw, n_scores, self.scored(i))
         self.judge(cython.address(draw.outcome))
-        for i in range(self.length - 1):
+        # A predictor's many replays would favour the leaves, whose cuts have seen those rows.
+        for i in range(0 if root.model.settings.annealing > 0 else self.length - 1):
             gradient = self.gradient_at(i, cython.address(draw.outcome))
             self.node(i).move_blend(
                 STEADY_BLEND_RATE * draw.importance * gradient, 0.0, LARGEST_BLEND_LOGIT
