@@ -76,7 +76,7 @@ class _Wrapper(BaseEstimator):
             def __init__(self: Any, **parameters: Any) -> None:
                 arguments = signature.bind(self, **parameters)
                 arguments.apply_defaults()
-                vars(self).update(arguments.kwargs)
+                self.__dict__.update(arguments.kwargs)
 
             __init__.__signature__ = signature  # type: ignore[attr-defined]
             cls._wrapped, cls.__init__ = wraps, __init__  # type: ignore[method-assign]
@@ -97,13 +97,13 @@ class _Wrapper(BaseEstimator):
 
     def _learn(self, X: Any, y: Any, w: Any, starts: bool, shuffles: bool) -> Self:
         """A fit that fails leaves the estimator as it was."""
-        before = dict(vars(self))
+        before = dict(self.__dict__)
         try:
             model = self._wrapped(**self.get_params(deep=False)) if starts else self.model_
             table, y = self._table(X, starts), self._target(y)
             n_rows = table.shape[0]
             w = 1.0 if w is None else w
-            w = np.full(n_rows, float(w)) if np.isscalar(w) else check_array(w, ensure_2d=False)
+            w = np.full(n_rows, w, float) if np.isscalar(w) else check_array(w, ensure_2d=False)
             check_consistent_length(range(n_rows), y, w)
             if not w.any():
                 raise ValueError("sample_weight must have at least one weight above zero")
@@ -113,8 +113,8 @@ class _Wrapper(BaseEstimator):
             )
             model.learn_many(self._named(rows), None if y is None else y[order], w[order])
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__.clear()
+            self.__dict__.update(before)
             raise
         self.model_: Any = model
         self._note(y, starts)

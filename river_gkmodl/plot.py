@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from river_gkmodl._estimator.explanations import Explaining, likeliest
+from river_gkmodl._estimator.predictor import Predictor
 from river_gkmodl._estimator.reports import Reporting
 from river_gkmodl._model.losses.loss import AverageLoss
 from river_gkmodl._modl.partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, MISSING

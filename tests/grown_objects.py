@@ -67,10 +67,14 @@ GROWN = {
     "dated discretizer": (gk.GKModlDiscretizer, 600),
     "dated detector": (lambda: gk.GKModlDriftDetector(window_size=100), 1000),
     "Poisson regressor": (lambda: gk.GKModlTreeRegressor(loss="poisson"), 2000),
+    "dated boosting": (lambda: gk.GKModlBoostingClassifier(max_size=2), 1500),
+    "boosting regressor": (lambda: gk.GKModlBoostingRegressor(half_life=500, max_size=2), 1000),
 }
 GROWN |= {
     f"frozen {name}": GROWN[name]
-    for name in ("dated naive Bayes", "PET", "tree", "regressor", "Poisson regressor")
+    for name in GROWN
+    if name in ("dated naive Bayes", "PET", "tree", "regressor", "Poisson regressor")
+    or "boosting" in name
 }
 
 

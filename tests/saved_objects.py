@@ -19,6 +19,8 @@ MAKERS = {
     "PET": lambda: gk.AveragedPETClassifier(),
     "tree": lambda: gk.GKModlTreeClassifier(max_size=0.12),
     "regressor": lambda: gk.GKModlTreeRegressor(max_size=0.3),
+    "boosting": lambda: gk.GKModlBoostingClassifier(max_size=0.4),
+    "boosting regressor": lambda: gk.GKModlBoostingRegressor(max_size=0.6),
     "sketched tree": lambda: gk.SketchedHoeffdingTreeClassifier(
         splitter=gk.GKModlSplitter(max_tuples=12),
         nominal_splitter=gk.CountMinSplitter(width=8),

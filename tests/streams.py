@@ -6,7 +6,8 @@ import random
 import river_gkmodl as gk
 
 ADDITIVE = [gk.GKModlNaiveBayes, gk.AveragedPETClassifier]
-CLASSIFIERS = [*ADDITIVE, gk.GKModlTreeClassifier]
+CLASSIFIERS = [*ADDITIVE, gk.GKModlTreeClassifier, gk.GKModlBoostingClassifier]
+REGRESSORS = [gk.GKModlTreeRegressor, gk.GKModlBoostingRegressor]
 LEARNERS = [
     *CLASSIFIERS,
     gk.SketchedHoeffdingTreeClassifier,
@@ -56,7 +57,7 @@ def fit(model, rows):
 
 
 def output(model, x):
-    if isinstance(model, gk.GKModlTreeRegressor):
+    if isinstance(model, tuple(REGRESSORS)):
         return model.predict_one(x), model.predict_quantiles_one(x, [0.1, 0.9])
     return model.transform_one(x) if hasattr(model, "transform_one") else model.predict_proba_one(x)
 

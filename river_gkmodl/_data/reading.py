@@ -12,7 +12,7 @@ from cython.cimports.cpython.object import PyObject
 from cython.cimports.river_gkmodl._data.calendar import aspects_at
 from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME, NUMBER, TAG, TAGS, Row
 from cython.cimports.river_gkmodl._data.schema import Schema
-from cython.cimports.river_gkmodl._data.zeros import VALUE
+from cython.cimports.river_gkmodl._data.structs import VALUE
 from cython.cimports.river_gkmodl._util.buffers import Ints
 from cython.cimports.river_gkmodl._util.values import category_key, is_missing
 

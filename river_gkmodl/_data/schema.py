@@ -193,7 +193,7 @@ class Schema:
         return aspects_at(number).days if kind == DATETIME and not isnan(number) else number
 
     def spell(self, name: Any, value: Any, learned: dict[Any, Any] | None) -> Any:
-        """An ID as it was learned. The first that is learned goes into a dict, unless that is None."""
+        """An ID as it was learned. The first one learned goes into the dict, if one is given."""
         as_text = self.spellings.get(name)
         if as_text is None and learned is not None:
             as_text = learned.get(name)

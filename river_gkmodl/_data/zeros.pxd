@@ -1,20 +1,7 @@
 cimport cython
 from river_gkmodl._data.row cimport Row
+from river_gkmodl._data.structs cimport Record
 from river_gkmodl._util.buffers cimport Doubles
-
-
-# What the learned values of a feature say of its zeros.
-cdef enum:
-    POSITIVE  # all were above 0
-    COUNTS  # so too, and one was 1
-    AS_GIVEN  # nothing is known: a sparse column's zeros are absent, and all others are values
-    VALUE  # one was 0 or less
-    ABSENT  # they came from a sparse column
-
-
-cdef struct Record:
-    double meaning
-    double n_rows
 
 
 @cython.final

@@ -5,6 +5,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 from cython.cimports.river_gkmodl._data.row import NUMBER, Row
+from cython.cimports.river_gkmodl._data.structs import ABSENT, COUNTS, POSITIVE, VALUE, Record
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import doubles, doubles_from
 

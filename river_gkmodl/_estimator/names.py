@@ -40,7 +40,7 @@ def check_constraints(schema: Schema) -> None:
     """What is served must obey every constraint that was asked for."""
     if unknown := [name for name in schema.monotonic if schema.find(name) < 0]:
         raise ValueError(
-            f"monotonic {_mismatch(unknown, schema.names, 'feature')}. Correct the name or remove it"
+            f"monotonic {_mismatch(unknown, schema.names, 'feature')}. Correct or remove it"
         )
 
 

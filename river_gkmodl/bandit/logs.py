@@ -44,10 +44,10 @@ def evaluate_logged(policy: Any, log: Iterable[tuple[Any, ...]]) -> Estimate:
     """The mean reward that a policy, as it is now, would have had on the rounds of a log.
 
     The estimate is doubly robust: a model of the rewards, corrected by its errors on the logged
-    arms, each weighted by the policy's chance of that arm over the logger's. The result has `value`,
-    its 95% `low` and `high`, `effective_size` and `coverage`. Choices that the log never shows could
-    have any reward, so they widen the interval. It warns of those, and of too small a size. The
-    policy does not change.
+    arms, each weighted by the policy's chance of that arm over the logger's. The result has
+    `value`, its 95% `low` and `high`, `effective_size` and `coverage`. Choices that the log never
+    shows could have any reward, so they widen the interval. It warns of those, and of too small a
+    size. The policy does not change.
 
     Parameters
     ----------
@@ -77,8 +77,8 @@ def evaluate_logged(policy: Any, log: Iterable[tuple[Any, ...]]) -> Estimate:
     estimate = _estimate(rounds)
     if 0 < estimate.coverage < _FULL_COVERAGE:
         warn_caller(
-            f"the log shows only {estimate.coverage:.0%} of this policy's choices, and the value is "
-            "that of those. Log with more exploration, as with min_propensity",
+            f"the log shows only {estimate.coverage:.0%} of this policy's choices, and the value "
+            "is that of those. Log with more exploration, as with min_propensity",
             UserWarning,
         )
     if estimate.effective_size < _FEWEST_TRUSTED:

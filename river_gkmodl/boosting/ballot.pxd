@@ -3,16 +3,6 @@ from river_gkmodl._model.losses.loss cimport Loss
 from river_gkmodl._util.buffers cimport Doubles
 
 
-# The members of the stack.
-cdef enum:
-    TREE  # without its fast offsets
-    BOOSTER
-    INTERCEPT  # on a log scale only, where it keeps totals right
-    OFFSETS  # what the tree's fast offsets add
-    RESIDUAL  # of the latest rows
-    N_MEMBERS
-
-
 @cython.final
 cdef class Ballot:
     cdef Doubles buffer

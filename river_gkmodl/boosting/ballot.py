@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import cython
 from cython import p_const_double
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._model.losses.loss import Loss
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_multiple
-
-if TYPE_CHECKING:  # declared in ballot.pxd
-    N_MEMBERS: int
+from cython.cimports.river_gkmodl.boosting.structs import N_MEMBERS
 
 
 @cython.no_gc

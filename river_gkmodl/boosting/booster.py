@@ -53,9 +53,8 @@ PRICE_RATE = cython.declare(cython.double, 0.05)  # more settles sooner, and ove
 # A tree is due when this share of the window is new. Less gains a little, and takes time.
 NEW_SHARE = cython.declare(cython.double, 0.006)
 LONGEST_GAP = cython.declare(cython.double, 500)
-ROWS_PER_LEAF = cython.declare(
-    cython.double, 36
-)  # of a full sample. Fewer fits closer, and takes time
+# Of a full sample. Fewer fits closer, and takes time.
+ROWS_PER_LEAF = cython.declare(cython.double, 36)
 # These bound the work of one row. More gains a little on long tables.
 MOST_ROWS = cython.declare(cython.double, 2**18)
 MOST_SCORES = cython.declare(cython.double, 3 * 2**19)

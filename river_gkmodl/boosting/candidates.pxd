@@ -2,24 +2,8 @@ cimport cython
 from river_gkmodl._model.window.reservoir cimport Sampler
 from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.columns cimport Column
-from river_gkmodl.boosting.forks cimport N_BINS, Fork, p_fork
-
-
-# A column or a pair of columns that a tree may split on. Its bins share `n_slots` cells of a
-# histogram, from `start` on. Slot 0 is for a missing value.
-cdef struct Candidate:
-    Fork fork
-    int start
-    int n_slots
-    int usual_slot  # or -1. Its rows are not counted, as it has what the other slots lack
-    int sign  # of a monotonic constraint, or 0
-    bint is_nominal
-    float price  # the nats that name it and a cut
-    unsigned char[N_BINS] slots
-    # For one column, twice each code's cell, plus 1 if it is counted. For a pair, each bin's cell.
-    unsigned short[256] by_code
-
-ctypedef Candidate* p_candidate
+from river_gkmodl.boosting.forks cimport p_fork
+from river_gkmodl.boosting.structs cimport p_candidate
 
 
 @cython.final

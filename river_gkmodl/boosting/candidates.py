@@ -14,6 +14,7 @@ from cython.cimports.river_gkmodl._util.loops import item_of
 from cython.cimports.river_gkmodl.boosting.columns import INTERVALS, MEANS, VALUES, Column
 from cython.cimports.river_gkmodl.boosting.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.forks import MOST_COLUMNS, N_BINS, Fork, p_fork
+from cython.cimports.river_gkmodl.boosting.structs import Candidate, p_candidate
 
 # More of either finds a good split sooner, and takes time.
 MOST_CANDIDATES = cython.declare(cython.int, 128)

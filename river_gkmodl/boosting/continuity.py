@@ -29,6 +29,9 @@ class Continuity:
     means: Any
     variances: Any
 
+    def __init__(self) -> None:
+        self.n_columns, self.n_rows = 0, 0.0
+
     def odds_of(self, codes: p_const_codes) -> float:
         """The probability."""
         slope, middle = self.discriminant()

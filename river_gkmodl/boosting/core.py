@@ -15,18 +15,18 @@ from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_multiple
-from cython.cimports.river_gkmodl.boosting.ballot import (
+from cython.cimports.river_gkmodl.boosting.ballot import Ballot
+from cython.cimports.river_gkmodl.boosting.booster import Booster
+from cython.cimports.river_gkmodl.boosting.columns import encode
+from cython.cimports.river_gkmodl.boosting.continuity import Continuity
+from cython.cimports.river_gkmodl.boosting.stack import Stack
+from cython.cimports.river_gkmodl.boosting.structs import (
     BOOSTER,
     INTERCEPT,
     OFFSETS,
     RESIDUAL,
     TREE,
-    Ballot,
 )
-from cython.cimports.river_gkmodl.boosting.booster import Booster
-from cython.cimports.river_gkmodl.boosting.columns import encode
-from cython.cimports.river_gkmodl.boosting.continuity import Continuity
-from cython.cimports.river_gkmodl.boosting.stack import Stack
 from cython.cimports.river_gkmodl.tree.core import TreeCore
 from cython.cimports.river_gkmodl.tree.credit import match_scores
 from cython.cimports.river_gkmodl.tree.growth import Grower

@@ -9,6 +9,7 @@ from cython.cimports.river_gkmodl._model.losses.loss import Loss, PoissonLoss
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics, deviation_of
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles
+from cython.cimports.river_gkmodl.boosting.loops import quick_exp
 from cython.cimports.river_gkmodl.boosting.window import BinnedWindow
 
 # The L2 penalties on a leaf's value, as a Hessian. More steadies small leaves, and fits less.

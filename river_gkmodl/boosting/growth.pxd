@@ -2,22 +2,9 @@ cimport cython
 from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl.boosting.candidates cimport Candidates
 from river_gkmodl.boosting.ensemble cimport FlatTree
-from river_gkmodl.boosting.forks cimport Fork
-from river_gkmodl.boosting.splits cimport Split
+from river_gkmodl.boosting.structs cimport Bud
 from river_gkmodl.boosting.subsample cimport Subsample
 from river_gkmodl.boosting.window cimport BinnedWindow
-
-
-# A node of the tree that is being grown. Its rows lie from `start` to `end` in the order.
-cdef struct Bud:
-    Fork fork
-    Split split
-    float* histogram
-    float[4] totals
-    int start
-    int end
-    int sign
-    int depth
 
 
 @cython.final

@@ -9,7 +9,8 @@ from cython.cimports.river_gkmodl._util.buffers import doubles, ints
 from cython.cimports.river_gkmodl.boosting.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.forks import N_BINS, goes_right
-from cython.cimports.river_gkmodl.boosting.splits import Search, best_split
+from cython.cimports.river_gkmodl.boosting.splits import best_split
+from cython.cimports.river_gkmodl.boosting.structs import Bud, Search
 from cython.cimports.river_gkmodl.boosting.subsample import Subsample
 from cython.cimports.river_gkmodl.boosting.window import BinnedWindow
 

@@ -2,7 +2,7 @@ cimport cython
 from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.ensemble cimport FlatTree
 from river_gkmodl.boosting.gradients cimport Gradients
-from river_gkmodl.boosting.growth cimport Bud
+from river_gkmodl.boosting.structs cimport Bud
 from river_gkmodl.boosting.window cimport BinnedWindow
 
 

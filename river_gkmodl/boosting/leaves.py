@@ -10,7 +10,7 @@ from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl.boosting.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.forks import N_LANES, next_node, p_const_codes
 from cython.cimports.river_gkmodl.boosting.gradients import Gradients
-from cython.cimports.river_gkmodl.boosting.growth import Bud
+from cython.cimports.river_gkmodl.boosting.structs import Bud
 from cython.cimports.river_gkmodl.boosting.window import BinnedWindow
 
 

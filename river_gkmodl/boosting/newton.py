@@ -13,7 +13,8 @@ from cython.cimports.river_gkmodl._model.losses.loss import Loss, PoissonLoss
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics, noise_of
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.loops import add_multiple, dot
-from cython.cimports.river_gkmodl.boosting.ballot import INTERCEPT, N_MEMBERS, Ballot
+from cython.cimports.river_gkmodl.boosting.ballot import Ballot
+from cython.cimports.river_gkmodl.boosting.structs import INTERCEPT, N_MEMBERS
 
 from river_gkmodl._io.state import LARGEST
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import cython
 from cython import p_const_float, p_int, ulonglong
 from cython.cimports.libc.string import memcpy
-from cython.cimports.river_gkmodl.boosting.candidates import p_candidate
 from cython.cimports.river_gkmodl.boosting.forks import N_BINS
+from cython.cimports.river_gkmodl.boosting.loops import merit_of, running_sums
+from cython.cimports.river_gkmodl.boosting.structs import Search, Split, p_candidate
 
 # A slot with a smaller Hessian is empty, as subtracting histograms leaves rounding behind.
 EMPTY = cython.declare(cython.float, 1e-3)

@@ -15,8 +15,9 @@ from cython.cimports.river_gkmodl._model.window.order import LabelOrder
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, listed
 from cython.cimports.river_gkmodl._util.loops import add_multiple, item_of
-from cython.cimports.river_gkmodl.boosting.ballot import BOOSTER, N_MEMBERS, OFFSETS, TREE, Ballot
+from cython.cimports.river_gkmodl.boosting.ballot import Ballot
 from cython.cimports.river_gkmodl.boosting.newton import OnlineNewton
+from cython.cimports.river_gkmodl.boosting.structs import BOOSTER, N_MEMBERS, OFFSETS, TREE
 
 from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, REAL
 

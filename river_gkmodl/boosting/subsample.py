@@ -12,6 +12,8 @@ from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import prefetch
 from cython.cimports.river_gkmodl.boosting.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.forks import bin_of
+from cython.cimports.river_gkmodl.boosting.loops import add_fours, add_pairs
+from cython.cimports.river_gkmodl.boosting.structs import Member
 from cython.cimports.river_gkmodl.boosting.window import BinnedWindow
 
 # How much a row's Hessian counts beside its gradient. More is nearer to a uniform sample.

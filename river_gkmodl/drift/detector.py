@@ -95,9 +95,11 @@ class GKModlDriftDetector(Reporting, base.DriftDetector):
         records = self._core.exclusively(lambda: list(self._core.judge.records))
         return Report(dict(zip(keys, record, strict=True)) for record in records)
 
-    def update(self, x: Features | float) -> None:  # type: ignore[override]
+    def update(self, x: Features | float) -> None:
         """Take a row, or a bare number as the feature "value". One that raises changes nothing."""
-        row: Any = {"value": float(x)} if type(x) is not dict and _is_bare(x) else x
+        row: Any = x
+        if type(row) is not dict and _is_bare(row):
+            row = {"value": float(row)}
         try:
             self._core.learn_one(row, "now", 1.0)
         except TypeError:

@@ -23,7 +23,7 @@ from cython.cimports.river_gkmodl.drift.trend import N_BLOCKS, Trend
 from river_gkmodl._io.state import LARGEST, require
 from river_gkmodl.drift.course import Motion
 
-# A feature is an ID if this share of the rows, of at most a half, has values new to the second half.
+# A feature is an ID if this share of the rows has values that the window's first half lacks.
 NEW_SHARE = cython.declare(cython.double, 0.45)
 CHI_SQUARE_MEDIAN = 0.455
 

@@ -61,7 +61,7 @@ class Graph:
         return self("Div", values, self("ReduceSum", values, [1]))
 
     def model(self, results: dict[str, tuple[str, list[Any]]], lists: dict[str, Any]) -> Any:
-        """`results` has a value and a shape for each output. `lists` go into the metadata as JSON."""
+        """`results` has a value and a shape for each output. `lists` become JSON metadata."""
         outputs = []
         for name, (value, shape) in results.items():
             self.nodes.append(helper.make_node("Identity", [value], [name]))

@@ -20,13 +20,14 @@ from river_gkmodl.tree.core import TreeCore
 
 
 def translated(core: Core, settled: Core | None, levels: list[float] | None) -> Any:
-    """`settled` is a copy without fast offsets, which a stack that follows the latest rows needs."""
+    """`settled` is a copy without fast offsets, for a stack that follows the latest rows."""
     if core.rows_seen == 0:
         raise ValueError("the model has learned no row yet")
     g, tree, steady = Graph(), TreeGraph(core), settled and TreeGraph(settled)
     columns = column_rules(core) if isinstance(core, BoostingCore) else []
     rules = tree.all_rules() + columns + (steady.all_rules() if steady else [])
-    rules += rules_of(core.tree.residuals.model, 1) if levels else []
+    if levels and isinstance(core, TreeCore):
+        rules += rules_of(core.tree.residuals.model, 1)
     joints: Any = core.tree.grower.joints if isinstance(core, TreeCore) else None
     basis = joints.basis.feature_list() if joints else []
     inputs = Inputs(g, core, {*(rule.feature for rule in rules), *basis} - {-1}, _names(core, tree))
@@ -45,7 +46,7 @@ def translated(core: Core, settled: Core | None, levels: list[float] | None) -> 
     [low], [high] = core.finished([-1e300]), core.finished([1e300])
     answer = g.clip(g("Add", g("Squeeze", prediction, [1]), core.target.origin), low, high)
     outputs = {"prediction": (answer, ["N"])}
-    if levels:
+    if levels and isinstance(core, TreeCore):
         answer = quantiles_of(lookups, core, tree, prediction, levels)
         outputs["quantiles"] = answer, ["N", len(levels)]
     return g.model(outputs, {"quantiles": levels} if levels else {})

@@ -46,6 +46,8 @@ class DriftWatch:
     def __init__(self) -> None:
         self.alternate: Any = None
         self.scored, self.rests_until = Scores(), FIRST_PROBE
+        self.usual_skill = self.own_skill = self.alternate_skill = 0.0
+        self.n_probes = self.shortfall = 0.0
 
     def wants_scores(self, now: float) -> cython.bint:
         is_probe: cython.bint = cython.cast(cython.longlong, now) % PROBE_GAP == 0

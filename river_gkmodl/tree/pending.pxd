@@ -1,16 +1,7 @@
 cimport cython
 from river_gkmodl._io.archive cimport Archive
 from river_gkmodl._util.buffers cimport Doubles, Ints
-from river_gkmodl.tree.structs cimport Forecast
-
-
-cdef struct Entry:
-    double fingerprint  # 0 in a free place
-    double prediction
-    double scale
-    double n_labels  # when it was given out
-    int band
-    int later  # 1 + the place of the next entry in its chain, or 0
+from river_gkmodl.tree.structs cimport Entry, Forecast
 
 
 @cython.final

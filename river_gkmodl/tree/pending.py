@@ -6,7 +6,7 @@ import cython
 from cython import Py_ssize_t, longlong, p_int
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints
-from cython.cimports.river_gkmodl.tree.structs import Forecast
+from cython.cimports.river_gkmodl.tree.structs import Entry, Forecast
 
 from river_gkmodl._io.state import AMOUNT, COUNT, LARGEST
 
@@ -21,7 +21,7 @@ PATIENCE = cython.declare(cython.double, 2000)
 @cython.no_gc
 @cython.cclass
 class PendingForecasts:
-    """A ring of entries, chained by their rows' fingerprints. A label answers the oldest of its row.
+    """A ring of entries, chained by their rows' fingerprints. A label answers its row's oldest.
 
     Where labels come later than one lap of the ring, only one fingerprint in 2**`thinning` is kept.
     `n_answered` and `longest_wait`, in places, are of this lap. `usual_delay` is in labels.
@@ -30,6 +30,8 @@ class PendingForecasts:
     def __init__(self, max_bytes: float) -> None:
         self.capacity = int(min(max(max_bytes / 4096, 1), MOST_PENDING))
         self.buffer, self.ends = doubles(0), ints(0)
+        self.place = self.thinning = self.n_answered = 0
+        self.n_labels = self.longest_wait = self.usual_delay = 0.0
         self.last_answer = -LARGEST
 
     def is_sampled(self, fingerprint: float) -> cython.bint:

@@ -15,7 +15,7 @@ END_ROWS = 8  # a rare value among these would look like a step in time
 
 
 def is_in_time_order(targets: Any, columns: list[Any], spans_the_run: bool) -> bool:
-    """Whether some feature moves with time. In a sorted file, rows are independent given the target.
+    """Whether a feature moves with time. A sorted file's rows are independent given the target.
 
     Only the steps at which the target changed count, as a sort keeps the order of equal targets.
     """

@@ -5,13 +5,24 @@ import math
 
 import pytest
 from river import checks, ensemble, linear_model, preprocessing
-from streams import CLASSIFIERS, LEARNERS, accuracy, fit, labelled, make, mixed, output, play
+from streams import (
+    CLASSIFIERS,
+    LEARNERS,
+    REGRESSORS,
+    accuracy,
+    fit,
+    labelled,
+    make,
+    mixed,
+    output,
+    play,
+)
 
 import river_gkmodl as gk
 
 PUBLIC_CLASSES = [
     *LEARNERS,
-    gk.GKModlTreeRegressor,
+    *REGRESSORS,
     gk.AveragedPETPolicy,
     gk.GKSummary,
     gk.GKModlSplitter,
@@ -50,7 +61,7 @@ BAD_VALUES = {
 }
 
 
-@pytest.mark.parametrize("cls", [*LEARNERS, gk.GKModlTreeRegressor])
+@pytest.mark.parametrize("cls", [*LEARNERS, *REGRESSORS])
 def test_rivers_checks_pass_with_no_skips(cls):
     model = make(cls)
     assert not model._unit_test_skips()

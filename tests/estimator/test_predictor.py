@@ -21,6 +21,9 @@ MODELS = {
     "multiway tree": lambda: gk.GKModlTreeClassifier(binary_split=False, blend=False),
     "regressor": gk.GKModlTreeRegressor,
     "Poisson regressor": lambda: gk.GKModlTreeRegressor(loss="poisson"),
+    "boosting": gk.GKModlBoostingClassifier,
+    "boosting regressor": gk.GKModlBoostingRegressor,
+    "Poisson boosting regressor": lambda: gk.GKModlBoostingRegressor(loss="poisson"),
 }
 every_model = pytest.mark.parametrize("name", MODELS)
 

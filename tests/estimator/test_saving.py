@@ -105,7 +105,7 @@ def test_every_format_still_loads(version, name):
     saved, first_answers = fixture(f"format_{version}")
     thing = pickle.loads(saved[name])
     [answer], [expected] = use(thing, mixed(1, 1)), first_answers[name]
-    if name == "regressor":
+    if "regressor" in name:
         answer, expected = (answer[0], *answer[1]), (expected[0], *expected[1])
     assert answer == (pytest.approx(expected) if isinstance(expected, (dict, tuple)) else expected)
     use(thing, mixed(300, 2))

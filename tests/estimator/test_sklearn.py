@@ -13,6 +13,8 @@ MODELS = [
     gk.AveragedPETClassifier(),
     gk.GKModlTreeClassifier(),
     gk.GKModlTreeRegressor(),
+    gk.GKModlBoostingClassifier(),
+    gk.GKModlBoostingRegressor(),
     gk.GKModlDiscretizer(output="log_odds"),
 ]
 # docs/monitoring.md lists these.

@@ -24,6 +24,8 @@ CAPPED = [
     gk.GKModlTreeClassifier,
     gk.GKModlTreeRegressor,
     gk.GKModlDiscretizer,
+    gk.GKModlBoostingClassifier,
+    gk.GKModlBoostingRegressor,
 ]
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and interval timers")
 

@@ -36,6 +36,8 @@ class Weighing:
     def __init__(self, half_life: float = 0.0) -> None:
         self.unit, self.smallest, self.is_uniform, self.is_counting = 1.0, 1.0, True, False
         self.decay = 0.5 ** (1 / half_life) if half_life else 1.0
+        self.total = self.largest = self.others = self.other_squares = 0.0
+        self.n_cells = self.n_echoes = 0
         self.cells: Any = {}
 
     def note(self, w: float, row: Row, outcome: p_outcome, n_classes: cython.int) -> cython.int:

@@ -96,7 +96,8 @@ class Block:
 
     def numbers(self, kinds: Ints, most: cython.int) -> tuple[Any, list[Any]]:
         """The targets, and the first columns of numbers that every row has."""
-        targets, columns = doubles(self.n_rows), []
+        targets = doubles(self.n_rows)
+        columns: list[Any] = []
         for r in range(self.n_rows):
             targets.data[r] = self.outcomes[r].value
         for c in range(self.n_columns):
