@@ -3,6 +3,9 @@
 import pickle
 import random
 
+import numpy as np
+import pandas as pd
+
 import river_gkmodl as gk
 
 ADDITIVE = [gk.GKModlNaiveBayes, gk.AveragedPETClassifier]
@@ -100,3 +103,27 @@ def frauds(n, share, seed=0):
     return [
         ({"a": rng.gauss(2 * y, 1), "b": rng.gauss(y, 1), "c": rng.random()}, y) for y in labels
     ]
+
+
+def loans(n, seed=0):
+    """A frame, its labels, and the true probability of each. Risk rises with debt."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n, 3)), columns=["debt", "age", "noise"])
+    X["town"] = rng.choice(list("abcd"), n)
+    odds = 1 / (1 + np.exp(1 - 1.5 * X.debt + X.age.abs() - (X.town == "a")))
+    return X, pd.Series(rng.random(n) < odds), odds
+
+
+def fit_frame(model, X, y, w=1.0):
+    model.learn_many(X, y, w)
+    return model
+
+
+def divergence(model, X, odds):
+    """The nats a row by which the model's log loss is expected to exceed the true odds'."""
+    made = model.predict_proba_many(X)[True].clip(1e-6, 1 - 1e-6)
+    return np.mean(odds * np.log(odds / made) + (1 - odds) * np.log((1 - odds) / (1 - made)))
+
+
+def rmse(model, X, y):
+    return np.sqrt(np.mean((model.predict_many(X).to_numpy() - np.asarray(y)) ** 2))

@@ -47,7 +47,7 @@ ROWS_BEFORE_NAME_CHECK = cython.declare(cython.double, 200)
 
 # The bytes of a cap that a feature in every row takes at the least, unless it proves to need more.
 # Those that do not fit take turns. A turn lasts a quarter of the rows so far, within these bounds.
-FEATURE_BYTES = cython.declare(cython.double, 1900)
+FEATURE_BYTES = cython.declare(cython.double, 1950)
 SHORTEST_TURN = cython.declare(cython.double, 64)
 LONGEST_TURN = cython.declare(cython.double, 4096)
 NARROWEST_ROW = cython.declare(cython.int, 64)  # features, which are kept under any cap
@@ -435,6 +435,5 @@ class Core:
         self.schema.transfer(archive)
         self.target.transfer(archive)
         archive.attributes(self, "core", rows_seen=AMOUNT, over_budget=FLAG, next_turn=AMOUNT)
-        archive.attributes(self, "core", n_name_checks=(0, 2))
         self.weighing.transfer(archive)
         self.raise_feature_bytes(archive.number("core.feature_bytes", self.feature_bytes))

@@ -159,8 +159,11 @@ class Predictor:
 
     @_AsInModel
     def partition_table(self, feature: Hashable) -> list[dict[str, Any]]:
-        """As the model's, with the contributions that are served."""
-        return self._model.partition_table(feature)
+        """As the model's, with the contributions that are served.
+
+        An ID's rare values follow its groups, each with only its `contribution`.
+        """
+        return self._model._core.exclusively(self._model._whole_table, feature)
 
     @_AsInModel
     def cuts(self, feature: Hashable) -> list[float]:

@@ -45,10 +45,9 @@ class Reporting(CoreOwner):
         The keys are `part` (its name) and `count`, then `counts`, `shares` and `log_odds`, each a
         dict by class, or a regressor's `mean`. `contribution` is what the part now adds to the
         scores; a regressor's linear term comes on top. A discretizer has none. A nominal feature
-        also has `values`: its known categories, heaviest first. An ID's rare values follow, each
-        with only its `contribution`.
+        also has `values`: its known categories, heaviest first.
         """
-        return self._core.exclusively(self._whole_table, feature)
+        return self._core.exclusively(self._partition_table, feature)
 
     def _whole_table(self, feature: Hashable) -> Report:
         """Rare values vote without a part of their own, so they add a row for each vote."""

@@ -40,8 +40,10 @@ FEWEST_TO_FORGET = 48  # features
 # The octiles of the crosses are checked this often, on so many of the latest kept rows.
 OCTILE_GAP, OCTILE_ROWS = 256, 32
 
-# The fast offsets count only beyond two standard errors of a mean of so many rows, as they jitter.
+# The fast offsets jitter, so they count only beyond so many standard errors of so many rows.
+JITTER_ERRORS = cython.declare(cython.double, 2)
 OFFSET_ROWS = cython.declare(cython.double, 300)
+# Past so many rows, a model explores the values of the features that tell, and no others.
 YOUNG_ROWS = cython.declare(cython.double, 100)
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
@@ -82,7 +84,11 @@ class Arm:
 @cython.no_gc
 @cython.cclass
 class ArmsCore(Core):
-    """Class 1 is a reward. `arms` are by name; `shared` serves those that come with features."""
+    """Class 1 is a reward. `arms` are by name; `shared` serves those that come with features.
+
+    The constants of the bound are saved, and renewed at an update, as propensities get logged and
+    must not change in between.
+    """
 
     def __init__(self, schema: Schema, settings: Settings, max_bytes: float) -> None:
         Core.__init__(self, schema, Classes(), max_bytes)
@@ -90,6 +96,7 @@ class ArmsCore(Core):
         self.settings, self.scored, self.pending = settings, Scores(), Pending()
         self.arms: dict[Any, Any] = {}
         self.shared, self.blank = Arm(settings, 0.0), Arm(settings, 0.0)
+        self.jitter_errors, self.young_rows = JITTER_ERRORS, YOUNG_ROWS
 
     def reward(self, name: Any, x: Any, reward: float, arm_features: Any) -> None:
         """Learn a reward, as that share of a success and the rest of a failure.
@@ -102,6 +109,7 @@ class ArmsCore(Core):
             context = row.fingerprint()  # of the features that were known at the pull
             row = read_row(self.schema, x, True)
             self.rows_seen += 1
+            self.jitter_errors, self.young_rows = JITTER_ERRORS, YOUNG_ROWS
             self.schema.zeros.note(row)
             if arm is None:
                 arm = self.arms[name] = Arm(self.settings, self.rows_seen)
@@ -207,7 +215,7 @@ class ArmsCore(Core):
         p, n_rows = self.scored.prediction[1], model.statistics.total()
         if self.settings.learns_weights:
             steady = model.steadily(self.scored)[1]
-            jitter = 2 * sqrt(steady * (1 - steady) / min(n_rows + 1, OFFSET_ROWS))
+            jitter = self.jitter_errors * sqrt(steady * (1 - steady) / min(n_rows + 1, OFFSET_ROWS))
             p += min(max(steady - p, -jitter), jitter)
         doubt, n_trees = 1 / (n_rows + 1), 1
         for k in range(row.size):
@@ -216,12 +224,10 @@ class ArmsCore(Core):
                 partition = state.partition
                 part = partition.part_of(row.values.data[k])
                 backing = total_of(partition.row(part), partition.n_counts) if part >= 0 else 0.0
-                if state.gain > 0 and state.kind == CATEGORY:
-                    backing = min(backing, rows_of_value(state.summary, row.values.data[k]))
-                elif (
-                    state.gain == 0 and n_rows > YOUNG_ROWS
-                ):  # a cut by luck leaves nothing to explore
+                if n_rows > self.young_rows and state.gain == 0:
                     backing = n_rows
+                elif n_rows > self.young_rows and state.kind == CATEGORY:
+                    backing = min(backing, rows_of_value(state.summary, row.values.data[k]))
                 doubt += 1 / (backing + 1)
                 n_trees += 1
         doubt /= n_trees
@@ -253,6 +259,7 @@ class ArmsCore(Core):
     def transfer(self, archive: Archive) -> None:
         self.transfer_as_classifier(archive, self.shared)
         self.pending.transfer(archive)
+        archive.attributes(self, "bound", jitter_errors=AMOUNT, young_rows=AMOUNT)
         for name in archive.items("arms.names", self.arms):
             if archive.is_reading:
                 self.arms[name] = Arm(self.settings, 0.0)

@@ -150,7 +150,7 @@ class Booster:
 
     def review(self, kept: Window, root: Model, schema: Schema) -> None:
         """Fit the columns to the tree's kept rows, of which the window has only the codes."""
-        self.n_unreviewed, n_columns = 0, len(self.columns)
+        n_columns = len(self.columns)
         if len(self.ensemble.trees) == 0:
             self.unit = self.gradients.unit(root.statistics)
         most_values = min(REVIEWED_VALUES, max(self.max_bytes / 200, 2000))
@@ -162,7 +162,7 @@ class Booster:
         )
         if changes:
             self.apply(changes, kept, schema)
-        self.cursor = cursor
+        self.cursor, self.n_unreviewed = cursor, 0  # last, as Ctrl-C may cut a review short
 
     def free_places(self) -> list[int]:
         """A column that has lost its feature is free once no tree reads it."""

@@ -1,5 +1,7 @@
 # A boosted tree's node, and how a row of one-byte codes goes through it.
 
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+
 ctypedef unsigned char* p_codes
 ctypedef const unsigned char* p_const_codes
 
@@ -38,5 +40,10 @@ cdef inline unsigned int next_node(const Fork* fork, p_const_codes codes) noexce
     return fork.left + goes_right(fork, codes)
 
 
+# It runs no Python code, in which a Ctrl-C could stop a row halfway.
 cdef inline void* address_of(object array) except? NULL:
-    return <void*> <size_t> array.ctypes.data
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    cdef void* cells = view.buf
+    PyBuffer_Release(&view)
+    return cells

@@ -100,7 +100,8 @@ class BinnedWindow:
         """All but the latest rows keep a share of their weight. Those with next to none leave."""
         weights, n_older = self.arrays[2][: self.n_rows, 0], max(self.n_rows - n_latest, 0)
         weights[:n_older] *= share
-        n_negligible = np.searchsorted(weights.cumsum(dtype=float), 0.01 * weights.sum(), "right")
+        totals = weights.cumsum(dtype=float)
+        n_negligible = totals.searchsorted(0.01 * totals[self.n_rows - 1], "right")
         self.keep_latest(self.n_rows - min(n_negligible, n_older))
         self.scale_weights(1.0)
 

@@ -22,7 +22,7 @@ PROBE_GAP = cython.declare(cython.int, 7)  # rows. A prime does not fall in step
 FIRST_PROBE = cython.declare(cython.double, 1000)  # a younger model soon outgrows a change
 SKILL_MEMORY = cython.declare(cython.double, 4000)  # probes
 # An alarm is raised once the skill has fallen short of this share of the usual by so many nats.
-# A false one costs only time.
+# A false one costs only time. Under a cap it costs memory too, so twice the nats are needed.
 TOLERATED_SHARE = cython.declare(cython.double, 0.6)
 ALARM_NATS = cython.declare(cython.double, 10)
 # The alternate wins with this multiple of the model's skill, and so many nats more. The bar is
@@ -64,7 +64,7 @@ class DriftWatch:
         self.shortfall = max(self.shortfall + TOLERATED_SHARE * self.usual_skill - skill, 0.0)
         self.n_probes = min(self.n_probes + 1, SKILL_MEMORY)
         self.usual_skill += (skill - self.usual_skill) / self.n_probes
-        if self.shortfall > ALARM_NATS:
+        if self.shortfall > ALARM_NATS * (1 + (model.settings.max_bytes > 0)):
             self.alternate = Model(model.settings, now)
             self.shortfall = self.own_skill = self.alternate_skill = 0.0
         return 0

@@ -65,10 +65,11 @@ class PendingForecasts:
         if self.entries[self.place].fingerprint > 0:  # the oldest of all is the first of its chain
             self.unlink(self.chain_of(self.entries[self.place].fingerprint), 0, link)
         self.entries[self.place] = entry
-        chain = self.chain_of(entry.fingerprint)
-        if chain[1]:
-            self.entries[chain[1] - 1].later = link
-        chain[0], chain[1] = chain[0] if chain[0] else link, link
+        if entry.fingerprint > 0:
+            chain = self.chain_of(entry.fingerprint)
+            if chain[1]:
+                self.entries[chain[1] - 1].later = link
+            chain[0], chain[1] = chain[0] if chain[0] else link, link
         self.place = link % self.capacity
         return 0
 

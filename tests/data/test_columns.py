@@ -141,7 +141,9 @@ def test_ever_new_tags_take_bounded_memory(cls):
         for i in range(start, start + 3000):
             yield {"tags": [*(f"{i}.{k}" for k in range(4)), "odd" * (i % 2)]}, i % 2
 
-    model = fit(make(cls), rows(0))
+    # A half-life keeps boosting's window, which grows with any rows, out of the measure.
+    parameters = {"half_life": 500} if cls is gk.GKModlBoostingClassifier else {}
+    model = fit(make(cls, **parameters), rows(0))
     early = model._raw_memory_usage
     assert fit(fit(model, rows(3000)), rows(6000))._raw_memory_usage < 1.4 * early
 

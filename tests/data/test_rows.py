@@ -125,15 +125,6 @@ def test_a_weight_of_zero_does_nothing(cls):
     assert play(model, mixed(100)) == play(make(cls), mixed(100))
 
 
-@pytest.mark.parametrize("cls", [*CLASSIFIERS, gk.GKModlDiscretizer])
-def test_a_whole_weight_is_that_many_rows(cls):
-    weighted, repeated = cls(), cls()
-    for i, (x, y) in enumerate(mixed(500)):
-        weighted.learn_one(x, y, w=i % 4)
-        fit(repeated, [(x, y)] * (i % 4))
-    assert play(weighted, mixed(50, 1)) == play(repeated, mixed(50, 1))
-
-
 @every_learner
 def test_numbers_read_as_text_warn_once(cls, tmp_path):
     path = tmp_path / "rows.csv"

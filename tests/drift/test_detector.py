@@ -67,8 +67,9 @@ def test_a_frame_is_its_rows_and_memory_stays_level():
     by_frame.update_many(pd.DataFrame(rows))
     assert alarms(by_row, rows) and by_frame.drift_detected and by_frame.levels == by_row.levels
     sizes = []
-    for start in (0, 5000):
-        alarms(by_row, [{f"key {i}": 1.0} for i in range(start, start + 5000)])
+    by_row = gk.GKModlDriftDetector(window_size=50)  # so that its history fills
+    for start in (0, 6000):
+        alarms(by_row, [{f"key {i}": 1.0} for i in range(start, start + 6000)])
         sizes.append(by_row._raw_memory_usage)
     assert sizes[1] < 1.2 * sizes[0]
 

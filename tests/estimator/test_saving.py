@@ -214,7 +214,7 @@ def test_a_clone_with_attributes_takes_new_parameters():
     [
         ("regressor", "loss", "poisson"),
         ("tree", "binary_split", False),
-        ("tree", "max_depth", 0),
+        ("boosting", "seed", 1),
         ("PET", "learn_weights", False),
         ("naive Bayes", "nominal_attributes", ["size"]),
         ("naive Bayes", "monotonic", {"size": 1}),
@@ -303,7 +303,7 @@ def slots(tree):
 
 
 def spoiled(value, rng):
-    if isinstance(value, bytes) and value and rng.random() < 0.6:
+    if isinstance(value, bytes) and value and len(value) % 8 == 0 and rng.random() < 0.6:
         cells = np.frombuffer(value, "<f8").copy()
         place = rng.randrange(len(cells))
         cells[place] = rng.choice([-1, 0, 1, 2, 1e9, math.nan, cells[place] + 1, cells[place] - 1])

@@ -18,7 +18,10 @@ MODELS = [
     gk.GKModlDiscretizer(output="log_odds"),
 ]
 # docs/monitoring.md lists these.
-EXCEPTIONS = {"check_sample_weight_equivalence_on_dense_data": "the order of the rows matters"}
+EXCEPTIONS = {
+    f"check_sample_weight_equivalence_on_{form}_data": "a weight is no repeat of its row"
+    for form in ("dense", "sparse")
+}
 
 
 @parametrize_with_checks(
@@ -44,7 +47,7 @@ def test_fit_starts_afresh_and_columns_follow_the_sorted_classes():
     X, y = table(500)
     estimator = compat.to_sklearn(gk.GKModlNaiveBayes()).partial_fit(X, y)
     own = estimator.model_.predict_proba_many(X)
-    assert list(own) != estimator.classes_.tolist() == sorted(set(y))
+    assert list(own) == estimator.classes_.tolist() == sorted(set(y))
     assert estimator.predict_proba(X) == pytest.approx(own[estimator.classes_].to_numpy())
     first = estimator.fit(X, y).predict_proba(X)
     assert np.array_equal(estimator.fit(X, y).predict_proba(X), first)

@@ -83,7 +83,7 @@ def test_hundreds_of_classes_rare_words_and_ids(dialect):
     [
         ("placed", [datetime.date(2025, 1, 1), datetime.date(2025, 1, 2)]),
         ("tags", [["a"], ["b"]]),
-        ("code", [1, "1"]),
+        ("code", [1, "a"]),
         ("raw", [b"a", b"b"]),
         ("text", ["a\0", "b"]),
         (("a", 1), [0, 1]),

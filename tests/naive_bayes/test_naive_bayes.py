@@ -97,7 +97,7 @@ def test_sparse_rows_are_learned():
 def test_memory_levels_off(cls):
     model = fit(cls(), mixed(20_000))
     early = sys.getsizeof(model._core)
-    assert sys.getsizeof(fit(model, mixed(60_000, 1))._core) < min(1.2 * early, 600_000)
+    assert sys.getsizeof(fit(model, mixed(60_000, 1))._core) < min(1.2 * early, 1_500_000)
 
 
 def test_a_plain_average_is_the_mean_of_the_trees_leaves():

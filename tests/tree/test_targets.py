@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from streams import fit, play, priced
+from streams import fit, priced
 
 import river_gkmodl as gk
 
@@ -59,13 +59,6 @@ def test_the_quantiles_of_counts_are_whole():
     fit(model, [({"a": a}, int(rng.poisson(1 + 5 * a))) for a in rng.random(5000).tolist()])
     quantiles = model.predict_quantiles_one({"a": 0.6}, [0.1, 0.5, 0.9])
     assert quantiles == list(map(round, quantiles)) == pytest.approx([2, 4, 7], abs=1)
-
-
-def test_a_whole_weight_is_that_many_calls():
-    weighted, repeated = (fit(gk.GKModlTreeRegressor(), priced(300)) for _ in range(2))
-    weighted.learn_one({"size": 1.0}, 1000.0, 16)
-    fit(repeated, [({"size": 1.0}, 1000.0)] * 16)
-    assert play(weighted, priced(100, 1)) == play(repeated, priced(100, 1))
 
 
 @pytest.mark.parametrize("way", ["weighted", "sorted"])

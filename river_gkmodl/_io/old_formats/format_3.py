@@ -60,6 +60,8 @@ def to_format_4(class_name: str, parameters: State, old: State) -> State:
         state.put("judge", n_windows=0)
         for name in ("judge.past", "judge.drifted", "judge.records", "periods.courses"):
             state[name] = [[]]
+    if "arms.names" in state:
+        state.put("bound", jitter_errors=0, young_rows=1e300)
     _rekey_categories(state)
     return dict(state)
 
@@ -90,7 +92,6 @@ def _add_weighing(state: Arrays) -> None:
     state.put("weighing", others=total - largest, other_squares=total - largest)
     state.put("weighing", n_echoes=0, n_cells=0, smallest=1)
     state["weighing.cells"] = [[]]
-    state.put("core", n_name_checks=0)
 
 
 def _add_training(state: Arrays) -> None:
@@ -98,7 +99,7 @@ def _add_training(state: Arrays) -> None:
     if "window.first" in state:
         [n_classes], [mean] = state.each("window.n_classes"), state.each("window.mean_weight")
         state.put("window", int(n_classes), mean_weights=mean)
-    if "reservoir.n_strata" in state:  # an empty history follows each reservoir
+    elif "reservoir.n_strata" in state:  # an empty history follows each reservoir
         for name in ("reservoir.n_strata", "sampler.n_draws", "sampler.n_replays"):
             state[name] = np.kron(state.array(name), [1, 0]).astype("<f8").tobytes()
         state.put("watch", usual_skill=0, n_probes=0, shortfall=0, rests_until=0, own_skill=0)

@@ -1,0 +1,148 @@
+"""Ordinary uses that must be right with no argument."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from river import preprocessing
+from streams import (
+    ADDITIVE,
+    CLASSIFIERS,
+    REGRESSORS,
+    accuracy,
+    fit,
+    fit_frame,
+    labelled,
+    loans,
+    rmse,
+)
+
+import river_gkmodl as gk
+from river_gkmodl import export
+
+
+@pytest.mark.parametrize("cls", CLASSIFIERS)
+def test_classes_are_sorted_everywhere(cls):
+    X = pd.DataFrame({"a": [0, 1, 2] * 100})
+    model = fit_frame(cls(), X, ["z", "b", "m"] * 100)
+    assert list(model.predict_proba_many(X)) == list(model.predict_proba_one({})) == list("bmz")
+    assert model.freeze().classes == ("b", "m", "z")
+    assert model.predict_proba_many(X[:3]).to_numpy().argmax(axis=1).tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"monotonic": {"dbet": 1}},
+        {"nominal_attributes": ["dbet"]},
+        {"numeric_attributes": ["dbet"]},
+    ],
+    ids=lambda parameters: next(iter(parameters)),
+)
+@pytest.mark.parametrize("by_row", [False, True])
+def test_a_mistyped_name_is_named_with_its_nearest_match(parameters, by_row):
+    (X, y, _), model = loans(300), gk.GKModlNaiveBayes(**parameters)
+    with pytest.warns(UserWarning, match="'dbet'.*'debt'"):
+        fit(model, zip(X.to_dict("records"), y, strict=True)) if by_row else model.learn_many(X, y)
+
+
+@pytest.mark.parametrize("serve", [lambda model: model.freeze(), export.to_sql])
+def test_a_constraint_on_no_feature_is_not_served(serve):
+    with warnings.catch_warnings(action="ignore"):
+        model = fit_frame(gk.GKModlNaiveBayes(monotonic={"dbet": 1}), *loans(300)[:2])
+    with pytest.raises(ValueError, match="'dbet'.*'debt'"):
+        serve(model)
+
+
+def test_a_class_weight_for_no_label_is_named():
+    X, y, _ = loans(300)
+    with pytest.warns(UserWarning, match="'Fraud'.*'fraud'"):
+        gk.GKModlNaiveBayes(class_weight={"Fraud": 9}).learn_many(X, np.where(y, "fraud", "fine"))
+
+
+@pytest.mark.parametrize(("learned", "asked"), [(int, str), (str, int)])
+@pytest.mark.parametrize("cls", CLASSIFIERS)
+def test_an_id_scores_alike_as_a_number_and_as_text(cls, learned, asked):
+    X = pd.DataFrame({"shop": np.random.default_rng(0).integers(10, size=600)})
+    model = fit_frame(cls(nominal_attributes=["shop"]), X.astype(learned), X.shop < 3)
+    for served in (model, model.freeze()):
+        assert served.predict_many(X.astype(asked)).tolist() == (X.shop < 3).tolist()
+        assert served.predict_proba_one({"shop": "2"}) == served.predict_proba_one({"shop": 2})
+
+
+@pytest.mark.parametrize("cls", CLASSIFIERS)
+def test_one_hot_columns_learned_by_batch_are_served_by_row(cls):
+    X = pd.DataFrame({"shop": np.random.default_rng(0).choice(list("abc"), 600)})
+    model = preprocessing.OneHotEncoder() | cls()
+    model.learn_many(X, X.shop == "a")
+    assert [model.predict_one({"shop": shop}) for shop in "abc"] == [True, False, False]
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "boolean"])
+def test_nullable_labels_come_back_as_they_were_given(dtype):
+    X = pd.DataFrame({"a": [0, 1] * 50})
+    label = fit_frame(gk.GKModlNaiveBayes(), X, X.a.astype(dtype)).predict_one({"a": 1})
+    assert label == 1 and type(label) is {"Int64": int, "boolean": bool}[dtype]
+
+
+@pytest.mark.parametrize("cls", CLASSIFIERS[:3])
+def test_one_risky_shop_among_hundreds_gets_its_rate(cls):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": [f"shop {k}" for k in rng.integers(200, size=40_000)]})
+    is_risky = X.shop == "shop 7"
+    y = rng.random(40_000) < np.where(is_risky, 0.45, 0.003)
+    made = fit_frame(cls(), X, y).predict_proba_one({"shop": "shop 7"})[True]
+    assert made == pytest.approx(y[is_risky].mean(), abs=0.15)
+
+
+@pytest.mark.parametrize("cls", ADDITIVE)
+def test_another_feature_may_take_over_late(cls):
+    model = fit(cls(), labelled(lambda x: x["a"] > 0.5, 60_000, noise=0.1))
+    assert accuracy(model, labelled(lambda x: x["b"] > 0.5, 3000, noise=0.1, seed=1), 2000) > 0.85
+
+
+def houses(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 3)), columns=list("abc"))
+    return X, np.exp(0.5 * X.a + 0.3 * X.b.abs() + rng.normal(0, 0.2, n_rows))
+
+
+@pytest.mark.parametrize("rising", [True, False])
+def test_one_file_sorted_by_its_target_is_learned_as_if_shuffled(rising):
+    (X, y), (later, truth) = houses(8000, 0), houses(4000, 1)
+    order = y.sort_values(ascending=rising).index
+    model = fit_frame(gk.GKModlTreeRegressor(), X.loc[order], y[order])
+    shuffled = fit_frame(gk.GKModlTreeRegressor(), X, y)
+    assert rmse(model, later, truth) < 1.25 * rmse(shuffled, later, truth)
+    low, high = model.predict_quantiles_many(later, [0.05, 0.95]).to_numpy().T
+    assert np.mean((low <= truth) & (truth <= high)) > 0.83
+
+
+@pytest.mark.parametrize("cls", REGRESSORS)
+def test_a_cumulative_meter_is_followed(cls):
+    X = pd.DataFrame({"hour": np.arange(4000), "noise": np.random.default_rng(0).random(4000)})
+    readings = X.noise.cumsum()
+    made = fit_frame(cls(), X[:-1], readings[:-1]).predict_one(X.iloc[-1].to_dict())
+    assert made == pytest.approx(readings.iloc[-1], rel=0.05)
+
+
+def test_intervals_hold_when_forecasts_are_asked_for_in_batches():
+    rng, model, inside = np.random.default_rng(0), gk.GKModlTreeRegressor(), []
+    level = pd.Series(rng.normal(size=40_000)).ewm(alpha=0.005).mean()
+    X = pd.DataFrame({"a": rng.random(40_000)})
+    y = 5 * X.a + 60 * level + rng.normal(0, 0.5, 40_000)
+    for start in range(0, 40_000, 200):
+        rows, truth = X[start : start + 200], y[start : start + 200]
+        low, high = model.predict_quantiles_many(rows, [0.05, 0.95]).to_numpy().T
+        inside += list((low <= truth) & (truth <= high))
+        model.learn_many(rows, truth)
+    assert np.mean(inside[10_000:]) > 0.82
+
+
+def test_a_small_rate_stays_small_beside_a_huge_one():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"item": rng.choice(["hit", "niche"], 20_000)})
+    counts = rng.poisson(np.where(X.item == "hit", 1e5, 0.1))
+    model = fit_frame(gk.GKModlTreeRegressor(loss="poisson"), X, counts)
+    assert model.predict_one({"item": "niche"}) == pytest.approx(0.1, rel=0.3)
