@@ -150,7 +150,7 @@ class BoostingCore(TreeCore):
         self.score_row(row)
         tree, booster, root = self.tree, self.booster, self.tree.root
         statistics, self.scored_serial = self.model.statistics, 0
-        if len(booster.ensemble.trees) and tree.is_unseen:
+        if len(booster.ensemble.trees):
             self.stack.learn(self.ballot, tree.loss, statistics, outcome, tree.order)
         if booster.window.n_rows > 0:
             back = booster.grower.candidates.below(min(booster.window.n_rows, USUAL_DELAY))
@@ -159,6 +159,8 @@ class BoostingCore(TreeCore):
         booster.keep(
             self.codes, self.ballot.vote(BOOSTER), statistics, self.ballot.n_scores, outcome
         )
+        if root.alternate is None:  # only the rows since an alarm tell what a drift has left
+            self.stack.booster_lead = 0.0
         refreshed = self.grow_on(row, outcome)
         if tree.root is not root:
             share = STALE_SHARE if self.stack.booster_lead > 0 else 0.0

@@ -9,7 +9,7 @@ from cython import p_double
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._model.losses.loss import Loss, PoissonLoss
+from cython.cimports.river_gkmodl._model.losses.loss import Loss, PoissonLoss, pearson_factor
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics, noise_of
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.loops import add_multiple, dot
@@ -42,14 +42,15 @@ class OnlineNewton:
     ) -> None:
         """The ballot must have been tallied with these weights."""
         means = cython.declare(cython.double[5])
-        n_scores, prediction, w = (
-            ballot.n_scores,
-            ballot.prediction,
-            statistics.step_weight(outcome),
-        )
+        n_scores, prediction = ballot.n_scores, ballot.prediction
+        w = statistics.step_weight(outcome)
         is_log: cython.bint = isinstance(loss, PoissonLoss)
         if loss.holds_sums:
-            w *= (statistics.mean() if is_log else 1.0) / max(noise_of(statistics), 1e-200)
+            w *= 1 / max(noise_of(statistics), 1e-200)
+        if is_log:
+            w *= statistics.mean() * pearson_factor(statistics, prediction[0])
+        # The mean of a rate and its count bounds the step where the rate is far too low.
+        own = (prediction[0] + outcome.value) / 2 if is_log else 1.0
         for m in range(self.first, self.end):
             vote = ballot.vote(m)
             if loss.holds_sums:
@@ -61,7 +62,7 @@ class OnlineNewton:
             for k in range(self.first, m + 1):
                 other, cell = ballot.vote(k), 0.0
                 for j in range(n_scores):
-                    curvature = prediction[j] if is_log or not loss.holds_sums else 1.0
+                    curvature = own if loss.holds_sums else prediction[j]
                     cell += curvature * (vote[j] - means[m]) * (other[j] - means[k])
                 cell = decay * self.hessian[N_MEMBERS * m + k] + w * cell
                 self.hessian[N_MEMBERS * m + k] = self.hessian[N_MEMBERS * k + m] = cell
@@ -77,10 +78,14 @@ class OnlineNewton:
         length = 1e-300
         for m in range(N_MEMBERS):
             length += fabs(steps[m])
+        # All stop where the first meets 0, as members that agree take large steps that cancel.
+        share = min(longest / length, 1.0)
+        for m in range(N_MEMBERS):
+            if m != INTERCEPT and self.weights[m] + share * steps[m] < 0:
+                share = self.weights[m] / -steps[m]
         for m in range(N_MEMBERS if length < 1e300 else 0):
-            weight = self.weights[m] + steps[m] * min(longest / length, 1.0)
-            lowest = -LARGEST_WEIGHT if m == INTERCEPT else 0.0
-            self.weights[m] = min(max(weight, lowest), LARGEST_WEIGHT)
+            weight = min(max(self.weights[m] + share * steps[m], -LARGEST_WEIGHT), LARGEST_WEIGHT)
+            self.weights[m] = weight if m == INTERCEPT or weight > 1e-9 else 0.0
         memset(self.gradient, 0, 8 * N_MEMBERS)
 
     def solve(

@@ -89,11 +89,8 @@ class Stack:
             self.residuals.resize(ballot.n_scores)
         if order.sees_sorting and order.n_rounds != self.round:
             self.close_round(LONGEST_FILE_STEP)
-        self.n_rows, self.round, w = (
-            self.n_rows + 1,
-            order.n_rounds,
-            statistics.step_weight(outcome),
-        )
+        self.n_rows, self.round = self.n_rows + 1, order.n_rounds
+        w = statistics.step_weight(outcome)
         memory = min(LONG_SHARE * self.n_rows + 1, LONGEST_MEMORY)
         # An intercept with a short memory would miss the few large targets that make the total.
         is_hasty: cython.bint = order.follows_newest() and not isinstance(loss, PoissonLoss)

@@ -155,3 +155,13 @@ def test_the_window_gives_way_to_the_cap():
         assert model._raw_memory_usage <= 2**20
     assert model._core.booster.window.n_rows < 10_000
     assert divergence(model, *loans(2000, 1)[::2]) < 0.02
+
+
+@pytest.mark.parametrize("large_rate", [10, 1e3, 1e5])
+def test_members_that_agree_keep_a_small_rate_beside_a_large_one(large_rate):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"item": rng.choice(["hit", "niche"], 20_000)})
+    counts = rng.poisson(np.where(X.item == "hit", large_rate, 0.1))
+    predictor = fit_frame(GKModlBoostingRegressor(loss="poisson"), X, counts).freeze()
+    assert predictor.predict_one({"item": "niche"}) == pytest.approx(0.1, rel=0.25)
+    assert predictor.predict_one({"item": "hit"}) == pytest.approx(large_rate, rel=0.02)

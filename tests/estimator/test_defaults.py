@@ -146,3 +146,10 @@ def test_a_small_rate_stays_small_beside_a_huge_one():
     counts = rng.poisson(np.where(X.item == "hit", 1e5, 0.1))
     model = fit_frame(gk.GKModlTreeRegressor(loss="poisson"), X, counts)
     assert model.predict_one({"item": "niche"}) == pytest.approx(0.1, rel=0.3)
+
+
+def test_an_early_zero_is_no_wild_count():
+    counts = [1e6 + i for i in range(9)] + [0] * 3 + [1e6, 0] * 500
+    X = pd.DataFrame({"item": ["hit" if count else "niche" for count in counts]})
+    model = fit_frame(gk.GKModlTreeRegressor(loss="poisson"), X, counts)
+    assert model.partition_table("item")[0]["mean"] == 0

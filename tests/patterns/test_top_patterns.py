@@ -96,8 +96,10 @@ def test_dense_records_of_a_hundred_items_are_answered():
     assert sampler.rules() == []
 
 
-def test_an_empty_window_has_no_patterns():
-    assert PatternSampler().top_patterns() == PatternSampler().rules() == []
+def test_an_empty_window_is_named():
+    for ask in (PatternSampler.top_patterns, PatternSampler.rules):
+        with pytest.raises(ValueError, match="empty"):
+            ask(PatternSampler())
 
 
 @pytest.mark.parametrize(

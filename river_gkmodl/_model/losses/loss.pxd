@@ -83,6 +83,7 @@ cdef class SquaredLoss(Loss):
     cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
 
 cdef class PoissonLoss(SquaredLoss):
+    cdef Pace gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
     cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
     cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept
     cdef double imagined(self, double weight) noexcept
@@ -97,6 +98,7 @@ cdef class PoissonLoss(SquaredLoss):
 
 cdef double log_rate(Sums sums, double mean, double imagined) noexcept nogil
 cdef double precision_at(Statistics statistics, double rate) noexcept
+cdef double pearson_factor(Statistics statistics, double rate) noexcept
 cdef Sums sum_of_parts(Partition partition) noexcept
 cdef double clipped(Statistics statistics, double error) noexcept
 cdef double robust(Statistics statistics, double error) noexcept

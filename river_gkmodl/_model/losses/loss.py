@@ -33,6 +33,7 @@ NOISE_MEMORY = cython.declare(cython.double, 1024)
 CLIPPED_DEVIATIONS = cython.declare(cython.double, 4)
 TRIMMED_MEMORY = cython.declare(cython.double, 8192)  # rows
 PRIOR_REACH = cython.declare(cython.double, 10)  # the most that a prior rate is above a sure one
+SMALL_RATE_GAP = cython.declare(cython.double, 16)  # a rate this far below the mean is small
 # The nats that a split pays, beside the choice of its feature. For a regressor it is a constant, as
 # the parent goes on predicting if the split is wrong. For classes it is this multiple of ln N,
 # since the leaf tests for a split again and again.
@@ -536,6 +537,17 @@ class PoissonLoss(SquaredLoss):
     def link(self, prediction: p_const_double, scores: p_double, n_scores: cython.int) -> None:
         scores[0] = log(prediction[0])
 
+    def gradient(
+        self,
+        statistics: Statistics,
+        prediction: p_const_double,
+        outcome: p_outcome,
+        errors: p_double,
+    ) -> Pace:
+        pace: Pace = SquaredLoss.gradient(self, statistics, prediction, outcome, errors)
+        errors[0] *= pearson_factor(statistics, prediction[0])
+        return pace
+
     def advantage(
         self, statistics: Statistics, first: float, second: float, outcome: p_outcome
     ) -> float:
@@ -561,6 +573,11 @@ def log_rate(sums: Sums, mean: float, imagined: float) -> float:
 def precision_at(statistics: Statistics, rate: float) -> float:
     """Beside that at the mean rate, as the variance is in proportion to the rate."""
     return statistics.mean() / max(rate, 1e-9 * statistics.mean(), 1e-200)
+
+
+def pearson_factor(statistics: Statistics, rate: float) -> float:
+    """Far below the mean rate, an error counts as a Pearson residual, or large rates drown it."""
+    return sqrt(max(precision_at(statistics, rate) / SMALL_RATE_GAP, 1.0))
 
 
 def sum_of_parts(partition: Partition) -> Sums:

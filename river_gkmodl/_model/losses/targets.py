@@ -445,7 +445,8 @@ class Numbers(Target):
 
     def clip(self, value: float, margin: float) -> float:
         reach = margin * (self.highest[2] - self.lowest[2])
-        return min(max(value, self.lowest[2] - reach), self.highest[2] + reach)
+        low = 0.0 if self.is_on_log_scale else self.lowest[2] - reach  # a low count does no harm
+        return min(max(value, low), self.highest[2] + reach)
 
     def finish(
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
