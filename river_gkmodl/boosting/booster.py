@@ -41,17 +41,17 @@ FADING = cython.declare(cython.double, 0.99)
 MOST_TREES = cython.declare(cython.int, 400)  # the oldest then weighs under 2%
 # The share of Newton's step that a tree takes. It overshoots sooner on a log scale.
 RATE = cython.declare(cython.double, 0.3)
-CLASS_RATE = cython.declare(cython.double, 0.25)
+CLASS_RATE = cython.declare(cython.double, 0.22)
 # A split pays a share of its description length. It can be far below 1, as a tree takes a small
 # step and fades unless later trees confirm it. The share follows the calibration slope on rows not
 # yet learned: scores that must be shrunk are overfitted. Fading alone asks for a slope above 1.
 FIRST_PRICE = cython.declare(cython.double, 0.07)
 LOWEST_PRICE = cython.declare(cython.double, 0.04)
 HIGHEST_PRICE = cython.declare(cython.double, 0.25)  # as a drift lowers the slope too
-CALIBRATED_SLOPE = cython.declare(cython.double, 1.06)
+CALIBRATED_SLOPE = cython.declare(cython.double, 1.03)
 PRICE_RATE = cython.declare(cython.double, 0.05)  # more settles sooner, and overshoots
 # A tree is due when this share of the window is new. Less gains a little, and takes time.
-NEW_SHARE = cython.declare(cython.double, 0.006)
+NEW_SHARE = cython.declare(cython.double, 0.004)
 LONGEST_GAP = cython.declare(cython.double, 500)
 # Of a full sample. Fewer fits closer, and takes time.
 ROWS_PER_LEAF = cython.declare(cython.double, 36)

@@ -16,6 +16,9 @@ from cython.cimports.river_gkmodl.boosting.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.forks import MOST_COLUMNS, N_BINS, Fork, p_fork
 from cython.cimports.river_gkmodl.boosting.structs import Candidate, p_candidate
 
+# The share of the trees that may split on a timeline. It can stand in for last year's season, which
+# the month would carry into next year. More follows a trend, which the MODL tree does if it votes.
+TIMELINE_SHARE = cython.declare(cython.double, 0.05)
 # More of either finds a good split sooner, and takes time.
 MOST_CANDIDATES = cython.declare(cython.int, 128)
 MOST_PAIRS = cython.declare(cython.int, 12)
@@ -55,6 +58,9 @@ class Candidates:
             if self.size == n_most or self.n_slots > most_slots:
                 break
             if column.feature < 0 or is_drawn[c]:
+                continue
+            if column.is_timeline and not signs and self.chance.uniform() > TIMELINE_SHARE:
+                is_drawn[c] = True
                 continue
             sign: cython.int = signs.get(column.feature, 0) if signs else 0
             self.add_column(c, column, sign, price)

@@ -22,6 +22,7 @@ cdef class Column:
     cdef public int usual_code
     cdef public int n_sampled
     cdef public bint is_drifting
+    cdef public bint is_timeline
     cdef Doubles points
     cdef unsigned char[256] codes
 

@@ -56,7 +56,8 @@ class Column:
     INTERVALS: `points` are the cuts of a number, and each interval has a code.
     VALUES: `points` are the keys of frequent categories, and the last code is for all others.
     MEANS: the code tells a category's mean target, or its share of the class `label`.
-    Over half of the rows have the `usual_code`, unless it is -1.
+    Over half of the rows have the `usual_code`, unless it is -1. A date that rises as the stream
+    goes on `is_timeline`.
     """
 
     codes: Any
@@ -64,6 +65,7 @@ class Column:
     def __init__(self, feature: int = -1, encoding: int = INTERVALS, label: int = 0) -> None:
         self.feature, self.encoding, self.label = feature, encoding, label
         self.usual_code, self.n_sampled, self.is_drifting = -1, 0, False
+        self.is_timeline = False
         self.set_bins([], [LOWEST_CODE])
 
     def bins(self) -> tuple[Any, Any]:
@@ -115,6 +117,7 @@ class Column:
     def transfer(self, archive: Archive, schema: Schema) -> None:
         archive.attributes(self, "column", feature=(-1, len(schema.names) - 1), n_sampled=COUNT)
         archive.attributes(self, "column", usual_code=(-1, HIGHEST_CODE), is_drifting=FLAG)
+        archive.attributes(self, "column", is_timeline=FLAG)
         self.encoding = archive.integer("column.encoding", self.encoding, INTERVALS, MEANS)
         self.label = archive.integer("column.label", self.label)
         is_nominal = self.feature >= 0 and schema.kind_of(self.feature) == CATEGORY

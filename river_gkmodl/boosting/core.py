@@ -38,6 +38,7 @@ UNCAPPED_BYTES = 2**28  # what the booster plans with under no cap
 LEAST_PROBABILITY = 1e-7
 FLOOR = cython.declare(cython.double, LEAST_PROBABILITY)
 # After a drift, the older rows keep this share of their weight if they still tell something.
+
 STALE_SHARE = 0.7
 
 
@@ -167,7 +168,7 @@ class BoostingCore(TreeCore):
             booster.window.discount_before(tree.window.n_rows, share)
         if tree.order.sees_sorting and not booster.is_sorted:
             booster.erase_means()
-            self.stack = Stack(not self.schema.monotonic, True)  # the first runs have misled it
+            self.stack = Stack(not self.schema.monotonic)  # the first runs have misled it
         booster.is_sorted = tree.order.sees_sorting
         if booster.is_review_due():
             booster.review(tree.window, self.model, self.schema)

@@ -18,7 +18,7 @@ from cython.cimports.river_gkmodl.boosting.structs import INTERCEPT, N_MEMBERS
 
 from river_gkmodl._io.state import LARGEST
 
-RIDGE = cython.declare(cython.double, 5)  # more keeps the first weights for longer
+RIDGE = cython.declare(cython.double, 25)  # more keeps the first weights for longer
 LARGEST_WEIGHT = cython.declare(cython.double, 4)
 
 

@@ -23,7 +23,7 @@ from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, REAL
 
 # The memories of the experts, in rows. The long one is a share of the stream, as the booster gains
 # on the tree with time.
-LONG_SHARE = cython.declare(cython.double, 0.4)
+LONG_SHARE = cython.declare(cython.double, 0.7)
 LONGEST_MEMORY = cython.declare(cython.double, 30_000)
 SHORT_MEMORY = cython.declare(cython.double, 300)
 N_EXPERTS = cython.declare(cython.int, 3)
@@ -32,7 +32,7 @@ SWITCHING_RATE = cython.declare(cython.double, 1e-4)
 RESIDUAL_DECAY = cython.declare(cython.double, 0.5)
 # How far the weights may move after a row, so that a wild one does little harm, and after a file.
 LONGEST_STEP = cython.declare(cython.double, 0.2)
-LONGEST_FILE_STEP = cython.declare(cython.double, 0.8)
+LONGEST_FILE_STEP = cython.declare(cython.double, 0.25)
 LEAD_MEMORY = cython.declare(cython.double, 300)
 
 
@@ -53,10 +53,10 @@ class Stack:
     shares: Any
     leads: Any
 
-    def __init__(self, has_tree: bool, is_sorted: bool = False) -> None:
+    def __init__(self, has_tree: bool) -> None:
         """A tree cannot obey a monotonic constraint, and then has no vote.
 
-        The tree starts ahead, as it learns sooner. Sorted rows teach slowly, so both then count.
+        The tree starts ahead, as it learns sooner.
         """
         self.n_rows = self.round = self.booster_lead = 0.0
         self.is_settled, self.residuals = not has_tree, doubles(0)
@@ -67,7 +67,7 @@ class Stack:
         self.experts += OnlineNewton(start, first, N_MEMBERS), OnlineNewton(start, first, N_MEMBERS)
         self.steady = OnlineNewton([*start[:3], 0, 0], first, OFFSETS)
         self.calibration = OnlineNewton([0, 1, 0, 0, 0], BOOSTER, BOOSTER + 1)
-        shares: Any = [0.1, 0.8, 0.1] if is_sorted else [0.9, 0.09, 0.01]
+        shares: Any = [0.75, 0.2, 0.05]
         self.shares = shares
         self.close_round(0.0)
 
