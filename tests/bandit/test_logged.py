@@ -103,3 +103,40 @@ def test_bad_and_thin_logs_name_their_cause():
             evaluate_logged(Fixed(), [("ab", {}, "a", 1, propensity)])
     with pytest.warns(UserWarning, match="too few"):
         evaluate_logged(Fixed(), skewed_log(0, 50, 0.2))
+
+
+class ByContext:
+    def pull(self, arm_ids, context):
+        return context["choice"]
+
+
+def test_choices_that_the_log_never_shows_widen_the_interval():
+    rng = random.Random(0)
+    contexts = ({"choice": rng.choice("ac")} for _ in range(10_000))
+    log = [("abc", x, rng.choice("ab"), rng.random() < 0.3, 0.5) for x in contexts]
+    with pytest.warns(UserWarning, match="shows only"):
+        found = evaluate_logged(ByContext(), log)
+    assert found.coverage == pytest.approx(0.5, abs=0.05)
+    assert 0.1 < found.low < 0.16 and 0.64 < found.high < 0.7  # arm c pays from 0 to 1
+
+
+def test_contexts_that_tell_narrow_the_interval():
+    rng, log = random.Random(0), []
+    for _ in range(5000):
+        x, arm = {"choice": "a", "loyal": rng.random() < 0.5}, rng.choice("a" + 9 * "b")
+        clicked = rng.random() < (0.97 if x["loyal"] else 0.03)
+        log.append(("ab", x, arm, clicked, 0.1 if arm == "a" else 0.9))
+    found = evaluate_logged(ByContext(), log)
+    plain_width = 2 * 1.96 * math.sqrt(0.25 / 500)
+    assert found.high - found.low < 0.7 * plain_width and abs(found.value - 0.5) < 0.04
+
+
+def test_it_learns_who_likes_what_among_twenty_genres():
+    rng, policy, hits = random.Random(0), AveragedPETPolicy(seed=0), []
+    items = {f"genre {k}": {"genre": f"genre {k}"} for k in range(20)}
+    for _ in range(14_000):
+        context = {"fan of": rng.choice(list(items))}
+        arm = policy.pull(items, context, arm_features=items)
+        hits.append(arm == context["fan of"])
+        policy.update(arm, context, rng.random() < (0.5 if hits[-1] else 0.05), arm_features=items)
+    assert np.mean(hits[-2000:]) > 0.7

@@ -127,3 +127,25 @@ def test_bad_calls_name_their_cause_and_change_nothing():
         with pytest.raises((TypeError, ValueError), match=message):
             call()
     assert policy.__getstate__() == before
+
+
+def test_a_warm_start_from_a_skewed_log_favours_the_better_arm():
+    n_wrong = 0
+    for seed in range(20):
+        rng, policy = random.Random(seed), AveragedPETPolicy(seed=seed)
+        for _ in range(4000):
+            arm, rate = ("old", 0.2) if rng.random() < 0.95 else ("new", 0.1)
+            policy.update(arm, {"hour": rng.randrange(24)}, rng.random() < rate)
+        odds = policy.propensities(["old", "new"], {"hour": 9})
+        n_wrong += odds["new"] > odds["old"]
+    assert n_wrong <= 1
+
+
+def test_ever_new_keys_are_forgotten_within_the_cap():
+    rng, policy = random.Random(0), AveragedPETPolicy(seed=0, max_size=2)
+    for i in range(3000):
+        context = {f"{i}.{k}": 1 for k in range(10)} | {"group": "ab"[i % 2]}
+        arm = policy.pull("abc", context)
+        policy.update(arm, context, rng.random() < 0.1 + 0.5 * (arm == context["group"]))
+    assert policy._raw_memory_usage < 2 * 2**20
+    assert all(policy.propensities("abc", {"group": arm})[arm] > 0.8 for arm in "ab")

@@ -82,7 +82,7 @@ def test_bins_follow_a_feature_that_drifts():
     rng, model = np.random.default_rng(0), GKModlBoostingRegressor(monotonic={"other": 1})
     X = pd.DataFrame({"level": np.arange(12_000) / 1000 + rng.normal(size=12_000), "other": 0.0})
     fit_frame(model, X, np.sin(X.level))  # under a constraint only the boosted trees vote
-    grid = pd.DataFrame({"level": np.linspace(9, 12, 50), "other": 0.0})
+    grid = pd.DataFrame({"level": np.linspace(5, 10, 50), "other": 0.0})  # past the first bins
     assert rmse(model, grid, np.sin(grid.level)) < 0.15
 
 
@@ -165,3 +165,13 @@ def test_members_that_agree_keep_a_small_rate_beside_a_large_one(large_rate):
     predictor = fit_frame(GKModlBoostingRegressor(loss="poisson"), X, counts).freeze()
     assert predictor.predict_one({"item": "niche"}) == pytest.approx(0.1, rel=0.25)
     assert predictor.predict_one({"item": "hit"}) == pytest.approx(large_rate, rel=0.02)
+
+
+def test_last_years_season_comes_back_in_a_predictor():
+    rng = np.random.default_rng(0)
+    days = pd.Series(pd.date_range("2024-01-01", "2025-08-31", periods=24_000))
+    X = pd.DataFrame({"day": days, "aisle": rng.choice(list("abcdefgh"), 24_000)})
+    is_peak = (X.day.dt.month == 8) & (X.aisle == "a")
+    y, is_past = 10 * is_peak + rng.normal(size=24_000), X.day < "2025-06-01"
+    predictor = fit_frame(GKModlBoostingRegressor(), X[is_past], y[is_past]).freeze()
+    assert predictor.predict_many(X[is_peak & ~is_past]).mean() > 5

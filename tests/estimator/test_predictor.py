@@ -1,5 +1,6 @@
 import concurrent.futures
 import datetime
+import json
 import pickle
 import random
 
@@ -116,9 +117,9 @@ def test_a_predictor_is_immutable_and_keeps_no_rows():
             gk.Predictor.__new__(gk.Predictor).__setstate__(predictor.__getstate__() | spoiled)
 
 
-def onnx_answers(predictor, X):
+def onnx_answers(predictor, X, **options):
     onnxruntime = pytest.importorskip("onnxruntime")
-    session = onnxruntime.InferenceSession(export.to_onnx(predictor).SerializeToString())
+    session = onnxruntime.InferenceSession(export.to_onnx(predictor, **options).SerializeToString())
     columns = {}
     for given in session.get_inputs():
         column = X[given.name]
@@ -128,7 +129,7 @@ def onnx_answers(predictor, X):
             columns[given.name] = (column - pd.Timestamp(0)).dt.total_seconds().to_numpy()
         else:
             columns[given.name] = column.to_numpy(float)
-    return session.run(None, columns)[0]
+    return session.run(None, columns)[-1]
 
 
 @every_model
@@ -147,3 +148,19 @@ def test_what_onnx_cannot_reproduce_is_refused_by_name():
         export.to_onnx(model.freeze())
     with pytest.raises(TypeError, match="freeze"):
         export.to_onnx(model)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "regressor" in name])
+def test_onnxruntime_gives_the_same_quantiles(name):
+    predictor, X = fit(MODELS[name](), dated(name, 3000)).freeze(), frame(dated(name, 300, 1))
+    expected = predictor.predict_quantiles_many(X, [0.05, 0.5, 0.95]).to_numpy()
+    made = onnx_answers(predictor, X, quantiles=[0.05, 0.5, 0.95])
+    assert made == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_graph_names_its_classes_and_only_a_regressor_has_quantiles():
+    predictor = fit(gk.GKModlNaiveBayes(), mixed(200)).freeze()
+    metadata = {entry.key: entry.value for entry in export.to_onnx(predictor).metadata_props}
+    assert json.loads(metadata["classes"]) == ["high", "low", "mid"]
+    with pytest.raises((TypeError, ValueError), match="quantiles"):
+        export.to_onnx(predictor, quantiles=[0.5])

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from streams import mixed
@@ -52,3 +53,37 @@ def test_fit_starts_afresh_and_columns_follow_the_sorted_classes():
     first = estimator.fit(X, y).predict_proba(X)
     assert np.array_equal(estimator.fit(X, y).predict_proba(X), first)
     assert not np.array_equal(estimator.partial_fit(X, y).predict_proba(X), first)
+
+
+def test_a_sparse_matrix_scores_as_its_dense_form():
+    X = sparse.random(600, 30, density=0.2, format="csr", random_state=0)
+    y = X[:, 0].toarray().ravel() > 0
+    estimator = compat.to_sklearn(gk.GKModlNaiveBayes()).fit(X, y)
+    assert estimator.score(X, y) > 0.98
+    assert estimator.predict_proba(X.toarray()) == pytest.approx(estimator.predict_proba(X))
+
+
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_columns_go_by_position_and_mixed_rows_keep_their_numbers():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 3)), columns=list("cba"))
+    y, estimator = X.c > 0, compat.to_sklearn(gk.GKModlNaiveBayes())
+    assert estimator.fit(X.to_numpy(), y, sample_weight=2.0).score(X, y) > 0.95
+    rows = [[value, "x"] for value in X.c]
+    assert estimator.fit(rows[:700], y[:700]).score(rows[700:], y[700:]) > 0.95
+
+
+def test_the_discretizer_keeps_the_order_of_its_columns():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 3)), columns=list("cba"))
+    bins = compat.to_sklearn(gk.GKModlDiscretizer(output="log_odds"))
+    assert list(bins.fit(X, X.c > 0).get_feature_names_out()) == list("cba")
+    assert np.asarray(bins.transform(X)).std(axis=0).argmax() == 0
+    assert list(bins.fit(X.to_numpy(), X.c > 0).get_feature_names_out(list("xyz"))) == list("xyz")
+
+
+def test_a_failed_refit_leaves_the_estimator_as_it_was():
+    X, y = table(300)
+    estimator = compat.to_sklearn(gk.GKModlNaiveBayes()).fit(X, y)
+    before = estimator.predict_proba(X)
+    with pytest.raises(TypeError, match="other"):
+        estimator.fit(pd.DataFrame({"other": [1.0, "n/a"]}), ["a", "b"])
+    assert np.array_equal(estimator.predict_proba(X), before)
