@@ -11,6 +11,7 @@ from river_gkmodl._data.row import Kind
 from river_gkmodl._data.schema import Schema
 from river_gkmodl._model.additive.model import Model
 from river_gkmodl.boosting.columns import N_CODES, Column, Encoding, Sample
+from river_gkmodl.tree.timelines import rises_with_time
 
 LOWEST_CODE = (256 - N_CODES) // 2
 # A category's code is a multiple of 4, so that it has one of a fork's 64 bins to itself.
@@ -56,7 +57,7 @@ def review(
         is_nominal = schema.kind_of(feature) == Kind.CATEGORY
         found = (_recode if is_nominal else _recut)(feature, old, sample, where)
         if schema.kind_of(feature) == Kind.DATETIME and (found or old):
-            (found[0] if found else old).is_timeline = _rises_with_time(sample.values(where))
+            (found[0] if found else old).is_timeline = rises_with_time(sample.values(where))
         if found is not None and (old or free_places):
             changes.append(Change(places[old] if old else free_places.pop(0), *found))
         if is_nominal and len(np.unique(sample.values(where)[:256])) >= FEWEST_FOR_MEANS:
@@ -76,12 +77,6 @@ def _ranked(sample: Sample, root: Model, held: dict[int, Any]) -> list[int]:
         return own * (2 if feature in held else 1)
 
     return sorted(sorted({*sizes, *held}), key=merit, reverse=True)
-
-
-def _rises_with_time(values: Any) -> bool:
-    """Whether the later half of the rows lies nearly all above the earlier half's median."""
-    half = len(values) // 2
-    return half > 0 and np.mean(values[half:] > np.median(values[:half])) > 0.95
 
 
 def _labels_to_add(own: list[Column], root: Model) -> list[int]:

@@ -5,18 +5,23 @@ from __future__ import annotations
 import time
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import fabs, log
+from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME
 from cython.cimports.river_gkmodl._model.additive.optimiser import annealing_at
 from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
 from cython.cimports.river_gkmodl.tree.node import Node
 from cython.cimports.river_gkmodl.tree.tree import Tree
 
+from river_gkmodl._data.derived import source_of
 from river_gkmodl.tree.node import walk
+from river_gkmodl.tree.timelines import is_timeline, latest_level_lasts
 
 N_PASSES = 2  # over the window. More overfits, as the cuts have seen those rows
 ROWS_PER_TURN = cython.declare(cython.int, 2048)
 MOST_STEPS = 100_000
+BACKTESTED_ROWS, BACKTESTED_VALUES = 32_768, 600_000
 PACE = 0.3  # of an additive model's
 
 
@@ -28,8 +33,46 @@ def fit_weights(tree: Tree) -> None:
         tree.replay(tree.root, 0.0)
         if step % ROWS_PER_TURN == 0:
             time.sleep(0)  # so that a thread that is learning gets its turns
+    if not tree.order.stationary:
+        leave_out(tree, passing_timelines(tree))
     if tree.loss.holds_sums:
         match_total(tree)
+
+
+def passing_timelines(tree: Tree) -> list[int]:
+    """The dates and counters whose latest effect is no guide to later rows."""
+    window, schema, found = tree.window, tree.schema, []
+    rows = window.sample(min(BACKTESTED_ROWS, window.rows_within(BACKTESTED_VALUES)), window.n_rows)
+    block = window.columns(rows, schema.spare_row)
+    for c in range(block.n_columns):
+        feature = block.features.data[c]
+        state = tree.root.model.features.state(feature)
+        if state is None or state.gain == 0 or state.kind == CATEGORY:
+            continue
+        values, targets = block.series(c)
+        source = schema.find(source_of(schema.names[feature]))
+        if is_timeline(values, source >= 0 and schema.kinds.data[source] == DATETIME):
+            if not tree.loss.holds_sums:
+                targets = targets[:, None] == np.argsort(-np.bincount(targets.astype(int)))[:16]
+            found += [] if latest_level_lasts(values, targets) else [feature]
+    return found
+
+
+def leave_out(tree: Tree, features: list[int]) -> None:
+    """Their intervals lose their votes, and a split keeps its longest period. A slope stays."""
+    tree.path.release()
+    node: Node
+    for node in walk(tree.root):
+        if node.model is not None:
+            node.model.terms.mute(features)
+        if node.feature in features:
+            node.keep_only(max(node.children, key=weight_below))
+
+
+def weight_below(node: Node) -> float:
+    if node.model is None:
+        return sum(map(weight_below, node.children))
+    return node.model.statistics.total()
 
 
 def match_total(tree: Tree) -> cython.int:

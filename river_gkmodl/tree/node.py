@@ -89,6 +89,9 @@ class Node:
         children[children.index(old)] = new
         return self.divide(self.feature, self.split, children)
 
+    def keep_only(self, child: Node) -> None:
+        self.divide(self.feature, self.split.joined([0] * self.split.n_parts), [child])
+
     def retire(self) -> None:
         self.model = self.rows = None
 

@@ -85,3 +85,15 @@ def test_a_predictor_ends_a_pipeline_and_suits_rivers_metrics():
     assert pipeline.predict_proba_one(x) == predictor.predict_proba_one(x)
     for model in (predictor, pipeline):
         assert metrics.LogLoss().works_with(model) and not metrics.MAE().works_with(model)
+
+
+@pytest.mark.parametrize("lasts", [False, True])
+def test_a_last_storm_is_not_served_for_ever_but_a_trend_is(lasts):
+    rng, days = np.random.default_rng(0), np.arange(12_000) // 100
+    X = pd.DataFrame({"day": pd.Timestamp("2025-01-01") + pd.to_timedelta(days, "D")})
+    storms = np.isin(days // 4, [2, 8, 14, 19, 25, 29])
+    level = days / 20 if lasts else 6.0 * storms
+    predictor = fit_frame(gk.GKModlTreeRegressor(), X, level + rng.normal(size=12_000)).freeze()
+    later = pd.DataFrame({"day": pd.date_range("2025-05-01", periods=28)})
+    made = predictor.predict_many(later).mean()
+    assert made > 5 if lasts else made < 3.5

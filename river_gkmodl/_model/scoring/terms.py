@@ -214,6 +214,12 @@ class Terms:
             settle_weight(cython.address(self.items[i].voter.weight), keeps_offsets)
         self.sum_absences()
 
+    def mute(self, features: list[int]) -> None:
+        for i in range(self.size):
+            if self.items[i].voter.feature in features:
+                start_weight(cython.address(self.items[i].voter.weight), 0.0)
+        self.sum_absences()
+
     def credit_absences(self, row: Row, share: float, credits: Contributions) -> None:
         for i in range(self.size):
             voter = cython.address(self.items[i].voter)

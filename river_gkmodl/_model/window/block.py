@@ -106,6 +106,14 @@ class Block:
                 columns.append(np.array(listed(self.values_of(c), self.n_rows)))
         return targets.to_array(self.n_rows), columns
 
+    def series(self, c: cython.int) -> tuple[Any, Any]:
+        """A column's values, and the target or the class of each."""
+        size, outcomes = self.size_of(c), self.outcomes_of(c)
+        targets = doubles(size)
+        for k in range(size):
+            targets.data[k] = outcomes[k].value + outcomes[k].label
+        return np.array(listed(self.values_of(c), size)), targets.to_array(size)
+
     def outcomes_of(self, c: cython.int) -> p_outcome:
         """One for each value of a column, until the next call."""
         if self.size_of(c) == self.n_rows:
