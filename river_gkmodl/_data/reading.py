@@ -91,7 +91,12 @@ def stage_row(
                 newcomers = newcomers or []
                 newcomers.append((name, schema.infer_kind(name, value), value))
         elif type(value) is float and schema.kinds.data[feature] == NUMBER:
-            stage_number(schema, feature, value, value, learning)
+            number: cython.double = value
+            if number == 0 and schema.zeros.records[feature].meaning != VALUE:
+                stage_number(schema, feature, number, value, learning)
+            else:  # the commonest case saves a call
+                row.stage(feature, number)
+                row.originals[feature] = value
         elif schema.kinds.data[feature] == NUMBER:
             stage_number(schema, feature, schema.convert(name, NUMBER, value), value, learning)
         elif len(schema.declared) and name in schema.declared:

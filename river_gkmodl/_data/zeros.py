@@ -35,13 +35,14 @@ class Zeros:
     def note(self, row: Row) -> None:
         """Take in a learned row."""
         self.n_rows += 1
+        records, features, values = self.records, row.features.data, row.values.data
         for k in range(row.size):
-            record, value = self.records + row.features.data[k], row.values.data[k]
-            record.n_rows += 1
+            record = records + features[k]
             if record.meaning < VALUE:
-                if value <= 0 or row.kinds.data[row.features.data[k]] != NUMBER:
+                record.n_rows += 1
+                if values[k] <= 0 or (record.n_rows == 1 and row.kinds.data[features[k]] != NUMBER):
                     record.meaning = VALUE
-                elif value == 1 and record.meaning == POSITIVE:
+                elif values[k] == 1 and record.meaning == POSITIVE:
                     record.meaning = COUNTS
 
     def are_absent(self, feature: cython.int, learning: cython.bint) -> cython.bint:

@@ -299,19 +299,9 @@ class Features:
             feature = features[k]
             if feature >= len(self.states) or self.states[feature] is None:
                 self.add_state(feature, row.kinds.data[feature])
-            state = cython.cast(FeatureState, self.states[feature])
-            if state.kind != CATEGORY:
-                points = cython.cast(Quantiles, state.summary).points
-                state.place = count_below(points, state.summary.size, values[k])
-                entry = state.summary.cells + state.place * state.summary.stride
-                prefetch(entry)
-                prefetch(entry + state.summary.stride - 1)
-            elif state.summary.size <= MOST_CACHED:
-                prefetch(state.summary.cells)
-                prefetch(state.summary.cells + state.summary.stride)
-            else:
-                cython.cast(Categories, state.summary).fetch_slot(values[k])
-                has_large = True
+            has_large |= find_place(
+                cython.cast(FeatureState, item_of(self.states, feature)), values[k]
+            )
         for k in range(row.size if has_large else 0):
             feature = row.features.data[k]
             if row.kinds.data[feature] == CATEGORY:
@@ -604,3 +594,23 @@ def fit_term(
         weight = settings.first_weight if theirs == cython.NULL else theirs.voter.weight.steady
         term = terms.add(feature, weight, feature in settings.monotonic)
     return 0 if term == cython.NULL else terms.fill(term, partition, now, gain)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def find_place(state: FeatureState, value: float) -> cython.bint:
+    """Start to fetch a value's entry. True if its table is so large that it takes a second step."""
+    cells, stride = state.summary.cells, state.summary.stride
+    if state.kind != CATEGORY:
+        points = cython.cast(Quantiles, state.summary).points
+        state.place = count_below(points, state.summary.size, value)
+        prefetch(cells + state.place * stride)
+        prefetch(cells + (state.place + 1) * stride - 1)
+    elif state.summary.size <= MOST_CACHED:
+        prefetch(cells)
+        prefetch(cells + stride)
+    else:
+        cython.cast(Categories, state.summary).fetch_slot(value)
+        return True
+    return False

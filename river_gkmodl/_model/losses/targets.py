@@ -83,8 +83,9 @@ class Labels:
     def to_dict(self, values: cython.p_const_double) -> dict[Any, float]:
         """Probabilities by label. A blend of them can round to above 1."""
         result, order = {}, self.in_order()
+        j: cython.Py_ssize_t
         for j in order:
-            result[self.labels[j]] = min(values[cython.cast(cython.int, j)], 1.0)
+            result[self.labels[j]] = min(values[j], 1.0)
         return result
 
     def nbytes(self) -> cython.Py_ssize_t:

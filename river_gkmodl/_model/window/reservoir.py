@@ -14,7 +14,7 @@ from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._model.scoring.votes import p_draw
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, Ints, doubles, ints_from, list_bytes
-from cython.cimports.river_gkmodl._util.loops import block_bytes, scramble
+from cython.cimports.river_gkmodl._util.loops import block_bytes, item_of, scramble
 
 from river_gkmodl._io.state import AMOUNT, LARGEST
 from river_gkmodl._util.arguments import MAX_WEIGHT
@@ -113,14 +113,19 @@ class Reservoir(Sampler):
         self, row: Row, outcome: p_outcome, share: float, interest: float, time: float
     ) -> cython.int:
         """Perhaps keep a row, whose class has this share of the stream."""
-        stratum = self.stratum(outcome.label)
+        if outcome.label >= len(self.strata):
+            self.stratum(outcome.label)
+        stratum = cython.cast(Stratum, item_of(self.strata, outcome.label))
         stratum.n_seen += 1
         rows, size = stratum.rows, stratum.rows.size()
         span = min(stratum.n_seen, max(share * self.horizon, FEWEST_SPANNED))
-        stratum.mean_weight += (outcome.w - stratum.mean_weight) / span
-        interest = max(min(interest, span / (size + 1)), 1.0)  # or else it is kept for certain
-        stratum.mean_interest += (interest - stratum.mean_interest) / span
-        chance = self.uniform() * span / interest
+        chance = self.uniform() * span
+        if outcome.w != stratum.mean_weight:
+            stratum.mean_weight += (outcome.w - stratum.mean_weight) / span
+        if interest != 1 or stratum.mean_interest != 1:
+            interest = max(min(interest, span / (size + 1)), 1.0)  # or else it is kept for certain
+            stratum.mean_interest += (interest - stratum.mean_interest) / span
+            chance /= interest
         if chance >= size + 1:
             return 0
         if size + 1 <= span and self.make_room(rows, bytes_to_store(row)):
