@@ -19,12 +19,11 @@ cdef class ArmsCore(Core):
     cdef Arm blank
     cdef Pending pending
     cdef Scores scored
-    cdef public double jitter_errors
     cdef public double young_rows
     cdef int update(self, Arm arm, Row row, int label, double w) except -1
     cdef Py_ssize_t nbytes(self) except -1
-    cdef double upper_bound(self, Arm arm, Row row, double n_pending) except -1
-    cdef list explore(self, Doubles bounds)
+    cdef (double, double) estimate(self, Arm arm, Row row, double n_pending) except *
+    cdef list explore(self, Doubles means, Doubles bounds)
 
 @cython.final
 cdef class Pending:

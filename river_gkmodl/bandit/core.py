@@ -19,7 +19,12 @@ from cython.cimports.river_gkmodl._model.losses.targets import Classes, Target
 from cython.cimports.river_gkmodl._model.memory.cap import nears_feature_limit
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._modl.summaries.categories import Categories
-from cython.cimports.river_gkmodl._modl.summaries.cells import WEIGHT, Outcome, class_outcome
+from cython.cimports.river_gkmodl._modl.summaries.cells import (
+    ENTRY_HEAD,
+    WEIGHT,
+    Outcome,
+    class_outcome,
+)
 from cython.cimports.river_gkmodl._util.buffers import Doubles, doubles, index_bytes
 from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.naive_bayes.drift import DriftWatch
@@ -34,16 +39,18 @@ GREED = cython.declare(cython.double, 100)
 # An arm whose rewards are still due is given this many clicks as a prior. More tries a new arm
 # harder before any is in, and wastes more on a bad one.
 ADVANCE_CLICKS = cython.declare(cython.double, 8)
+LEADER_ODDS = cython.declare(cython.double, 1.2)  # beside 1 for the highest bound
+PRIOR_CLICKS = cython.declare(cython.double, 1)  # more is slower to follow up a lucky value
+RARE_ROWS = cython.declare(cython.double, 100)
 LEAST_SAY = cython.declare(cython.double, 0.25)  # of a feature's weight in a plain average
 COMMON_SHARE = 0.25  # of an arm's rows. A feature in so many is never forgotten
 FEWEST_TO_FORGET = 48  # features
 # The octiles of the crosses are checked this often, on so many of the latest kept rows.
 OCTILE_GAP, OCTILE_ROWS = 256, 32
 
-# The fast offsets jitter, so they count only beyond so many standard errors of so many rows.
-JITTER_ERRORS = cython.declare(cython.double, 2)
+# The fast offsets follow about so many rows.
 OFFSET_ROWS = cython.declare(cython.double, 300)
-# Past so many rows, a model explores the values of the features that tell, and no others.
+# Past so many rows, the leading arm is favoured, and the shared model explores single values.
 YOUNG_ROWS = cython.declare(cython.double, 100)
 RESERVOIR_SIZE = 0.25  # of a classifier's, as there may be a thousand arms
 
@@ -86,8 +93,8 @@ class Arm:
 class ArmsCore(Core):
     """Class 1 is a reward. `arms` are by name; `shared` serves those that come with features.
 
-    The constants of the bound are saved, and renewed at an update, as propensities get logged and
-    must not change in between.
+    `young_rows` is saved, and renewed at an update, as propensities get logged and must not change
+    in between.
     """
 
     def __init__(self, schema: Schema, settings: Settings, max_bytes: float) -> None:
@@ -96,7 +103,7 @@ class ArmsCore(Core):
         self.settings, self.scored, self.pending = settings, Scores(), Pending()
         self.arms: dict[Any, Any] = {}
         self.shared, self.blank = Arm(settings, 0.0), Arm(settings, 0.0)
-        self.jitter_errors, self.young_rows = JITTER_ERRORS, YOUNG_ROWS
+        self.young_rows = YOUNG_ROWS
 
     def reward(self, name: Any, x: Any, reward: float, arm_features: Any) -> None:
         """Learn a reward, as that share of a success and the rest of a failure.
@@ -109,7 +116,7 @@ class ArmsCore(Core):
             context = row.fingerprint()  # of the features that were known at the pull
             row = read_row(self.schema, x, True)
             self.rows_seen += 1
-            self.jitter_errors, self.young_rows = JITTER_ERRORS, YOUNG_ROWS
+            self.young_rows = YOUNG_ROWS
             self.schema.zeros.note(row)
             if arm is None:
                 arm = self.arms[name] = Arm(self.settings, self.rows_seen)
@@ -195,57 +202,67 @@ class ArmsCore(Core):
     def odds_by_arm(self, names: list[Any], x: Any) -> list[float]:
         with self.lock:
             row, bounds = read_row(self.schema, x, False), doubles(len(names))
+            means = doubles(len(names))
             for a in range(bounds.size):
                 arm = self.arms.get(names[a], self.blank)
-                bounds.data[a] = self.upper_bound(arm, row, self.pending.count(names[a]))
-            return self.explore(bounds)
+                means.data[a], bounds.data[a] = self.estimate(
+                    arm, row, self.pending.count(names[a])
+                )
+            return self.explore(means, bounds)
 
     def odds_by_row(self, names: list[Any], rows: list[Any]) -> list[float]:
         with self.lock:
-            bounds = doubles(len(rows))
+            means, bounds = doubles(len(rows)), doubles(len(rows))
             for a in range(bounds.size):
                 row = read_row(self.schema, rows[a], False)
-                bounds.data[a] = self.upper_bound(self.shared, row, self.pending.count(names[a]))
-            return self.explore(bounds)
+                n_pending = self.pending.count(names[a])
+                means.data[a], bounds.data[a] = self.estimate(self.shared, row, n_pending)
+            return self.explore(means, bounds)
 
-    def upper_bound(self, arm: Arm, row: Row, n_pending: float) -> float:
-        """An upper bound on the reward. Its variance is 1 over the rows in the row's parts."""
+    def estimate(self, arm: Arm, row: Row, n_pending: float) -> tuple[cython.double, cython.double]:
+        """The expected reward, and an upper bound that narrows with the rows in the row's parts."""
         model = arm.model
         model.score(row, 2, self.scored)
         p, n_rows = self.scored.prediction[1], model.statistics.total()
-        if self.settings.learns_weights:
-            steady = model.steadily(self.scored)[1]
-            jitter = self.jitter_errors * sqrt(steady * (1 - steady) / min(n_rows + 1, OFFSET_ROWS))
-            p += min(max(steady - p, -jitter), jitter)
         doubt, n_trees = 1 / (n_rows + 1), 1
+        promise = gains = gained_doubt = 0.0
         for k in range(row.size):
             state: FeatureState = model.features.state(row.features.data[k])
             if state is not None and state.partition is not None:
-                partition = state.partition
-                part = partition.part_of(row.values.data[k])
+                partition, value = state.partition, row.values.data[k]
+                part = partition.part_of(value)
                 backing = total_of(partition.row(part), partition.n_counts) if part >= 0 else 0.0
-                if n_rows > self.young_rows and state.gain == 0:
-                    backing = n_rows
-                elif n_rows > self.young_rows and state.kind == CATEGORY:
-                    backing = min(backing, rows_of_value(state.summary, row.values.data[k]))
+                # A cross shows no gain until enough of its pairs have been tried.
+                if arm is self.shared and state.kind == CATEGORY and n_rows > self.young_rows:
+                    backing = min(backing, rows_of_value(state.summary, value))
+                    promise = max(promise, promise_of(state.summary, value, p))
+                    gains += state.gain
+                    gained_doubt += state.gain / (backing + 1)
                 doubt += 1 / (backing + 1)
                 n_trees += 1
-        doubt /= n_trees
+        doubt = max(doubt / n_trees, gained_doubt / (gains + 1))  # one cross may tell nearly all
         if n_pending > 0:
             # Clicks are often reported first, so a pull that is due counts as a failure so far.
             n_rows = 1 / doubt - 1 if arm is self.shared else n_rows
             doubt *= (n_rows + 1) / (n_rows + 1 + n_pending)
             p *= (p * n_rows + ADVANCE_CLICKS) / (p * (n_rows + n_pending) + ADVANCE_CLICKS)
-        return p + sqrt(doubt * p * (1 - p)) + doubt
+        return without_jitter(model, p), p + promise + sqrt(doubt * p * (1 - p)) + doubt
 
-    def explore(self, bounds: Doubles) -> list[float]:
-        """Odds that fall with an arm's relative gap to the highest upper bound."""
-        best = 0.0
+    def explore(self, means: Doubles, bounds: Doubles) -> list[float]:
+        """Odds that fall with an arm's relative gap to the highest upper bound.
+
+        As in top-two sampling, the arm that is expected to pay most always has the best odds.
+        """
+        best, leader = 0.0, 0
         for a in range(bounds.size):
             best = max(best, bounds.data[a])
-        gamma = GREED * sqrt(self.rows_seen + 1)
+            leader = a if means.data[a] > means.data[leader] else leader
+        gamma, n_leaders = GREED * sqrt(self.rows_seen + 1), 0
         for a in range(bounds.size):
             bounds.data[a] = 1 / (1 + gamma * (best - bounds.data[a]) / best)
+            n_leaders += means.data[a] == means.data[leader]
+        if n_leaders == 1 and self.rows_seen > self.young_rows:
+            bounds.data[leader] = LEADER_ODDS
         total = total_of(bounds.data, bounds.size)
         for a in range(bounds.size):
             bounds.data[a] /= total
@@ -259,7 +276,7 @@ class ArmsCore(Core):
     def transfer(self, archive: Archive) -> None:
         self.transfer_as_classifier(archive, self.shared)
         self.pending.transfer(archive)
-        archive.attributes(self, "bound", jitter_errors=AMOUNT, young_rows=AMOUNT)
+        archive.attributes(self, "bound", young_rows=AMOUNT)
         for name in archive.items("arms.names", self.arms):
             if archive.is_reading:
                 self.arms[name] = Arm(self.settings, 0.0)
@@ -282,6 +299,30 @@ def rows_of_value(summary: Categories, key: float) -> float:
     if entry >= 0:
         return summary.entry(entry)[WEIGHT]
     return 0.0 if summary.sketch is None else INFINITY
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def without_jitter(model: Model, p: float) -> float:
+    """The biases' fast offsets count only beyond two standard errors of the latest rows' rate."""
+    if model.optimiser.n_scores < 2:
+        return p
+    failure, success = model.optimiser.biases[0], model.optimiser.biases[1]
+    offset = success.value - success.steady - (failure.value - failure.steady)
+    jitter = 2 / sqrt(OFFSET_ROWS * p * (1 - p) + 1e-9)
+    return p / (p + (1 - p) * exp(min(max(offset, -jitter), jitter)))
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def promise_of(summary: Categories, key: float, p: float) -> float:
+    """A rare value's shrunk lead over p, less one standard error. It has no group of its own yet."""
+    entry = summary.find(key)
+    if entry < 0 or summary.n_counts < 2:
+        return 0.0
+    n_rows, n_clicks = summary.entry(entry)[WEIGHT], summary.entry(entry)[ENTRY_HEAD + 1]
+    excess = n_clicks - n_rows * p - sqrt(n_rows * p * (1 - p))
+    return max(excess, 0.0) * p / (n_rows * p + PRIOR_CLICKS) if n_rows < RARE_ROWS else 0.0
 
 
 # A pull is given up on over about this many more. More bears longer delays, and holds a lost

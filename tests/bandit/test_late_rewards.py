@@ -27,8 +27,8 @@ def share_of_right_pulls(seed):
     return np.mean(right[-4000:])
 
 
-def right_pulls_among_noise(seed, click_rates, n_features):
-    """Rewards are 1,000 rounds late, and the wrong arm gets a fifth of the clicks."""
+def right_pulls_among_noise(seed, click_rates, n_features, delay=1000):
+    """The wrong arm gets a fifth of the clicks."""
     rng, policy = np.random.default_rng(seed), gk.AveragedPETPolicy(seed=seed)
     waiting, right = collections.deque(), []
     for rate in click_rates:
@@ -36,7 +36,7 @@ def right_pulls_among_noise(seed, click_rates, n_features):
         arm = policy.pull("ab", context)
         right.append((arm == "a") == (context[0] > 0))
         waiting.append((arm, context, rng.random() < (rate if right[-1] else rate / 5)))
-        if len(waiting) > 1000:
+        if len(waiting) > delay:
             policy.update(*waiting.popleft())
     return right
 
@@ -48,6 +48,11 @@ def test_the_bandit_learns_when_clicks_come_long_before_the_failures():
 def test_the_bandit_does_not_fit_noise_to_a_few_clicks():
     runs = [right_pulls_among_noise(seed, [0.02] * 20_000, 60) for seed in range(8)]
     assert np.mean([right[10_000:] for right in runs]) > 0.84
+
+
+def test_prompt_rare_clicks_are_followed_by_the_fast_weights():
+    runs = [right_pulls_among_noise(seed, [0.02] * 20_000, 30, 0) for seed in range(6)]
+    assert np.mean([right[10_000:] for right in runs]) > 0.83
 
 
 def test_the_bandit_goes_on_learning_when_rare_clicks_become_common():

@@ -132,11 +132,11 @@ def test_contexts_that_tell_narrow_the_interval():
 
 
 def test_it_learns_who_likes_what_among_twenty_genres():
-    rng, policy, hits = random.Random(0), AveragedPETPolicy(seed=0), []
+    rng, policy, hits = random.Random(0), AveragedPETPolicy(seed=1), []
     items = {f"genre {k}": {"genre": f"genre {k}"} for k in range(20)}
-    for _ in range(14_000):
+    for _ in range(20_000):
         context = {"fan of": rng.choice(list(items))}
         arm = policy.pull(items, context, arm_features=items)
         hits.append(arm == context["fan of"])
         policy.update(arm, context, rng.random() < (0.5 if hits[-1] else 0.05), arm_features=items)
-    assert np.mean(hits[-2000:]) > 0.7
+    assert np.mean(hits[-3000:]) > 0.8

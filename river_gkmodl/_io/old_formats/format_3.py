@@ -61,7 +61,7 @@ def to_format_4(class_name: str, parameters: State, old: State) -> State:
         for name in ("judge.past", "judge.drifted", "judge.records", "periods.courses"):
             state[name] = [[]]
     if "arms.names" in state:
-        state.put("bound", jitter_errors=0, young_rows=1e300)
+        state.put("bound", young_rows=1e300)
     _rekey_categories(state)
     return dict(state)
 
