@@ -72,6 +72,44 @@ SWITCHED_OFF: dict[str, dict[tuple[str, str], list[Edit]]] = {
             constant("_model/losses/loss.py", "CLIPPED_DEVIATIONS", "1e9")
         ],
     },
+    "GKModlBoosting": {
+        ("the MODL tree's vote", "The first rows, drift, smooth effects"): [
+            (
+                "boosting/stack.py",
+                r"        self.n_rows = self.round = ",
+                r"        has_tree = False\n\g<0>",
+            )
+        ],
+        ("learned stack weights", "Which member to trust"): [
+            returns("boosting/newton.py", "move", "")
+        ],
+        ("the tree alone as an expert", "Never falling behind the tree"): [
+            (
+                "boosting/stack.py",
+                r"OnlineNewton\(\[1, 0, 0, 1, 0\], 0, 0\)",
+                "OnlineNewton(start, first, N_MEMBERS)",
+            )
+        ],
+        ("the test of continuity", "Late labels"): [
+            returns("boosting/continuity.py", "odds_of", "1.0")
+        ],
+        ("fading", "Overfitting and drift"): [constant("boosting/booster.py", "FADING", "1.0")],
+        ("the price of a split", "Noisy tables"): [
+            constant("boosting/booster.py", "HIGHEST_PRICE", "0")
+        ],
+        ("a price that adapts", "Noisy and clean tables alike"): [
+            constant("boosting/booster.py", "PRICE_RATE", "0")
+        ],
+        ("splits on two columns", "Oblique boundaries"): [
+            constant("boosting/candidates.py", "MOST_PAIRS", "0")
+        ],
+        ("categories' means", "Many categories"): [
+            constant("boosting/binning.py", "FEWEST_FOR_MEANS", "1000")
+        ],
+        ("dropping stale rows", "Abrupt change"): [
+            returns("boosting/window.py", "discount_before", "")
+        ],
+    },
 }
 
 

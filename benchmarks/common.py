@@ -39,7 +39,10 @@ def read_table(path: pathlib.Path, limit: int | None = None) -> tuple[pd.DataFra
 
 
 def read_rows(path: pathlib.Path, limit: int | None = None) -> Rows:
-    X, y = read_table(path, limit)
+    return as_rows(*read_table(path, limit))
+
+
+def as_rows(X: pd.DataFrame, y: Any) -> Rows:
     X = X.astype(dict.fromkeys(X.select_dtypes("number"), float))
     rows = (
         {name: value for name, value in x.items() if value == value} for x in X.to_dict("records")
@@ -87,7 +90,11 @@ def progress(steps: Iterable[Any], name: str, total: int | None = None) -> Itera
 
 
 def show(title: str, rows: Iterable[dict[str, Any]], digits: int = 3) -> None:
-    """Print a Markdown table that is also aligned for a terminal."""
+    print(f"\n{title}:\n\n{markdown(rows, digits)}", flush=True)
+
+
+def markdown(rows: Iterable[dict[str, Any]], digits: int = 3) -> str:
+    """A table that is also aligned for a terminal."""
 
     def cell(value: Any) -> str:
         if isinstance(value, str):
@@ -100,5 +107,4 @@ def show(title: str, rows: Iterable[dict[str, Any]], digits: int = 3) -> None:
     rows = list(rows)
     columns = [[name, "---", *(cell(row.get(name, "")) for row in rows)] for name in rows[0]]
     padded = [[text.ljust(max(map(len, column))) for text in column] for column in columns]
-    lines = [f"| {' | '.join(line)} |" for line in zip(*padded, strict=True)]
-    print(f"\n{title}:\n", *lines, sep="\n", flush=True)
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*padded, strict=True))

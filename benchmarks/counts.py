@@ -8,7 +8,7 @@ import pandas as pd
 from common import progress, show
 from sklearn.metrics import mean_poisson_deviance
 
-from river_gkmodl import GKModlTreeRegressor
+from river_gkmodl import GKModlBoostingRegressor, GKModlTreeRegressor
 
 N_LEARNED, N_HELD_OUT = 50_000, 20_000
 
@@ -29,10 +29,14 @@ def main() -> None:
             callbacks=[lightgbm.early_stopping(20, verbose=False)],
         )
         made = {"LightGBM": booster.predict(X[N_LEARNED:])}
-        for loss in ("poisson", "squared_error"):
-            model = GKModlTreeRegressor(loss=loss)
+        models = {
+            "boosting, Poisson": GKModlBoostingRegressor(loss="poisson"),
+            "tree, Poisson": GKModlTreeRegressor(loss="poisson"),
+            "tree, squared error": GKModlTreeRegressor(),
+        }
+        for name, model in models.items():
             model.learn_many(X[:N_LEARNED], y[:N_LEARNED])
-            made[loss] = model.freeze().predict_many(X[N_LEARNED:]).clip(lower=1e-6)
+            made[name] = model.freeze().predict_many(X[N_LEARNED:]).clip(lower=1e-6)
         cells = {
             name: f"{mean_poisson_deviance(truth, p):.3f} / {p.sum() / truth.sum():.3f}"
             for name, p in made.items()

@@ -8,11 +8,11 @@ from typing import Any
 from common import arguments, progress, show
 from river import forest, tree
 
-from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
+from river_gkmodl import GKModlBoostingClassifier, GKModlNaiveBayes, GKModlTreeClassifier
 
 MODELS = {
+    "GKModlBoosting": GKModlBoostingClassifier,
     "GKModlTree": GKModlTreeClassifier,
-    "GKModlNB(half_life=200)": lambda: GKModlNaiveBayes(half_life=200),
     "GKModlNB": GKModlNaiveBayes,
     "HAT": lambda: tree.HoeffdingAdaptiveTreeClassifier(seed=1),
     "ARF": lambda: forest.ARFClassifier(seed=1),

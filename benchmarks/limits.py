@@ -24,6 +24,7 @@ import river_gkmodl as gk
 Stream = Iterator[tuple[dict[Any, Any], int]]
 
 LEARNERS = {
+    "GKModlBoosting": gk.GKModlBoostingClassifier,
     "GKModlTree": gk.GKModlTreeClassifier,
     "regressor": gk.GKModlTreeRegressor,
     "GKModlNB": gk.GKModlNaiveBayes,

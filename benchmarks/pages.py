@@ -25,7 +25,10 @@ def regenerate(page: pathlib.Path, data: pathlib.Path | None) -> None:
         output = subprocess.check_output([sys.executable, *words], cwd=HERE, text=True)
         return f"{block[1]}{output}\n{block[3]}"
 
-    page.write_text(BLOCK.sub(run, page.read_text(encoding="utf-8")), encoding="utf-8")
+    # Each table is written at once, so that a failure loses only its own.
+    for block in BLOCK.finditer(page.read_text(encoding="utf-8")):
+        fresh = run(block)
+        page.write_text(page.read_text(encoding="utf-8").replace(block[0], fresh), encoding="utf-8")
 
 
 def main() -> None:

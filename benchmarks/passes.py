@@ -10,9 +10,13 @@ from typing import Any
 
 from common import Rows, arguments, csv_files, progress, read_rows, show
 
-from river_gkmodl import GKModlNaiveBayes, GKModlTreeClassifier
+from river_gkmodl import GKModlBoostingClassifier, GKModlNaiveBayes, GKModlTreeClassifier
 
-MODELS = {"GKModlTree": GKModlTreeClassifier, "GKModlNB": GKModlNaiveBayes}
+MODELS = {
+    "GKModlBoosting": GKModlBoostingClassifier,
+    "GKModlTree": GKModlTreeClassifier,
+    "GKModlNB": GKModlNaiveBayes,
+}
 FEW_ROWS = 500
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
 from typing import Any
@@ -11,8 +12,6 @@ import vowpalwabbit
 from common import arguments, progress, show
 
 from river_gkmodl import AveragedPETPolicy
-
-GENRES = ["jazz", "rock", "folk", "soul"]
 
 
 class Wabbit:
@@ -43,12 +42,13 @@ def click_rate(visitor: dict[str, Any], item: dict[str, Any]) -> float:
     return 1 / (1 + math.exp(-score))
 
 
-def play(policy: Any, seed: int, n_rounds: int) -> list[float]:
+def play(policy: Any, seed: int, n_rounds: int, n_genres: int) -> list[float]:
     """The mean click rates of its choices, of the best and of random ones."""
-    rng, rates = random.Random(seed), []
+    rng, rates = random.Random(seed + 100), []
+    genres = [f"genre{k}" for k in range(n_genres)]
     for i in range(n_rounds):
-        visitor = {"likes": rng.choice(GENRES), "income": rng.gauss(0, 1), "age": rng.gauss(0, 1)}
-        items = {(i, k): {"genre": rng.choice(GENRES), "price": rng.gauss(0, 1)} for k in range(8)}
+        visitor = {"likes": rng.choice(genres), "income": rng.gauss(0, 1), "age": rng.gauss(0, 1)}
+        items = {(i, k): {"genre": rng.choice(genres), "price": rng.gauss(0, 1)} for k in range(8)}
         offer = {arm: click_rate(visitor, item) for arm, item in items.items()}
         arm = policy.pull(items, visitor, arm_features=items)
         policy.update(arm, visitor, float(rng.random() < offer[arm]), arm_features=items)
@@ -60,10 +60,15 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=20_000)
     n_rounds, results = parser.parse_args().rounds, []
-    for seed in progress(range(3), "seeds"):
-        ours, best, blind = play(AveragedPETPolicy(seed=seed), seed, n_rounds)
-        rates = {"AveragedPET": ours, "Vowpal Wabbit": play(Wabbit(seed), seed, n_rounds)[0]}
-        results.append({"seed": seed} | rates | {"oracle": best, "random": blind})
+    for n_genres, seed in progress(list(itertools.product((4, 20), range(2))), "runs"):
+        ours, best, blind = play(AveragedPETPolicy(seed=seed), seed, n_rounds, n_genres)
+        rates = {
+            "AveragedPET": ours,
+            "Vowpal Wabbit": play(Wabbit(seed), seed, n_rounds, n_genres)[0],
+        }
+        results.append(
+            {"genres": n_genres, "seed": seed} | rates | {"oracle": best, "random": blind}
+        )
     show(f"Mean click rate over {n_rounds:,} rounds", results)
 
 

@@ -23,6 +23,7 @@ from scipy.stats import gmean
 import river_gkmodl as gk
 
 OURS = {
+    "GKModlBoosting": gk.GKModlBoostingClassifier,
     "GKModlTree": gk.GKModlTreeClassifier,
     "GKModlNB": gk.GKModlNaiveBayes,
     "paper's NB": lambda: gk.GKModlNaiveBayes(learn_weights=False),
@@ -30,7 +31,7 @@ OURS = {
     "PET": gk.AveragedPETClassifier,
     "SketchedHT": gk.SketchedHoeffdingTreeClassifier,
     "bagging": lambda: ensemble.BaggingClassifier(gk.GKModlTreeClassifier(), seed=1),
-    "boosting": lambda: ensemble.AdaBoostClassifier(gk.GKModlTreeClassifier(), seed=1),
+    "AdaBoost": lambda: ensemble.AdaBoostClassifier(gk.GKModlTreeClassifier(), seed=1),
     "SRP": lambda: ensemble.SRPClassifier(gk.GKModlTreeClassifier(), seed=1),
 }
 RAW = OURS | {
@@ -47,8 +48,16 @@ CODED = {
     "last label": dummy.NoChangeClassifier,
 }
 DECLARED, MONDRIAN = "HT declared", "AMF"
-ALIASES = {"paper's tree": "unblended tree"}
-DEFAULT_MODELS = ["GKModlTree", "GKModlNB", "LightGBM", MONDRIAN, "ARF", "softmax", "HT"]
+DEFAULT_MODELS = [
+    "GKModlBoosting",
+    "GKModlTree",
+    "GKModlNB",
+    "LightGBM",
+    MONDRIAN,
+    "ARF",
+    "softmax",
+    "HT",
+]
 BUILT_IN = {
     "Bananas": datasets.Bananas(),
     "ImageSegments": datasets.ImageSegments(),
@@ -81,7 +90,7 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
     means = {"accuracy %": "mean", "log loss": gmean, "us per row": gmean, "MiB": gmean}
     table = results.groupby("model", sort=False).agg(means)
     accuracies = by_stream(results, "accuracy %")
-    for ours in table.index.intersection(["GKModlTree", "GKModlNB"]):
+    for ours in table.index.intersection(["GKModlBoosting", "GKModlTree"]):
         leads = accuracies.drop(columns=ours).rsub(accuracies[ours], axis=0)
         table[f"{ours} leads by"] = leads.apply(
             lambda lead: f"{lead.mean():+.1f}, {lead.median():+.1f}, {(lead > 0).sum()}/{len(lead)}"
@@ -109,7 +118,6 @@ def main() -> None:
     parser.add_argument(
         "--models",
         nargs="+",
-        type=lambda name: ALIASES.get(name, name),
         choices=[*RAW, *CODED, DECLARED, MONDRIAN],
         default=DEFAULT_MODELS,
     )

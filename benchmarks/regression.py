@@ -1,4 +1,4 @@
-"""The regressor's error and time beside river's regressors and LightGBM, at default settings."""
+"""The regressors' error and time beside river's regressors and LightGBM, at default settings."""
 
 from __future__ import annotations
 
@@ -13,11 +13,12 @@ from river import datasets, forest, linear_model, optim, preprocessing, tree
 from river.datasets import synth
 from scipy.stats import gmean
 
-from river_gkmodl import GKModlTreeRegressor
+from river_gkmodl import GKModlBoostingRegressor, GKModlTreeRegressor
 
-OURS = "GKModlTree"
+OURS = "GKModlBoosting"
 RAW = {
-    OURS: GKModlTreeRegressor,
+    OURS: GKModlBoostingRegressor,
+    "GKModlTree": GKModlTreeRegressor,
     "additive": lambda: GKModlTreeRegressor(max_depth=0),
     "LightGBM": lambda: RetrainedLightGBM(is_numeric=True),
     "linear": lambda: preprocessing.TargetStandardScaler(
@@ -29,7 +30,7 @@ FILLED = {
     "HT": lambda: scaled(tree.HoeffdingTreeRegressor()),
     "ARF": lambda: scaled(forest.ARFRegressor(seed=1)),
 }
-DEFAULT_MODELS = [OURS, "additive", "LightGBM", "AMF", "linear", "HT"]
+DEFAULT_MODELS = [OURS, "GKModlTree", "additive", "LightGBM", "AMF", "linear", "HT"]
 BUILT_IN = {
     "TrumpApproval": datasets.TrumpApproval(),
     "ChickWeights": datasets.ChickWeights(),
@@ -41,7 +42,7 @@ UNSCORED_INTERVALS = 100
 
 def coverage(rows: Rows, feed: str, delay: int) -> float:
     """The share (%) of the targets within the regressor's 90% interval."""
-    model = GKModlTreeRegressor()
+    model = GKModlBoostingRegressor()
     pairs, _ = play(
         model, lambda x: model.predict_quantiles_one(x, [0.05, 0.95]), rows, feed, delay
     )
@@ -52,7 +53,7 @@ def coverage(rows: Rows, feed: str, delay: int) -> float:
 
 def total_share(rows: Rows, feed: str, delay: int) -> float:
     """The regressor's predicted total over the true one."""
-    model = GKModlTreeRegressor()
+    model = GKModlBoostingRegressor()
     made, truth = zip(*play(model, model.predict_one, rows, feed, delay)[0], strict=True)
     return sum(made) / sum(truth)
 

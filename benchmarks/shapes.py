@@ -17,7 +17,11 @@ import river_gkmodl as gk
 STRETCH = 2000  # rows
 DELAY = 500
 FEEDS = ["prompt", "late", "sorted"]
-OURS = {"GKModlTree": gk.GKModlTreeClassifier, "GKModlNB": gk.GKModlNaiveBayes}
+OURS = {
+    "GKModlBoosting": gk.GKModlBoostingClassifier,
+    "GKModlTree": gk.GKModlTreeClassifier,
+    "GKModlNB": gk.GKModlNaiveBayes,
+}
 BASELINES = [dummy.NoChangeClassifier, dummy.PriorClassifier, tree.HoeffdingTreeClassifier]
 
 # A shape gives the label of row x at a time t, which is counted in periods. It may change the row.
