@@ -6,13 +6,14 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, log
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
-from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_multiple
 from cython.cimports.river_gkmodl.boosting.ballot import Ballot
@@ -40,6 +41,7 @@ FLOOR = cython.declare(cython.double, LEAST_PROBABILITY)
 # After a drift, the older rows keep this share of their weight if they still tell something.
 
 STALE_SHARE = 0.7
+MATCHED_ROWS = cython.declare(cython.int, 100_000)  # whose total a predictor of rates matches
 
 
 @cython.no_gc
@@ -76,6 +78,19 @@ class BoostingCore(TreeCore):
     def make_steady(self) -> None:
         self.stack.is_settled = True
         TreeCore.make_steady(self)
+        if isinstance(self.tree.loss, PoissonLoss):  # the tree's level has moved under the stack
+            self.stack.steady.shift(log(self.total_over_predicted()))
+            self.scored_serial = 0
+
+    def total_over_predicted(self) -> float:
+        window, row = self.tree.window, self.schema.spare_row
+        outcome = cython.declare(Outcome)
+        total = predicted = 1e-300
+        for k in range(max(window.n_rows - MATCHED_ROWS, 0), window.n_rows):
+            learned_at = window.read(window.first + k, row, cython.address(outcome))
+            w = self.model.faded_weight(outcome.w, learned_at)
+            total, predicted = total + w * outcome.value, predicted + w * self.score_row(row)[0]
+        return min(max(total / predicted, 0.5), 2.0)
 
     def priors(self) -> Any:
         cells = doubles(self.target.n_scores)

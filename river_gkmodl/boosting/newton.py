@@ -88,6 +88,11 @@ class OnlineNewton:
             self.weights[m] = weight if m == INTERCEPT or weight > 1e-9 else 0.0
         memset(self.gradient, 0, 8 * N_MEMBERS)
 
+    def shift(self, by: float) -> None:
+        self.weights[INTERCEPT] = min(
+            max(self.weights[INTERCEPT] + by, -LARGEST_WEIGHT), LARGEST_WEIGHT
+        )
+
     def solve(
         self, is_free: cython.pointer[cython.const[cython.bint]], steps: p_double
     ) -> cython.int:

@@ -126,6 +126,7 @@ class AdditiveCore(Core):
         refreshed = self.model.count(row, outcome, self.rows_seen)
         if self.watch.alternate_wins():
             trainer, watch = Trainer(self.model.settings, has_history=True), DriftWatch()
+            trainer.order = self.trainer.order  # the labels still come as they did
             self.model, self.trainer, self.watch = self.watch.alternate, trainer, watch
             refreshed = True
         return self.after_learning(refreshed)

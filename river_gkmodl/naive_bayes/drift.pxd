@@ -14,6 +14,7 @@ cdef class DriftWatch:
     cdef public double shortfall
     cdef public double rests_until
     cdef public double own_skill
+    cdef public double own_gains
     cdef public double alternate_skill
 
     cdef bint wants_scores(self, double now) noexcept

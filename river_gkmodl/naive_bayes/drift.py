@@ -47,7 +47,7 @@ class DriftWatch:
         self.alternate: Any = None
         self.scored, self.rests_until = Scores(), FIRST_PROBE
         self.usual_skill = self.own_skill = self.alternate_skill = 0.0
-        self.n_probes = self.shortfall = 0.0
+        self.n_probes = self.shortfall = self.own_gains = 0.0
 
     def wants_scores(self, now: float) -> cython.bint:
         is_probe: cython.bint = cython.cast(cython.longlong, now) % PROBE_GAP == 0
@@ -60,13 +60,14 @@ class DriftWatch:
         skill = skill_of(model, prediction, outcome)
         if self.alternate is not None:
             self.own_skill += skill
+            self.own_gains += max(skill, 0.0)
             return self.try_alternate(model, row, outcome, now)
         self.shortfall = max(self.shortfall + TOLERATED_SHARE * self.usual_skill - skill, 0.0)
         self.n_probes = min(self.n_probes + 1, SKILL_MEMORY)
         self.usual_skill += (skill - self.usual_skill) / self.n_probes
         if self.shortfall > ALARM_NATS * (1 + (model.settings.max_bytes > 0)):
             self.alternate = Model(model.settings, now)
-            self.shortfall = self.own_skill = self.alternate_skill = 0.0
+            self.shortfall = self.own_skill = self.own_gains = self.alternate_skill = 0.0
         return 0
 
     def try_alternate(self, model: Model, row: Row, outcome: p_outcome, now: float) -> cython.int:
@@ -83,7 +84,8 @@ class DriftWatch:
         return 0
 
     def alternate_wins(self) -> cython.bint:
-        to_beat = WINNING_FACTOR * max(self.own_skill, 0.0) + WINNING_NATS
+        # It must know more than the model does where that is right, or an outage would suffice.
+        to_beat = max(WINNING_FACTOR * self.own_skill, self.own_gains) + WINNING_NATS
         return self.alternate is not None and self.alternate_skill > to_beat
 
     def transfer(
@@ -91,6 +93,7 @@ class DriftWatch:
     ) -> None:
         archive.attributes(self, "watch", usual_skill=REAL, n_probes=AMOUNT, shortfall=AMOUNT)
         archive.attributes(self, "watch", rests_until=AMOUNT, own_skill=REAL, alternate_skill=REAL)
+        archive.attributes(self, "watch", own_gains=AMOUNT)
         if archive.flag("watch.has_alternate", self.alternate is not None and not archive.is_lean):
             self.alternate = self.alternate or Model(settings)
             self.alternate.transfer(archive, schema, target)

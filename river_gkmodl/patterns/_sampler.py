@@ -151,8 +151,10 @@ class PatternSampler(Saved, base.Base):
         """The `k` rules of highest support that reach a confidence, and are more than chance.
 
         The keys are `antecedent` and `consequent` (frozensets, the second of one item), `support`,
-        `confidence` and `lift`. Among more than 12 items, a rule of over three is found only if it
-        adds an item to another. The list prints as a table.
+        `confidence` and `lift`. The list prints as a table.
+
+        Every rule of two items is tried. Those of three are tried from the highest support down,
+        for about a second. Among more than 12 items, a longer one must add an item to another.
         """
         arguments.check_int("k", k, 1)
         min_confidence = arguments.check_share("min_confidence", min_confidence)

@@ -16,8 +16,9 @@ from river_gkmodl.patterns._transactions import Transactions
 Itemset = tuple[int, ...]  # rarest first
 
 FALSE_RULE_RATE = 0.01  # the odds that independent items give any rule
-# Rules of every length are tried while the itemsets number at most this. Those of three always are.
+# The itemsets to which a search for rules adds an item, beside single items. It bounds the time.
 MOST_TRIED = 5000
+MOST_CELLS = 5e8  # that it reads for them, which bounds it on dense records
 FEWEST_WEIGHTED = 100  # records. The weights of fewer are counts, as in a table of baskets
 
 
@@ -49,7 +50,7 @@ class Best:
 
 
 def itemsets(
-    table: Transactions, bound: Callable[[], float], shortest: int, longest: int
+    table: Transactions, bound: Callable[[], float], shortest: int
 ) -> Iterator[tuple[Itemset, float]]:
     """Depth first, those above a bound that may rise. Common items come first, to raise it soon."""
     stack: list[Any] = [((), None, table.supports, iter(range(len(table.values))))]
@@ -63,7 +64,7 @@ def itemsets(
         itemset = (*prefix, item)
         if len(itemset) >= shortest:
             yield itemset, float(supports[item])
-        if len(itemset) < longest and item >= max(shortest - len(itemset), 1):
+        if item >= max(shortest - len(itemset), 1):
             narrowed = table.cover(item, cover)
             counts = table.supports_in(narrowed, item)
             frequent = np.flatnonzero(counts > bound()).tolist()
@@ -74,7 +75,7 @@ def itemsets(
 
 def top_itemsets(table: Transactions, k: int, min_length: int) -> list[tuple[Itemset, float]]:
     best = Best(k)
-    for itemset, support in itemsets(table, best.bound, min_length, len(table.values)):
+    for itemset, support in itemsets(table, best.bound, min_length):
         best.offer(support, (itemset, support))
     return best.ranked()
 
@@ -97,10 +98,7 @@ class RuleSearch:
         self.supports_with = functools.lru_cache(256)(self._supports_with)
 
     def run(self) -> list[Rule]:
-        # The pairs raise the bound, so that few longer itemsets are above it.
-        for shortest, longest in ((2, 2), (3, self.longest)):
-            for itemset, support in itemsets(self.table, self.bound, shortest, longest):
-                self.try_rules(itemset, support)
+        self.search_best_first()
         for length in itertools.count(self.longest):
             found = {(*rule.antecedent, rule.consequent) for rule in self.best.ranked()}
             longer = {}
@@ -114,15 +112,55 @@ class RuleSearch:
                 self.try_rules(itemset, support)
         return self.best.ranked()
 
+    def search_best_first(self) -> None:
+        """Add a commoner item to each prefix in turn, from the highest support down to the bound."""
+        prefixes = [
+            (-support, (item,)) for item, support in enumerate(self.table.supports.tolist())
+        ]
+        admitted, n_tried, n_read = Best(MOST_TRIED), 0, 0
+        mean_length = self.table.supports.sum() / self.total
+        while prefixes and -prefixes[0][0] > self.bound():
+            negated, prefix = heapq.heappop(prefixes)
+            if len(prefix) > 1 and (n_tried == MOST_TRIED or n_read * mean_length > MOST_CELLS):
+                continue
+            cover = self.cover_of(prefix)
+            n_tried, n_read = n_tried + (len(prefix) > 1), n_read + len(cover)
+            supports = self.table.supports_in(cover, prefix[-1])
+            for item in self.promising(prefix, -negated, supports):
+                self.try_rules((*prefix, item), float(supports[item]))
+            if len(prefix) + 1 < self.longest:
+                for item in np.flatnonzero(supports > max(self.bound(), admitted.bound())).tolist():
+                    admitted.offer(float(supports[item]), None)
+                    heapq.heappush(prefixes, (-float(supports[item]), (*prefix, item)))
+
+    def promising(self, prefix: Itemset, own: float, supports: Any) -> list[int]:
+        """The items that may make a rule with a prefix, by the chi-square, which is above the nats."""
+        items = np.flatnonzero(supports > self.bound())
+        both, total, singles = supports[items], self.total, self.table.supports
+        sides = [(own, singles[items])]
+        for place in range(len(prefix) if len(prefix) > 1 else 0):
+            rest = prefix[:place] + prefix[place + 1 :]
+            sides.append((self.supports_with(rest)[items], singles[prefix[place]]))
+        if not len(items):
+            return []
+        price = self.price_of(len(prefix) + 1) / self.rows_per_weight / total
+        is_promising = np.zeros(len(items), bool)
+        for given, then in sides:  # of a pair, the rarer item is the more confident antecedent
+            excess = both * total - given * then
+            spread = given * then * (total - given) * (total - then)
+            is_confident = both >= self.min_confidence * given * (1 - 1e-9)
+            is_promising |= is_confident & (excess > 0) & (excess * excess >= price * spread)
+        return items[is_promising].tolist()
+
     def bound(self) -> float:
         """One record alone is never more than chance."""
         return max(self.best.bound(), 1 / self.rows_per_weight)
 
+    def cover_of(self, itemset: Itemset) -> Any:
+        return functools.reduce(lambda cover, item: self.table.cover(item, cover), itemset, None)
+
     def _supports_with(self, itemset: Itemset) -> Any:
-        cover = None
-        for item in itemset:
-            cover = self.table.cover(item, cover)
-        return self.table.supports_in(cover, len(self.table.values))
+        return self.table.supports_in(self.cover_of(itemset), len(self.table.values))
 
     def try_rules(self, itemset: Itemset, support: float) -> None:
         for place, consequent in enumerate(itemset):

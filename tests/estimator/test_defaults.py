@@ -13,6 +13,8 @@ from streams import (
     accuracy,
     fit,
     fit_frame,
+    held_out_accuracy,
+    in_sorted_files,
     labelled,
     loans,
     rmse,
@@ -153,3 +155,11 @@ def test_an_early_zero_is_no_wild_count():
     X = pd.DataFrame({"item": ["hit" if count else "niche" for count in counts]})
     model = fit_frame(gk.GKModlTreeRegressor(loss="poisson"), X, counts)
     assert model.partition_table("item")[0]["mean"] == 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_outage_in_sorted_files_is_got_over(seed):
+    rows = labelled(lambda x: x["a"] > 0.5, 16_000, seed=seed)
+    rows[6200:12_300] = [(x, False) for x, _ in rows[6200:12_300]]
+    model = fit(gk.GKModlNaiveBayes(), in_sorted_files(rows, 500, bool))
+    assert held_out_accuracy(model, rows[:1000]) > 0.95

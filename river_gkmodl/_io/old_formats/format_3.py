@@ -103,7 +103,7 @@ def _add_training(state: Arrays) -> None:
         for name in ("reservoir.n_strata", "sampler.n_draws", "sampler.n_replays"):
             state[name] = np.kron(state.array(name), [1, 0]).astype("<f8").tobytes()
         state.put("watch", usual_skill=0, n_probes=0, shortfall=0, rests_until=0, own_skill=0)
-        state.put("watch", alternate_skill=0, has_alternate=0)
+        state.put("watch", alternate_skill=0, own_gains=0, has_alternate=0)
 
 
 def _greater_of_two(labels: list[Any]) -> int:
