@@ -33,7 +33,7 @@ NOISE_MEMORY = cython.declare(cython.double, 1024)
 CLIPPED_DEVIATIONS = cython.declare(cython.double, 4)
 TRIMMED_MEMORY = cython.declare(cython.double, 8192)  # rows
 PRIOR_REACH = cython.declare(cython.double, 10)  # the most that a prior rate is above a sure one
-SMALL_RATE_GAP = cython.declare(cython.double, 16)  # a rate this far below the mean is small
+SMALL_RATE_GAP = cython.declare(cython.double, 2)  # a rate this far below the mean is small
 # The nats that a split pays, beside the choice of its feature. For a regressor it is a constant, as
 # the parent goes on predicting if the split is wrong. For classes it is this multiple of ln N,
 # since the leaf tests for a split again and again.
