@@ -396,7 +396,7 @@ class Trainer:
         most_bytes = min(size * 2**20, (settings.max_bytes or math.inf) / 8)
         self.reservoir = Reservoir(int(size * RESERVOIR_ROWS), most_bytes, horizon)
         n_rows = STATIONARY_FACTOR * RESERVOIR_ROWS * (has_history and not settings.stationary)
-        most_bytes = min(2**21, (settings.max_bytes or math.inf) / 8)
+        most_bytes = min(2**21, (settings.max_bytes or math.inf) / 48)
         self.history = Reservoir(n_rows, most_bytes, settings.half_life or 1e300)
 
     def train(

@@ -14,7 +14,7 @@ from cython.cimports.river_gkmodl._util.buffers import doubles
 # This share of a cap is left for the scratch of a refresh, and for the gaps between allocations.
 # So are the second copies of names that forgetting features makes.
 SCRATCH_SHARE = cython.declare(cython.double, 0.17)
-SCRATCH_PER_FEATURE = cython.declare(cython.double, 200)
+SCRATCH_PER_FEATURE = cython.declare(cython.double, 280)
 # Each new class moves every table to a larger block, and leaves gaps that few others fit.
 GAPS_PER_CLASS = cython.declare(cython.double, 0.0006)
 MOST_GAPS = cython.declare(cython.double, 0.15)
