@@ -18,6 +18,7 @@ cdef class Doubles:
 cdef class Ints:
     cdef int* data
     cdef Py_ssize_t size
+    cdef int resize(self, Py_ssize_t size) except -1
     cdef int reserve(self, Py_ssize_t size) except -1
     cdef Py_ssize_t nbytes(self) noexcept
     cdef list to_list(self, Py_ssize_t size)

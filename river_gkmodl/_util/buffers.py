@@ -77,12 +77,15 @@ class Ints:
     def __dealloc__(self) -> None:
         PyMem_Free(self.data)
 
+    def resize(self, size: Py_ssize_t) -> cython.int:
+        block = reallocate(self.data, 4 * self.size, 4 * size)
+        self.data: p_int = cython.cast(p_int, block)
+        self.size: Py_ssize_t = size
+        return 0
+
     def reserve(self, size: Py_ssize_t) -> cython.int:
         if size > self.size:
-            size = max(size, self.size + self.size // 2)
-            block = reallocate(self.data, 4 * self.size, 4 * size)
-            self.data: p_int = cython.cast(p_int, block)
-            self.size: Py_ssize_t = size
+            self.resize(max(size, self.size + self.size // 2))
         return 0
 
     def nbytes(self) -> Py_ssize_t:
@@ -103,6 +106,8 @@ def list_bytes(size: Py_ssize_t) -> Py_ssize_t:
 def reallocate(block: p_void, old: Py_ssize_t, new: Py_ssize_t) -> p_void:
     moved: cython.p_char = cython.cast(cython.p_char, PyMem_Realloc(block, new))
     if moved == cython.NULL:
+        if block != cython.NULL and new <= old:
+            return block  # giving room back cannot fail, as the larger block will do
         raise MemoryError
     if new > old:
         memset(moved + old, 0, new - old)

@@ -29,7 +29,7 @@ cdef class Categories(Summary):
     cdef int spill(self, int i) except -1
     cdef int open_sketch(self) except -1
     cdef int keep_heaviest(self, int capacity) except -1
-    cdef Ints slots_for(self, int n_entries)
+    cdef int slots_for(self, int n_entries) noexcept
     cdef void index(self, Ints slots) noexcept
     cdef void measure(self) noexcept
     cdef void forget_values(self) noexcept

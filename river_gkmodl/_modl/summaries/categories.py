@@ -190,16 +190,20 @@ class Categories(Summary):
         return 0
 
     def allocate(self, n_entries: cython.int) -> cython.int:
-        slots = self.slots_for(n_entries)
+        n_slots = self.slots_for(n_entries)
+        is_larger: cython.bint = self.slots is None or n_slots > self.slots.size
+        slots = ints(n_slots) if is_larger else self.slots
         self.allocate_entries(n_entries)
+        slots.resize(n_slots)
+        memset(slots.data, 0, 4 * n_slots)
         self.index(slots)
         return 0
 
-    def slots_for(self, n_entries: cython.int) -> Ints:
+    def slots_for(self, n_entries: cython.int) -> cython.int:
         n_slots = 4
         while n_slots < 2 * (self.entries_for(n_entries) - 1):
             n_slots *= 2
-        return ints(n_slots)
+        return n_slots
 
     def index(self, slots: Ints) -> None:
         self.slots, self.mask = slots, slots.size - 1
