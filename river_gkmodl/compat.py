@@ -38,9 +38,8 @@ def to_sklearn(model: Any) -> Any:
     """An unfitted scikit-learn estimator with the model's parameters as its own.
 
     It takes raw frames, with their column names, dates and holes, and arrays and sparse matrices.
-    Columns go by position. `fit` starts afresh and
-    shuffles the rows, `partial_fit` goes on in their order, and `classes_` are sorted. The
-    model that has been fitted is its `model_`.
+    Columns go by position. `fit` starts afresh and shuffles the rows, `partial_fit` goes on in
+    their order, and `classes_` are sorted. The model that has been fitted is its `model_`.
 
     Parameters
     ----------

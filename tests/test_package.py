@@ -7,6 +7,7 @@ import doctest
 import graphlib
 import inspect
 import io
+import operator
 import pathlib
 import re
 import subprocess
@@ -75,7 +76,7 @@ def test_everything_public_has_a_working_example(thing):
 
 @pytest.mark.parametrize(
     "page",
-    [ROOT / "README.md", *ROOT.glob("docs/**/*.md")],
+    [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")],
     ids=lambda p: p.relative_to(ROOT).as_posix(),
 )
 def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
@@ -90,6 +91,11 @@ def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
         target = page.parent / (path or page.name)
         assert target.exists()
         assert not anchor or anchor in anchors(target)
+
+
+def test_the_reference_lists_everything_public():
+    listed = re.findall(r"^::: river_gkmodl\.(.*)", (ROOT / "docs/reference.md").read_text(), re.M)
+    assert {operator.attrgetter(name)(gk) for name in listed} == set(PUBLIC)
 
 
 def demonstration(folder, *arguments):

@@ -33,8 +33,8 @@ class Freezing(Explaining):
         """A `Predictor` that answers without labels from now on. The model does not change.
 
         By default it is the best estimate for the days to come: it leaves out what only follows
-        the last rows, and fits the other weights to convergence.
-        With `recent=True` it answers as the model does now.
+        the last rows, and fits the other weights to convergence. With `recent=True` it answers as
+        the model does now.
         """
         model = self._copy(is_lean=check_flag("recent", recent))
         if model._core.rows_seen:

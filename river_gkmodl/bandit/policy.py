@@ -31,12 +31,11 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
     """A contextual bandit that predicts rewards with an `AveragedPETClassifier`.
 
     Contexts are raw rows. Each arm has its own model, unless the arms come with `arm_features`:
-    then one model serves them all, scores a new arm from its features, and crosses
-    those with the context to learn who likes what. The policy favours the
-    arm with the best optimistic estimate, and gives every other a chance that shrinks with its gap
-    and with time. Updates may come late and in any order, or never: an arm with many rewards due is
-    held back for a while. The 1,000 arms that were updated most recently are remembered, or as many
-    as were ever offered at once.
+    then one model serves them all, scores a new arm from its features, and crosses those with the
+    context to learn who likes what. The policy favours the arm with the best optimistic estimate,
+    and gives every other a chance that shrinks with its gap and with time. Updates may come late
+    and in any order, or never: an arm with many rewards due is held back for a while. The 1,000
+    arms that were updated most recently are remembered, or as many as were ever offered at once.
 
     Parameters
     ----------

@@ -96,7 +96,7 @@ class Itemizer(CoreOwner, base.Base):
         self._expected: list[Any] = []
 
     def learn_one(self, x: Features, y: Hashable = None, w: float = 1.0) -> None:
-        """Learn a row, which counts as `w` rows. A row that raises changes nothing."""
+        """Learn a row, with the relative weight `w`. A row that raises changes nothing."""
         model = self._core.model
         n_refreshes = model.n_refreshes
         self._core.learn_one(x, y if self._is_supervised else 0, w)
