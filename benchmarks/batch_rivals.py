@@ -13,7 +13,7 @@ from perpetual import PerpetualBooster
 def tuned_lightgbm(
     X: pd.DataFrame, y: Any, n_classes: int, leaves: Any = (7, 31, 127), n_rounds: int = 1000
 ) -> Any:
-    """The leaves and the rounds are chosen on the last tenth of the rows. A number has 0 classes."""
+    """Leaves and rounds are chosen on the last tenth of the rows. A number has 0 classes."""
     settings: dict[str, Any] = {"objective": {0: "l2", 2: "binary"}.get(n_classes, "multiclass")}
     settings |= {"num_class": n_classes} if n_classes > 2 else {}
     settings |= {"learning_rate": 0.08, "lambda_l2": 1, "num_threads": 1, "verbose": -1}

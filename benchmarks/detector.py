@@ -1,4 +1,4 @@
-"""The drift detector's false alarms, delay and time, beside KS tests and PSI on the same windows."""
+"""The drift detector's false alarms, delay and time, beside KS tests and PSI."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ UCI_TABLES = {"breast-cancer": "breast", "credit-a": "crx", "diabetes": "pima"}
 UCI_TABLES |= {"heart-statlog": "heart"} | {
     n: n for n in ("iris", "sonar", "tic-tac-toe", "vehicle")
 }
-# The folder, the R package, the table, its target, and columns that are IDs or give the target away.
+# The folder, the R package, the table, its target, and columns that are IDs or give it away.
 R_TABLES = [
     ("untuned/classes", "modeldata", "mlc_churn", "churn", []),
     ("untuned/classes", "modeldata", "credit_data", "Status", []),

@@ -316,7 +316,7 @@ def without_jitter(model: Model, p: float) -> float:
 @cython.cfunc
 @cython.exceptval(check=False)
 def promise_of(summary: Categories, key: float, p: float) -> float:
-    """A rare value's shrunk lead over p, less one standard error. It has no group of its own yet."""
+    """A rare value's shrunk lead over p, less one standard error. It has no group yet."""
     entry = summary.find(key)
     if entry < 0 or summary.n_counts < 2:
         return 0.0

@@ -56,8 +56,9 @@ def review(
         old = next((column for column in own if column.encoding != Encoding.MEANS), None)
         is_nominal = schema.kind_of(feature) == Kind.CATEGORY
         found = (_recode if is_nominal else _recut)(feature, old, sample, where)
-        if schema.kind_of(feature) == Kind.DATETIME and (found or old):
-            (found[0] if found else old).is_timeline = rises_with_time(sample.values(where))
+        current = found[0] if found else old
+        if schema.kind_of(feature) == Kind.DATETIME and current is not None:
+            current.is_timeline = rises_with_time(sample.values(where))
         if found is not None and (old or free_places):
             changes.append(Change(places[old] if old else free_places.pop(0), *found))
         if is_nominal and len(np.unique(sample.values(where)[:256])) >= FEWEST_FOR_MEANS:

@@ -113,8 +113,8 @@ class RuleSearch:
         return self.best.ranked()
 
     def search_best_first(self) -> None:
-        """Add a commoner item to each prefix in turn, from the highest support down to the bound."""
-        prefixes = [
+        """Add a commoner item to each prefix, from the highest support down to the bound."""
+        prefixes: list[tuple[float, Itemset]] = [
             (-support, (item,)) for item, support in enumerate(self.table.supports.tolist())
         ]
         admitted, n_tried, n_read = Best(MOST_TRIED), 0, 0
@@ -134,7 +134,7 @@ class RuleSearch:
                     heapq.heappush(prefixes, (-float(supports[item]), (*prefix, item)))
 
     def promising(self, prefix: Itemset, own: float, supports: Any) -> list[int]:
-        """The items that may make a rule with a prefix, by the chi-square, which is above the nats."""
+        """The items that may make a rule with a prefix. The chi-square bounds their nats."""
         items = np.flatnonzero(supports > self.bound())
         both, total, singles = supports[items], self.total, self.table.supports
         sides = [(own, singles[items])]

@@ -17,7 +17,7 @@ def rises_with_time(values: Any) -> bool:
     """Of rows in their order. They are compared far apart, as each file may be shuffled."""
     lag = len(values) // 8 + 1
     steps = values[lag:] - values[:-lag] if np.isfinite(values).all() else np.zeros(0)
-    return len(steps) > 0 and np.mean(steps >= 0) > 0.98 and np.mean(steps > 0) > 0.5
+    return bool(len(steps) > 0 and np.mean(steps >= 0) > 0.98 and np.mean(steps > 0) > 0.5)
 
 
 def is_timeline(values: Any, is_of_a_date: bool) -> bool:

@@ -90,6 +90,7 @@ class FeatureState:
     """
 
     weak_voter: Any
+    place: Any
 
     def __init__(
         self,
