@@ -31,13 +31,14 @@ cdef class Booster:
     cdef public int n_new_rows
     cdef public int n_unreviewed
     cdef public int cursor
+    cdef public int n_exact
     cdef public bint is_sorted
 
     cdef int keep(self, p_const_codes codes, const double* scores, Statistics statistics, int n_scores, p_outcome outcome) except -1
     cdef bint is_review_due(self) noexcept
-    cdef bint is_tree_due(self, bint is_one_file) noexcept
+    cdef bint is_tree_due(self, double haste) noexcept
     cdef int add_tree(self, Statistics statistics, dict signs, double slope) except -1
-    cdef int encode_again(self, Window kept, Schema schema, const int* places, int n_places) except -1
+    cdef int encode_again(self, Window kept, Schema schema, object changed, int n_skipped) except -1
     cdef int most_rows(self) noexcept
     cdef int most_leaves(self) noexcept
     cdef int n_sampled(self) noexcept

@@ -77,7 +77,8 @@ WINDOW_HALF_LIVES = cython.declare(cython.double, 4)
 class Booster:
     """The window's scores are in `unit`s. A review of many columns goes on from `cursor`.
 
-    Categories' means are left out while the stream `is_sorted`.
+    Categories' means are left out while the stream `is_sorted`. While older rows wait for their
+    exact codes, `n_exact` is the number of the latest that have them, and otherwise 0.
     """
 
     def __init__(self, loss: Loss, half_life: float, max_bytes: float, seed: int) -> None:
@@ -87,7 +88,7 @@ class Booster:
         self.chance, self.fitter = Sampler(), LeafFitter()
         self.chance.n_draws = seed * 0x9E3779B97F4A7C15 % 2**52
         self.grower = HistogramGrower(Candidates(self.chance), Subsample(self.chance))
-        self.n_new_rows = self.n_unreviewed = self.cursor = self.column_bytes = 0
+        self.n_new_rows = self.n_unreviewed = self.cursor = self.n_exact = self.column_bytes = 0
         self.unit, self.price_share, self.is_sorted = 1.0, FIRST_PRICE, False
 
     def keep(
@@ -108,16 +109,16 @@ class Booster:
         self.gradients.note_error(statistics, scores[0], outcome, share)
         self.n_new_rows = min(self.n_new_rows + 1, window.n_rows)
         self.n_unreviewed += 1
+        self.n_exact += self.n_exact > 0
         return 0
 
     def is_review_due(self) -> cython.bint:
         gap = min(max(self.window.n_rows / 3.0, FIRST_REVIEW), LONGEST_REVIEW_GAP)
         return self.cursor > 0 or self.n_unreviewed >= gap
 
-    def is_tree_due(self, is_one_file: cython.bint) -> cython.bint:
+    def is_tree_due(self, haste: float) -> cython.bint:
         gap = min(NEW_SHARE * self.window.n_rows, LONGEST_GAP)
-        gap = gap / 3 if is_one_file else gap  # its latest rows are unlike all others
-        return self.n_new_rows >= gap and len(self.columns) > 0
+        return self.n_new_rows * haste >= gap and len(self.columns) > 0
 
     def add_tree(self, statistics: Statistics, signs: dict[Any, Any], slope: float) -> cython.int:
         window, gradients, grower, fitter = self.window, self.gradients, self.grower, self.fitter
@@ -148,8 +149,11 @@ class Booster:
         self.unit = unit
         return 0
 
-    def review(self, kept: Window, root: Model, schema: Schema) -> None:
-        """Fit the columns to the tree's kept rows, of which the window has only the codes."""
+    def review(self, kept: Window, root: Model, schema: Schema, is_one_file: bool) -> None:
+        """Fit the columns to the tree's kept rows, of which the window has only the codes.
+
+        In one sorted file all rows get new codes, or an old code would give a row's label away.
+        """
         n_columns = len(self.columns)
         if len(self.ensemble.trees) == 0:
             self.unit = self.gradients.unit(root.statistics)
@@ -162,6 +166,7 @@ class Booster:
         )
         if changes:
             self.apply(changes, kept, schema)
+            self.n_exact = is_one_file
         self.cursor, self.n_unreviewed = cursor, 0  # last, as Ctrl-C may cut a review short
 
     def free_places(self) -> list[int]:
@@ -187,19 +192,28 @@ class Booster:
         self.measure()
         self.window.recode(changed, tables)
         self.ensemble.move_thresholds(moved, moves)
-        self.encode_again(kept, schema, cython.cast(p_const_int, address_of(changed)), len(places))
+        self.encode_again(kept, schema, changed, 0)
+
+    def encode_older_rows(self, kept: Window, schema: Schema) -> None:
+        places = np.arange(len(self.columns), dtype=np.intc)
+        self.n_exact = self.encode_again(kept, schema, places, self.n_exact)
 
     def encode_again(
-        self, kept: Window, schema: Schema, places: p_const_int, n_places: cython.int
+        self, kept: Window, schema: Schema, changed: Any, n_skipped: cython.int
     ) -> cython.int:
-        """Give the latest rows their exact codes in these columns. A mean cannot be had again."""
-        window = self.window
-        row = schema.spare_row
+        """Give some of the latest rows their exact codes in these columns, but for the means.
+
+        Returns where to go on, or 0 at the end.
+        """
+        places, n_places = cython.cast(p_const_int, address_of(changed)), len(changed)
+        window, row = self.window, schema.spare_row
         outcome = cython.declare(Outcome)
-        for back in range(min(window.n_rows, kept.n_rows, kept.rows_within(6 * REVIEWED_VALUES))):
+        n_rows = min(window.n_rows, kept.n_rows)
+        end = min(n_skipped + kept.rows_within(6 * REVIEWED_VALUES), n_rows)
+        for back in range(n_skipped, end):
             kept.read(kept.end() - 1 - back, row, cython.address(outcome))
             if outcome.value + outcome.label != window.targets[window.n_rows - 1 - back]:
-                break  # a lack of memory once kept a row out of one of the two
+                return 0  # a lack of memory once kept a row out of one of the two
             codes = window.row(window.n_rows - 1 - back)
             for k in range(n_places):
                 column = item_of(self.columns, places[k])
@@ -208,7 +222,7 @@ class Booster:
                     value = row.value_of(feature)
                     code = cython.cast(Column, column).code_of(value)
                     codes[places[k]] = MISSING if isnan(value) else code
-        return 0
+        return end if end < n_rows else 0
 
     def erase_means(self) -> None:
         """Where labels are sorted, the mean of the earlier rows gives a row's own label away."""
@@ -271,7 +285,9 @@ class Booster:
 
     def transfer(self, archive: Archive, schema: Schema, n_scores: int) -> None:
         archive.attributes(self, "booster", unit=(1e-100, 1e100), is_sorted=FLAG, cursor=COUNT)
-        archive.attributes(self, "booster", n_new_rows=COUNT, n_unreviewed=COUNT)
+        archive.attributes(
+            self, "booster", n_new_rows=COUNT, n_unreviewed=COUNT, n_exact=(0, 2**20)
+        )
         archive.attributes(self, "booster", price_share=(LOWEST_PRICE, HIGHEST_PRICE))
         archive.attributes(self.gradients, "gradients", noise=AMOUNT)
         self.chance.transfer_draws(archive)

@@ -11,6 +11,7 @@ from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
+from cython.cimports.river_gkmodl._model.losses.statistics import NumberStatistics
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
@@ -31,6 +32,8 @@ from cython.cimports.river_gkmodl.boosting.structs import (
 from cython.cimports.river_gkmodl.tree.core import TreeCore
 from cython.cimports.river_gkmodl.tree.credit import match_scores
 from cython.cimports.river_gkmodl.tree.growth import Grower
+
+from river_gkmodl.boosting.stack import SORTED_CLASSES_START, SORTED_NUMBERS_START
 
 BOOSTER_SHARE = 0.45  # of the cap, at most. The tree has the rest
 USUAL_DELAY = cython.declare(cython.int, 1000)  # rows, within which a late label is taken to come
@@ -183,14 +186,26 @@ class BoostingCore(TreeCore):
             booster.window.discount_before(tree.window.n_rows, share)
         if tree.order.sees_sorting and not booster.is_sorted:
             booster.erase_means()
-            self.stack = Stack(not self.schema.monotonic)  # the first runs have misled it
+            start = SORTED_CLASSES_START if booster.of_classes else SORTED_NUMBERS_START
+            self.stack = Stack(not self.schema.monotonic, start)  # the first runs have misled it
         booster.is_sorted = tree.order.sees_sorting
-        if booster.is_review_due():
-            booster.review(tree.window, self.model, self.schema)
-        elif booster.is_tree_due(tree.order.is_one_file):
+        if booster.n_exact > 0:
+            booster.encode_older_rows(tree.window, self.schema)
+        elif booster.is_review_due():
+            booster.review(tree.window, self.model, self.schema, tree.order.is_in_first_file())
+        elif booster.is_tree_due(self.haste(outcome)):
             slope = self.stack.calibration.weights[BOOSTER]
             booster.add_tree(self.model.statistics, self.monotonic_signs(), slope)
         return self.keep_cap(refreshed)
+
+    def haste(self, outcome: p_outcome) -> float:
+        """In one file sorted by a number, no later row is like the last ones. So trees come sooner,
+        and more so in a far tail.
+        """
+        if not self.tree.order.is_one_file:
+            return 1.0
+        statistics = cython.cast(NumberStatistics, self.model.statistics)
+        return max((outcome.value - statistics.mean()) ** 2 / statistics.variance(), 3.0)
 
     def set_budget(self) -> cython.int:
         TreeCore.set_budget(self)

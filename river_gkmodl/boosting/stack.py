@@ -34,6 +34,12 @@ RESIDUAL_DECAY = cython.declare(cython.double, 0.5)
 LONGEST_STEP = cython.declare(cython.double, 0.2)
 LONGEST_FILE_STEP = cython.declare(cython.double, 0.25)
 LEAD_MEMORY = cython.declare(cython.double, 300)
+# The first weights of the tree and of the booster, and the experts' first shares. The tree starts
+# ahead, as it learns sooner. Sorted labels give no fair test before their file ends, so they start
+# from what the stack usually comes to.
+FIRST_START = 0.5, 0.6, [0.75, 0.2, 0.05]
+SORTED_CLASSES_START = 0.5, 0.6, [0.05, 0.9, 0.05]
+SORTED_NUMBERS_START = 0.2, 0.85, [0.05, 0.9, 0.05]
 
 
 @cython.no_gc
@@ -53,21 +59,19 @@ class Stack:
     shares: Any
     leads: Any
 
-    def __init__(self, has_tree: bool) -> None:
-        """A tree cannot obey a monotonic constraint, and then has no vote.
-
-        The tree starts ahead, as it learns sooner.
-        """
+    def __init__(self, has_tree: bool, start: Any = FIRST_START) -> None:
+        """A tree cannot obey a monotonic constraint, and then has no vote."""
         self.n_rows = self.round = self.booster_lead = 0.0
         self.is_settled, self.residuals = not has_tree, doubles(0)
-        start, first = [0.5, 0.6, 0, 0.5, 0], cython.cast(cython.int, TREE)
+        tree, booster, shares = start if has_tree else (0, 1, start[2])
+        weights, first = [tree, booster, 0, tree, 0], cython.cast(cython.int, TREE)
         if not has_tree:
-            start, first = [0, 1, 0, 0, 0], BOOSTER
+            first = BOOSTER
         self.experts: list[Any] = [OnlineNewton([1, 0, 0, 1, 0], 0, 0)]
-        self.experts += OnlineNewton(start, first, N_MEMBERS), OnlineNewton(start, first, N_MEMBERS)
-        self.steady = OnlineNewton([*start[:3], 0, 0], first, OFFSETS)
+        for _ in range(N_EXPERTS - 1):
+            self.experts.append(OnlineNewton(weights, first, N_MEMBERS))
+        self.steady = OnlineNewton([tree, booster, 0, 0, 0], first, OFFSETS)
         self.calibration = OnlineNewton([0, 1, 0, 0, 0], BOOSTER, BOOSTER + 1)
-        shares: Any = [0.75, 0.2, 0.05]
         self.shares = shares
         self.close_round(0.0)
 

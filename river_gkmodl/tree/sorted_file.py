@@ -23,8 +23,9 @@ def is_in_time_order(targets: Any, columns: list[Any], spans_the_run: bool) -> b
     if changes.sum() < FEWEST_STEPS:
         return False
     for values in columns:
-        steps = np.where(changes, np.sign(values[1:] / 2 - values[:-1] / 2), 0.0)
-        if _persists(steps) or (spans_the_run and _goes_one_way(steps)):
+        all_steps = np.sign(values[1:] / 2 - values[:-1] / 2)
+        steps = np.where(changes, all_steps, 0.0)
+        if _persists(steps) or (spans_the_run and _goes_one_way(steps, all_steps)):
             return True
     return False
 
@@ -37,7 +38,13 @@ def _persists(steps: Any) -> bool:
     return n_same > max(chance, PERSISTENT_SHARE * n_pairs)
 
 
-def _goes_one_way(steps: Any) -> bool:
-    """As a day or a month does, which seldom starts again."""
-    rises, falls = np.sum(steps > 0), np.sum(steps < 0)
-    return bool(steps[END_ROWS:-END_ROWS].any()) and 8 * min(rises, falls) < max(rises, falls)
+def _goes_one_way(steps: Any, all_steps: Any) -> bool:
+    """As a day or a month does, which seldom starts again.
+
+    It must go the same way among equal targets. In a sorted file it rises there, and falls back at
+    each new target.
+    """
+    way = np.sign(np.nansum(steps))
+    return bool(steps[END_ROWS:-END_ROWS].any()) and all(
+        8 * np.sum(each * way < 0) < np.sum(each * way > 0) for each in (steps, all_steps)
+    )

@@ -121,6 +121,49 @@ def test_one_file_sorted_by_its_target_is_learned_as_if_shuffled(rising):
     assert np.mean((low <= truth) & (truth <= high)) > 0.83
 
 
+@pytest.mark.parametrize("rising", [True, False])
+def test_boosting_keeps_its_lead_over_the_tree_on_one_sorted_file(rising):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (9000, 5)))
+    y = np.sin(3 * X[0] * X[1]) + X[2] * X[3].abs() + 0.1 * X[4]
+    order = y[:6000].sort_values(ascending=rising).index
+    boosting, tree = (
+        rmse(fit_frame(cls(), X.loc[order], y[order]), X[6000:], y[6000:])
+        for cls in (gk.GKModlBoostingRegressor, gk.GKModlTreeRegressor)
+    )
+    assert boosting < 0.8 * tree
+
+
+@pytest.mark.parametrize("cls", REGRESSORS)
+def test_a_log_sorted_by_a_target_with_ties_is_no_trend(cls):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"day": np.arange(1000) // 400, "size": rng.random(1000)})
+    y = (40 * X["size"] + rng.exponential(15, 1000)).round()
+    order = y.sort_values(kind="stable").index
+    made = fit_frame(cls(), X.loc[order], y[order]).predict_many(X)
+    assert made.mean() == pytest.approx(y.mean(), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "cls", [gk.GKModlNaiveBayes, gk.GKModlTreeClassifier, gk.GKModlBoostingClassifier]
+)
+def test_a_file_with_its_rare_class_first_is_no_outage(cls):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=10_000), "b": rng.normal(size=10_000)})
+    y = pd.Series(rng.random(10_000) < 1 / (1 + np.exp(3 - 1.5 * X.a)))
+    order = y.sort_values(ascending=False, kind="stable").index
+    odds = fit_frame(cls(), X.loc[order], y[order]).predict_proba_many(X)[True]
+    assert odds.mean() == pytest.approx(y.mean(), rel=0.25)
+
+
+def test_a_column_that_starts_to_vary_does_not_give_away_the_sorted_class():
+    rng, y = np.random.default_rng(0), pd.Series(np.arange(12_000) >= 6000)
+    X = pd.DataFrame(np.zeros((12_000, 60))).assign(a=rng.normal(y, 1.0))
+    X[0] = (y & (rng.random(12_000) < 0.02)).astype(float)
+    model = gk.GKModlBoostingClassifier(monotonic={"a": 1})  # so that the tree has no vote
+    odds = fit_frame(model, X, y).predict_proba_many(X)[True]
+    assert odds.mean() == pytest.approx(0.5, abs=0.05)
+
+
 @pytest.mark.parametrize("cls", REGRESSORS)
 def test_a_cumulative_meter_is_followed(cls):
     X = pd.DataFrame({"hour": np.arange(4000), "noise": np.random.default_rng(0).random(4000)})

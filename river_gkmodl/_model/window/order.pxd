@@ -26,6 +26,7 @@ cdef class LabelOrder:
     cdef bint wants_loss(self, p_outcome outcome) noexcept
     cdef bint observe(self, p_outcome outcome, double loss) except -1
     cdef void extend_run(self, double cost) noexcept
+    cdef bint is_in_first_file(self) noexcept
     cdef int start_run(self, int label) except -1
     cdef void observe_number(self, double value) noexcept
     cdef bint is_verdict_due(self) noexcept

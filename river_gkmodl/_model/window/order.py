@@ -90,7 +90,16 @@ class LabelOrder:
         rise = min(self.run_cost, MAX_RUN_LOSS) - self.suspicion if last == 0 else 0.0
         self.decide(self.suspicion + max(rise, 0.0) / self.n_runs)
         longest = RUNS_TO_WAIT * max(last, self.previous_length, LONG_RUN)
-        self.sees_sorting &= self.run_length <= longest
+        self.sees_sorting &= self.run_length <= longest or self.is_in_first_file()
+
+    def is_in_first_file(self) -> cython.bint:
+        """Whether all rows so far look like one sorted file. There is then none to outlast."""
+        if self.of_numbers or not self.sees_sorting:
+            return self.is_one_file
+        n_classes = 1  # no class may have had a second run
+        for label in range(self.last_lengths.size):
+            n_classes += self.last_lengths.data[label] > 0
+        return self.n_runs == n_classes and self.last_lengths.data[self.label] == 0
 
     def start_run(self, label: cython.int) -> cython.int:
         if label >= self.last_lengths.size:
