@@ -87,7 +87,7 @@ SWITCHED_OFF: dict[str, dict[tuple[str, str], list[Edit]]] = {
             (
                 "boosting/stack.py",
                 r"OnlineNewton\(\[1, 0, 0, 1, 0\], 0, 0\)",
-                "OnlineNewton(start, first, N_MEMBERS)",
+                "OnlineNewton(weights, first, N_MEMBERS)",
             )
         ],
         ("the test of continuity", "Late labels"): [

@@ -51,11 +51,11 @@ def coverage(rows: Rows, feed: str, delay: int) -> float:
     )
 
 
-def total_share(rows: Rows, feed: str, delay: int) -> float:
-    """The regressor's predicted total over the true one."""
+def total_error(rows: Rows, feed: str, delay: int) -> float:
+    """The error (%) of the predicted total. Targets of both signs may have a true total near 0."""
     model = GKModlBoostingRegressor()
     made, truth = zip(*play(model, model.predict_one, rows, feed, delay)[0], strict=True)
-    return sum(made) / sum(truth)
+    return 100 * (sum(made) - sum(truth)) / sum(map(abs, truth))
 
 
 def score(name: str, rows: Rows, feed: str, delay: int) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def score(name: str, rows: Rows, feed: str, delay: int) -> dict[str, Any]:
         (RAW | FILLED)[name](), rows if name in RAW else filled(rows), feed, delay
     )
     if name == OURS:
-        scores |= {"coverage": coverage(rows, feed, delay), "total": total_share(rows, feed, delay)}
+        scores |= {"coverage": coverage(rows, feed, delay), "total": total_error(rows, feed, delay)}
     return scores
 
 
@@ -91,7 +91,9 @@ def main() -> None:
             low, high = results["coverage"].agg(["min", "max"])
             print(f"\nThe 90% interval covers from {low:.1f}% to {high:.1f}% of a stream.")
             low, high = results["total"].agg(["min", "max"])
-            print(f"The predicted total is from {low:.3f} to {high:.3f} of the true one.")
+            print(
+                f"The total is off by {low:+.1f}% to {high:+.1f}% of the sum of absolute targets."
+            )
 
 
 if __name__ == "__main__":
