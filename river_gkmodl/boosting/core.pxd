@@ -21,6 +21,7 @@ cdef class BoostingCore(TreeCore):
 
     cdef const double* score_row(self, Row row) except NULL nogil
     cdef int fill_ballot(self, Row row) except -1 nogil
+    cdef int follow_order(self) except -1
     cdef double haste(self, p_outcome outcome) noexcept
     cdef void enter_tree(self, const double* prediction, double* vote) noexcept nogil
     cdef int credit_row(self, Row row, Contributions credits) except -1

@@ -33,7 +33,7 @@ from cython.cimports.river_gkmodl.tree.core import TreeCore
 from cython.cimports.river_gkmodl.tree.credit import match_scores
 from cython.cimports.river_gkmodl.tree.growth import Grower
 
-from river_gkmodl.boosting.stack import SORTED_CLASSES_START, SORTED_NUMBERS_START
+from river_gkmodl.boosting.stack import sorted_start
 
 BOOSTER_SHARE = 0.45  # of the cap, at most. The tree has the rest
 USUAL_DELAY = cython.declare(cython.int, 1000)  # rows, within which a late label is taken to come
@@ -184,11 +184,7 @@ class BoostingCore(TreeCore):
         if tree.root is not root:
             share = STALE_SHARE if self.stack.booster_lead > 0 else 0.0
             booster.window.discount_before(tree.window.n_rows, share)
-        if tree.order.sees_sorting and not booster.is_sorted:
-            booster.erase_means()
-            start = SORTED_CLASSES_START if booster.of_classes else SORTED_NUMBERS_START
-            self.stack = Stack(not self.schema.monotonic, start)  # the first runs have misled it
-        booster.is_sorted = tree.order.sees_sorting
+        self.follow_order()
         if booster.n_exact > 0:
             booster.encode_older_rows(tree.window, self.schema)
         elif booster.is_review_due():
@@ -197,6 +193,18 @@ class BoostingCore(TreeCore):
             slope = self.stack.calibration.weights[BOOSTER]
             booster.add_tree(self.model.statistics, self.monotonic_signs(), slope)
         return self.keep_cap(refreshed)
+
+    def follow_order(self) -> cython.int:
+        """Start the stack anew where the first runs of sorted labels have misled it."""
+        order, booster = self.tree.order, self.booster
+        is_news: cython.bint = order.sees_sorting and not booster.is_sorted
+        if is_news:
+            booster.erase_means()
+        if is_news or (order.run_length == 1 and order.is_in_first_file()):
+            start = sorted_start(self.target.n_scores * booster.of_classes)
+            self.stack = Stack(not self.schema.monotonic, start)
+        booster.is_sorted = order.sees_sorting
+        return 0
 
     def haste(self, outcome: p_outcome) -> float:
         """In one file sorted by a number, no later row is like the last ones. So trees come sooner,

@@ -35,11 +35,19 @@ LONGEST_STEP = cython.declare(cython.double, 0.2)
 LONGEST_FILE_STEP = cython.declare(cython.double, 0.25)
 LEAD_MEMORY = cython.declare(cython.double, 300)
 # The first weights of the tree and of the booster, and the experts' first shares. The tree starts
-# ahead, as it learns sooner. Sorted labels give no fair test before their file ends, so they start
-# from what the stack usually comes to.
+# ahead, as it learns sooner.
 FIRST_START = 0.5, 0.6, [0.75, 0.2, 0.05]
-SORTED_CLASSES_START = 0.5, 0.6, [0.05, 0.9, 0.05]
-SORTED_NUMBERS_START = 0.2, 0.85, [0.05, 0.9, 0.05]
+FEW_CLASSES = 8
+
+
+def sorted_start(n_classes: int) -> Any:
+    """Sorted labels give no fair test before their file ends, so this is what stacks come to.
+
+    A number has 0 classes. Of many classes the booster learns little, as each tree serves two.
+    """
+    share = min(FEW_CLASSES / max(n_classes, 1), 1.0) ** 2
+    tree, booster = (1 - 0.5 * share, 0.6 * share) if n_classes else (0.2, 0.85)
+    return tree, booster, [0.05, 0.9, 0.05]
 
 
 @cython.no_gc

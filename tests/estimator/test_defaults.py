@@ -155,6 +155,17 @@ def test_a_file_with_its_rare_class_first_is_no_outage(cls):
     assert odds.mean() == pytest.approx(y.mean(), rel=0.25)
 
 
+def test_boosting_stays_with_its_tree_on_a_sorted_file_of_many_classes():
+    rng = np.random.default_rng(0)
+    y = np.sort(rng.integers(100, size=5000))
+    X, later = (rng.normal(size=(100, 3))[y] + rng.normal(size=(2, 5000, 3)) / 2).tolist()
+    losses = []
+    for cls in (gk.GKModlBoostingClassifier, gk.GKModlTreeClassifier):
+        odds = fit_frame(cls(), pd.DataFrame(X), y).predict_proba_many(pd.DataFrame(later))
+        losses.append(-np.log(odds.to_numpy()[np.arange(5000), y]).mean())
+    assert losses[0] < 1.02 * losses[1]
+
+
 def test_a_column_that_starts_to_vary_does_not_give_away_the_sorted_class():
     rng, y = np.random.default_rng(0), pd.Series(np.arange(12_000) >= 6000)
     X = pd.DataFrame(np.zeros((12_000, 60))).assign(a=rng.normal(y, 1.0))
