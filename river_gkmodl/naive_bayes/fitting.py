@@ -34,10 +34,12 @@ def fit_weights(model: Model, trainer: Trainer, scratch: Row) -> None:
 def anneal(model: Model, rows: Reservoir, scratch: Row, n_passes: cython.int) -> cython.int:
     draw = cython.declare(Draw)
     scored, n_steps = Scores(), n_passes * rows.n_rows
+    rows.sweeps = True
     for step in range(n_steps):
         model.settings.annealing = annealing_at(step, n_steps)
         if rows.draw(model.statistics, 0.0, scratch, cython.address(draw)):
             model.replay(scratch, cython.address(draw), model.optimiser.n_scores, scored)
+    rows.sweeps = False
     return 0
 
 

@@ -17,6 +17,7 @@ cdef class Sampler:
 
 @cython.final
 cdef class Stratum:
+    cdef int last_swept
     cdef Rows rows
     cdef public double n_seen
     cdef public double mean_weight
@@ -24,6 +25,7 @@ cdef class Stratum:
 
 @cython.no_gc
 cdef class Reservoir(Sampler):
+    cdef bint sweeps
     cdef bint has(self, int label, double since) noexcept
     cdef double pick(self, int label, double since, Row row, p_draw draw) except? -1
     cdef list strata

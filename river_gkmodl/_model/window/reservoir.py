@@ -24,6 +24,7 @@ FEWEST_SPANNED = cython.declare(cython.double, 64)
 
 
 GOLDEN_RATIO = cython.declare(cython.double, 0.6180339887498949)
+SWEEP_STRIDE = cython.declare(cython.int, 7919)  # a prime above any number of rows
 
 
 @cython.no_gc
@@ -96,12 +97,15 @@ class Reservoir(Sampler):
     A row of more *interest* is kept that much more often, and counts that much less in a replay,
     as in Fithian and Hastie's local case-control sampling. A small sample would otherwise lack the
     few common rows that look like rare ones, and their feature would seem never to be wrong.
+
+    While it `sweeps`, each class's rows are drawn without replacement, which steadies a fit.
     """
 
     def __init__(self, most_rows: cython.int, most_bytes: float, horizon: float) -> None:
         self.most_rows, self.most_bytes, self.horizon = most_rows, most_bytes, horizon
         self.strata: list[Any] = []
         self.n_rows = self.row_bytes = 0
+        self.sweeps = False
         Sampler.__init__(self)
 
     def stratum(self, label: cython.int) -> Stratum:
@@ -169,6 +173,8 @@ class Reservoir(Sampler):
     def pick(self, label: cython.int, since: float, row: Row, draw: p_draw) -> float:
         stratum = cython.cast(Stratum, self.strata[label])
         i = cython.cast(cython.int, self.uniform() * stratum.rows.size())
+        if self.sweeps:
+            i = stratum.last_swept = (stratum.last_swept + SWEEP_STRIDE) % stratum.rows.size()
         draw.time = stratum.rows.read(i, row, cython.address(draw.outcome))
         return stratum.mean_weight * stratum.rows.interest_of(i) / stratum.mean_interest
 
