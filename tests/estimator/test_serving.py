@@ -97,3 +97,14 @@ def test_a_last_storm_is_not_served_for_ever_but_a_trend_is(lasts):
     later = pd.DataFrame({"day": pd.date_range("2025-05-01", periods=28)})
     made = predictor.predict_many(later).mean()
     assert made > 5 if lasts else made < 3.5
+
+
+def test_a_few_more_rows_hardly_move_a_predictor():
+    gaps = []
+    for seed in range(4):
+        X, y, _ = loans(20_005, seed)
+        model = fit_frame(gk.GKModlNaiveBayes(), X[:20_000], y[:20_000])
+        before = model.freeze().predict_proba_many(X)[True]
+        after = fit_frame(model, X[20_000:], y[20_000:]).freeze().predict_proba_many(X)[True]
+        gaps.append((after - before).abs().mean())
+    assert np.mean(gaps) < 0.0007
