@@ -14,7 +14,7 @@ from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._model.losses.statistics import NumberStatistics
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
-from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_multiple
 from cython.cimports.river_gkmodl.boosting.ballot import Ballot
@@ -34,6 +34,7 @@ from cython.cimports.river_gkmodl.tree.credit import match_scores
 from cython.cimports.river_gkmodl.tree.growth import Grower
 
 from river_gkmodl.boosting.stack import sorted_start
+from river_gkmodl.tree.fitting import window_totals
 
 BOOSTER_SHARE = 0.45  # of the cap, at most. The tree has the rest
 USUAL_DELAY = cython.declare(cython.int, 1000)  # rows, within which a late label is taken to come
@@ -42,7 +43,6 @@ UNCAPPED_BYTES = 2**28  # what the booster plans with under no cap
 LEAST_PROBABILITY = 1e-7
 FLOOR = cython.declare(cython.double, LEAST_PROBABILITY)
 # After a drift, the older rows keep this share of their weight if they still tell something.
-
 STALE_SHARE = 0.7
 MATCHED_ROWS = cython.declare(cython.int, 100_000)  # whose total a predictor of rates matches
 
@@ -82,18 +82,12 @@ class BoostingCore(TreeCore):
         self.stack.is_settled = True
         TreeCore.make_steady(self)
         if isinstance(self.tree.loss, PoissonLoss):  # the tree's level has moved under the stack
-            self.stack.steady.shift(log(self.total_over_predicted()))
+            _, total, predicted = window_totals(self.tree, self.prediction_of, MATCHED_ROWS)
+            self.stack.steady.shift(log(min(max(total / predicted, 0.5), 2.0)))
             self.scored_serial = 0
 
-    def total_over_predicted(self) -> float:
-        window, row = self.tree.window, self.schema.spare_row
-        outcome = cython.declare(Outcome)
-        total = predicted = 1e-300
-        for k in range(max(window.n_rows - MATCHED_ROWS, 0), window.n_rows):
-            learned_at = window.read(window.first + k, row, cython.address(outcome))
-            w = self.model.faded_weight(outcome.w, learned_at)
-            total, predicted = total + w * outcome.value, predicted + w * self.score_row(row)[0]
-        return min(max(total / predicted, 0.5), 2.0)
+    def prediction_of(self, row: Row) -> float:
+        return self.score_row(row)[0]
 
     def priors(self) -> Any:
         cells = doubles(self.target.n_scores)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import time
+from functools import partial
+from typing import Any
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import fabs, log
-from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME
+from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME, Row
 from cython.cimports.river_gkmodl._model.additive.optimiser import annealing_at
 from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
@@ -75,22 +77,32 @@ def weight_below(node: Node) -> float:
     return node.model.statistics.total()
 
 
+def window_totals(tree: Tree, predict: Any, n_latest: cython.int) -> tuple[float, float, float]:
+    """The faded weight of the latest kept rows, and their sums of targets and of predictions."""
+    window, root, row = tree.window, tree.root.model, tree.schema.spare_row
+    outcome = cython.declare(Outcome)
+    weight = total = predicted = 1e-300
+    for k in range(max(window.n_rows - n_latest, 0), window.n_rows):
+        if k % ROWS_PER_TURN == 0:
+            time.sleep(0)
+        learned_at = window.read(window.first + k, row, cython.address(outcome))
+        w = root.faded_weight(outcome.w, learned_at)
+        weight, total = weight + w, total + w * outcome.value
+        predicted += w * predict(row)
+    return weight, total, predicted
+
+
+def prediction_of(tree: Tree, row: Row) -> float:
+    tree.follow(row)
+    return tree.path.blend()[0]
+
+
 def match_total(tree: Tree) -> cython.int:
     """Shift all models, so that the window's predictions add up to its targets.
 
     Replays clip their errors, and a few large targets may be much of the total.
     """
-    window, root, row = tree.window, tree.root.model, tree.schema.spare_row
-    outcome = cython.declare(Outcome)
-    weight = total = predicted = 1e-300
-    for k in range(window.n_rows):
-        if k % ROWS_PER_TURN == 0:
-            time.sleep(0)
-        learned_at = window.read(window.first + k, row, cython.address(outcome))
-        tree.follow(row)
-        w = root.faded_weight(outcome.w, learned_at)
-        weight, total = weight + w, total + w * outcome.value
-        predicted += w * tree.path.blend()[0]
+    weight, total, predicted = window_totals(tree, partial(prediction_of, tree), tree.window.n_rows)
     is_log = isinstance(tree.loss, PoissonLoss)
     shift = log(total / predicted) if is_log else (total - predicted) / weight
     node: Node
