@@ -71,10 +71,10 @@ class Stack:
         """A tree cannot obey a monotonic constraint, and then has no vote."""
         self.n_rows = self.round = self.booster_lead = 0.0
         self.is_settled, self.residuals = not has_tree, doubles(0)
-        tree, booster, shares = start if has_tree else (0, 1, start[2])
-        weights, first = [tree, booster, 0, tree, 0], cython.cast(cython.int, TREE)
+        (tree, booster, shares), first = start, cython.cast(cython.int, TREE)
         if not has_tree:
-            first = BOOSTER
+            tree, booster, first = 0, 1, BOOSTER
+        weights = [tree, booster, 0, tree, 0]
         self.experts: list[Any] = [OnlineNewton([1, 0, 0, 1, 0], 0, 0)]
         for _ in range(N_EXPERTS - 1):
             self.experts.append(OnlineNewton(weights, first, N_MEMBERS))

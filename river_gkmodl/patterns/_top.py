@@ -136,13 +136,13 @@ class RuleSearch:
     def promising(self, prefix: Itemset, own: float, supports: Any) -> list[int]:
         """The items that may make a rule with a prefix. The chi-square bounds their nats."""
         items = np.flatnonzero(supports > self.bound())
+        if not len(items):
+            return []
         both, total, singles = supports[items], self.total, self.table.supports
         sides = [(own, singles[items])]
         for place in range(len(prefix) if len(prefix) > 1 else 0):
             rest = prefix[:place] + prefix[place + 1 :]
             sides.append((self.supports_with(rest)[items], singles[prefix[place]]))
-        if not len(items):
-            return []
         price = self.price_of(len(prefix) + 1) / self.rows_per_weight / total
         is_promising = np.zeros(len(items), bool)
         for given, then in sides:  # of a pair, the rarer item is the more confident antecedent

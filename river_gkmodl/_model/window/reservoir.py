@@ -172,9 +172,10 @@ class Reservoir(Sampler):
 
     def pick(self, label: cython.int, since: float, row: Row, draw: p_draw) -> float:
         stratum = cython.cast(Stratum, self.strata[label])
-        i = cython.cast(cython.int, self.uniform() * stratum.rows.size())
         if self.sweeps:
             i = stratum.last_swept = (stratum.last_swept + SWEEP_STRIDE) % stratum.rows.size()
+        else:
+            i = cython.cast(cython.int, self.uniform() * stratum.rows.size())
         draw.time = stratum.rows.read(i, row, cython.address(draw.outcome))
         return stratum.mean_weight * stratum.rows.interest_of(i) / stratum.mean_interest
 
