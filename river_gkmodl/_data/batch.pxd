@@ -22,6 +22,9 @@ cdef class Batch:
     cdef Ints cell_columns
     cdef Ints cell_places
     cdef bint is_plain
+    cdef object progress
+    cdef Py_ssize_t n_learned
+    cdef double next_pause
     cdef list waiting
     cdef dict spellings
     cdef object as_learned(self, int c, object column, bint learning)

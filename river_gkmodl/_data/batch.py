@@ -51,7 +51,7 @@ class Batch:
     `Coded` or `Sparse`.
     If any is sparse, the cells are listed row by row, so that a row takes time only for its own.
     It `is_plain` if each column is dense, and is one feature. If it `is_dense`, it needs
-    no Python to be predicted.
+    no Python to be predicted. While it is learned, its core keeps its `progress` here.
     """
 
     def __init__(

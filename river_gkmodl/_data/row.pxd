@@ -39,6 +39,7 @@ cdef class Row:
     cdef void seal_listed(self, int size) noexcept
     cdef void seal_dense(self) noexcept nogil
     cdef double fingerprint(self) noexcept nogil
+    cdef double sketch(self) noexcept nogil
     cdef int sort_staged(self) except -1
 
     # NaN where the feature is missing.

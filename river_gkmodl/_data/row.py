@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 from cython import ulonglong
-from cython.cimports.libc.math import NAN, isnan
+from cython.cimports.libc.math import NAN, fabs, isnan
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._util.buffers import Ints, argsort, doubles, ints
 from cython.cimports.river_gkmodl._util.loops import scramble
 
 if TYPE_CHECKING:  # declared in row.pxd
     Kind: Any
+    CATEGORY: int
 
 last_serial = cython.declare(cython.longlong, 0)
 
@@ -133,6 +134,20 @@ class Row:
             memcpy(cython.address(cell), self.values.data + k, 8)
             bits = scramble(bits ^ cell ^ (cell >> 32), self.features.data[k])
         return bits
+
+    def sketch(self) -> float:
+        """A random projection, which hardly moves when the values do so a little."""
+        total = 0.0
+        for k in range(self.size - self.n_extra):
+            feature, value = self.features.data[k], min(max(self.values.data[k], -1e300), 1e300)
+            # A category's key has 53 bits.
+            value = (
+                value / 2.0**53
+                if self.kinds.data[feature] == CATEGORY
+                else value / (1 + fabs(value))
+            )
+            total += value * (scramble(feature, 1) / 2.0**31 - 1)
+        return total
 
     def sort_staged(self) -> cython.int:
         staged = self.staged.data

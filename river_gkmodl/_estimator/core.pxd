@@ -1,7 +1,9 @@
 from river_gkmodl._data.batch cimport Batch
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.schema cimport Schema
+from river_gkmodl._estimator.history cimport History
 from river_gkmodl._model.additive.model cimport Model
+from river_gkmodl._model.losses.statistics cimport Statistics
 from river_gkmodl._model.losses.targets cimport Target
 from river_gkmodl._model.losses.weighing cimport Weighing
 from river_gkmodl._model.scoring.scores cimport Contributions
@@ -12,6 +14,7 @@ cdef class Core:
     cdef readonly Schema schema
     cdef readonly Target target
     cdef readonly Model model
+    cdef readonly History history
     cdef public double rows_seen
     cdef readonly Weighing weighing
     cdef public int n_name_checks  # of the features, and then of the labels
@@ -31,6 +34,11 @@ cdef class Core:
     cpdef int change_unit(self, double unit) except -1
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_rows(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef int pause(self, Batch batch, Py_ssize_t n_learned) except -1
+    cdef Statistics statistics(self)
+    cdef int open_request(self, Py_ssize_t n_rows) except -1
+    cdef int look_ahead(self, Batch batch, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef int finish_credits(self, Row row, Contributions credits) except -1
     cdef dict to_dict(self, Row row)
     cdef const double* score_row(self, Row row) except NULL nogil
     cdef const double* finish(self, const double* prediction) except NULL

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -16,17 +17,19 @@ from cython.cimports.river_gkmodl._data.batch import Batch
 from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import CATEGORY, Row
 from cython.cimports.river_gkmodl._data.schema import Schema
+from cython.cimports.river_gkmodl._estimator.history import History
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.features import FeatureState
 from cython.cimports.river_gkmodl._model.additive.model import Model
-from cython.cimports.river_gkmodl._model.losses.targets import Classes, Target
+from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
+from cython.cimports.river_gkmodl._model.losses.targets import Classes, Numbers, Target
 from cython.cimports.river_gkmodl._model.losses.weighing import Weighing
 from cython.cimports.river_gkmodl._model.memory.cap import (
     has_many_rare,
     nears_feature_limit,
     usable_bytes,
 )
-from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
+from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, reconcile
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import data_of, doubles_from, ints_from, listed
 from cython.cimports.river_gkmodl._util.lock import Lock
@@ -41,6 +44,7 @@ from river_gkmodl._model.losses.targets import positive_class
 from river_gkmodl._model.memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._model.memory.cap import least_useful
 from river_gkmodl._util.arguments import check_weight
+from river_gkmodl._util.progress import Progress
 from river_gkmodl._util.values import canonical
 
 ROWS_BEFORE_NAME_CHECK = cython.declare(cython.double, 200)
@@ -51,7 +55,9 @@ FEATURE_BYTES = cython.declare(cython.double, 1950)
 SHORTEST_TURN = cython.declare(cython.double, 64)
 LONGEST_TURN = cython.declare(cython.double, 4096)
 NARROWEST_ROW = cython.declare(cython.int, 64)  # features, which are kept under any cap
-ROWS_WITHOUT_GIL = cython.declare(Py_ssize_t, 8192)  # between two looks for Ctrl-C
+ROWS_WITHOUT_GIL = cython.declare(Py_ssize_t, 4096)  # between two looks for Ctrl-C
+LONGEST_HOLD = 0.01  # seconds for which a frame keeps the lock
+ROWS_PER_GLANCE = cython.declare(Py_ssize_t, 32)  # at the time
 
 
 @cython.no_gc
@@ -69,6 +75,7 @@ class Core:
         self.weighing, self.n_name_checks = Weighing(half_life), 0
         self.schema, self.target, self.max_bytes = schema, target, max_bytes
         self.model: Model = None
+        self.history: History = None
         self.rows_seen, self.is_crowded, self.over_budget = 0.0, False, False
         self.lock, self.next_turn, self.feature_bytes = Lock(), 0.0, 0.0
         self.raise_feature_bytes(FEATURE_BYTES)
@@ -80,8 +87,19 @@ class Core:
         """The model's own prediction: a cell per score, valid until the next call."""
         return cython.NULL
 
+    def statistics(self) -> Statistics:
+        return self.model.statistics
+
+    def open_request(self, n_rows: Py_ssize_t) -> cython.int:
+        """So many rows are about to be predicted or explained."""
+        return 0
+
+    def look_ahead(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+        """These rows are about to be answered, in order."""
+        return 0
+
     def finish(self, prediction: p_const_double) -> p_const_double:
-        statistics = self.model.statistics
+        statistics = self.statistics()
         return self.target.finish(prediction, statistics.counts, statistics.n_counts)
 
     def finished(self, prediction: Any) -> list[float]:
@@ -220,6 +238,8 @@ class Core:
             self.learn_weighted(row, cython.address(outcome), weight)
         finally:
             self.lock.held = False
+        if self.history is not None and self.history.is_alarmed:
+            self.history.sound_alarm()
 
     def predict_proba_one(self, x: Any) -> Any:
         self.lock.acquire()
@@ -236,9 +256,30 @@ class Core:
             self.lock.held = False
 
     def learn_many(self, columns: dict[Any, Any], ys: list[Any], weights: Any) -> None:
-        with self.lock:
+        with self.lock, Progress("learning", len(ys), "rows") as progress:
             kept = doubles_from(weights)
-            self.learn_batch(self.admit_many(columns, ys), ys, kept.data)
+            batch: Batch = self.admit_many(columns, ys)
+            batch.progress, batch.next_pause = progress, time.monotonic() + LONGEST_HOLD
+            self.learn_batch(batch, ys, kept.data)
+        if self.history is not None and self.history.is_alarmed:
+            self.history.sound_alarm()
+
+    def pause(self, batch: Batch, n_learned: Py_ssize_t) -> cython.int:
+        """Between two rows of a frame, let other threads use the model now and then."""
+        batch.n_learned += n_learned
+        if (
+            n_learned == 1
+            and batch.n_learned % ROWS_PER_GLANCE
+            or time.monotonic() < batch.next_pause
+        ):
+            return 0
+        self.lock.held = False
+        batch.progress.show(batch.n_learned)
+        time.sleep(1e-5)
+        self.lock.acquire()
+        batch.find_features()
+        batch.next_pause = time.monotonic() + LONGEST_HOLD
+        return 0
 
     def admit_many(self, columns: dict[Any, Any], ys: list[Any]) -> Batch:
         """Raise whatever learning these rows would. Call it through `exclusively`."""
@@ -271,6 +312,7 @@ class Core:
             self.target.admit(ys[i], cython.address(outcome))
             if self.learn_weighted(row, cython.address(outcome), weights[i]):
                 batch.find_features()
+            self.pause(batch, 1)
         return 0
 
     def predict_many(
@@ -282,6 +324,7 @@ class Core:
         """
         with self.lock:
             batch = Batch(self.schema, columns, n_rows)
+            self.open_request(n_rows)
             answers = np.zeros((n_rows, self.target.n_scores if levels is None else len(levels)))
             ends = np.linspace(0, n_rows, len(helpers) + 2).astype(int).tolist()
             with ThreadPoolExecutor(len(helpers) + 1) as pool:
@@ -300,6 +343,9 @@ class Core:
     def stale_nodes(self) -> list[Any]:
         """What a tree can `refit` before it is frozen."""
         return []
+
+    def stop_learning(self) -> None:
+        """Finish what a prediction would wait for, as this copy is to be served."""
 
     def share(self, other: Core) -> None:
         """Score with another core's model, which must never learn again, and with own scratch."""
@@ -341,6 +387,7 @@ class Core:
             last: Py_ssize_t = min(first + ROWS_WITHOUT_GIL, end)
             i: Py_ssize_t = first
             PyErr_CheckSignals()
+            self.look_ahead(batch, first, last)
             if batch.is_dense:
                 with cython.nogil:
                     while i < last:
@@ -371,6 +418,23 @@ class Core:
         """Write into cleared contributions what adds up to the scores of a row's prediction."""
         raise NotImplementedError
 
+    def finish_credits(self, row: Row, credits: Contributions) -> cython.int:
+        """From what adds up to the model's own prediction, to what adds up to the user's."""
+        statistics = self.statistics()
+        if not statistics.holds_sums:
+            return self.target.weigh_scores(
+                credits.baseline, statistics.counts, statistics.n_counts
+            )
+        origin, prediction = cython.cast(Numbers, self.target).origin, self.score_row(row)
+        credits.baseline[0] += origin
+        answer = self.finish(prediction)
+        if answer[0] != origin + prediction[0]:  # it was held within the target's range
+            self.model.loss.link(answer, credits.scratch, 1)
+            credits.scratch[0] -= credits.baseline[0]
+            reconcile(credits.lines, credits.n_features, 1, credits.scratch)
+            credits.baseline[0] += credits.scratch[0]
+        return 0
+
     def explain(self, rows: Any, n_rows: Py_ssize_t, lists_absent: bool) -> tuple[Any, ...]:
         """Explain one row, or the columns of `n_rows` if that is not -1. Call it `exclusively`.
 
@@ -385,6 +449,7 @@ class Core:
         own, n_own = ints_from(features), cython.cast(Py_ssize_t, len(features))
         batch: Batch = None if n_rows < 0 else Batch(self.schema, rows, n_rows)
         n_rows, credits = abs(n_rows), Contributions(len(names), n_scores)
+        self.open_request(n_rows)
         values, baselines = np.empty((n_rows, n_own)), np.zeros((n_rows, n_scores))
         contributions = np.zeros((n_rows, n_own, n_scores))
         value_cells, baseline_cells = data_of(values), data_of(baselines)

@@ -45,6 +45,7 @@ class Freezing(Explaining):
                 model._core.refit(node)
             model._core.make_steady()
             model = model._copy(is_lean=True)
+        model._core.stop_learning()
         predictor = Predictor.__new__(Predictor)
         predictor._hold(model)
         return predictor

@@ -54,4 +54,5 @@ class Lock:
         self.acquire()
 
     def __exit__(self, *exception: object) -> None:
-        self.held = False
+        # An error may come while a frame has lent the lock to another thread.
+        self.held &= self.owner != PyThread_get_thread_ident()

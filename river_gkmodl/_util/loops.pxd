@@ -67,3 +67,19 @@ cdef inline unsigned long long scramble(unsigned long long key, int level) noexc
 cdef extern from "Python.h":
     void* item_of "PyList_GET_ITEM"(list items, Py_ssize_t i) noexcept nogil
     Py_ssize_t length_of "PyList_GET_SIZE"(list items) noexcept nogil
+
+# It is right to 1 part in 10,000. Unlike the C library's it is vectorised, and the same everywhere.
+cdef inline float quick_exp(float x) noexcept nogil:
+    cdef float bound = 40, rounder = 12582912  # adding 1.5 * 2**23 leaves a whole number
+    x = x if x > -bound else -bound
+    x = x if x < bound else bound
+    cdef float shifted = x * <float> 1.442695 + rounder
+    cdef float rest = x - (shifted - rounder) * <float> 0.6931472
+    cdef float result = (<float> 0.0416667 * rest + <float> 0.1666667) * rest + <float> 0.5
+    result = (result * rest + <float> 1) * rest + <float> 1
+    cdef unsigned int power, bits
+    memcpy(&power, &shifted, 4)
+    memcpy(&bits, &result, 4)
+    bits += power << 23
+    memcpy(&result, &bits, 4)
+    return result

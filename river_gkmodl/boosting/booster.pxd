@@ -1,46 +1,72 @@
 cimport cython
+from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.schema cimport Schema
-from river_gkmodl._model.additive.model cimport Model
-from river_gkmodl._model.losses.statistics cimport Statistics
+from river_gkmodl._model.losses.targets cimport Target
 from river_gkmodl._model.window.reservoir cimport Sampler
+from river_gkmodl._model.window.turns cimport Turns
 from river_gkmodl._model.window.window cimport Window
 from river_gkmodl._modl.summaries.cells cimport p_outcome
-from river_gkmodl.boosting.ensemble cimport Ensemble
-from river_gkmodl.boosting.forks cimport p_const_codes
-from river_gkmodl.boosting.gradients cimport Gradients
-from river_gkmodl.boosting.growth cimport HistogramGrower
-from river_gkmodl.boosting.leaves cimport LeafFitter
-from river_gkmodl.boosting.window cimport BinnedWindow
+from river_gkmodl._util.buffers cimport Doubles, Ints
+from river_gkmodl.boosting.forester cimport Forester
+from river_gkmodl.boosting.newton cimport OnlineNewton
+from river_gkmodl.boosting.objective cimport Objective
+from river_gkmodl.boosting.rows.cases cimport Cases
+from river_gkmodl.boosting.rows.coder cimport Coder
+from river_gkmodl.boosting.rows.store cimport Store
+from river_gkmodl.boosting.trees.ensemble cimport Ensemble
 
 
 @cython.final
 cdef class Booster:
-    cdef readonly list columns
+    cdef readonly object settings
+    cdef Schema schema
+    cdef Target target
+    cdef readonly Objective objective
+    cdef readonly Coder coder
+    cdef readonly Store store
+    cdef readonly Cases cases
     cdef readonly Ensemble ensemble
-    cdef readonly BinnedWindow window
-    cdef Gradients gradients
-    cdef HistogramGrower grower
-    cdef LeafFitter fitter
+    cdef readonly Forester forester
+    cdef readonly OnlineNewton calibration
+    cdef Window latest
     cdef Sampler chance
-    cdef readonly bint of_classes
+    cdef Ints held
+    cdef readonly int n_held
+    cdef Doubles scratch
     cdef double half_life
     cdef double max_bytes
-    cdef Py_ssize_t column_bytes
-    cdef public double unit
     cdef public double price_share
-    cdef public int n_new_rows
+    cdef public double recent_noise
+    cdef Turns clock
+    cdef Turns rounds
+    cdef bint starts_round
+    cdef public double n_new_rows
+    cdef public double tree_gap
+    cdef public double n_unfaded
     cdef public int n_unreviewed
-    cdef public int cursor
-    cdef public int n_exact
-    cdef public bint is_sorted
+    cdef public int review_cursor
+    cdef public int n_unscored
+    cdef public int n_stale
+    cdef public double rescored_at
+    cdef public bint has_new_codes
+    cdef public double tested_at
+    cdef public double n_untested_trees
+    cdef public double n_contradictions
+    cdef public bint is_contradicted
+    cdef public int most_rows
+    cdef public double other_bytes
 
-    cdef int keep(self, p_const_codes codes, const double* scores, Statistics statistics, int n_scores, p_outcome outcome) except -1
+    cdef int widen(self) except -1
+    cdef void score(self, Row row, double* scores) noexcept nogil
+    cpdef double tick(self, double target) noexcept
+    cdef double draft(self, Row row, p_outcome outcome, double clock, const double* scores) except -1
+    cdef int keep(self, Row row, p_outcome outcome, const double* scores) except -1
+    cdef double link_case(self, Row row, p_outcome outcome) except -1
+    cdef void note_error(self, const double* scores, p_outcome outcome, double worth) noexcept
+    cdef int hold_out(self, int place) except -1
+    cdef bint is_due(self, double n_ahead) noexcept
     cdef bint is_review_due(self) noexcept
-    cdef bint is_tree_due(self, double haste) noexcept
-    cdef int add_tree(self, Statistics statistics, dict signs, double slope) except -1
-    cdef int encode_again(self, Window kept, Schema schema, object changed, int n_skipped) except -1
-    cdef int most_rows(self) noexcept
-    cdef int most_leaves(self) noexcept
-    cdef int n_sampled(self) noexcept
-    cdef double scratch_bytes(self) noexcept
-    cdef Py_ssize_t nbytes(self) noexcept
+    cdef bint is_tree_due(self, double n_ahead) noexcept
+    cdef int thin(self, double n_wanted, double lightest) except -1
+    cpdef int score_new_rows(self) except -1
+    cdef Py_ssize_t nbytes(self) except -1

@@ -1,300 +1,442 @@
-"""Fading gradient boosting: when a tree is added, on which rows, and within how much memory."""
+"""The booster: the long memory of a boosting model, and a learner of its own."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import cython
-import numpy as np
-from cython import Py_ssize_t, p_const_double, p_const_int
-from cython.cimports.libc.math import exp2, isnan
+from cython import Py_ssize_t, p_const_double, p_double
+from cython.cimports.libc.math import INFINITY, exp2, fabs
+from cython.cimports.libc.string import memset
+from cython.cimports.river_gkmodl._data.reading import read_row
+from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.losses.loss import Loss
-from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
+from cython.cimports.river_gkmodl._model.losses.targets import Target
 from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
+from cython.cimports.river_gkmodl._model.window.turns import note_turn, transfer_turns
 from cython.cimports.river_gkmodl._model.window.window import Window
-from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
-from cython.cimports.river_gkmodl._util.loops import item_of
-from cython.cimports.river_gkmodl.boosting.candidates import Candidates
-from cython.cimports.river_gkmodl.boosting.columns import MEANS, Column, Sample
-from cython.cimports.river_gkmodl.boosting.ensemble import Ensemble
-from cython.cimports.river_gkmodl.boosting.forks import (
-    MISSING,
-    MOST_COLUMNS,
-    address_of,
-    p_const_codes,
-)
-from cython.cimports.river_gkmodl.boosting.growth import HistogramGrower
-from cython.cimports.river_gkmodl.boosting.leaves import LeafFitter
-from cython.cimports.river_gkmodl.boosting.subsample import Subsample
-from cython.cimports.river_gkmodl.boosting.window import BinnedWindow
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
+from cython.cimports.river_gkmodl._util.buffers import doubles, ints, listed
+from cython.cimports.river_gkmodl.boosting.forester import Forester
+from cython.cimports.river_gkmodl.boosting.forks import MOST_COLUMNS
+from cython.cimports.river_gkmodl.boosting.newton import OnlineNewton
+from cython.cimports.river_gkmodl.boosting.objective import Objective
+from cython.cimports.river_gkmodl.boosting.rows.cases import Cases
+from cython.cimports.river_gkmodl.boosting.rows.coder import Coder
+from cython.cimports.river_gkmodl.boosting.rows.latest import Latest
+from cython.cimports.river_gkmodl.boosting.rows.store import Store
+from cython.cimports.river_gkmodl.boosting.rows.vocabulary import N_FOLDS
+from cython.cimports.river_gkmodl.boosting.trees.ensemble import Ensemble
 
-from river_gkmodl._io.state import AMOUNT, COUNT, FLAG
-from river_gkmodl.boosting import binning
-from river_gkmodl.boosting.gradients import gradients_for
+from river_gkmodl._io.state import AMOUNT, COUNT, FLAG, require
+from river_gkmodl.boosting.rows.review import Review
+from river_gkmodl.boosting.settings import Settings
 
-# Each new tree multiplies all earlier ones by this. It takes the place of early stopping: what the
-# window does not keep confirming fades away. Nearer to 1 fits more closely, and needs more trees.
-FADING = cython.declare(cython.double, 0.99)
-MOST_TREES = cython.declare(cython.int, 400)  # the oldest then weighs under 2%
-# The share of Newton's step that a tree takes. It overshoots sooner on a log scale.
-RATE = cython.declare(cython.double, 0.3)
-CLASS_RATE = cython.declare(cython.double, 0.22)
-# A split pays a share of its description length. It can be far below 1, as a tree takes a small
-# step and fades unless later trees confirm it. The share follows the calibration slope on rows not
-# yet learned: scores that must be shrunk are overfitted. Fading alone asks for a slope above 1.
-FIRST_PRICE = cython.declare(cython.double, 0.07)
-LOWEST_PRICE = cython.declare(cython.double, 0.04)
-HIGHEST_PRICE = cython.declare(cython.double, 0.25)  # as a drift lowers the slope too
-CALIBRATED_SLOPE = cython.declare(cython.double, 1.03)
-PRICE_RATE = cython.declare(cython.double, 0.05)  # more settles sooner, and overshoots
-# A tree is due when this share of the window is new. Less gains a little, and takes time.
-NEW_SHARE = cython.declare(cython.double, 0.004)
-LONGEST_GAP = cython.declare(cython.double, 500)
-# Of a full sample. Fewer fits closer, and takes time.
-ROWS_PER_LEAF = cython.declare(cython.double, 36)
-# These bound the work of one row. More gains a little on long tables.
-MOST_ROWS = cython.declare(cython.double, 2**18)
-MOST_SCORES = cython.declare(cython.double, 3 * 2**19)
-FEWEST_SAMPLED = cython.declare(cython.double, 4500)
-MOST_SAMPLED = cython.declare(cython.double, 16384)
-MOST_SLOTS = cython.declare(cython.int, 2048)
-REVIEWED_VALUES = cython.declare(cython.double, 40_000)
-# Bins are reviewed when a third of the window is new, and at least this often.
-LONGEST_REVIEW_GAP = cython.declare(cython.double, 8192)
+CALIBRATED_SLOPE = 1.03
 FIRST_REVIEW = cython.declare(cython.int, 16)
-# The most of the booster's memory that each part takes. The window has what they leave.
-TREES_SHARE = cython.declare(cython.double, 0.3)
-SCRATCH_SHARE = cython.declare(cython.double, 0.2)
-BYTES_PER_COLUMN = 16_000  # of which it takes 2,400 itself
-WINDOW_HALF_LIVES = cython.declare(cython.double, 4)
+LONGEST_REVIEW_GAP = cython.declare(cython.int, 8192)
+FEATURES_AT_A_TIME = 48  # in a review. More lengthens the slowest row
+BYTES_PER_COLUMN = 16_000  # of which it takes 4,600 itself
+KEPT_HALF_LIVES = 4
+RESCORED_AT_A_TIME = cython.declare(cython.int, 4096)  # rows
+RESCORING_SHARE = 0.3  # of the store, that is new between two sums of all trees for all its rows
+TESTING_GROWTH = 0.03  # between two searches for contradictions
+TREES_BETWEEN_TESTS = 8  # while they find some
+LIGHTEST = 0.1  # lighter rows are sampled after a contradiction
+# Trees come sooner, up to this factor, while so many of the last rows surprise the model.
+MOST_HASTE = cython.declare(cython.double, 4)
+SURPRISE_MEMORY = cython.declare(cython.double, 64)
 
 
 @cython.no_gc
 @cython.cclass
 class Booster:
-    """The window's scores are in `unit`s. A review of many columns goes on from `cursor`.
+    """To learn a row: `widen`, `score` it if that is wanted, `draft` and `keep` it, and `tend`.
 
-    Categories' means are left out while the stream `is_sorted`. While older rows wait for their
-    exact codes, `n_exact` is the number of the latest that have them, and otherwise 0.
+    The `latest` rows are also kept by value, for the review of the bins. The store's last
+    `n_unscored` rows have no scores yet. After a review its first `n_stale` have scores and means
+    of before, which are then renewed some at a time. `held` has the rows that are held out.
+
+    Weights that are learned from scored rows move only at a row that `starts_round`. A round has a
+    rise of the target and a fall, so sorted labels do not tilt them.
     """
 
-    def __init__(self, loss: Loss, half_life: float, max_bytes: float, seed: int) -> None:
-        self.half_life, self.max_bytes, self.of_classes = half_life, max_bytes, not loss.holds_sums
-        self.columns: list[Any] = []
-        self.ensemble, self.window, self.gradients = Ensemble(), BinnedWindow(), gradients_for(loss)
-        self.chance, self.fitter = Sampler(), LeafFitter()
-        self.chance.n_draws = seed * 0x9E3779B97F4A7C15 % 2**52
-        self.grower = HistogramGrower(Candidates(self.chance), Subsample(self.chance))
-        self.n_new_rows = self.n_unreviewed = self.cursor = self.n_exact = self.column_bytes = 0
-        self.unit, self.price_share, self.is_sorted = 1.0, FIRST_PRICE, False
-
-    def keep(
+    def __init__(
         self,
-        codes: p_const_codes,
-        scores: p_const_double,
-        statistics: Statistics,
-        n_scores: cython.int,
-        outcome: p_outcome,
-    ) -> cython.int:
-        """Add a row to the window, with the ensemble's scores for it."""
-        window = self.window
-        if n_scores > max(window.n_outputs, 2):
-            window.widen(0, n_scores)
-        first: cython.int = self.of_classes and n_scores == 2
-        window.add(codes, scores + first, self.unit, outcome, self.most_rows())
-        share = min(4 * outcome.w / window.total_weight, 1.0)
-        self.gradients.note_error(statistics, scores[0], outcome, share)
-        self.n_new_rows = min(self.n_new_rows + 1, window.n_rows)
-        self.n_unreviewed += 1
-        self.n_exact += self.n_exact > 0
+        schema: Schema,
+        target: Target,
+        loss: Loss,
+        settings: Settings,
+        half_life: float,
+        max_bytes: float,
+        seed: int,
+    ) -> None:
+        self.schema, self.target, self.settings = schema, target, settings
+        self.half_life, self.max_bytes = half_life, max_bytes
+        self.objective, self.store, self.ensemble = Objective(loss), Store(), Ensemble()
+        self.coder = Coder(self.objective.statistics, settings.vocabulary_share * max_bytes)
+        self.cases, self.latest = Cases(settings.cases_share * max_bytes), self.new_window()
+        self.chance, self.calibration = Sampler(), OnlineNewton([1.0])
+        self.chance.n_draws = seed * 0x9E3779B97F4A7C15 % 2**52
+        self.forester = Forester(
+            self.objective, self.coder, self.store, self.ensemble, self.chance, settings, max_bytes
+        )
+        self.held, self.scratch, self.price_share = ints(0), doubles(1), settings.first_price
+        self.recent_noise = self.n_new_rows = self.n_unfaded = 0.0
+        self.rescored_at = self.tested_at = self.n_untested_trees = self.n_contradictions = 0.0
+        self.n_unreviewed = self.review_cursor = self.n_unscored = self.n_stale = 0
+        self.has_new_codes, self.is_contradicted, self.n_held = False, False, 0
+        self.plan()
+
+    def new_window(self) -> Window:
+        return Window(LONGEST_REVIEW_GAP, self.settings.latest_share * self.max_bytes)
+
+    def learn_one(self, x: Any, y: Any) -> None:
+        """As a model of its own."""
+        outcome = cython.declare(Outcome, class_outcome(0, 1.0))
+        self.target.check(y, cython.address(outcome))
+        row = read_row(self.schema, x, True)
+        self.target.admit(y, cython.address(outcome))
+        self.widen()
+        scores = doubles(self.objective.n_outputs)
+        self.score(row, scores.data)
+        clock = self.tick(outcome.value + outcome.label)
+        self.draft(row, cython.address(outcome), clock, scores.data)
+        self.keep(row, cython.address(outcome), scores.data)
+        self.tend({}, 0.0)
+
+    def predict_one(self, x: Any) -> list[float]:
+        scores, prediction = doubles(self.objective.n_outputs), doubles(self.objective.n_scores)
+        self.score(read_row(self.schema, x, False), scores.data)
+        self.objective.predict(scores.data, prediction.data)
+        return listed(prediction.data, prediction.size)
+
+    def widen(self) -> cython.int:
+        """Make room for new classes."""
+        n_scores, n_counts = self.target.n_scores, self.target.n_counts
+        if n_scores > self.objective.n_scores or n_counts > self.objective.statistics.n_counts:
+            self.scratch.reserve(n_scores)
+            self.store.widen(0, 0, n_scores if n_scores > 2 else 1)
+            self.objective.statistics.widen(n_counts)
+            self.objective.widen(n_scores)
+            self.plan()
         return 0
+
+    def score(self, row: Row, scores: p_double) -> None:
+        codes = cython.declare(cython.uchar[MOST_COLUMNS])
+        self.coder.encode(row, codes)
+        self.ensemble.add_up(codes, scores, self.objective.n_outputs)
+
+    def tick(self, target: float) -> float:
+        """The clock of the next target in the stream's own order."""
+        note_turn(cython.address(self.clock), target)
+        return self.clock.count
+
+    def draft(self, row: Row, outcome: p_outcome, clock: float, scores: p_const_double) -> float:
+        """Write a row to the store, and return what it is worth as evidence. Scores may be NULL."""
+        store, coder = self.store, self.coder
+        if store.n_rows >= self.most_rows:  # many leave at once, as the others must move
+            self.thin(0.875 * self.most_rows, 0.0)
+        store.make_room(self.most_rows)
+        i: Py_ssize_t = store.n_rows
+        coder.admit(row, store.ids_of(i))
+        coder.encode(row, store.row(i))
+        store.targets[i], store.weights[i] = outcome.value + outcome.label, outcome.w
+        store.clocks[i] = cython.cast(cython.uint, clock)
+        worth, self.starts_round = self.link_case(row, outcome), False
+        if scores != cython.NULL and worth > 0:
+            self.note_error(scores, outcome, worth)
+        return worth
+
+    def keep(self, row: Row, outcome: p_outcome, scores: p_const_double) -> cython.int:
+        """Commit the row that was drafted."""
+        store, coder, i = self.store, self.coder, cython.cast(Py_ssize_t, self.store.n_rows)
+        self.latest.add(row, outcome, 0.0, INFINITY)  # the last that can fail
+        coder.note_strange(row, store.row(i))
+        is_as_served: cython.bint = not coder.encode_means(store, i) and scores != cython.NULL
+        self.n_unscored += self.n_unscored > 0 or not is_as_served
+        for j in range(store.n_outputs):
+            score = 0.0 if self.n_unscored else scores[j] / self.forester.unit
+            store.scores[i * store.n_outputs + j] = min(max(score, -1e30), 1e30)
+        store.commit()
+        coder.count(store, i, outcome.w)
+        self.objective.statistics.add(outcome)
+        surprise = self.recent_noise / (1.5 * self.objective.noise + 1e-300)
+        self.n_new_rows += min(max(surprise, 1.0), MOST_HASTE)
+        self.n_unfaded, self.n_unreviewed = self.n_unfaded + 1, self.n_unreviewed + 1
+        return 0
+
+    def link_case(self, row: Row, outcome: p_outcome) -> float:
+        """Give the row that is being written its fold, which is its case's. Returns its worth."""
+        store, cases, objective = self.store, self.cases, self.objective
+        other = cases.link(row, store, self.coder.columns)
+        square: float = 0.0
+        store.folds[store.n_rows] = cython.cast(cython.int, N_FOLDS * self.chance.uniform())
+        if other >= 0 and objective.loss.holds_sums:
+            square = objective.loss.squared_error(
+                objective.statistics, store.targets + other, outcome
+            )
+        elif other >= 0:
+            square = store.targets[other] != outcome.label
+        cases.note(other >= 0, square / (2 * objective.noise + 1e-300), self.most_rows)
+        if other >= 0 and self.chance.uniform() < cases.correlation():
+            store.folds[store.n_rows] = store.folds[other]
+        return 1.0 if other < 0 else cases.worth_of_repeat()
+
+    def note_error(self, scores: p_const_double, outcome: p_outcome, worth: float) -> None:
+        """Of a row that the trees had not learned."""
+        objective, calibration = self.objective, self.calibration
+        square, w = objective.squared_error(scores, outcome), outcome.w * worth
+        n_rows = (self.store.total_weight + outcome.w) / self.cases.design_effect()
+        objective.noise += min(4 * w / min(n_rows, 1e5), 1.0) * (square - objective.noise)
+        self.recent_noise += (
+            min(square, 16 * objective.noise) - self.recent_noise
+        ) / SURPRISE_MEMORY
+        has_turned = note_turn(cython.address(self.rounds), outcome.value + outcome.label)
+        self.starts_round = has_turned and self.rounds.direction < 0
+        if self.starts_round:
+            calibration.move(0.2)
+        if len(self.ensemble.trees):
+            memset(self.scratch.data, 0, 8 * objective.n_outputs)
+            calibration.add_votes(scores, objective.n_outputs, self.scratch.data)
+            w = objective.statistics.step_weight(outcome) * worth
+            memory = min(0.35 * self.store.n_added + 2, 15_000.0)
+            calibration.count(scores, objective.slopes_at(self.scratch.data, outcome), w, memory)
+
+    def hold_out(self, place: cython.int) -> cython.int:
+        """Keep the last row from the trees, and let them have the one that had this place."""
+        weights, last = self.store.weights, self.store.n_rows - 1
+        if place == self.n_held:
+            self.held.reserve(place + 1)
+            self.n_held += 1
+        else:
+            weights[self.held.data[place]] = fabs(weights[self.held.data[place]])
+        self.held.data[place], weights[last] = last, -weights[last]
+        return 0
+
+    def is_due(self, n_ahead: float) -> cython.bint:
+        has_scores_due: cython.bint = self.n_stale > 0 or self.n_unscored >= RESCORED_AT_A_TIME
+        return has_scores_due or self.is_review_due() or self.is_tree_due(n_ahead)
 
     def is_review_due(self) -> cython.bint:
-        gap = min(max(self.window.n_rows / 3.0, FIRST_REVIEW), LONGEST_REVIEW_GAP)
-        return self.cursor > 0 or self.n_unreviewed >= gap
+        gap = min(max(self.store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REVIEW_GAP)
+        is_strange: cython.bint = self.coder.most_strange >= min(
+            max(gap / 16, 2 * FIRST_REVIEW), 512.0
+        )
+        return self.review_cursor > 0 or self.n_unreviewed >= gap or is_strange
 
-    def is_tree_due(self, haste: float) -> cython.bint:
-        gap = min(NEW_SHARE * self.window.n_rows, LONGEST_GAP)
-        return self.n_new_rows * haste >= gap and len(self.columns) > 0
+    def is_tree_due(self, n_ahead: float) -> cython.bint:
+        """Trees that are grown long before the end of a frame will have faded by then."""
+        gap = self.tree_gap * (self.store.n_rows + n_ahead)
+        return self.n_new_rows >= gap and len(self.coder.columns) > 0
 
-    def add_tree(self, statistics: Statistics, signs: dict[Any, Any], slope: float) -> cython.int:
-        window, gradients, grower, fitter = self.window, self.gradients, self.grower, self.fitter
-        if statistics.n_counts < max(window.n_outputs, 2):
-            return 0
+    def tend(self, signs: dict[Any, Any], n_ahead: float, is_in_frame: bool = False) -> None:
+        """Do one piece of the work that is due. `n_ahead` rows of a frame are still to come."""
+        if self.is_review_due():
+            self.review()
+        elif self.n_stale > 0:
+            self.renew_stale_rows()
+        elif self.is_tree_due(n_ahead):
+            self.grow(signs, is_in_frame)
+        elif self.n_unscored >= RESCORED_AT_A_TIME:
+            self.score_new_rows()
+
+    def closing_trees(self, n_rows: float) -> float:
+        """The trees with which a frame ends, so that its last rows count as much as its first."""
+        share = min(n_rows / max(self.store.n_rows, 1), 1.0) * (self.store.n_rows >= FIRST_REVIEW)
+        return self.settings.closing_memories * self.forester.memory() * share - 0.5
+
+    def close_frame(self, signs: dict[Any, Any]) -> bool:
+        """Do one piece of that work. True if it was a tree."""
+        if self.review_cursor > 0 or self.n_stale > 0:
+            self.tend(signs, 0.0, True)
+            return False
+        return self.grow(signs, True)
+
+    def grow(self, signs: dict[Any, Any], is_in_frame: bool) -> bool:
+        """A tree, or first the search for contradictions if that is due. False for the latter."""
+        settings, store, statistics = self.settings, self.store, self.objective.statistics
+        if statistics.n_counts < 2 or not self.coder.columns:
+            self.n_new_rows = 0.0
+            return True
+        self.score_new_rows()
         if self.half_life > 0:
-            window.scale_weights(exp2(-self.n_new_rows / self.half_life))
-        self.n_new_rows = 0
-        # A number can be so well explained that no price would bring its slope much above 1.
-        wanted = CALIBRATED_SLOPE if self.of_classes else min(max(slope, 0.99), CALIBRATED_SLOPE)
-        change = exp2(PRICE_RATE * min(max(wanted - slope, -0.3), 0.3))
-        self.price_share = min(max(self.price_share * change, LOWEST_PRICE), HIGHEST_PRICE)
-        gradients.find(window, statistics, self.unit)
-        most_leaves = self.most_leaves()
-        most_slots = min(SCRATCH_SHARE / 2 * self.max_bytes / (24 * most_leaves), MOST_SLOTS)
-        grower.candidates.draw(self.columns, signs, self.ensemble.trees, int(most_slots))
-        grower.subsample.draw(window, gradients.cells, grower.candidates, self.n_sampled())
-        tree = grower.grow(window, most_leaves, gradients.penalty, self.price_share)
-        fitter.route(tree, window)
-        fitter.add_up(tree, window.n_rows, gradients.cells)
-        fitter.find_steps(tree, gradients)
-        if signs:
-            fitter.constrain(tree, grower.buds)
-        rate, unit = CLASS_RATE if self.of_classes else RATE, gradients.unit(statistics)
-        tree.weight = rate * self.unit
-        self.ensemble.add(tree, FADING, MOST_TREES, TREES_SHARE * self.max_bytes)
-        fitter.update_scores(tree, window, rate, min(FADING * self.unit / unit, 1e6))
-        self.unit = unit
+            self.fade(exp2(-self.n_unfaded / self.half_life))
+        self.n_unfaded = 0.0
+        statistics.mark_fitted()
+        is_due = store.n_added - self.tested_at > max(TESTING_GROWTH * store.n_rows, 100)
+        is_due |= self.is_contradicted and self.n_untested_trees >= TREES_BETWEEN_TESTS
+        if is_due and settings.forgetting > 0:
+            self.forget_contradicted()
+            return False
+        self.adapt_price()
+        most_sampled = settings.most_sampled if is_in_frame else settings.most_sampled_by_row
+        self.forester.add_tree(signs, self.price_share, self.cases.design_effect(), most_sampled)
+        self.n_new_rows, self.n_untested_trees = 0.0, self.n_untested_trees + 1
+        self.plan()
+        return True
+
+    def adapt_price(self) -> None:
+        settings, slope = self.settings, self.calibration.weights[0]
+        wanted = CALIBRATED_SLOPE
+        if self.objective.loss.holds_sums:  # it can be so well explained that no price would do
+            wanted = min(max(slope, 0.99), wanted)
+        share = self.price_share * exp2(settings.price_rate * min(max(wanted - slope, -0.3), 0.3))
+        self.price_share = min(max(share, settings.lowest_price), settings.highest_price)
+
+    def fade(self, factor: float) -> None:
+        self.store.scale_weights(factor)
+        self.coder.fade(factor)
+        self.objective.statistics.rescale(factor)
+
+    def forget_contradicted(self) -> None:
+        store, before = self.store, self.store.total_weight
+        lost = self.forester.discount_contradicted(self.cases.design_effect())
+        self.tested_at, self.n_untested_trees = store.n_added, 0.0
+        self.is_contradicted = lost > 0.02 * before
+        if lost > 0:
+            store.scale_weights(1.0)
+            self.count_targets()
+        if self.is_contradicted:
+            self.n_contradictions += 1
+            self.thin(INFINITY, LIGHTEST * min(store.total_square / store.total_weight, 1.0))
+
+    def count_targets(self) -> None:
+        store, statistics = self.store, self.objective.statistics
+        outcome = cython.declare(Outcome, class_outcome(0, 0.0))
+        statistics.fade(0.0)
+        for i in range(store.n_rows):
+            if statistics.holds_sums:
+                outcome.value = store.targets[i]
+            else:
+                outcome.label = cython.cast(cython.int, store.targets[i])
+            outcome.w = fabs(store.weights[i]) + 1e-30
+            statistics.add(cython.address(outcome))
+        statistics.mark_fitted()
+
+    def thin(self, n_wanted: float, lightest: float) -> cython.int:
+        store, statistics = self.store, self.objective.statistics
+        self.score_new_rows()
+        n_spared = min(self.latest.n_rows, store.n_rows // 8)
+        self.latest.drop_before(self.latest.end() - n_spared)
+        places = store.thin(statistics, n_spared, n_wanted, lightest, self.chance.uniform())
+        self.cases.follow(places)
+        for k in range(self.n_held):
+            self.held.data[k] = places.data[self.held.data[k]]
+        self.n_stale = min(self.n_stale, store.n_rows)
         return 0
 
-    def review(self, kept: Window, root: Model, schema: Schema, is_one_file: bool) -> None:
-        """Fit the columns to the tree's kept rows, of which the window has only the codes.
+    def score_new_rows(self) -> cython.int:
+        self.forester.rescore(self.store.n_rows - self.n_unscored, self.store.n_rows)
+        self.n_unscored = 0
+        return 0
 
-        In one sorted file all rows get new codes, or an old code would give a row's label away.
-        """
-        n_columns = len(self.columns)
-        if len(self.ensemble.trees) == 0:
-            self.unit = self.gradients.unit(root.statistics)
-        most_values = min(REVIEWED_VALUES, max(self.max_bytes / 200, 2000))
-        sample = Sample(kept, schema, most_values, self.window.n_rows)
+    def renew_stale_rows(self) -> None:
+        start = max(self.n_stale - RESCORED_AT_A_TIME, 0)
+        for i in range(start, self.n_stale):
+            self.coder.encode_means(self.store, i)
+        self.forester.rescore(start, self.n_stale)
+        self.n_stale = start
+
+    def review(self) -> None:
+        """Of all features from the cursor on when that is due, and else of the strange ones."""
+        coder, store, settings = self.coder, self.store, self.settings
+        self.objective.statistics.mark_fitted()
+        if not self.ensemble.trees:
+            self.forester.unit = self.objective.unit()
+        gap = min(max(store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REVIEW_GAP)
+        is_whole = self.review_cursor > 0 or self.n_unreviewed >= gap
+        latest = Latest(self.latest, self.schema, min(self.latest.n_rows, store.n_rows))
         most = int(min(max(self.max_bytes / BYTES_PER_COLUMN, 8), MOST_COLUMNS))
-        free = self.free_places() + list(range(n_columns, most))
-        changes, cursor = binning.review(
-            self.columns, sample, root, schema, free, most * 3 // 4, self.cursor
-        )
-        if changes:
-            self.apply(changes, kept, schema)
-            self.n_exact = is_one_file
-        self.cursor, self.n_unreviewed = cursor, 0  # last, as Ctrl-C may cut a review short
+        review = Review(coder, store, latest, self.schema, self.ensemble, most)
+        due = review.wanted_features(self.review_cursor) if is_whole else review.strange_features()
+        for feature in due[:FEATURES_AT_A_TIME]:
+            review.revise(feature, settings.fewest_for_means)
+        try:
+            review.apply()
+        finally:  # as Ctrl-C may cut it short
+            self.cases.choose_anchors(coder.columns * settings.links_cases, store.n_rows)
+            self.plan()
+        self.has_new_codes |= review.has_changed() or coder.has_means
+        has_grown = store.n_added - self.rescored_at >= RESCORING_SHARE * store.n_rows
+        if review.has_new_means() or (self.has_new_codes and has_grown):
+            coder.take_snapshots()
+            self.n_stale, self.rescored_at, self.has_new_codes = store.n_rows, store.n_added, False
+        if is_whole:
+            self.review_cursor = due[FEATURES_AT_A_TIME] if len(due) > FEATURES_AT_A_TIME else 0
+            self.n_unreviewed = 0
 
-    def free_places(self) -> list[int]:
-        """A column that has lost its feature is free once no tree reads it."""
-        places, uses = [], None
-        for place, column in enumerate(self.columns):
-            if column.feature < 0:
-                uses = uses or self.ensemble.uses(len(self.columns))
-                places += [] if uses[place] else [place]
-        return places
+    def plan(self) -> None:
+        """The sizes that each row needs to know."""
+        settings, forester = self.settings, self.forester
+        self.tree_gap = settings.turnover / forester.memory()
+        self.other_bytes = forester.scratch_bytes()
+        shares = settings.trees_share + settings.scratch_share + settings.latest_share
+        room = (1 - shares - settings.cases_share) * self.max_bytes - self.coder.nbytes()
+        most = min(room / self.store.row_bytes(), 2**24 - 1)
+        most = min(most, KEPT_HALF_LIVES * self.half_life or INFINITY)
+        self.most_rows = int(max(most, 2 * FIRST_REVIEW))
 
-    def apply(self, changes: list[Any], kept: Window, schema: Schema) -> None:
-        places, new_columns, codes, thresholds = zip(*changes, strict=True)
-        columns = self.columns + [None] * (max(places) + 1 - len(self.columns))
-        for place, column in zip(places, new_columns, strict=True):
-            columns[place] = column
-        changed, tables = np.array(places, np.intc), np.array(codes, np.uint8)
-        moves = np.array(thresholds, np.uint8)
-        are_moved = (moves != np.arange(256)).any(axis=1)
-        moved, moves = changed[are_moved], moves[are_moved]
-        self.window.widen(len(columns), 1)
-        self.columns = columns
-        self.measure()
-        self.window.recode(changed, tables)
-        self.ensemble.move_thresholds(moved, moves)
-        self.encode_again(kept, schema, changed, 0)
-
-    def encode_older_rows(self, kept: Window, schema: Schema) -> None:
-        places = np.arange(len(self.columns), dtype=np.intc)
-        self.n_exact = self.encode_again(kept, schema, places, self.n_exact)
-
-    def encode_again(
-        self, kept: Window, schema: Schema, changed: Any, n_skipped: cython.int
-    ) -> cython.int:
-        """Give some of the latest rows their exact codes in these columns, but for the means.
-
-        Returns where to go on, or 0 at the end.
-        """
-        places, n_places = cython.cast(p_const_int, address_of(changed)), len(changed)
-        window, row = self.window, schema.spare_row
-        outcome = cython.declare(Outcome)
-        n_rows = min(window.n_rows, kept.n_rows)
-        end = min(n_skipped + kept.rows_within(6 * REVIEWED_VALUES), n_rows)
-        for back in range(n_skipped, end):
-            kept.read(kept.end() - 1 - back, row, cython.address(outcome))
-            if outcome.value + outcome.label != window.targets[window.n_rows - 1 - back]:
-                return 0  # a lack of memory once kept a row out of one of the two
-            codes = window.row(window.n_rows - 1 - back)
-            for k in range(n_places):
-                column = item_of(self.columns, places[k])
-                feature = cython.cast(Column, column).feature
-                if feature >= 0 and cython.cast(Column, column).encoding != MEANS:
-                    value = row.value_of(feature)
-                    code = cython.cast(Column, column).code_of(value)
-                    codes[places[k]] = MISSING if isnan(value) else code
-        return end if end < n_rows else 0
-
-    def erase_means(self) -> None:
-        """Where labels are sorted, the mean of the earlier rows gives a row's own label away."""
-        places = []
-        for place, column in enumerate(self.columns):
-            places += [place] if column.encoding == MEANS else []
-        self.window.recode(np.array(places, np.intc), np.zeros((len(places), 256), np.uint8))
+    def take_loaded_rows(self) -> None:
+        """The store was filled from elsewhere."""
+        self.store.scale_weights(1.0)
+        self.store.n_added = self.rescored_at = self.tested_at = self.store.n_rows
+        self.n_stale = self.store.n_rows
+        self.widen()
 
     def used_features(self) -> list[int]:
-        features = []
-        for column, n_uses in zip(self.columns, self.ensemble.uses(len(self.columns)), strict=True):
+        features, columns = [], self.coder.columns
+        for column, n_uses in zip(columns, self.ensemble.uses(len(columns)), strict=True):
             features += [column.feature] if n_uses and column.feature >= 0 else []
         return features
 
     def renumber(self, numbers: list[int]) -> None:
-        for column in self.columns:
-            column.feature = numbers[column.feature] if column.feature >= 0 else -1
-
-    def most_leaves(self) -> cython.int:
-        per_leaf: float = 2 * (16 + 4 * self.window.n_outputs)
-        room = TREES_SHARE * self.max_bytes / MOST_TREES - 150
-        return cython.cast(
-            cython.int, max(min(room / per_leaf, self.n_sampled() / ROWS_PER_LEAF), 4)
-        )
-
-    def n_sampled(self) -> cython.int:
-        per_row: float = 2 * (32 + 2 * min(len(self.columns) + 16, 144))
-        wanted = min(FEWEST_SAMPLED + self.window.n_rows / 16, MOST_SAMPLED)
-        return cython.cast(
-            cython.int, min(SCRATCH_SHARE / 2 * self.max_bytes / per_row + 32, wanted)
-        )
-
-    def scratch_bytes(self) -> float:
-        """Its bound, as a reloaded model has none yet and must make the same choices."""
-        return min(
-            SCRATCH_SHARE * self.max_bytes,
-            (len(self.columns) + 16) * 20.0 * self.window.capacity,
-            8.0 * 2**20,
-        )
-
-    def most_rows(self) -> cython.int:
-        window = self.window
-        room = (1 - TREES_SHARE - SCRATCH_SHARE) * self.max_bytes - self.column_bytes
-        most = min(room / (window.n_columns + 15 + 12 * window.n_outputs), MOST_ROWS)
-        most = min(most, MOST_SCORES / window.n_outputs)
-        most = min(most, WINDOW_HALF_LIVES * self.half_life) if self.half_life > 0 else most
-        return cython.cast(cython.int, max(most, 2 * FIRST_REVIEW))
-
-    def measure(self) -> None:
-        self.column_bytes = 0
-        column: Column
-        for column in self.columns:
-            self.column_bytes += column.nbytes() + 8
+        schema, latest = self.schema, self.latest
+        self.latest = latest.renumbered(numbers, latest.n_rows, schema.spare_row, schema.row)
+        self.coder.renumber(numbers)
 
     def nbytes(self) -> Py_ssize_t:
-        window = self.window
-        scratch = self.scratch_bytes() + window.capacity * (8.0 * window.n_outputs + 3)
-        own = cython.sizeof(Booster) + self.column_bytes + cython.cast(Py_ssize_t, scratch)
-        return own + self.ensemble.nbytes() + window.nbytes()
+        own = cython.sizeof(Booster) + 2000 + cython.cast(Py_ssize_t, self.other_bytes)
+        own += self.coder.nbytes() + self.store.nbytes() + self.cases.nbytes()
+        return own + self.latest.nbytes() + self.ensemble.nbytes()
 
-    def transfer(self, archive: Archive, schema: Schema, n_scores: int) -> None:
-        archive.attributes(self, "booster", unit=(1e-100, 1e100), is_sorted=FLAG, cursor=COUNT)
+    def transfer(self, archive: Archive) -> None:
+        coder, store, n_scores = self.coder, self.store, self.target.n_scores
+        n_classes = 0 if self.objective.loss.holds_sums else n_scores
+        archive.attributes(self, "booster", price_share=(0.0, 1e3), recent_noise=AMOUNT)
+        transfer_turns(archive, cython.address(self.clock))
+        transfer_turns(archive, cython.address(self.rounds))
+        archive.attributes(self, "booster", n_new_rows=AMOUNT, n_unfaded=AMOUNT, n_unreviewed=COUNT)
         archive.attributes(
-            self, "booster", n_new_rows=COUNT, n_unreviewed=COUNT, n_exact=(0, 2**20)
+            self, "booster", review_cursor=COUNT, rescored_at=AMOUNT, tested_at=AMOUNT
         )
-        archive.attributes(self, "booster", price_share=(LOWEST_PRICE, HIGHEST_PRICE))
-        archive.attributes(self.gradients, "gradients", noise=AMOUNT)
+        archive.attributes(self, "booster", has_new_codes=FLAG, is_contradicted=FLAG)
+        archive.attributes(self, "booster", n_untested_trees=AMOUNT, n_contradictions=AMOUNT)
+        archive.attributes(self.forester, "booster", unit=(1e-100, 1e100))
+        archive.attributes(self.objective, "booster", noise=AMOUNT)
         self.chance.transfer_draws(archive)
-        n_columns = archive.integer("booster.n_columns", len(self.columns), 0, MOST_COLUMNS)
-        for place in range(n_columns):
-            self.columns += [Column()] if archive.is_reading else []
-            self.columns[place].transfer(archive, schema)
-        self.measure()
-        self.ensemble.transfer(archive, n_columns, n_scores, self.of_classes)
-        self.window.transfer(archive, n_columns, n_scores * self.of_classes)
+        self.calibration.transfer(archive)
+        coder.transfer(archive, self.schema, self.target.n_counts)
+        n_columns = len(coder.columns)
+        self.ensemble.transfer(archive, n_columns, n_scores, n_classes > 0)
+        store.transfer(archive, n_columns, len(coder.vocabularies), n_classes)
+        self.cases.transfer(archive, n_columns)
+        window = Window(1, 0.0) if archive.is_lean else self.latest
+        window.transfer(archive, len(self.schema.names), self.target.n_counts)
+        n_rows = 0 if archive.is_lean else store.n_rows
+        n_unscored = archive.integer("booster.n_unscored", min(self.n_unscored, n_rows), 0, n_rows)
+        n_stale = archive.integer("booster.n_stale", min(self.n_stale, n_rows), 0, n_rows)
+        size = archive.integer("booster.n_held", min(self.n_held, n_rows), 0, n_rows)
+        self.held = archive.integers("booster.held", self.held, size, 0, n_rows - 1)
+        sizes = self.tree_gap, self.most_rows, self.other_bytes
+        if archive.is_reading:
+            self.n_unscored, self.n_stale, self.n_held = n_unscored, n_stale, size
+            require(coder.has_ids_of(store), "a kept row has no such category")
+            for k in range(size):
+                require(store.weights[self.held.data[k]] < 0, "a held row is learned")
+            self.widen()
+        self.tree_gap = archive.number("booster.tree_gap", sizes[0], 1e-9, 1e3)
+        self.other_bytes = archive.number("booster.other_bytes", sizes[2], 0, 2.0**50)
+        self.most_rows = archive.integer("booster.most_rows", sizes[1], 2 * FIRST_REVIEW, 2**24)

@@ -1,225 +1,489 @@
-"""The core of both boosting models: a tree and a booster, whose scores a stack adds up."""
+"""The core of both boosting models: a tree, a booster and levels, whose scores a stack adds up."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import cython
+import numpy as np
 from cython import Py_ssize_t, p_const_double, p_double
-from cython.cimports.libc.math import INFINITY, log
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.string import memcpy
+from cython.cimports.river_gkmodl._data.batch import Batch
+from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
+from cython.cimports.river_gkmodl._estimator.core import Core
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
-from cython.cimports.river_gkmodl._model.losses.statistics import NumberStatistics
+from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
-from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
-from cython.cimports.river_gkmodl._util.buffers import doubles
-from cython.cimports.river_gkmodl._util.loops import add_multiple
-from cython.cimports.river_gkmodl.boosting.ballot import Ballot
+from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
+from cython.cimports.river_gkmodl._util.buffers import data_of, doubles
 from cython.cimports.river_gkmodl.boosting.booster import Booster
-from cython.cimports.river_gkmodl.boosting.columns import encode
-from cython.cimports.river_gkmodl.boosting.continuity import Continuity
-from cython.cimports.river_gkmodl.boosting.stack import Stack
-from cython.cimports.river_gkmodl.boosting.structs import (
-    BOOSTER,
-    INTERCEPT,
-    OFFSETS,
-    RESIDUAL,
-    TREE,
-)
+from cython.cimports.river_gkmodl.boosting.panel import Panel
+from cython.cimports.river_gkmodl.boosting.stack.answers import Answers
+from cython.cimports.river_gkmodl.boosting.stack.ballot import BOOSTER, INTERCEPT, OFFSETS, Ballot
+from cython.cimports.river_gkmodl.boosting.stack.levels import Levels
+from cython.cimports.river_gkmodl.boosting.stack.old_continuity import OldContinuity
+from cython.cimports.river_gkmodl.boosting.stack.probes import Probes
+from cython.cimports.river_gkmodl.boosting.stack.stack import Stack
 from cython.cimports.river_gkmodl.tree.core import TreeCore
-from cython.cimports.river_gkmodl.tree.credit import match_scores
 from cython.cimports.river_gkmodl.tree.growth import Grower
 
-from river_gkmodl.boosting.stack import sorted_start
+from river_gkmodl.boosting.format_4 import adopt_booster, adopt_stack
+from river_gkmodl.boosting.keys import key_sizes
+from river_gkmodl.boosting.settings import Settings
+from river_gkmodl.tree.core import FEATURE_BYTES
 from river_gkmodl.tree.fitting import window_totals
 
-BOOSTER_SHARE = 0.45  # of the cap, at most. The tree has the rest
-USUAL_DELAY = cython.declare(cython.int, 1000)  # rows, within which a late label is taken to come
-UNCAPPED_BYTES = 2**28  # what the booster plans with under no cap
-# It is added to the tree's probabilities, so that one confident mistake cannot upset the stack.
-LEAST_PROBABILITY = 1e-7
-FLOOR = cython.declare(cython.double, LEAST_PROBABILITY)
-# After a drift, the older rows keep this share of their weight if they still tell something.
-STALE_SHARE = 0.7
-MATCHED_ROWS = cython.declare(cython.int, 100_000)  # whose total a predictor of rates matches
+# The most of the cap that each part takes. The tree's nodes have the rest.
+BOOSTER_SHARE, WINDOW_SHARE, LEVELS_SHARE, ANSWERS_SHARE, PROBES_SHARE = 0.5, 0.15, 0.03, 0.05, 0.01
+UNCAPPED_BYTES = 2**30  # what the parts plan with under no cap
+MATCHED_ROWS = 100_000  # whose total a predictor of rates matches
+FEWEST_EXAMINED = cython.declare(cython.double, 100)  # rows of each class
+SHORT_FRAME = 4096  # rows, all of which are examined
+LEVEL_ROWS = 32_768  # at the end of a frame, at most, from which the levels are taken
+EXPLAINED_NODES = 2e7  # in all, for the importances
 
 
 @cython.no_gc
 @cython.cclass
-class BoostingCore(TreeCore):
-    """The tree also keeps the raw rows, counts the categories and watches for drift.
+class BoostingCore(Core):
+    """`member` is the MODL tree, which also gives the distribution of the errors.
 
-    `codes` and `ballot` hold the row with `scored_serial`.
+    A row that is *examined* is scored before it is learned, and teaches the stack and the tree. A
+    long frame has only a sample examined. A reader of a predictor has no `answers`.
     """
 
-    codes: Any
-    weights: Any
-
     def __init__(
-        self, schema: Schema, target: Target, grower: Grower, max_bytes: float, seed: int
+        self,
+        schema: Schema,
+        target: Target,
+        grower: Grower,
+        max_bytes: float,
+        seed: int,
+        settings: Settings,
     ) -> None:
-        self.seed, self.ballot = seed, Ballot()
-        TreeCore.__init__(self, schema, target, grower, True, max_bytes)
+        Core.__init__(self, schema, target, max_bytes, grower.root_settings.half_life)
+        self.raise_feature_bytes(FEATURE_BYTES)
+        self.seed, self.settings, self.answered = seed, settings, Ballot()
+        self.has_levels = settings.has_levels
+        self.member = TreeCore(schema, target, grower, True, max_bytes, WINDOW_SHARE)
+        self.start()
 
-    def start(self, grower: Grower, blends: cython.bint) -> None:
-        settings, n_bytes = (
-            grower.root_settings,
-            min(BOOSTER_SHARE * self.max_bytes, UNCAPPED_BYTES),
+    def start(self) -> None:
+        n_bytes, own = min(self.max_bytes, UNCAPPED_BYTES), self.member.tree.grower.root_settings
+        booster_bytes = BOOSTER_SHARE * (n_bytes if self.max_bytes == INFINITY else self.max_bytes)
+        booster = Booster(
+            self.schema,
+            self.target,
+            own.loss,
+            self.settings,
+            own.half_life,
+            booster_bytes,
+            self.seed,
         )
-        self.booster = Booster(settings.loss, settings.half_life, n_bytes, self.seed)
-        self.stack, self.scored_serial = Stack(not self.schema.monotonic), 0
-        self.continuity = Continuity()
-        TreeCore.start(self, grower, blends)
+        levels = Levels(LEVELS_SHARE * n_bytes)
+        stack = Stack(self.settings.has_tree and not self.schema.monotonic)
+        stack.is_settled |= own.stationary
+        answers, probes = Answers(ANSWERS_SHARE * n_bytes), Probes(PROBES_SHARE * n_bytes)
+        self.panel = Panel(self.member, booster, levels, stack)
+        self.booster, self.levels, self.stack = booster, levels, stack
+        self.answers, self.probes, self.model = answers, probes, self.member.model
+        self.history = self.member.history
+
+    @property
+    def tree(self) -> Any:
+        return self.member.tree
+
+    def statistics(self) -> Statistics:
+        return self.booster.objective.statistics
+
+    def priors(self) -> Any:
+        cells = doubles(self.target.n_scores)
+        self.booster.objective.loss.add_priors(self.statistics(), cells.data, cells.size)
+        return cells.to_array(cells.size)
+
+    # Answering
+
+    def open_request(self, n_rows: Py_ssize_t) -> cython.int:
+        self.panel.n_ahead = 0
+        if self.answers is not None:
+            self.booster.widen()
+            self.panel.is_live = not self.stack.is_settled and self.answers.reaches(n_rows)
+            if self.stack.n_open > 0:
+                self.stack.close_round()
+        return 0
+
+    def look_ahead(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+        return self.panel.look_ahead(batch, self.schema, start, end)
+
+    def score_row(self, row: Row) -> p_const_double:
+        return self.panel.predict(row)
+
+    def predict_row(self, row: Row) -> p_const_double:
+        self.open_request(1)
+        prediction = self.finish(self.panel.predict(row))
+        if self.answers is not None and not self.stack.is_settled:
+            self.answers.remember(row, self.panel.ballot, False)
+        return prediction
+
+    def answer_row(
+        self, row: Row, levels: p_const_double, n_levels: cython.int, answers: p_double
+    ) -> cython.int:
+        prediction = self.panel.predict(row)
+        if levels == cython.NULL:
+            memcpy(answers, prediction, 8 * self.target.n_scores)
+        else:
+            self.member.answer_quantiles(row, prediction[0], levels, n_levels, answers)
+        if self.answers is not None and not self.stack.is_settled:
+            with cython.gil:
+                self.answers.remember(row, self.panel.ballot, True)
+        return 0
+
+    def quantiles_one(self, x: Any, levels: list[float]) -> list[float]:
+        with self.lock:
+            row = read_row(self.schema, x, False)
+            self.predict_row(row)
+            return self.member.list_quantiles(row, self.panel.predict(row)[0], levels)
+
+    def explain_row(self, row: Row, credits: Contributions) -> cython.int:
+        self.panel.credit(row, credits)
+        return self.finish_credits(row, credits)
+
+    def influences(self) -> Any:
+        self.open_request(1)
+        n_nodes = self.booster.ensemble.tree_bytes / 24 + 1
+        return self.member.influences(self, max(EXPLAINED_NODES / n_nodes, 100))
+
+    def used_features(self) -> list[int]:
+        return self.member.used_features() + self.booster.used_features()
+
+    # Freezing
 
     def share(self, other: BoostingCore) -> None:
-        TreeCore.share(self, other)
-        self.booster, self.stack, self.continuity = other.booster, other.stack, other.continuity
+        Core.share(self, other)
+        self.member.share_tree(other.member)
+        self.booster, self.levels, self.stack = other.booster, other.levels, other.stack
+        self.panel = Panel(self.member, self.booster, self.levels, self.stack)
+        self.panel.is_live = not self.stack.is_settled and other.answers.reaches(1)
+        self.panel.old_continuity, self.panel.needs_all = other.panel.old_continuity, False
+        self.model, self.answers = other.model, None
+
+    def stop_learning(self) -> None:
+        self.open_request(1)
+
+    def stale_nodes(self) -> list[Any]:
+        nodes = self.member.stale_nodes()
+        self.model = self.member.model
+        return nodes
+
+    def refit(self, node: Any) -> None:
+        self.member.refit(node)
 
     def make_steady(self) -> None:
-        self.stack.is_settled = True
-        TreeCore.make_steady(self)
-        if isinstance(self.tree.loss, PoissonLoss):  # the tree's level has moved under the stack
-            _, total, predicted = window_totals(self.tree, self.prediction_of, MATCHED_ROWS)
-            self.stack.steady.shift(log(min(max(total / predicted, 0.5), 2.0)))
-            self.scored_serial = 0
+        stack, loss = self.stack, self.booster.objective.loss
+        self.begin_row()
+        stack.is_settled, self.panel.is_live = True, False
+        self.member.make_steady()
+        self.test_stack()
+        if loss.is_on_log_scale:  # the tree's level has moved under the stack
+            weight, total, predicted = window_totals(
+                self.member.tree, self.prediction_of, MATCHED_ROWS
+            )
+            shift = loss.shift_for(weight, total, predicted)
+            tree, booster, intercept = stack.tables()[0][:OFFSETS]
+            stack.trust = 1.0
+            stack.steady.set_weights([tree, booster, intercept + min(max(shift, -0.7), 0.7)])
+            stack.find_lasting()
 
     def prediction_of(self, row: Row) -> float:
         return self.score_row(row)[0]
 
-    def priors(self) -> Any:
-        cells = doubles(self.target.n_scores)
-        self.tree.loss.add_priors(self.model.statistics, cells.data, cells.size)
-        return cells.to_array(cells.size)
-
-    def score_row(self, row: Row) -> p_const_double:
-        self.tree.follow(row)
-        n_scores = self.target.n_scores
-        if row.serial == 0 or row.serial != self.scored_serial or n_scores != self.ballot.n_scores:
-            self.fill_ballot(row)
-        return self.ballot.tally(self.weights, self.tree.loss)
-
-    def fill_ballot(self, row: Row) -> cython.int:
-        self.scored_serial = 0
-        self.ballot.open(self.target.n_scores)
-        self.tree.loss.add_priors(self.model.statistics, self.ballot.priors, self.ballot.n_scores)
-        self.enter_tree(self.tree.path.blend(), self.ballot.vote(OFFSETS))
-        self.tree.path.blend_steadily(self.ballot.prediction)
-        self.enter_tree(self.ballot.prediction, self.ballot.vote(TREE))
-        add_multiple(self.ballot.vote(OFFSETS), self.ballot.vote(TREE), -1.0, self.ballot.n_scores)
-        encode(self.booster.columns, row, self.model, not self.booster.is_sorted, self.codes)
-        self.booster.ensemble.add_up(self.codes, self.ballot.vote(BOOSTER), self.booster.of_classes)
-        if not self.booster.of_classes:
-            self.ballot.vote(INTERCEPT)[0] = cython.cast(Numbers, self.target).is_on_log_scale
-        # The tree's offsets count unless a row looks unrelated, and residuals only if it goes on.
-        evidence = 2 * self.continuity.odds_of(self.codes) - 1
-        residuals, n_known = self.stack.residuals.data, self.stack.residuals.size
-        add_multiple(self.ballot.vote(RESIDUAL), residuals, max(evidence, 0.0), n_known)
-        share = 1.0 if self.booster.is_sorted else min(1 + evidence, 1.0)
-        self.stack.find_weights(share, self.weights)
-        self.scored_serial = row.serial
-        return 0
-
-    def enter_tree(self, prediction: p_const_double, vote: p_double) -> None:
-        n_scores = self.ballot.n_scores
-        for j in range(n_scores):
-            vote[j] = prediction[j] + FLOOR * self.booster.of_classes
-        self.tree.loss.link(vote, vote, n_scores)
-        add_multiple(vote, self.ballot.priors, -1.0, n_scores)
-
-    def credit_row(self, row: Row, credits: Contributions) -> cython.int:
-        TreeCore.credit_row(self, row, credits)
-        prediction, weights = self.score_row(row), cython.cast(p_double, self.weights)
-        for cell in range(credits.buffer.size):
-            credits.buffer.data[cell] *= weights[TREE]
-        add_multiple(credits.baseline, self.ballot.priors, 1 - weights[TREE], credits.n_scores)
-        for member in (INTERCEPT, RESIDUAL):
-            add_multiple(
-                credits.baseline, self.ballot.vote(member), weights[member], credits.n_scores
-            )
-        booster = self.booster
-        booster.ensemble.credit(
-            self.codes, booster.columns, weights[BOOSTER], booster.of_classes, credits
-        )
-        return match_scores(credits, self.tree.loss, prediction)
-
-    def used_features(self) -> list[int]:
-        return TreeCore.used_features(self) + self.booster.used_features()
-
-    def renumber(self, numbers: list[int]) -> None:
-        self.scored_serial = 0
-        TreeCore.renumber(self, numbers)
-        self.booster.renumber(numbers)
-
-    def rescale(self, factor: float) -> None:
-        self.scored_serial = 0
-        TreeCore.rescale(self, factor)
-        self.booster.window.scale_weights(factor)
+    # Learning
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
-        self.learn_error(row, outcome)
-        self.score_row(row)
-        tree, booster, root = self.tree, self.booster, self.tree.root
-        statistics, self.scored_serial = self.model.statistics, 0
-        if len(booster.ensemble.trees):
-            self.stack.learn(self.ballot, tree.loss, statistics, outcome, tree.order)
-        if booster.window.n_rows > 0:
-            back = booster.grower.candidates.below(min(booster.window.n_rows, USUAL_DELAY))
-            unrelated = booster.window.row(booster.window.n_rows - 1 - back)
-            self.continuity.learn(self.codes, unrelated, len(booster.columns))
-        booster.keep(
-            self.codes, self.ballot.vote(BOOSTER), statistics, self.ballot.n_scores, outcome
-        )
-        if root.alternate is None:  # only the rows since an alarm tell what a drift has left
-            self.stack.booster_lead = 0.0
-        refreshed = self.grow_on(row, outcome)
-        if tree.root is not root:
-            share = STALE_SHARE if self.stack.booster_lead > 0 else 0.0
-            booster.window.discount_before(tree.window.n_rows, share)
-        self.follow_order()
-        if booster.n_exact > 0:
-            booster.encode_older_rows(tree.window, self.schema)
-        elif booster.is_review_due():
-            booster.review(tree.window, self.model, self.schema, tree.order.is_in_first_file())
-        elif booster.is_tree_due(self.haste(outcome)):
-            slope = self.stack.calibration.weights[BOOSTER]
-            booster.add_tree(self.model.statistics, self.monotonic_signs(), slope)
+        self.begin_row()
+        self.examine(row, outcome, self.booster.tick(outcome.value + outcome.label), True)
+        return self.tend(0.0, False)
+
+    def begin_row(self) -> cython.int:
+        if (
+            self.booster.objective.loss.holds_sums
+            and cython.cast(Numbers, self.target).take_restart()
+        ):
+            self.member.start(self.member.tree.grower, True)
+            self.start()
+        if self.panel.old_continuity is not None:
+            self.panel.old_continuity, self.panel.serial = None, 0
+        self.member.rows_seen, self.panel.n_ahead = self.rows_seen, 0
+        return self.booster.widen()
+
+    def examine(
+        self, row: Row, outcome: p_outcome, clock: float, is_in_order: cython.bint
+    ) -> cython.int:
+        booster, member, ballot = self.booster, self.member, self.panel.ballot
+        self.panel.is_live = not self.stack.is_settled and self.answers.are_judged()
+        prediction = self.panel.predict(row)
+        self.panel.serial = 0
+        worth = booster.draft(row, outcome, clock, ballot.vote(BOOSTER))
+        n_drifts = booster.n_contradictions + member.tree.n_switches
+        self.history.note(prediction, outcome, self.target, self.rows_seen, n_drifts)
+        is_new: cython.bint = worth == 1 or booster.chance.uniform() < worth
+        if is_new:
+            member.learn_error(row, outcome, prediction[0])
+        if booster.starts_round:
+            self.stack.move_steadily()
+        if is_new and len(booster.ensemble.trees):
+            w = self.statistics().step_weight(outcome)
+            self.stack.learn_steadily(ballot, booster.objective, outcome, w)
+        if is_in_order:
+            self.judge_answer(row, outcome)
+            self.follow_levels(row, outcome)
+        row.retract()
+        booster.keep(row, outcome, ballot.vote(BOOSTER))
+        if worth == 1 and self.stack.has_tree and self.settings.has_probes:
+            self.probes.offer(row, booster)
+        member.reserved = self.own_bytes()
+        if not is_new:
+            member.follow_repeat(row, outcome)
+        try:
+            refreshed = is_new and member.grow_on(row, outcome)
+        finally:
+            self.model = member.model
         return self.keep_cap(refreshed)
 
-    def follow_order(self) -> cython.int:
-        """Start the stack anew where the first runs of sorted labels have misled it."""
-        order, booster = self.tree.order, self.booster
-        is_news: cython.bint = order.sees_sorting and not booster.is_sorted
-        if is_news:
-            booster.erase_means()
-        if is_news or (order.run_length == 1 and order.is_in_first_file()):
-            start = sorted_start(self.target.n_scores * booster.of_classes)
-            self.stack = Stack(not self.schema.monotonic, start)
-        booster.is_sorted = order.sees_sorting
+    def judge_answer(self, row: Row, outcome: p_outcome) -> cython.int:
+        """Learn the live weights from the votes behind this row's answer, if it had one."""
+        answers, objective = self.answers, self.booster.objective
+        self.answered.open(objective.n_scores)
+        if answers.recall(row, self.answered) and objective.statistics.n_rows > 0:
+            if answers.n_judged == 1:
+                self.stack.start_experts(answers.horizon == 1 and answers.reach < 2)
+            statistics = self.model.statistics
+            self.stack.learn_answer(self.answered, objective, statistics, outcome, answers.horizon)
         return 0
 
-    def haste(self, outcome: p_outcome) -> float:
-        """In one file sorted by a number, no later row is like the last ones. So trees come sooner,
-        and more so in a far tail.
-        """
-        if not self.tree.order.is_one_file:
-            return 1.0
-        statistics = cython.cast(NumberStatistics, self.model.statistics)
-        return max((outcome.value - statistics.mean()) ** 2 / statistics.variance(), 3.0)
-
-    def set_budget(self) -> cython.int:
-        TreeCore.set_budget(self)
-        if self.max_bytes < INFINITY:
-            self.tree.budget -= self.nbytes() - TreeCore.nbytes(self)
+    def follow_levels(self, row: Row, outcome: p_outcome) -> cython.int:
+        """The ballot must hold the row. Until it is asked, the model expects to be so by batch."""
+        objective, answers = self.booster.objective, self.answers
+        if self.has_levels and not self.stack.is_settled and len(self.booster.ensemble.trees):
+            slopes = objective.slopes_at(
+                self.panel.ballot.tally(self.stack.lasting, OFFSETS), outcome
+            )
+            span = answers.horizon if answers.are_judged() else self.rows_seen / 64 + 1
+            self.levels.learn(row, slopes, objective.statistics.step_weight(outcome), span)
         return 0
+
+    def tend(self, n_ahead: float, is_in_frame: cython.bint) -> cython.int:
+        """Do one piece of the work that is due after a row."""
+        booster, n_untested = self.booster, self.rows_seen - self.probes.tested_at
+        has_switched: cython.bint = self.probes.n_switches != self.member.tree.n_switches
+        if booster.is_due(n_ahead):
+            is_review: cython.bint = booster.is_review_due()
+            booster.tend(self.monotonic_signs(), n_ahead, is_in_frame)
+            for key in (
+                self.levels.choose_keys(key_sizes(booster, self.schema)) if is_review else ()
+            ):
+                self.stack.levels.forget(2 * key)
+                self.stack.levels.forget(2 * key + 1)
+        elif n_untested > 32 and (has_switched or 16 * n_untested > booster.store.n_rows + n_ahead):
+            self.test_stack()
+        return 0
+
+    def test_stack(self) -> cython.int:
+        booster, probes, panel, row = self.booster, self.probes, self.panel, self.schema.spare_row
+        probes.tested_at, probes.n_switches = self.rows_seen, self.member.tree.n_switches
+        store, outcome = booster.store, cython.declare(Outcome)
+        width = store.n_outputs
+        stacked, panel.serial = doubles(booster.n_held * width), 0
+        booster.score_new_rows()
+        for k in range(booster.n_held):
+            probes.rows.read(k, row, cython.address(outcome))
+            panel.ballot.open(booster.objective.n_scores)
+            panel.poll_tree(row, False)
+            panel.ballot.vote(INTERCEPT)[0] = (
+                booster.objective.loss.needs_intercept * booster.forester.unit
+            )
+            own = store.scores + booster.held.data[k] * cython.cast(Py_ssize_t, width)
+            for j in range(width):
+                panel.ballot.vote(BOOSTER)[j] = own[j] * booster.forester.unit
+            scores = panel.ballot.tally(self.stack.steady.weights, OFFSETS)
+            memcpy(stacked.data + k * width, scores, 8 * width)
+        if booster.n_held > 0:
+            self.stack.trust = probes.trust_in(stacked.data, booster)
+            self.stack.find_lasting()
+        return 0
+
+    # Learning a frame
+
+    def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
+        """Rows that count alike are learned in a random order, so that their own does not matter."""
+        half_life, start = self.booster.half_life, cython.cast(Py_ssize_t, 0)
+        while start < batch.n_rows:
+            end: Py_ssize_t = min(
+                batch.n_rows, start + int(half_life / 4 + 1 if half_life else 2**40)
+            )
+            if end - start == 1:
+                self.learn_rows(batch, ys, weights, start, end)
+            else:
+                self.learn_piece(batch, ys, weights, start, end)
+            start = end
+        return 0
+
+    def learn_piece(
+        self,
+        batch: Batch,
+        ys: list[Any],
+        weights: p_const_double,
+        start: Py_ssize_t,
+        end: Py_ssize_t,
+    ) -> cython.int:
+        outcome, n_rows = cython.declare(Outcome), end - start
+        clocks = doubles(n_rows)
+        for i in range(start, end):
+            self.target.check(ys[i], cython.address(outcome))
+            self.target.admit(ys[i], cython.address(outcome))
+            clocks.data[i - start] = self.booster.tick(outcome.value + outcome.label)
+        self.begin_row()
+        self.judge_answers(batch, ys, weights, start, end)
+        order = (
+            np.random.default_rng([self.seed, int(self.rows_seen)])
+            .permutation(n_rows)
+            .astype(float)
+        )
+        places, examined_rows = (
+            data_of(order),
+            cython.cast(cython.double, self.settings.examined_rows),
+        )
+        for k in range(n_rows):
+            i = start + cython.cast(Py_ssize_t, places[k])
+            self.target.check(ys[i], cython.address(outcome))
+            row = batch.read(i, True)
+            self.weigh(row, cython.address(outcome), weights[i])
+            self.target.winsorize(cython.address(outcome))
+            self.begin_row()
+            booster, statistics = self.booster, self.statistics()
+            odds = 1.0 if n_rows <= SHORT_FRAME else max(examined_rows / self.rows_seen, 1.0 / 32)
+            is_rare: cython.bint = (
+                not statistics.holds_sums and statistics.counts[outcome.label] < FEWEST_EXAMINED
+            )
+            if odds >= 1 or is_rare or booster.chance.uniform() < odds:
+                self.examine(row, cython.address(outcome), clocks.data[i - start], False)
+            else:
+                booster.draft(row, cython.address(outcome), clocks.data[i - start], cython.NULL)
+                booster.keep(row, cython.address(outcome), cython.NULL)
+                self.keep_cap(False)
+            self.tend(n_rows - 1 - k, True)
+            if self.forget_if_crowded():
+                batch.find_features()
+            self.pause(batch, 1)
+        n_grown = 0
+        while n_grown < self.booster.closing_trees(n_rows):
+            n_grown += self.booster.close_frame(self.monotonic_signs())
+            self.pause(batch, 0)
+        if 128 * n_rows >= self.booster.store.n_rows and n_rows > 32:
+            self.test_stack()
+        n_last = n_rows if self.answers.are_judged() else max(n_rows // 8, min(n_rows, 256))
+        return self.follow_levels_of(batch, ys, weights, end - min(n_last, LEVEL_ROWS), end)
+
+    def judge_answers(
+        self,
+        batch: Batch,
+        ys: list[Any],
+        weights: p_const_double,
+        start: Py_ssize_t,
+        end: Py_ssize_t,
+    ) -> cython.int:
+        """In the rows' own order, before they are learned."""
+        for i in range(start, end if self.answers.is_expecting() else start):
+            outcome: Outcome = self.outcome_of(ys[i], weights[i])
+            self.judge_answer(batch.read(i, False), cython.address(outcome))
+            self.pause(batch, 0)
+        return 0
+
+    def follow_levels_of(
+        self,
+        batch: Batch,
+        ys: list[Any],
+        weights: p_const_double,
+        start: Py_ssize_t,
+        end: Py_ssize_t,
+    ) -> cython.int:
+        """In the rows' own order, once they are learned."""
+        while start < end and not self.stack.is_settled:
+            last: Py_ssize_t = min(start + 1024, end)
+            self.panel.look_ahead(batch, self.schema, start, last)
+            for i in range(start, last):
+                outcome: Outcome = self.outcome_of(ys[i], weights[i])
+                row, self.panel.serial = batch.read(i, False), 0
+                self.panel.poll(row)
+                self.follow_levels(row, cython.address(outcome))
+            self.panel.serial, start = 0, last
+            self.pause(batch, 0)
+        return 0
+
+    def outcome_of(self, y: Any, w: float) -> Outcome:
+        outcome = cython.declare(Outcome)
+        self.target.check(y, cython.address(outcome))
+        self.target.express(cython.address(outcome))
+        outcome.w = min(max(w / self.weighing.unit, 1e-30), 1e12)
+        return outcome
+
+    # The cap
+
+    def usefulness(self) -> Any:
+        self.member.over_budget = self.over_budget
+        return self.member.usefulness()
+
+    def renumber(self, numbers: list[int]) -> None:
+        self.panel.serial = 0
+        self.member.renumber(numbers)
+        self.booster.renumber(numbers)
+        self.levels.renumber(numbers)
+        self.probes.renumber(numbers, self.schema.spare_row)
+
+    def rescale(self, factor: float) -> None:
+        self.panel.serial = 0
+        self.member.rescale(factor)
+        self.booster.fade(factor)
+
+    def cannot_shrink(self) -> cython.bint:
+        return self.member.cannot_shrink()
+
+    def is_wide(self, usable: float) -> cython.bint:
+        return self.member.is_wide(usable)
+
+    def shrink_to_budget(self, is_full: cython.bint) -> cython.int:
+        self.member.reserved = self.own_bytes()
+        return self.member.shrink_to_budget(is_full)
+
+    def own_bytes(self) -> Py_ssize_t:
+        """Those of all but the tree."""
+        own = cython.sizeof(BoostingCore) + cython.sizeof(Panel) + 18_000 + self.booster.nbytes()
+        own += self.levels.nbytes() + self.probes.nbytes()
+        return own if self.answers is None else own + self.answers.nbytes()
 
     def nbytes(self) -> Py_ssize_t:
-        return TreeCore.nbytes(self) + cython.sizeof(BoostingCore) + self.booster.nbytes()
+        return self.member.nbytes() + self.own_bytes()
 
     def transfer(self, archive: Archive) -> None:
-        TreeCore.transfer(self, archive)
-        self.booster.transfer(archive, self.schema, self.target.n_scores)
-        self.stack.transfer(archive, self.target.n_scores)
-        self.continuity.transfer(archive, len(self.booster.columns))
+        Core.transfer(self, archive)
+        self.member.transfer_tree(archive)
+        n_features, n_scores = len(self.schema.names), self.target.n_scores
+        old = archive.value("boosting.format_4", None)
+        if old is not None:
+            window = self.member.tree.window
+            adopt_booster(self.booster, self.schema, self.model, window, n_scores, old)
+            self.panel.old_continuity = adopt_stack(self.stack, n_scores, old)
+            return
+        self.booster.transfer(archive)
+        self.stack.transfer(archive)
+        is_used = not (archive.is_lean and self.stack.is_settled)
+        self.levels.transfer(archive, n_features, n_scores, is_used)
+        self.answers.transfer(archive, n_scores)
+        self.probes.transfer(archive, n_features, self.booster)
+        if archive.flag("boosting.has_continuity", self.panel.old_continuity is not None):
+            self.panel.old_continuity = self.panel.old_continuity or OldContinuity()
+            self.panel.old_continuity.transfer(archive, len(self.booster.coder.columns))

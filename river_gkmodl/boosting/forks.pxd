@@ -11,7 +11,6 @@ cdef enum:
     HIGHEST_CODE = 251  # so that 255 less a code is a code
     N_BINS = 64
     MOST_COLUMNS = 1024
-    N_LANES = 8  # rows that descend side by side, so that none waits on memory
 
 
 # It reads the sum or the difference of two columns, or one column twice, in 64 bins. Each tree

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import secrets
 from typing import Any
 
@@ -10,11 +11,14 @@ from river_gkmodl._model.losses.loss import Loss
 from river_gkmodl._model.losses.targets import Target
 from river_gkmodl._util.arguments import check_monotonic, check_seed
 from river_gkmodl.boosting.core import BoostingCore
+from river_gkmodl.boosting.settings import Settings
 from river_gkmodl.tree.growth import Grower
 from river_gkmodl.tree.learner import WindowLearner, check_limits
 
 
 class BoostingLearner(WindowLearner):
+    _settings = Settings()
+
     def _build(self: Any, loss: Loss, target: Target) -> None:
         depth, max_bytes = check_limits(None, self.max_size)
         seed = check_seed(self.seed)
@@ -22,4 +26,7 @@ class BoostingLearner(WindowLearner):
         schema.monotonic = check_monotonic(self.monotonic, self.nominal_attributes)
         grower = Grower(schema, loss, depth, True, self.half_life, self.stationary, max_bytes, True)
         seed = secrets.randbits(52) if seed is None else seed
-        self._core = BoostingCore(schema, target, grower, max_bytes, seed)
+        settings = (
+            dataclasses.replace(self._settings, forgetting=0) if self.stationary else self._settings
+        )
+        self._core = BoostingCore(schema, target, grower, max_bytes, seed, settings)

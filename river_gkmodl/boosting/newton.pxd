@@ -1,18 +1,22 @@
 cimport cython
-from river_gkmodl._model.losses.loss cimport Loss
-from river_gkmodl._model.losses.statistics cimport Statistics
-from river_gkmodl._modl.summaries.cells cimport p_outcome
-from river_gkmodl.boosting.ballot cimport Ballot
+from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl.boosting.objective cimport Slopes
 
+cdef enum:
+    MOST_WEIGHTS = 48
+    MOST_CELLS = 2304  # its square
 
 @cython.final
 cdef class OnlineNewton:
-    cdef double[5] weights
-    cdef double[5] gradient
-    cdef double[25] hessian
-    cdef int first
-    cdef int end
+    cdef int size
+    cdef int signed_place
+    cdef Doubles buffer
+    cdef double* weights
+    cdef double* gradient
+    cdef double* hessian
 
-    cdef void count(self, Ballot ballot, Loss loss, Statistics statistics, p_outcome outcome, double decay) noexcept
+    cdef void add_votes(self, const double* votes, int n_outputs, double* scores) noexcept nogil
+    cdef void count(self, const double* votes, Slopes slopes, double w, double memory) noexcept
     cdef void move(self, double longest) noexcept
-    cdef int solve(self, const bint* is_free, double* steps) noexcept
+    cdef void solve(self, const int* free, int n_free, double* steps) noexcept
+    cdef void forget(self, int place) noexcept

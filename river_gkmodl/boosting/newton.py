@@ -1,20 +1,17 @@
-"""Weights for the members of the stack, by online Newton steps."""
+"""Weights for some votes, by online Newton steps."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import cython
-from cython import p_double
+from cython import p_const_double, p_const_int, p_double
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._model.losses.loss import Loss, PoissonLoss, pearson_factor
-from cython.cimports.river_gkmodl._model.losses.statistics import Statistics, noise_of
-from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
-from cython.cimports.river_gkmodl._util.loops import add_multiple, dot
-from cython.cimports.river_gkmodl.boosting.ballot import Ballot
-from cython.cimports.river_gkmodl.boosting.structs import INTERCEPT, N_MEMBERS
+from cython.cimports.river_gkmodl._util.buffers import doubles, listed
+from cython.cimports.river_gkmodl._util.loops import add_multiple
+from cython.cimports.river_gkmodl.boosting.objective import Slopes
 
 from river_gkmodl._io.state import LARGEST
 
@@ -25,101 +22,110 @@ LARGEST_WEIGHT = cython.declare(cython.double, 4)
 @cython.no_gc
 @cython.cclass
 class OnlineNewton:
-    """The members from `first` up to `end` are learned. Only an intercept may be negative.
+    """Only the weight at `signed_place` may be negative. Votes lie by weight and then by output.
 
-    `gradient` is of the rows since the last move, and `hessian` of all rows, fading.
+    `gradient` is of the rows since the last move, and `hessian` of all rows, fading. It has only
+    its lower half.
     """
 
-    weights: Any
-    gradient: Any
-    hessian: Any
+    def __init__(self, weights: Any, signed_place: int = -1) -> None:
+        self.size, self.signed_place = len(weights), signed_place
+        self.buffer = doubles(self.size * (self.size + 2))
+        self.weights, self.gradient = self.buffer.data, self.buffer.data + self.size
+        self.hessian = self.gradient + self.size
+        self.set_weights(weights)
 
-    def __init__(self, weights: Any, first: int, end: int) -> None:
-        self.weights, self.first, self.end = weights, first, end
+    def get_weights(self) -> list[float]:
+        return listed(self.weights, self.size)
 
-    def count(
-        self, ballot: Ballot, loss: Loss, statistics: Statistics, outcome: p_outcome, decay: float
-    ) -> None:
-        """The ballot must have been tallied with these weights."""
-        means = cython.declare(cython.double[5])
-        n_scores, prediction = ballot.n_scores, ballot.prediction
-        w = statistics.step_weight(outcome)
-        is_log: cython.bint = isinstance(loss, PoissonLoss)
-        if loss.holds_sums:
-            w *= 1 / max(noise_of(statistics), 1e-200)
-        if is_log:
-            w *= statistics.mean() * pearson_factor(statistics, prediction[0])
-        # The mean of a rate and its count bounds the step where the rate is far too low.
-        own = (prediction[0] + outcome.value) / 2 if is_log else 1.0
-        for m in range(self.first, self.end):
-            vote = ballot.vote(m)
-            if loss.holds_sums:
-                means[m] = 0.0
-                self.gradient[m] += w * (prediction[0] - outcome.value) * vote[0]
-            else:
-                means[m] = dot(prediction, vote, n_scores)
-                self.gradient[m] += w * (means[m] - vote[outcome.label])
-            for k in range(self.first, m + 1):
-                other, cell = ballot.vote(k), 0.0
-                for j in range(n_scores):
-                    curvature = own if loss.holds_sums else prediction[j]
-                    cell += curvature * (vote[j] - means[m]) * (other[j] - means[k])
-                cell = decay * self.hessian[N_MEMBERS * m + k] + w * cell
-                self.hessian[N_MEMBERS * m + k] = self.hessian[N_MEMBERS * k + m] = cell
+    def set_weights(self, weights: Any) -> None:
+        for m in range(self.size):
+            self.weights[m] = min(max(weights[m], -LARGEST_WEIGHT), LARGEST_WEIGHT)
+
+    def add_votes(self, votes: p_const_double, n_outputs: cython.int, scores: p_double) -> None:
+        for m in range(self.size):
+            if self.weights[m] != 0:
+                add_multiple(scores, votes + m * n_outputs, self.weights[m], n_outputs)
+
+    def count(self, votes: p_const_double, slopes: Slopes, w: float, memory: float) -> None:
+        """The slopes must be those at these weights."""
+        centres = cython.declare(cython.double[MOST_WEIGHTS])
+        own = cython.declare(cython.double[MOST_WEIGHTS])
+        size, width, per_unit = self.size, slopes.n_outputs, 1 / slopes.unit
+        decay, total = 1 - 1 / memory, 1e-30
+        for j in range(width):
+            total += slopes.curvatures[j]
+        for m in range(size):  # a softmax does not see what a vote adds to all classes
+            centres[m] = 0.0
+            for j in range(width if width > 1 else 0):
+                centres[m] += votes[m * width + j] * slopes.curvatures[j] / total
+        for j in range(width):
+            is_faint: cython.bint = j > 0 and slopes.curvatures[j] < 0.01 * total
+            for m in range(size):
+                own[m] = (votes[m * width + j] - centres[m]) * per_unit
+                self.gradient[m] += w * slopes.gradients[j] * own[m]
+            for m in range(0 if is_faint and size > 8 else size):
+                line, factor = self.hessian + size * m, w * slopes.curvatures[j] * own[m]
+                for k in range(m + 1):
+                    line[k] = decay * line[k] + factor * own[k]
+            decay = 1.0
 
     def move(self, longest: float) -> None:
         """A weight that would fall below 0 stays there, and the others are solved again."""
-        steps = cython.declare(cython.double[5])
-        is_free = cython.declare(cython.bint[5])
-        for m in range(N_MEMBERS):
-            is_free[m] = self.first <= m < self.end
-        while (blocked := self.solve(is_free, steps)) >= 0:
-            is_free[blocked] = False
+        steps = cython.declare(cython.double[MOST_WEIGHTS])
+        free = cython.declare(cython.int[MOST_WEIGHTS])
+        n_free: cython.int = 0
+        n_solved: cython.int = -1
+        for m in range(self.size):
+            free[n_free] = m
+            is_pushed: cython.bint = self.weights[m] > 0 or self.gradient[m] < 0 or self.size <= 8
+            n_free += self.hessian[self.size * m + m] > 0 and is_pushed
+        while n_solved != n_free:
+            self.solve(free, n_free, steps)
+            n_solved, n_free = n_free, 0
+            for k in range(n_solved):
+                m = free[n_free] = free[k]
+                n_free += m == self.signed_place or self.weights[m] > 0 or steps[k] >= 0
         length = 1e-300
-        for m in range(N_MEMBERS):
-            length += fabs(steps[m])
+        for k in range(n_free):
+            length += fabs(steps[k])
         # All stop where the first meets 0, as members that agree take large steps that cancel.
         share = min(longest / length, 1.0)
-        for m in range(N_MEMBERS):
-            if m != INTERCEPT and self.weights[m] + share * steps[m] < 0:
-                share = self.weights[m] / -steps[m]
-        for m in range(N_MEMBERS if length < 1e300 else 0):
-            weight = min(max(self.weights[m] + share * steps[m], -LARGEST_WEIGHT), LARGEST_WEIGHT)
-            self.weights[m] = weight if m == INTERCEPT or weight > 1e-9 else 0.0
-        memset(self.gradient, 0, 8 * N_MEMBERS)
+        for k in range(n_free):
+            if free[k] != self.signed_place and self.weights[free[k]] + share * steps[k] < 0:
+                share = self.weights[free[k]] / -steps[k]
+        for k in range(n_free if length < 1e300 else 0):
+            m = free[k]
+            weight = min(max(self.weights[m] + share * steps[k], -LARGEST_WEIGHT), LARGEST_WEIGHT)
+            self.weights[m] = weight if m == self.signed_place or weight > 1e-9 else 0.0
+        memset(self.gradient, 0, 8 * self.size)
 
-    def shift(self, by: float) -> None:
-        self.weights[INTERCEPT] = min(
-            max(self.weights[INTERCEPT] + by, -LARGEST_WEIGHT), LARGEST_WEIGHT
-        )
-
-    def solve(
-        self, is_free: cython.pointer[cython.const[cython.bint]], steps: p_double
-    ) -> cython.int:
-        """By Gaussian elimination. Returns a member that the step would take below 0, or -1."""
-        matrix = cython.declare(cython.double[25])
-        size: cython.int = N_MEMBERS
-        for m in range(size):
-            steps[m] = -self.gradient[m] if is_free[m] else 0.0
-            for k in range(size):
-                matrix[size * m + k] = (
-                    self.hessian[size * m + k] if is_free[m] & is_free[k] else 0.0
-                )
-            matrix[size * m + m] = matrix[size * m + m] * (1 + 1e-6) + RIDGE
-        for m in range(size):
-            for k in range(m + 1, size):
-                factor = matrix[size * k + m] / matrix[size * m + m]
-                add_multiple(matrix + size * k, matrix + size * m, -factor, size)
+    def solve(self, free: p_const_int, n_free: cython.int, steps: p_double) -> None:
+        """Newton's step in the free weights, by Gaussian elimination from the last one up."""
+        matrix = cython.declare(cython.double[MOST_CELLS])
+        for m in range(n_free):
+            steps[m] = -self.gradient[free[m]]
+            for k in range(m + 1):
+                matrix[n_free * m + k] = self.hessian[self.size * free[m] + free[k]]
+            matrix[n_free * m + m] = matrix[n_free * m + m] * (1 + 1e-6) + RIDGE
+        for m in range(n_free - 1, 0, -1):
+            for k in range(m):
+                factor = matrix[n_free * m + k] / matrix[n_free * m + m]
+                add_multiple(matrix + n_free * k, matrix + n_free * m, -factor, k + 1)
                 steps[k] -= factor * steps[m]
-        blocked: cython.int = -1
-        for m in range(size - 1, -1, -1):
-            rest = dot(matrix + size * m + m + 1, steps + m + 1, size - 1 - m)
-            steps[m] = (steps[m] - rest) / matrix[size * m + m]
-            if is_free[m] and m != INTERCEPT and self.weights[m] <= 0 and steps[m] < 0:
-                blocked = m
-        return blocked
+        for m in range(n_free):
+            for k in range(m):
+                steps[m] -= matrix[n_free * m + k] * steps[k]
+            steps[m] /= matrix[n_free * m + m]
+
+    def forget(self, place: cython.int) -> None:
+        """Another vote takes this place."""
+        self.weights[place] = self.gradient[place] = 0.0
+        for m in range(self.size):
+            self.hessian[self.size * m + place] = self.hessian[self.size * place + m] = 0.0
 
     def transfer(self, archive: Archive) -> None:
-        archive.cells("newton.weights", self.weights, N_MEMBERS, -LARGEST_WEIGHT, LARGEST_WEIGHT)
-        archive.cells("newton.gradient", self.gradient, N_MEMBERS, -LARGEST, LARGEST)
-        archive.cells("newton.hessian", self.hessian, N_MEMBERS * N_MEMBERS, -LARGEST, LARGEST)
+        size = self.size
+        archive.cells("newton.weights", self.weights, size, -LARGEST_WEIGHT, LARGEST_WEIGHT)
+        archive.cells("newton.gradient", self.gradient, size, -LARGEST, LARGEST)
+        archive.cells("newton.hessian", self.hessian, size * size, -LARGEST, LARGEST)

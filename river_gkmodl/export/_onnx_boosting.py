@@ -1,4 +1,4 @@
-"""A boosting model's trees and stack as part of an ONNX graph."""
+"""A boosting model's columns and stack as part of an ONNX graph."""
 
 from __future__ import annotations
 
@@ -6,22 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from river_gkmodl._modl.partitions.odds import pad
-from river_gkmodl.boosting.columns import Column, Encoding
-from river_gkmodl.boosting.core import LEAST_PROBABILITY, BoostingCore
-from river_gkmodl.export._onnx_graph import DOUBLE, INT64, Graph
+from river_gkmodl._data.derived import source_of
+from river_gkmodl._model.losses.loss import Loss
+from river_gkmodl.boosting.core import BoostingCore
+from river_gkmodl.boosting.panel import LEAST_PROBABILITY
+from river_gkmodl.boosting.rows.columns import Column, Encoding
+from river_gkmodl.boosting.rows.vocabulary import FIRST
+from river_gkmodl.boosting.stack.old_continuity import OldContinuity
+from river_gkmodl.export._onnx_ensemble import ensemble_scores
+from river_gkmodl.export._onnx_graph import DOUBLE, Graph
 from river_gkmodl.export._onnx_lookup import Lookups, Rule
 
 
 def column_rules(core: BoostingCore) -> list[Rule]:
     """A rule that gives each column's code. Those that nothing reads are always missing."""
-    booster = core.booster
-    uses = booster.ensemble.uses(len(booster.columns))
+    columns = core.booster.coder.columns
     return [
         _rule_of(column, core)
-        if column.feature >= 0 and (n_uses or not core.stack.is_settled)
+        if column.feature >= 0 and (n_uses or core.panel.old_continuity)
         else Rule(-1, [], None, -1, -1, np.zeros(2, int))
-        for column, n_uses in zip(booster.columns, uses, strict=True)
+        for column, n_uses in zip(columns, core.booster.ensemble.uses(len(columns)), strict=True)
     ]
 
 
@@ -30,86 +34,82 @@ def _rule_of(column: Column, core: BoostingCore) -> Rule:
     if column.encoding == Encoding.INTERVALS:
         return Rule(column.feature, points.tolist(), None, -1, -1, np.append(codes, 0))
     if column.encoding == Encoding.MEANS:
-        state = core.model.features.state(column.feature)
-        if state is None or core.booster.is_sorted:
-            return Rule(-1, [], None, -1, -1, np.zeros(2, int))
-        points = np.setdiff1d(state.summary.tuples()[0], [-1.0])
-        codes = column.mean_codes(core.model, [*points, -1.0])
+        points = column.vocabulary.tables()[0][FIRST:]
+        codes = np.roll(column.mean_codes(core.booster.objective.statistics)[FIRST - 1 :], -1)
     parts = {key: part for part, key in enumerate(points.tolist())}
     return Rule(column.feature, [], parts, len(points), -1, np.append(codes, 0))
 
 
+def category_names(core: BoostingCore) -> dict[int, dict[float, Any]]:
+    return {
+        each.feature: {
+            key: name
+            for key, name in zip(each.tables()[0].tolist(), each.names, strict=True)
+            if name is not None
+        }
+        for each in core.booster.coder.vocabularies
+    }
+
+
+def tree_votes(core: BoostingCore) -> tuple[bool, bool]:
+    """Whether the tree votes without its fast offsets, and with them."""
+    steady, _, _, offsets, _ = core.panel.served_weights()
+    has_offsets = bool(offsets or core.panel.old_continuity)
+    return bool(steady) or has_offsets, has_offsets
+
+
 def stacked_scores(
-    lookups: Lookups, core: BoostingCore, rules: list[Rule], steady: str, live: str | None
+    lookups: Lookups, core: BoostingCore, rules: list[Rule], steady: str | None, live: str | None
 ) -> str:
-    """From the tree's predictions without its fast offsets and, unless it is settled, with them."""
-    g, n_scores, loss = lookups.graph, core.target.n_scores, core.model.loss
-    priors, intercept = core.priors(), float(getattr(core.target, "is_on_log_scale", False))
-    steady_weights, live_weights, residuals = core.stack.tables()
-
-    def vote_of(prediction: str) -> str:
-        if intercept or not loss.holds_sums:
-            prediction = g("Log", g("Add", prediction, LEAST_PROBABILITY * (1 - intercept)))
-        return g("Sub", prediction, priors)
-
-    nothing = g("Cast", lookups.zeros, to=DOUBLE)
-    codes = lookups.of(rules)(g("Add", lookups.zeros, np.arange(len(rules)))) if rules else None
-    boosted = _ensemble(lookups, core, codes) if codes and core.booster.ensemble.trees else nothing
-    votes: list[Any] = [vote_of(steady), boosted, intercept]
-    weights: list[Any] = list(steady_weights)
-    if live is not None:
-        evidence = _continuity(g, core, codes) if codes else nothing
-        share = 1.0 if core.booster.is_sorted else g("Min", g("Add", evidence, 1.0), 1.0)
-        residuals = pad(np.array([residuals]), n_scores)
-        votes += g("Sub", vote_of(live), votes[0]), g("Mul", g("Max", evidence, 0.0), residuals)
-        pairs = zip(steady_weights, live_weights, strict=True)
+    """From the tree's predictions without its fast offsets and with them, where those vote."""
+    g, n_scores, booster = lookups.graph, core.target.n_scores, core.booster
+    loss, priors, n_outputs = booster.objective.loss, core.priors(), n_scores if n_scores > 2 else 1
+    to_scores = np.eye(n_outputs, n_scores, n_scores == 2)
+    votes: list[Any] = [0.0, 0.0, loss.needs_intercept * booster.forester.unit, 0.0, 0.0]
+    codes = lookups.of(rules)(g("Add", lookups.zeros, np.arange(len(rules)))) if rules else ""
+    votes[1] = g("MatMul", ensemble_scores(g, booster.ensemble, codes, n_outputs), to_scores)
+    if steady is not None:
+        votes[0] = g("Sub", _linked(g, loss, steady), priors)
+    if steady is not None and live is not None:
+        votes[3] = g("Sub", _linked(g, loss, live), _linked(g, loss, steady))
+    weights: list[Any] = core.panel.served_weights()
+    if continuity := core.panel.old_continuity:
+        evidence = _evidence(g, continuity, codes)
+        residuals = np.resize(continuity.tables()[1], n_outputs) @ to_scores
+        votes[4] = g("Mul", g("Max", evidence, 0.0), residuals)
+        share = 1.0 if continuity.is_sorted else g("Min", g("Add", evidence, 1.0), 1.0)
+        pairs = zip(*core.stack.tables()[:2], strict=True)
         weights = [g("Add", own, g("Mul", share, other - own)) for own, other in pairs]
-    return g("Sum", priors, *(g("Mul", *pair) for pair in zip(votes, weights, strict=False)))
+    elif weights[4] > 0:
+        votes[4] = _overall_level(core) @ to_scores
+    terms = (g("Mul", *pair) for pair in zip(votes, weights, strict=True))
+    return g("Sum", g("Cast", lookups.zeros, to=DOUBLE), priors, *terms)
 
 
-def _continuity(g: Graph, core: BoostingCore, codes: str) -> str:
-    last, slope, intercept = core.continuity.tables()
+def _linked(g: Graph, loss: Loss, prediction: str) -> str:
+    if loss.link_name == "identity":
+        return prediction
+    return g("Log", g("Add", prediction, LEAST_PROBABILITY * (not loss.holds_sums)))
+
+
+def _overall_level(core: BoostingCore) -> Any:
+    """The levels of features' values are known only by their hashes."""
+    weights = np.reshape(core.stack.levels.get_weights(), (-1, 2))
+    keys = np.array(core.levels.key_list())[weights.any(axis=1), :2]
+    if names := {source_of(core.schema.names[f]): None for f in keys[keys >= 0].tolist()}:
+        raise ValueError(
+            f"this predictor follows the recent levels of {', '.join(map(repr, names))}, which "
+            "ONNX cannot reproduce. Export freeze() without recent=True"
+        )
+    return weights[0] @ core.panel.overall_levels()
+
+
+def _evidence(g: Graph, continuity: OldContinuity, codes: str) -> str:
+    last = continuity.tables()[0]
     if not len(last):
-        return g.constant(np.tanh(-intercept / 2))
+        return g.constant(np.tanh(-continuity.intercept / 2))
     gaps = g("Abs", g("Sub", g("Gather", codes, np.arange(len(last)), axis=1), last))
     total = g.beside(g.total(g("Cast", gaps, to=DOUBLE), 1))
     distance = g("Sqrt", g("Div", total, len(last) + 1e-9))
-    odds = g("Exp", g("Min", g("Add", g("Mul", distance, slope), intercept), 50.0))
-    return g("Sub", g("Div", 2.0, g("Add", odds, 1.0)), 1.0)
-
-
-def _ensemble(lookups: Lookups, core: BoostingCore, codes: str) -> str:
-    """All trees go down together, one level at a time."""
-    g, trees, n_scores = lookups.graph, core.booster.ensemble.trees, core.target.n_scores
-    tables = [tree.tables() for tree in trees]
-    sizes = [len(own) for own, _ in tables]
-    roots, forks = np.cumsum([0, *sizes[:-1]]), np.concatenate([own for own, _ in tables])
-    lefts = forks["left"] + np.repeat(roots, sizes)
-    values = np.zeros((len(forks), n_scores))
-    for tree, root, (_, own) in zip(trees, roots, tables, strict=True):
-        first = int(core.booster.of_classes and tree.n_outputs == 1)
-        values[root : root + len(own), first : first + tree.n_outputs] = tree.weight * own.astype(
-            float
-        )
-    halves = np.stack([forks["rightward"] & 0xFFFFFFFF, forks["rightward"] >> 32], axis=1).ravel()
-    offsets, signs = forks["offset"].astype(int) + forks["flip"], np.where(forks["flip"], -1, 1)
-    first_of, second_of, sign_of, offset_of, left_of, half_of, powers = map(
-        g.constant,
-        (forks["first"], forks["second"], signs, offsets, lefts, halves, 2 ** np.arange(32)),
-    )
-    node, level = g("Add", lookups.zeros, roots), roots
-    while len(level := lefts[level[lefts[level] != level]]):
-        level = np.concatenate([level, level + 1])
-        one, other = (
-            g("GatherElements", codes, g("Gather", t, node), axis=1) for t in (first_of, second_of)
-        )
-        total = g(
-            "Add",
-            g("Add", one, g("Mul", other, g("Gather", sign_of, node))),
-            g("Gather", offset_of, node),
-        )
-        place = g("Mod", g("Div", total, 8), 64)
-        half = g("Gather", half_of, g("Add", g("Mul", node, 2), g("Div", place, 32)))
-        side = g("Mod", g("Div", half, g("Gather", powers, g("Mod", place, 32))), 2)
-        node = g("Add", g("Gather", left_of, node), side)
-    return g.total(g("Gather", values, g("Cast", node, to=INT64)), 1)
+    log_odds = g("Add", g("Mul", distance, continuity.slope), continuity.intercept)
+    return g("Sub", g("Div", 2.0, g("Add", g("Exp", g("Min", log_odds, 50.0)), 1.0)), 1.0)

@@ -67,9 +67,11 @@ class Graph:
             self.nodes.append(helper.make_node("Identity", [value], [name]))
             outputs.append(helper.make_tensor_value_info(name, DOUBLE, shape))
         graph = helper.make_graph(self.nodes, "river_gkmodl", self.inputs, outputs, self.constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
+        # Only boosted trees need a recent runtime.
+        ml, ir = (5, 10) if any(node.op_type == "TreeEnsemble" for node in self.nodes) else (3, 8)
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", ml)]
         model = helper.make_model(
-            graph, opset_imports=versions, ir_version=8, producer_name="river_gkmodl"
+            graph, opset_imports=versions, ir_version=ir, producer_name="river_gkmodl"
         )
         helper.set_model_props(
             model, {key: json.dumps(items, default=_plain) for key, items in lists.items()}

@@ -10,13 +10,17 @@ import numpy as np
 from river_gkmodl._estimator.core import Core
 from river_gkmodl._util.warning import warn_caller
 from river_gkmodl.boosting.core import BoostingCore
-from river_gkmodl.export._onnx_boosting import column_rules, stacked_scores
+from river_gkmodl.export._onnx_boosting import (
+    category_names,
+    column_rules,
+    stacked_scores,
+    tree_votes,
+)
 from river_gkmodl.export._onnx_graph import Graph
 from river_gkmodl.export._onnx_inputs import Inputs
 from river_gkmodl.export._onnx_lookup import Lookups, Rule, rules_of
 from river_gkmodl.export._onnx_quantiles import quantiles_of
 from river_gkmodl.export._onnx_tree import TreeGraph, activated
-from river_gkmodl.tree.core import TreeCore
 
 
 def translated(core: Core, settled: Core | None, levels: list[float] | None) -> Any:
@@ -24,20 +28,26 @@ def translated(core: Core, settled: Core | None, levels: list[float] | None) -> 
     if core.rows_seen == 0:
         raise ValueError("the model has learned no row yet")
     g, tree, steady = Graph(), TreeGraph(core), settled and TreeGraph(settled)
+    has_vote, has_offsets = tree_votes(core) if isinstance(core, BoostingCore) else (True, False)
     columns = column_rules(core) if isinstance(core, BoostingCore) else []
-    rules = tree.all_rules() + columns + (steady.all_rules() if steady else [])
-    if levels and isinstance(core, TreeCore):
-        rules += rules_of(core.tree.residuals.model, 1)
-    joints: Any = core.tree.grower.joints if isinstance(core, TreeCore) else None
-    basis = joints.basis.feature_list() if joints else []
+    parts: Any = getattr(core, "tree", None)
+    needs_tree = has_vote or bool(levels) or not any(rule.feature >= 0 for rule in columns)
+    rules = columns + (tree.all_rules() + (steady.all_rules() if steady else [])) * needs_tree
+    rules += rules_of(parts.residuals.model, 1) if levels else []
+    basis = parts.grower.joints.basis.feature_list() if parts and needs_tree else []
     inputs = Inputs(g, core, {*(rule.feature for rule in rules), *basis} - {-1}, _names(core, tree))
     _warn_of_hashes(core, inputs, rules)
-    point = inputs.point(joints) if basis else None
+    point = inputs.point(parts.grower.joints) if basis else None
     lookups = Lookups(inputs)
-    prediction = tree.prediction(lookups, point)
+    prediction = (
+        tree.prediction(lookups, point)
+        if has_offsets or levels or (has_vote and not steady)
+        else ""
+    )
     if isinstance(core, BoostingCore):
-        blends = (steady.prediction(lookups, point), prediction) if steady else (prediction, None)
-        prediction = activated(g, core.model.loss, stacked_scores(lookups, core, columns, *blends))
+        vote = (steady.prediction(lookups, point) if steady else prediction) if has_vote else None
+        scores = stacked_scores(lookups, core, columns, vote, prediction if has_offsets else None)
+        prediction = activated(g, core.model.loss, scores)
     if not core.model.loss.holds_sums:
         order, weights = core.target.order, core.finished(np.ones(core.target.n_scores))
         answer = g("Gather", g.normalised(g("Mul", prediction, weights)), order, axis=1)
@@ -46,7 +56,7 @@ def translated(core: Core, settled: Core | None, levels: list[float] | None) -> 
     [low], [high] = core.finished([-1e300]), core.finished([1e300])
     answer = g.clip(g("Add", g("Squeeze", prediction, [1]), core.target.origin), low, high)
     outputs = {"prediction": (answer, ["N"])}
-    if levels and isinstance(core, TreeCore):
+    if levels:
         answer = quantiles_of(lookups, core, tree, prediction, levels)
         outputs["quantiles"] = answer, ["N", len(levels)]
     return g.model(outputs, {"quantiles": levels} if levels else {})
@@ -61,6 +71,8 @@ def _names(core: Core, tree: TreeGraph) -> dict[int, dict[float, Any]]:
     for node in tree.nodes:
         if node.children and node.split.members:
             names[node.feature].update(node.split.members)
+    for feature, known in category_names(core).items() if isinstance(core, BoostingCore) else ():
+        names[feature].update(known)
     return names
 
 

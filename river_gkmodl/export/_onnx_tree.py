@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from river_gkmodl._estimator.core import Core
-from river_gkmodl._model.losses.loss import AverageLoss, Loss, PoissonLoss
+from river_gkmodl._model.losses.loss import Loss
 from river_gkmodl.export._onnx_graph import Graph
 from river_gkmodl.export._onnx_lookup import Lookups, Rule, rule_of, rules_of
 from river_gkmodl.tree.node import Node, walk
@@ -92,11 +92,11 @@ class TreeGraph:
 
 
 def activated(g: Graph, loss: Loss, scores: str) -> str:
-    if isinstance(loss, PoissonLoss):
+    if loss.link_name == "log":
         return g("Exp", g.clip(scores, -230.0, 100.0))
-    if loss.holds_sums:
+    if loss.link_name == "identity":
         return scores
-    if isinstance(loss, AverageLoss):
+    if loss.link_name == "share":
         return g.normalised(g("Max", scores, 1e-15))
     return g.normalised(g("Exp", g("Sub", scores, g("ReduceMax", scores, axes=[1]))))
 

@@ -158,6 +158,8 @@ class AdditiveCore(Core):
             if n_rows == 0:
                 n_rows = min(n_declined, batch.n_rows - start)
                 self.learn_rows(batch, ys, weights, start, start + n_rows)
+            else:
+                self.pause(batch, n_rows)
             start += n_rows
         return 0
 

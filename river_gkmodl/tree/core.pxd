@@ -10,11 +10,16 @@ cdef class TreeCore(Core):
     cdef Doubles scratch
     cdef readonly Tree tree
     cdef Forecast forecast
+    cdef double window_share
+    cdef double reserved
     cdef int answer_row(self, Row row, const double* levels, int n_levels, double* answers) except -1 nogil
-    cdef int find_quantiles(self, Row row, const double* levels, int n_levels, double* answers) except -1 nogil
-    cdef int credit_row(self, Row row, Contributions credits) except -1
-    cdef int learn_error(self, Row row, p_outcome outcome) except -1
+    cdef int answer_quantiles(self, Row row, double prediction, const double* levels, int n_levels, double* answers) except -1 nogil
+    cdef int find_quantiles(self, Row row, double prediction, const double* levels, int n_levels, double* answers) except -1 nogil
+    cdef int credit_path(self, Row row, Contributions credits, bint steady) except -1
+    cdef int learn_error(self, Row row, p_outcome outcome, double prediction) except -1
+    cdef Py_ssize_t bytes_beside_tree(self) except -1
     cdef bint grow_on(self, Row row, p_outcome outcome) except -1
+    cdef int follow_repeat(self, Row row, p_outcome outcome) except -1
     cdef int set_budget(self) except -1
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef const double* score_row(self, Row row) except NULL nogil

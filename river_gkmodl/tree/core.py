@@ -12,14 +12,19 @@ from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._estimator.core import Core
+from cython.cimports.river_gkmodl._estimator.history import History
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
-from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, reconcile
+from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
 from cython.cimports.river_gkmodl._model.window.row_list import RowList
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, listed
 from cython.cimports.river_gkmodl.tree.credit import credit_path
-from cython.cimports.river_gkmodl.tree.drift import watch_for_drift
+from cython.cimports.river_gkmodl.tree.drift import (
+    is_on_probation,
+    restore_former_root,
+    watch_for_drift,
+)
 from cython.cimports.river_gkmodl.tree.growth import Grower
 from cython.cimports.river_gkmodl.tree.node import Node, bytes_below, lineage
 from cython.cimports.river_gkmodl.tree.tree import Tree
@@ -35,33 +40,58 @@ CRAMPED_NODES = 16
 
 RESIDUALS_SHARE = 0.125  # of the memory cap, at most; more leaves less for the tree
 FEATURE_BYTES = 3000  # of the cap, for a feature in every row. The window needs its share too
+LARGEST_WINDOW = 0.45  # of the cap
 IMPORTANCE_ROWS = 1000
 
 
 @cython.no_gc
 @cython.cclass
 class TreeCore(Core):
-    """`model` is that of the root."""
+    """`model` is that of the root. As a member of a larger model, it leaves that `reserved` bytes."""
 
     def __init__(
-        self, schema: Schema, target: Target, grower: Grower, blends: cython.bint, max_bytes: float
+        self,
+        schema: Schema,
+        target: Target,
+        grower: Grower,
+        blends: cython.bint,
+        max_bytes: float,
+        window_share: float = LARGEST_WINDOW,
     ) -> None:
         Core.__init__(self, schema, target, max_bytes, grower.root_settings.half_life)
-        self.scratch = doubles(0)
+        self.scratch, self.history = doubles(0), History(max_bytes)
+        self.window_share, self.reserved = window_share, 0.0
         self.raise_feature_bytes(FEATURE_BYTES)
         self.start(grower, blends)
 
     def start(self, grower: Grower, blends: cython.bint) -> None:
-        self.tree = Tree(self.schema, self.target, grower, blends, self.max_bytes, self.rows_seen)
+        self.tree = Tree(
+            self.schema,
+            self.target,
+            grower,
+            blends,
+            self.max_bytes,
+            self.window_share,
+            self.rows_seen,
+        )
         self.model, self.over_budget = self.tree.root.model, False
 
     def share(self, other: TreeCore) -> None:
         Core.share(self, other)
+        self.share_tree(other)
+
+    def share_tree(self, other: TreeCore) -> None:
         self.tree.share(other.tree)
         self.model = other.model
 
+    def keep_what_lasted(self) -> None:
+        if is_on_probation(self.tree):
+            restore_former_root(self.tree)
+            self.model = self.tree.root.model
+
     def stale_nodes(self) -> list[Any]:
         """The nodes below the root that have rows which their terms do not count yet."""
+        self.keep_what_lasted()
         nodes = []
         node: Node
         for node in walk(self.tree.root)[1:]:
@@ -89,16 +119,32 @@ class TreeCore(Core):
     ) -> cython.int:
         if levels == cython.NULL:
             return Core.answer_row(self, row, levels, n_levels, answers)
-        self.find_quantiles(row, levels, n_levels, answers)
+        return self.answer_quantiles(row, self.score_row(row)[0], levels, n_levels, answers)
+
+    def answer_quantiles(
+        self,
+        row: Row,
+        prediction: float,
+        levels: p_const_double,
+        n_levels: cython.int,
+        answers: p_double,
+    ) -> cython.int:
+        """Of a row in a batch."""
+        self.find_quantiles(row, prediction, levels, n_levels, answers)
         if self.tree.residuals.pending is not None:
             with cython.gil:
                 self.tree.residuals.remember(row, self.forecast, True)
         return 0
 
     def find_quantiles(
-        self, row: Row, levels: p_const_double, n_levels: cython.int, answers: p_double
+        self,
+        row: Row,
+        prediction: float,
+        levels: p_const_double,
+        n_levels: cython.int,
+        answers: p_double,
     ) -> cython.int:
-        prediction = self.score_row(row)[0]
+        self.tree.follow(row)
         self.tree.residuals.assess(self.tree.path, row, prediction, cython.address(self.forecast))
         for k in range(n_levels):
             distance = self.tree.residuals.quantile(self.forecast, levels[k])
@@ -106,40 +152,33 @@ class TreeCore(Core):
         return 0
 
     def quantiles_one(self, x: Any, levels: list[float]) -> list[float]:
+        with self.lock:
+            row = read_row(self.schema, x, False)
+            return self.list_quantiles(row, self.score_row(row)[0], levels)
+
+    def list_quantiles(self, row: Row, prediction: float, levels: list[float]) -> list[float]:
         n_levels: cython.int = len(levels)
         cells = doubles(2 * n_levels + 1)
         for k in range(n_levels):
             cells.data[k] = levels[k]
-        with self.lock:
-            row = read_row(self.schema, x, False)
-            self.find_quantiles(row, cells.data, n_levels, cells.data + n_levels)
-            self.tree.residuals.remember(row, self.forecast, False)
+        self.find_quantiles(row, prediction, cells.data, n_levels, cells.data + n_levels)
+        self.tree.residuals.remember(row, self.forecast, False)
         return listed(cells.data + n_levels, n_levels)
 
-    def credit_row(self, row: Row, credits: Contributions) -> cython.int:
-        """What adds up to the scores of the model's own prediction."""
+    def credit_path(self, row: Row, credits: Contributions, steady: cython.bint) -> cython.int:
+        """What adds up to the scores of the tree's own prediction."""
         self.tree.follow(row)
-        return credit_path(credits, self.tree.path, row, self.tree.grower.joints, self.scratch)
+        return credit_path(
+            credits, self.tree.path, row, self.tree.grower.joints, self.scratch, steady
+        )
 
     def explain_row(self, row: Row, credits: Contributions) -> cython.int:
-        self.credit_row(row, credits)
-        statistics = self.model.statistics
-        if not statistics.holds_sums:
-            return self.target.weigh_scores(
-                credits.baseline, statistics.counts, statistics.n_counts
-            )
-        origin, prediction = cython.cast(Numbers, self.target).origin, self.score_row(row)
-        credits.baseline[0] += origin
-        answer = self.finish(prediction)
-        if answer[0] != origin + prediction[0]:  # it was held within the target's range
-            self.model.loss.link(answer, credits.scratch, 1)
-            credits.scratch[0] -= credits.baseline[0]
-            reconcile(credits.lines, credits.n_features, 1, credits.scratch)
-            credits.baseline[0] += credits.scratch[0]
-        return 0
+        self.credit_path(row, credits, False)
+        return self.finish_credits(row, credits)
 
-    def influences(self) -> Any:
+    def influences(self, explainer: Core | None = None, most_rows: float = INFINITY) -> Any:
         """The mean size of each feature's contributions to the latest rows, by class shares."""
+        explainer, most_rows = explainer or self, min(most_rows, IMPORTANCE_ROWS)
         n_features, n_scores = len(self.schema.names), self.target.n_scores
         statistics, row, window = self.model.statistics, self.schema.spare_row, self.tree.window
         credits, result = Contributions(n_features, n_scores), doubles(n_features)
@@ -148,12 +187,12 @@ class TreeCore(Core):
         for label, rows in enumerate(window.classes[: statistics.n_counts]):
             weight = statistics.counts[cython.cast(cython.int, label)]
             rows = rows.latest(
-                window.first, 1 + int(IMPORTANCE_ROWS * weight / max(statistics.total(), 1e-300))
+                window.first, 1 + int(most_rows * weight / max(statistics.total(), 1e-300))
             )
             for k in range(rows.size):
                 window.read_from(rows, k, row, cython.address(outcome))
                 credits.clear()
-                self.explain_row(row, credits)
+                explainer.explain_row(row, credits)
                 for cell in range(n_features * n_scores):
                     result.data[cell // n_scores] += weight / rows.size * fabs(credits.lines[cell])
         return result.to_array(n_features)
@@ -193,16 +232,19 @@ class TreeCore(Core):
                 node.model.rescale(factor)
 
     def learn_row(self, row: Row, outcome: p_outcome) -> cython.int:
-        self.learn_error(row, outcome)
+        if self.tree.residuals is not None and cython.cast(Numbers, self.target).take_restart():
+            self.start(self.tree.grower, True)
+        prediction = self.score_row(row)
+        self.history.note(prediction, outcome, self.target, self.rows_seen, self.tree.n_switches)
+        self.learn_error(row, outcome, prediction[0])
         return self.keep_cap(self.grow_on(row, outcome))
 
-    def learn_error(self, row: Row, outcome: p_outcome) -> cython.int:
+    def learn_error(self, row: Row, outcome: p_outcome, prediction: float) -> cython.int:
         """A regressor notes its error on a row before it learns the row."""
-        if self.tree.residuals is None:
+        tree, residuals = self.tree, self.tree.residuals
+        if residuals is None:
             return 0
-        if cython.cast(Numbers, self.target).take_restart():
-            self.start(self.tree.grower, True)
-        tree, residuals, prediction = self.tree, self.tree.residuals, self.score_row(row)[0]
+        tree.follow(row)
         tree.is_unseen = not residuals.note_row(row, outcome)
         tree.loss.note_row(not tree.is_unseen, self.model.statistics.n_rows)
         if tree.order.follows_newest():
@@ -211,7 +253,7 @@ class TreeCore(Core):
                 residuals.learn_scale(
                     row, self.schema.spare_row, self.forecast, outcome, self.rows_seen
                 )
-                residuals.recall(self.forecast)
+                residuals.recall(row, self.forecast)
             residuals.learn_error(residuals.last_forecast, outcome, self.target)
         return 0
 
@@ -243,17 +285,32 @@ class TreeCore(Core):
         w = self.model.statistics.step_weight(outcome)
         tree.order.earn_replays(self.model.statistics.n_rows, w, tree.order.follows_newest())
         while tree.order.owes_replay():
-            tree.replay(tree.root, 0.0)
+            tree.replay(tree.root, tree.root_from)
         tree.path.release()
         return refreshed
 
-    def set_budget(self) -> cython.int:
-        if self.max_bytes < INFINITY:
-            self.tree.budget = self.usable() - Core.nbytes(self) - cython.sizeof(TreeCore)
+    def follow_repeat(self, row: Row, outcome: p_outcome) -> cython.int:
+        """A row that is no new evidence still tells the fast offsets what is going on."""
+        tree = self.tree
+        tree.follow(row)
+        tree.widen(tree.path)
+        tree.path.judge(outcome)
+        if tree.order.follows_newest():
+            tree.path.train_fast(outcome, True)
+        tree.path.release()
+        row.retract()
         return 0
 
+    def set_budget(self) -> cython.int:
+        if self.max_bytes < INFINITY:
+            self.tree.budget = self.usable() - self.reserved - self.bytes_beside_tree()
+        return 0
+
+    def bytes_beside_tree(self) -> Py_ssize_t:
+        return Core.nbytes(self) + cython.sizeof(TreeCore) + self.history.nbytes()
+
     def nbytes(self) -> Py_ssize_t:
-        return Core.nbytes(self) + cython.sizeof(TreeCore) + self.tree.nbytes()
+        return self.bytes_beside_tree() + self.tree.nbytes()
 
     def cannot_shrink(self) -> cython.bint:
         return self.tree.root.children is None
@@ -280,4 +337,8 @@ class TreeCore(Core):
 
     def transfer(self, archive: Archive) -> None:
         Core.transfer(self, archive)
+        self.transfer_tree(archive)
+
+    def transfer_tree(self, archive: Archive) -> None:
         self.tree.transfer(archive)
+        (History(0.0) if archive.is_lean else self.history).transfer(archive)

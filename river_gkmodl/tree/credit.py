@@ -17,7 +17,12 @@ from cython.cimports.river_gkmodl.tree.path import Path
 
 
 def credit_path(
-    credits: Contributions, path: Path, row: Row, joints: JointModels, scratch: Doubles
+    credits: Contributions,
+    path: Path,
+    row: Row,
+    joints: JointModels,
+    scratch: Doubles,
+    steady: cython.bint,
 ) -> cython.int:
     """Enter each model's votes by its share. The step from one model's baseline to the next goes
     to the splits between them. What a mixture of probabilities adds to that is shared out last.
@@ -41,7 +46,10 @@ def credit_path(
         memcpy(above, own, 8 * n_scores)
         remaining, last = remaining - share, depth
     joints.directions.pass_on_credit(credits, row)
-    return match_scores(credits, path.node(0).model.loss, path.blend())
+    prediction = path.blend()
+    if steady:  # the fast offsets are small where they have no vote, and their part is shared out
+        path.blend_steadily(path.prediction.data)
+    return match_scores(credits, path.node(0).model.loss, prediction)
 
 
 def match_scores(

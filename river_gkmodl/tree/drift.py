@@ -1,10 +1,15 @@
-"""Regrowing after drift: a node whose loss rises gets an alternate, which replaces it if better."""
+"""Regrowing after drift: a node whose loss rises gets an alternate, which replaces it if better.
+
+Rows of a new kind refute no others, so their alternate is grafted instead. And a root that is
+replaced waits as the alternate of the new one, until the change has lasted.
+"""
 
 from __future__ import annotations
 
 import cython
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
+from cython.cimports.river_gkmodl.tree.grafting import graft_if_novel
 from cython.cimports.river_gkmodl.tree.node import Node, bytes_below, lineage
 from cython.cimports.river_gkmodl.tree.path import Path
 from cython.cimports.river_gkmodl.tree.tree import Tree
@@ -13,18 +18,32 @@ from river_gkmodl.tree.node import walk
 
 # An alternate of this many rows starts afresh if its own loss rises, as it would hide that change.
 STALE_ALTERNATE = cython.declare(cython.double, 2000)
+# A change has lasted once it has gone on for this share of the rows before it. A storm or one bad
+# file takes less, and more keeps a predictor stale for longer.
+LASTING_SHARE = 0.06
 
 
 def watch_for_drift(tree: Tree, row: Row, outcome: p_outcome) -> cython.bint:
     """The highest node whose loss has risen gets an alternate. True if that was refreshed."""
+    if tree.proven_at > 0 and (tree.now >= tree.proven_at or tree.root.alternate is None):
+        end_probation(tree)
     for i in range(tree.path.length):
         node = tree.path.node(i)
+        had_lead = node.alternate_leads()
         is_alarmed = note_loss(tree, tree.path, i, outcome)
-        if node.alternate is None:
+        if i == 0 and is_on_probation(tree):
+            if node.alternate_wins():
+                return restore_former_root(tree)
+            race_former_root(tree, row, outcome)
+        elif node.alternate is None:
             # A tree that its cap has cut down may be at chance, so no change raises its loss.
             if is_alarmed or (i == 0 and tree.is_cramped):
                 set_alternate(tree, node, True)
                 return train_alternate(tree, i, row, outcome)
+        elif (node.alternate_wins() or node.alternate_leads() > had_lead) and graft_if_novel(
+            tree, node, row
+        ):
+            return False
         elif node.alternate_wins():
             return switch_to_alternate(tree, node, row)
         elif node.alternate_fails():
@@ -85,11 +104,55 @@ def switch_to_alternate(tree: Tree, node: Node, row: Row) -> cython.bint:
         newcomer.settle(True)
     tree.path.release()
     if node.depth == 0:
-        tree.window.drop_before(node.alternate_from)
-        tree.grower.joints.directions.drop_unless_used(alternate)
-        tree.plant(alternate)
+        put_on_probation(tree, alternate)
     else:
         tree.node_bytes -= bytes_below(node) - bytes_below(alternate)
         cython.cast(Node, nodes[node.depth - 1]).replace_child(node, alternate)
     tree.n_switches += 1
     return False
+
+
+def put_on_probation(tree: Tree, root: Node) -> cython.int:
+    """The old root stops learning, and drops what followed the last rows."""
+    former, start = tree.root, tree.root.alternate_from
+    n_left = LASTING_SHARE * former.model.statistics.n_rows - former.alternate_rows
+    tree.reset_fast_weights()
+    tree.root_from, tree.proven_at = start, tree.now + n_left
+    root.set_alternate(former, start)
+    tree.plant(root)
+    return end_probation(tree) if n_left <= 0 or tree.is_cramped else 0
+
+
+def is_on_probation(tree: Tree) -> cython.bint:
+    return tree.proven_at > 0 and tree.root.alternate is not None
+
+
+def race_former_root(tree: Tree, row: Row, outcome: p_outcome) -> cython.int:
+    root, path = tree.root, tree.alternate_path
+    path.follow(root.alternate, row, tree.target.n_scores)
+    path.judge(outcome)
+    statistics, theirs, mine = (
+        root.model.statistics,
+        path.steps[0].forecast,
+        tree.path.steps[0].forecast,
+    )
+    root.note_lead(
+        tree.loss.lead(statistics, theirs, mine, outcome), statistics.step_weight(outcome)
+    )
+    path.release()
+    return 0
+
+
+def restore_former_root(tree: Tree) -> cython.bint:
+    tree.proven_at = tree.root_from = 0.0
+    tree.n_switches += 1
+    tree.plant(tree.root.alternate)
+    return False
+
+
+def end_probation(tree: Tree) -> cython.int:
+    set_alternate(tree, tree.root, False)
+    tree.window.drop_before(tree.root_from)
+    tree.grower.joints.directions.drop_unless_used(tree.root)
+    tree.proven_at = 0.0
+    return 0

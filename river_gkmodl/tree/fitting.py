@@ -8,10 +8,9 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import fabs, log
+from cython.cimports.libc.math import fabs
 from cython.cimports.river_gkmodl._data.row import CATEGORY, DATETIME, Row
 from cython.cimports.river_gkmodl._model.additive.optimiser import annealing_at
-from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
 from cython.cimports.river_gkmodl.tree.node import Node
 from cython.cimports.river_gkmodl.tree.tree import Tree
@@ -32,7 +31,7 @@ def fit_weights(tree: Tree) -> None:
     root, below = tree.grower.root_settings, tree.grower.node_settings
     for step in range(n_steps):
         root.annealing = below.annealing = PACE * annealing_at(step, n_steps)
-        tree.replay(tree.root, 0.0)
+        tree.replay(tree.root, tree.root_from)
         if step % ROWS_PER_TURN == 0:
             time.sleep(0)  # so that a thread that is learning gets its turns
     if not tree.order.stationary:
@@ -103,8 +102,7 @@ def match_total(tree: Tree) -> cython.int:
     Replays clip their errors, and a few large targets may be much of the total.
     """
     weight, total, predicted = window_totals(tree, partial(prediction_of, tree), tree.window.n_rows)
-    is_log = isinstance(tree.loss, PoissonLoss)
-    shift = log(total / predicted) if is_log else (total - predicted) / weight
+    shift = tree.loss.shift_for(weight, total, predicted)
     node: Node
     for node in walk(tree.root):
         unit = 0.0 if node.model is None else tree.loss.bias_unit(node.model.statistics)

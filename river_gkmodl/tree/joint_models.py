@@ -12,7 +12,6 @@ from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.settings import Settings
 from cython.cimports.river_gkmodl._model.linear.joint import Discriminant, Joint, Ridge
-from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._model.window.window import Window
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
 from cython.cimports.river_gkmodl.tree.basis import Basis
@@ -46,7 +45,7 @@ class JointModels:
     def __init__(self, schema: Schema, max_bytes: float, settings: Settings) -> None:
         """With no bytes to spend, it does nothing."""
         self.schema, self.of_numbers = schema, settings.loss.holds_sums
-        self.is_on_log_scale = isinstance(settings.loss, PoissonLoss)
+        self.is_on_log_scale = settings.loss.is_on_log_scale
         # The newest value of a trending feature lies in the tail of every class's Gaussian, where
         # a vote is mere chance. A regressor takes such a feature, to learn the trend.
         takes_trends = self.of_numbers or settings.stationary

@@ -37,6 +37,17 @@ class WindowLearner(Freezing):
         """
         return self._core.exclusively(views.importances, self._core)
 
+    def history(self) -> list[dict[str, Any]]:
+        """The model's health, with a row per block of the rows that it has learned.
+
+        A block goes from `start` up to `rows`, both counted from the first row. `loss` is the log
+        loss or the RMSE of its rows before they were learned, and `baseline_loss` that of the mean
+        of all earlier labels. `predicted` and `observed` are means: of a number, of the greater of
+        two classes, or with more of being the likeliest. `drifted` tells whether a drift was
+        followed. Old blocks are joined, so that there are at most 256. The list prints as a table.
+        """
+        return self._core.exclusively(self._core.history.report, self._core.target)
+
     def debug_one(self, x: Features) -> str:
         """The strongest reasons for a prediction. A tree adds the row's path."""
         why = self.explain_one(x)

@@ -46,6 +46,7 @@ cdef class Node:
     cdef void note_loss(self, double loss, double w) noexcept
     cdef void note_lead(self, double nats, double w) noexcept
     cdef bint close_round(self, double round) noexcept
+    cdef bint alternate_leads(self) noexcept
     cdef bint alternate_wins(self) noexcept
     cdef bint alternate_fails(self) noexcept
     cpdef void set_alternate(self, Node alternate, double first_row) noexcept

@@ -163,6 +163,10 @@ class Node:
         self.excess_loss = 0.0 if is_alarmed else max(self.excess_loss, 0.0)
         return is_alarmed
 
+    def alternate_leads(self) -> cython.bint:
+        """Enough for a graft, which loses nothing."""
+        return self.alternate_lead > WINNING_LEAD / 4
+
     def alternate_wins(self) -> cython.bint:
         return self.alternate_lead > WINNING_LEAD
 

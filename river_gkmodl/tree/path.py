@@ -9,7 +9,6 @@ from cython import p_const_double, p_double, p_void
 from cython.cimports.libc.math import exp
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._data.row import Row
-from cython.cimports.river_gkmodl._model.losses.loss import PoissonLoss
 from cython.cimports.river_gkmodl._model.scoring.scores import Scores
 from cython.cimports.river_gkmodl._model.scoring.votes import p_draw
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
@@ -176,7 +175,7 @@ class Path:
     def gradient_at(self, i: cython.int, outcome: p_outcome) -> float:
         """The nats that a node's blend would have saved, per unit of its logit."""
         model, step = self.node(i).model, self.steps + i
-        if isinstance(model.loss, PoissonLoss):  # a large rate's errors would drown a small one's
+        if model.loss.is_on_log_scale:  # a large rate's errors would drown a small one's
             model = self.node(self.length - 1).model
         lift = step.own_share * (1 - step.own_share) * (step.own_forecast - step[1].forecast)
         return min(

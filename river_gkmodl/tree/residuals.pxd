@@ -26,7 +26,7 @@ cdef class ResidualQuantiles:
     cdef int assess(self, Path path, Row row, double prediction, Forecast* forecast) except -1 nogil
     cdef int remember(self, Row row, Forecast forecast, bint is_in_batch) except -1
     cdef bint note_row(self, Row row, p_outcome outcome) noexcept
-    cdef void recall(self, Forecast forecast) noexcept
+    cdef void recall(self, Row row, Forecast forecast) noexcept
     cdef int learn_replayed(self, Path path, Row row, p_outcome outcome, double now, Target target) except -1
     cdef void contrast(self, double local, double overall, Forecast* forecast) noexcept nogil
     cdef double share_of(self, int band) noexcept nogil

@@ -75,7 +75,7 @@ class ResidualQuantiles:
         self.model.widen(2)
         self.scored, self.floor = Scores(), 0.0
         self.trust, self.usual_contrast, self.last_row, self.last_target = 1.0, 0.0, -1.0, 0.0
-        self.pending: Any = PendingForecasts(max_bytes)
+        self.pending: Any = PendingForecasts(max_bytes / 4096)
         n_tuples = int(min(max(max_bytes / 4096, 16), 64))
         self.summaries: list[Any] = []
         for _ in range(N_BANDS + 1):
@@ -156,7 +156,7 @@ class ResidualQuantiles:
     def remember(self, row: Row, forecast: Forecast, is_in_batch: cython.bint) -> cython.int:
         if self.pending is None:
             return 0
-        return self.pending.add(row.fingerprint() + 1, forecast, is_in_batch)
+        return self.pending.add(row, forecast, is_in_batch)
 
     def note_row(self, row: Row, outcome: p_outcome) -> cython.bint:
         """True if the row is the very one that was learned last."""
@@ -165,12 +165,12 @@ class ResidualQuantiles:
         self.last_row, self.last_target = fingerprint, outcome.value
         return is_repeat
 
-    def recall(self, forecast: Forecast) -> None:
-        """Judge the last row by the forecast that was given out for it, or else by this one.
+    def recall(self, row: Row, forecast: Forecast) -> None:
+        """Judge a row by the forecast that was given out for it, or else by this one.
 
         While labels answer forecasts, the others are left out, as their errors are too small.
         """
-        is_answer = self.pending.take(self.last_row + 1, cython.address(forecast))
+        is_answer = self.pending.take(row, cython.address(forecast))
         forecast.scale = forecast.scale if is_answer or not self.pending.is_in_use() else 0.0
         self.last_forecast = forecast
 
@@ -235,7 +235,8 @@ class ResidualQuantiles:
         return 0
 
     def nbytes(self) -> Py_ssize_t:
-        size = cython.sizeof(ResidualQuantiles) + self.model.nbytes() + self.pending.nbytes()
+        size = cython.sizeof(ResidualQuantiles) + self.model.nbytes()
+        size += 0 if self.pending is None else self.pending.nbytes()
         for band in range(N_BANDS + 1):
             size += cython.cast(Quantiles, item_of(self.summaries, band)).nbytes
         return size

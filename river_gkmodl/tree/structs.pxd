@@ -26,6 +26,7 @@ cdef struct Forecast:
 # A forecast that waits for its label.
 cdef struct Entry:
     double fingerprint  # 0 in a free place
+    double sketch
     double prediction
     double scale
     double n_labels  # when it was given out

@@ -27,6 +27,8 @@ cdef class Tree:
     cdef public Py_ssize_t node_bytes
     cdef public bint is_cramped
     cdef public double n_switches
+    cdef public double proven_at
+    cdef public double root_from
     cdef bint is_unseen
     cdef readonly Path path
     cdef Path alternate_path

@@ -30,9 +30,8 @@ from river_gkmodl.tree.sorted_file import FEWEST_STEPS, is_in_time_order
 
 WINDOW_ROWS = 2**18  # more lets children start from more, and takes memory
 WINDOW_HALF_LIVES = 4  # beyond which a row counts for little
-# The window's shares of the cap: the most that it takes, and what it keeps when nodes need room.
-LARGEST_WINDOW = 0.45
-SMALLEST_WINDOW = cython.declare(cython.double, 0.2)
+# Of the most that the window takes, the share that it keeps when nodes need room.
+SMALLEST_WINDOW = cython.declare(cython.double, 4.0 / 9)
 
 MOST_JUDGED = 64  # features in which a run of targets is searched for signs of time
 SPARE_SHARE = cython.declare(cython.double, 0.06)  # of the cap, that one row may add unasked
@@ -45,6 +44,9 @@ class Tree:
 
     Its core sets `now`, the rows learned so far, and `budget`, the bytes that it may take. The
     row that is being learned `is_unseen` unless it is known to repeat the last one.
+
+    A root that has replaced another is on probation until the row `proven_at`, or else that is 0.
+    It has learned the kept rows from the one numbered `root_from`.
     """
 
     def __init__(
@@ -54,6 +56,7 @@ class Tree:
         grower: Grower,
         blends: cython.bint,
         max_bytes: float,
+        window_share: float,
         now: float,
     ) -> None:
         settings = grower.root_settings
@@ -61,8 +64,9 @@ class Tree:
         self.max_bytes = self.budget = max_bytes
         self.path, self.alternate_path = Path(blends), Path(blends)
         self.now, self.n_switches, self.is_unseen, self.is_cramped = now, 0.0, True, False
+        self.proven_at = self.root_from = 0.0
         n_rows = min(WINDOW_ROWS, WINDOW_HALF_LIVES * (settings.half_life or math.inf) + 16)
-        self.window = Window(int(n_rows), LARGEST_WINDOW * max_bytes)
+        self.window = Window(int(n_rows), window_share * max_bytes)
         self.order = LabelOrder(settings.stationary, self.loss.holds_sums)
         self.residuals: Any = None
         if self.loss.holds_sums:
@@ -252,15 +256,17 @@ class Tree:
         if self.max_bytes == INFINITY:
             return INFINITY
         spare = 0.95 * self.budget - self.nbytes() + self.window.nbytes()
-        return max(spare, SMALLEST_WINDOW * self.max_bytes)
+        return max(spare, SMALLEST_WINDOW * self.window.most_bytes)
 
     def room_for_nodes(self) -> float:
         others = self.nbytes() - self.node_bytes - self.window.nbytes()
-        return self.budget - others - min(self.window.nbytes(), SMALLEST_WINDOW * self.max_bytes)
+        least = SMALLEST_WINDOW * self.window.most_bytes
+        return self.budget - others - min(self.window.nbytes(), least)
 
     def transfer(self, archive: Archive) -> None:
         grower, n_features = self.grower, len(self.schema.names)
         archive.attributes(self, "tree", is_cramped=FLAG, n_switches=AMOUNT)
+        archive.attributes(self, "tree", proven_at=AMOUNT, root_from=AMOUNT)
         self.loss.transfer(archive)
         grower.joints.transfer(archive)
         self.order.transfer(archive)

@@ -3,9 +3,31 @@ from river_gkmodl._modl.partitions.partition cimport Partition
 from river_gkmodl._modl.summaries.cells cimport Pace, Sums, p_outcome
 from river_gkmodl._modl.summaries.summary cimport Criterion
 
+# Rows whose scores, in `unit`s, add to those of the model that knows no feature. Two classes have
+# one output, that of the second. Each weight is multiplied by `evidence`, and counts as 0 if it is
+# negative. `noise` is the model's mean `squared_error`.
+cdef struct Scored:
+    const float* scores
+    const double* targets
+    const float* weights
+    Py_ssize_t n_rows
+    Py_ssize_t n_outputs
+    double unit
+    double noise
+    float evidence
+
 cdef class Loss:
     cdef public double smoothing
     cdef readonly bint holds_sums
+    cdef readonly bint is_on_log_scale
+    cdef readonly bint needs_intercept
+    cdef readonly str link_name
+    cdef readonly double leaf_penalty
+    cdef readonly double longest_step
+    cdef void differentiate(self, Statistics statistics, Scored rows, float* cells) noexcept nogil
+    cdef double squared_error(self, Statistics statistics, const double* prediction, p_outcome outcome) noexcept
+    cdef double unit_for(self, Statistics statistics, double noise) noexcept
+    cpdef double shift_for(self, double weight, double total, double predicted) except? -1
     cdef Statistics new_statistics(self)
     cdef Criterion criterion(self, Statistics statistics)
     cdef double split_price(self, Statistics statistics) noexcept
@@ -31,6 +53,9 @@ cdef class Loss:
     cdef void note_row(self, bint is_repeat, double n_rows) noexcept
 
 cdef class SoftmaxLoss(Loss):
+    cdef void differentiate(self, Statistics statistics, Scored rows, float* cells) noexcept nogil
+    cdef void differentiate_many(self, Statistics statistics, Scored rows, float* cells) noexcept nogil
+    cdef double squared_error(self, Statistics statistics, const double* prediction, p_outcome outcome) noexcept
     cdef Statistics new_statistics(self)
     cdef Criterion criterion(self, Statistics statistics)
     cdef double split_price(self, Statistics statistics) noexcept
@@ -63,6 +88,9 @@ cdef class AverageLoss(PetLoss):
     cdef void activate(self, const double* scores, double* prediction, int n_scores) noexcept nogil
 
 cdef class SquaredLoss(Loss):
+    cdef void differentiate(self, Statistics statistics, Scored rows, float* cells) noexcept nogil
+    cdef double squared_error(self, Statistics statistics, const double* prediction, p_outcome outcome) noexcept
+    cdef double unit_for(self, Statistics statistics, double noise) noexcept
     cdef public double repetition
     cdef void note_row(self, bint is_repeat, double n_rows) noexcept
     cdef Statistics new_statistics(self)
@@ -83,6 +111,10 @@ cdef class SquaredLoss(Loss):
     cdef double lead(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
 
 cdef class PoissonLoss(SquaredLoss):
+    cdef void differentiate(self, Statistics statistics, Scored rows, float* cells) noexcept nogil
+    cdef double squared_error(self, Statistics statistics, const double* prediction, p_outcome outcome) noexcept
+    cdef double unit_for(self, Statistics statistics, double noise) noexcept
+    cpdef double shift_for(self, double weight, double total, double predicted) except? -1
     cdef Pace gradient(self, Statistics statistics, const double* prediction, p_outcome outcome, double* errors) noexcept
     cdef double advantage(self, Statistics statistics, double first, double second, p_outcome outcome) noexcept
     cdef double slope(self, Statistics statistics, double forecast, p_outcome outcome) noexcept

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython import p_const_double, p_double
+from cython import Py_ssize_t, p_const_double, p_double, p_float
 from cython.cimports.libc.math import exp, fabs, log, sqrt
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._io.archive import Archive
@@ -19,7 +19,7 @@ from cython.cimports.river_gkmodl._modl.partitions.partition import Partition
 from cython.cimports.river_gkmodl._modl.summaries.cells import Pace, Sums, p_outcome, sums_at
 from cython.cimports.river_gkmodl._modl.summaries.summary import Criterion
 from cython.cimports.river_gkmodl._util.buffers import doubles
-from cython.cimports.river_gkmodl._util.loops import add_to, total_of
+from cython.cimports.river_gkmodl._util.loops import add_to, quick_exp, total_of
 
 # The m of each part's m-estimate. More steadies small parts, and is slower to believe a pure one.
 SMOOTHING_ROWS = 4.0
@@ -53,10 +53,34 @@ class Loss:
     A *forecast* is the one number of a prediction that the loss depends on. Forecasts blend as
     predictions do, which is all that the tree needs to know. `smoothing` is the imagined rows in
     each part.
+
+    Boosting needs only the link and `differentiate`. `leaf_penalty` is an L2 penalty on a leaf's
+    value, as a curvature, and `longest_step` bounds Newton's step, which overshoots where the
+    curvature is small. A loss `needs_intercept` if its priors are not the best constant for a sum
+    of shrunk scores.
     """
 
     def __init__(self, smoothing: float, holds_sums: cython.bint) -> None:
         self.smoothing, self.holds_sums = smoothing, holds_sums
+        self.is_on_log_scale = self.needs_intercept = False
+        self.link_name, self.leaf_penalty, self.longest_step = "identity", 10.0, 1e6
+
+    def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
+        """Write for each row a gradient per output, and then a curvature per output, in nats."""
+
+    def squared_error(
+        self, statistics: Statistics, prediction: p_const_double, outcome: p_outcome
+    ) -> float:
+        """Its mean is the dispersion that turns this loss into nats, where it needs one."""
+        return 0.0
+
+    def unit_for(self, statistics: Statistics, noise: float) -> float:
+        """Of the scores, which keeps them within the range of single precision."""
+        return 1.0
+
+    def shift_for(self, weight: float, total: float, predicted: float) -> float:
+        """What to add to the scores of some rows, for their predictions to have that total."""
+        return (total - predicted) / weight
 
     def new_statistics(self) -> Statistics:
         raise NotImplementedError
@@ -165,6 +189,59 @@ class SoftmaxLoss(Loss):
 
     def __init__(self) -> None:
         Loss.__init__(self, SMOOTHING_ROWS, False)
+        self.link_name, self.leaf_penalty, self.longest_step = "logit", 2.0, 3.0
+
+    def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
+        if rows.n_outputs > 1:
+            self.differentiate_many(statistics, rows, cells)
+            return
+        prior: cython.float = statistics.log_priors[1] - statistics.log_priors[0]
+        one: cython.float = 1
+        for i in range(rows.n_rows):
+            share: cython.float = one / (one + quick_exp(-rows.scores[i] - prior))
+            target: cython.float = rows.targets[i]
+            weight: cython.float = max(rows.weights[i] * rows.evidence, 0)
+            cells[2 * i] = weight * (share - target)
+            cells[2 * i + 1] = weight * share * (one - share)
+
+    def differentiate_many(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
+        """Blocks of rows make the exponentials one long loop, whatever the number of classes."""
+        priors = cython.declare(cython.float[2048])
+        odds = cython.declare(cython.float[2048])
+        width, highest = rows.n_outputs, 0.0
+        n_block: Py_ssize_t = min(2048 // width, 64, rows.n_rows)
+        for j in range(width):
+            highest = max(highest, statistics.log_priors[j])
+        for cell in range(n_block * width):
+            priors[cell] = statistics.log_priors[cell % width] - highest
+        one: cython.float = 1
+        start: Py_ssize_t = 0
+        while start < rows.n_rows:
+            n_rows: Py_ssize_t = min(n_block, rows.n_rows - start)
+            scores = rows.scores + start * width
+            for cell in range(n_rows * width):
+                odds[cell] = quick_exp(scores[cell] + priors[cell])
+            for r in range(n_rows):
+                own, line = odds + r * width, cells + 2 * width * (start + r)
+                weight: cython.float = max(rows.weights[start + r] * rows.evidence, 0)
+                total: cython.float = 0
+                for j in range(width):
+                    total += own[j]
+                total = one / total
+                for j in range(width):
+                    share: cython.float = own[j] * total
+                    line[j], line[width + j] = weight * share, weight * share * (one - share)
+                line[cython.cast(Py_ssize_t, rows.targets[start + r])] -= weight
+            start += n_rows
+
+    def squared_error(
+        self, statistics: Statistics, prediction: p_const_double, outcome: p_outcome
+    ) -> float:
+        """Half of Brier's score."""
+        total = 1 - 2 * prediction[outcome.label]
+        for j in range(statistics.n_counts):
+            total += prediction[j] * prediction[j]
+        return max(total / 2, 0.0)
 
     def new_statistics(self) -> Statistics:
         return ClassStatistics()
@@ -337,6 +414,10 @@ class PetLoss(SoftmaxLoss):
 class AverageLoss(PetLoss):
     """The plain average of the trees. A part's evidence is P(class | part) - P(class)."""
 
+    def __init__(self) -> None:
+        PetLoss.__init__(self)
+        self.link_name = "share"
+
     def weigh_part(
         self,
         counts: p_const_double,
@@ -380,6 +461,22 @@ class SquaredLoss(Loss):
     def __init__(self) -> None:
         Loss.__init__(self, SMOOTHING_ROWS, True)
         self.repetition = 1.0
+
+    def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
+        """The unit is the noise's deviation, so squares are nats already."""
+        mean, per_unit = statistics.mean(), 1 / rows.unit
+        for i in range(rows.n_rows):
+            target: cython.float = min(max((rows.targets[i] - mean) * per_unit, -1e7), 1e7)
+            weight: cython.float = max(rows.weights[i] * rows.evidence, 0)
+            cells[2 * i], cells[2 * i + 1] = weight * (rows.scores[i] - target), weight
+
+    def squared_error(
+        self, statistics: Statistics, prediction: p_const_double, outcome: p_outcome
+    ) -> float:
+        return (prediction[0] - outcome.value) * (prediction[0] - outcome.value)
+
+    def unit_for(self, statistics: Statistics, noise: float) -> float:
+        return max(sqrt(noise), 1e-4 * deviation_of(statistics), 1e-100)
 
     def note_row(self, is_repeat: cython.bint, n_rows: float) -> None:
         distinct = 1 / self.repetition
@@ -488,6 +585,33 @@ class PoissonLoss(SquaredLoss):
 
     It is a quasi-likelihood: the variance is any multiple of the mean, and is measured.
     """
+
+    def __init__(self) -> None:
+        SquaredLoss.__init__(self)
+        self.is_on_log_scale = self.needs_intercept = True
+        self.link_name, self.longest_step = "log", 3.0
+
+    def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
+        """Rates are in units of their mean."""
+        per_mean = 1 / max(statistics.mean(), 1e-100)
+        evidence: cython.float = rows.evidence / max(rows.noise, 1e-6)
+        for i in range(rows.n_rows):
+            target: cython.float = min(rows.targets[i] * per_mean, 1e7)
+            weight: cython.float = max(rows.weights[i] * evidence, 0)
+            rate: cython.float = quick_exp(rows.scores[i])
+            cells[2 * i], cells[2 * i + 1] = weight * (rate - target), weight * rate
+
+    def squared_error(
+        self, statistics: Statistics, prediction: p_const_double, outcome: p_outcome
+    ) -> float:
+        error = min(fabs(prediction[0] - outcome.value) / max(statistics.mean(), 1e-100), 1e7)
+        return error * error if statistics.mean() > 0 else 0.0
+
+    def unit_for(self, statistics: Statistics, noise: float) -> float:
+        return 1.0
+
+    def shift_for(self, weight: float, total: float, predicted: float) -> float:
+        return log(total / predicted)
 
     def criterion(self, statistics: Statistics) -> Criterion:
         # A weight is an exposure, which makes a rate steadier: so the squares are per row.

@@ -98,6 +98,12 @@ class Statistics:
     def average(self) -> float:
         return self.mean()
 
+    def copy(self, other: Statistics) -> None:
+        archive = Archive()
+        other.transfer(archive)
+        self.widen(other.n_counts)
+        self.transfer(Archive(archive.finish()))
+
     def merge(self, other: Statistics, classes: list[int]) -> None:
         add_mapped(self.counts, other.counts, other.n_counts, classes)
         self.n_rows += other.n_rows

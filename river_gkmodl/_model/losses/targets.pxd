@@ -33,6 +33,7 @@ cdef class Target:
     cdef Py_ssize_t nbytes(self) except -1
     cdef int weigh_scores(self, double* scores, const double* counts, int n_counts) except -1
     cdef void winsorize(self, Outcome* outcome) noexcept
+    cdef void express(self, Outcome* outcome) noexcept
 
 cdef class Classes(Target):
     cdef readonly Labels classes
@@ -66,6 +67,7 @@ cdef class Numbers(Target):
     cdef public double n_wild
     cdef public double wild_since
     cdef void winsorize(self, Outcome* outcome) noexcept
+    cdef void express(self, Outcome* outcome) noexcept
     cdef void note_extreme(self, double value) noexcept
     cdef bint is_new_level(self) noexcept
     cdef bint take_restart(self) noexcept

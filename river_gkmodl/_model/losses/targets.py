@@ -208,6 +208,9 @@ class Target:
     def winsorize(self, outcome: cython.pointer[Outcome]) -> None:
         """Clip an admitted outcome if it is an outlier. Call it each time that one is learned."""
 
+    def express(self, outcome: cython.pointer[Outcome]) -> None:
+        """Give an admitted outcome the value that `winsorize` would, and change nothing else."""
+
     def finish(
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
     ) -> p_const_double:
@@ -424,6 +427,12 @@ class Numbers(Target):
                 self.origin = self.lowest[2]
         if self.n_seen >= FIRST_ROWS and is_wild:
             value = self.clip(value, margin)
+        outcome.value = value - self.origin
+
+    def express(self, outcome: cython.pointer[Outcome]) -> None:
+        value = outcome.value
+        if self.n_seen >= FIRST_ROWS and self.clip(value, WILD_RANGES) != value:
+            value = self.clip(value, 1.0)
         outcome.value = value - self.origin
 
     def note_extreme(self, value: float) -> None:

@@ -106,6 +106,13 @@ class Block:
                 columns.append(np.array(listed(self.values_of(c), self.n_rows)))
         return targets.to_array(self.n_rows), columns
 
+    def column(self, c: cython.int) -> tuple[Any, Any]:
+        """The rows that have a value in a column, and those values."""
+        size = self.size_of(c)
+        rows = cython.cast(cython.p_char, self.owners.data + self.starts.data[c])
+        values = cython.cast(cython.p_char, self.values_of(c))
+        return np.frombuffer(rows[: 4 * size], np.intc), np.frombuffer(values[: 8 * size])
+
     def series(self, c: cython.int) -> tuple[Any, Any]:
         """A column's values, and the target or the class of each."""
         size, outcomes = self.size_of(c), self.outcomes_of(c)

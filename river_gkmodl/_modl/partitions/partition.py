@@ -217,6 +217,15 @@ def _blank(
     return partition
 
 
+def setting_apart(points: list[float], nominal: bool, counts: Any, holds_sums: bool) -> Partition:
+    """Two parts with these counts: either side of one cut, or all other categories and then these."""
+    partition = _blank(nominal, 2, counts.shape[1], holds_sums)
+    partition.points, partition.counts = doubles_from(points), doubles_from(counts)
+    if nominal:
+        partition.groups, partition.other = ints_from([1] * len(points)), 0
+    return partition
+
+
 def from_table(table: Table, nominal: cython.bint) -> Partition:
     """The partition that a search left in a table."""
     partition = _blank(nominal, table.n_parts, table.n_counts, table.holds_sums)

@@ -1,0 +1,38 @@
+cimport cython
+from river_gkmodl._model.losses.targets cimport Target
+from river_gkmodl._model.window.turns cimport Turns
+from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.buffers cimport Doubles
+
+# The sums over a block of rows. Those of the second class stand for the means while there are two.
+cdef struct Block:
+    double end
+    double weight
+    double loss
+    double baseline_loss
+    double predicted
+    double observed
+    double n_drifts
+
+@cython.final
+cdef class History:
+    cdef Doubles buffer
+    cdef int size
+    cdef Doubles counts
+    cdef double total
+    cdef double most_blocks
+    cdef public double n_drifts
+    cdef Turns turns
+    cdef public double n_rows
+    cdef public double recent_loss
+    cdef public double recent_baseline
+    cdef public double usual_baseline
+    cdef public double saved
+    cdef public double n_judged
+    cdef public int n_bad
+    cdef public bint is_alarmed
+
+    cdef int note(self, const double* prediction, p_outcome outcome, Target target, double now, double n_drifts) except -1
+    cdef Block* open_block(self, double now) except NULL
+    cdef void watch(self, double loss, double baseline_loss, p_outcome outcome) noexcept
+    cdef Py_ssize_t nbytes(self) noexcept

@@ -1,0 +1,9 @@
+from river_gkmodl.boosting.rows.coder cimport Coder
+from river_gkmodl.boosting.rows.store cimport Store
+from river_gkmodl.boosting.trees.leaves cimport LeafFitter
+
+cdef enum:
+    N_RECENT = 4
+    N_ERAS = 16
+
+cdef double discount(Store store, Coder coder, LeafFitter fitter, const float* cells, int output, int n_nodes, object starts, double penalty, double forgetting) except -1

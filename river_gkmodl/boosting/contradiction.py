@@ -1,0 +1,98 @@
+"""Old rows lose weight where like rows have contradicted them for long.
+
+Rows are *like* if they share a leaf of a tree that was grown to tell the errors on old rows from
+those on recent ones. The history is cut into eras, and the last four are short. An older era is
+contradicted in a leaf only if each of those four has rows there, and all disagree with it the same
+way. So a new region, a storm or one bad file takes nothing away.
+
+Time is the store's clock, which ticks when the target turns. A file that is sorted by its target
+is then one moment, and contradicts nothing.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import p_const_float
+from cython.cimports.libc.math import fabs
+from cython.cimports.river_gkmodl._util.buffers import data_of
+from cython.cimports.river_gkmodl._util.loops import count_below
+from cython.cimports.river_gkmodl.boosting.rows.coder import Coder
+from cython.cimports.river_gkmodl.boosting.rows.store import Store
+from cython.cimports.river_gkmodl.boosting.trees.leaves import LeafFitter
+
+from river_gkmodl.tree.drift import LASTING_SHARE
+
+FEWEST_TICKS = 4  # in an era
+N_SAMPLED = 2048  # rows that place the eras
+DEVIATIONS = 2  # that chance may put between two eras
+LARGEST_LOSS = 3  # the logarithm of the weight that one test can take
+
+
+def find_eras(store: Store) -> Any:
+    """The clock at which each era but the first starts, or None if too little has happened."""
+    step = store.n_rows // N_SAMPLED + 1
+    clocks, weights = store.table("clocks")[::step, 0], store.table("weights")[::step, 0]
+    order = np.argsort(clocks, kind="stable")
+    clocks, below = clocks[order].astype(float), np.abs(weights[order]).cumsum(dtype=float)
+    n_old, recent = N_ERAS - N_RECENT, 1 - LASTING_SHARE
+    shares = np.append(np.arange(1, n_old) * recent / n_old, np.linspace(recent, 1, N_RECENT + 1))
+    starts = clocks[np.searchsorted(below, shares * below[len(below) - 1]).clip(0, len(below) - 1)]
+    for era in range(N_ERAS - 2, -1, -1):
+        starts[era] = min(starts[era], starts[era + 1] - FEWEST_TICKS)
+    starts[starts < clocks[0] + FEWEST_TICKS] = -1
+    return starts[: N_ERAS - 1] if starts[n_old - 1] > 0 else None
+
+
+def recent_start(starts: Any) -> int:
+    return int(starts[N_ERAS - N_RECENT - 1])
+
+
+def discount(
+    store: Store,
+    coder: Coder,
+    fitter: LeafFitter,
+    cells: p_const_float,
+    output: cython.int,
+    n_nodes: cython.int,
+    starts: Any,
+    penalty: float,
+    forgetting: float,
+) -> float:
+    """The fitter has each row's leaf. Returns the weight that was taken."""
+    table, edges = np.zeros((n_nodes, N_ERAS, 3)), np.ascontiguousarray(starts - 0.5)
+    sums, points, width = data_of(table), data_of(edges), store.n_outputs
+    for i in range(cython.cast(cython.Py_ssize_t, store.n_rows)):
+        era = count_below(points, N_ERAS - 1, store.clocks[i])
+        own = sums + 3 * (N_ERAS * fitter.places[i] + era)
+        own[0] += cells[2 * width * i + output]
+        own[1] += cells[2 * width * i + width + output]
+        own[2] += max(store.weights[i], 0)
+    table[..., 2] *= store.evidence()
+    kept = np.exp(-np.minimum(forgetting * disagreements(table, penalty), LARGEST_LOSS))
+    factors, lost = data_of(kept), 0.0
+    for i in range(cython.cast(cython.Py_ssize_t, store.n_rows if kept.min() < 1 else 0)):
+        factor = factors[
+            N_ERAS * fitter.places[i] + count_below(points, N_ERAS - 1, store.clocks[i])
+        ]
+        if factor < 1:
+            taken = fabs(store.weights[i]) * (1 - factor)
+            coder.count(store, i, -taken)
+            store.weights[i] *= factor
+            lost += taken
+    return lost
+
+
+def disagreements(table: Any, penalty: float) -> Any:
+    """By leaf and era, the nats that a row of the recent eras loses under that era's step."""
+    gradients, curvatures, weights = table[..., 0], table[..., 1], table[..., 2]
+    steps, variances = -gradients / (curvatures + penalty), 1 / (curvatures + 1e-9)
+    recent = slice(N_ERAS - N_RECENT, None)
+    above = steps[:, recent].min(axis=1, keepdims=True) - steps
+    below = steps - steps[:, recent].max(axis=1, keepdims=True)
+    chance = variances + variances[:, recent].max(axis=1, keepdims=True) / 2
+    excess = np.maximum(np.maximum(above, below), 0) ** 2 - DEVIATIONS**2 * chance
+    curvature = curvatures.sum(axis=1, keepdims=True) / (weights.sum(axis=1, keepdims=True) + 1e-9)
+    return np.maximum(excess, 0) * curvature / 2

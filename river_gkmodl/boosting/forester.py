@@ -1,0 +1,200 @@
+"""The work on the ensemble: a new tree, the fall of old ones, and the search for contradictions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, p_float
+from cython.cimports.libc.math import sqrt
+from cython.cimports.river_gkmodl._model.losses.loss import Scored
+from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
+from cython.cimports.river_gkmodl._util.buffers import doubles
+from cython.cimports.river_gkmodl.boosting.contradiction import discount
+from cython.cimports.river_gkmodl.boosting.objective import Objective
+from cython.cimports.river_gkmodl.boosting.rows.coder import Coder
+from cython.cimports.river_gkmodl.boosting.rows.store import Store
+from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
+from cython.cimports.river_gkmodl.boosting.trees.ensemble import Ensemble, FlatTree
+from cython.cimports.river_gkmodl.boosting.trees.growth import HistogramGrower
+from cython.cimports.river_gkmodl.boosting.trees.leaves import LeafFitter
+from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS
+from cython.cimports.river_gkmodl.boosting.trees.subsample import Subsample
+
+from river_gkmodl.boosting.contradiction import find_eras, recent_start
+from river_gkmodl.boosting.settings import Settings
+
+CONTRAST_LEAVES = 32  # more finds a narrower change, on less evidence
+
+
+@cython.no_gc
+@cython.cclass
+class Forester:
+    """It keeps the store's scores, which are in `unit`s, equal to the sum of the trees.
+
+    Its sizes follow from `max_bytes` and the rows. All else that it holds is scratch.
+    """
+
+    def __init__(
+        self,
+        objective: Objective,
+        coder: Coder,
+        store: Store,
+        ensemble: Ensemble,
+        chance: Sampler,
+        settings: Settings,
+        max_bytes: float,
+    ) -> None:
+        self.objective, self.coder, self.store, self.ensemble = objective, coder, store, ensemble
+        self.settings, self.max_bytes, self.unit = settings, max_bytes, 1.0
+        self.grower = HistogramGrower(Candidates(chance, settings.most_pairs), Subsample(chance))
+        self.fitter, self.buffer = LeafFitter(), doubles(0)
+
+    def memory(self) -> float:
+        """In trees. Where they are large, fewer fit."""
+        settings, ensemble = self.settings, self.ensemble
+        wanted = settings.shortest_memory * sqrt(self.store.n_rows / settings.ample_rows)
+        n_fitting = self.room_for_trees() * len(ensemble.trees) / (ensemble.tree_bytes + 1)
+        most = min(n_fitting / settings.memories_kept, settings.longest_memory)
+        return max(min(wanted, most), settings.shortest_memory)
+
+    def room_for_trees(self) -> float:
+        return self.settings.trees_share * self.max_bytes
+
+    def n_sampled(self, most: float) -> int:
+        settings = self.settings
+        wanted = min(settings.fewest_sampled + settings.sampled_share * self.store.n_rows, most)
+        return int(
+            min(settings.scratch_share / 2 * self.max_bytes / self.sample_bytes() + 32, wanted)
+        )
+
+    def sample_bytes(self) -> float:
+        """Of a sampled row, with the room that buffers keep spare."""
+        return 2 * (32 + 2 * min(len(self.coder.columns) + 16, 144))
+
+    def most_leaves(self, n_sampled: int) -> int:
+        settings = self.settings
+        room = self.room_for_trees() / (settings.memories_kept * settings.shortest_memory) - 150
+        n_fitting = room / (2 * (20 + 4 * self.store.n_outputs))
+        return int(max(min(n_fitting, n_sampled / settings.rows_per_leaf, settings.most_leaves), 4))
+
+    def scratch_bytes(self) -> float:
+        """Its bound, as a reloaded model has none yet and must make the same choices."""
+        n_sampled = min(self.n_sampled(self.settings.most_sampled), self.store.capacity)
+        n_slots = min(32 * (len(self.coder.columns) + 16), self.settings.most_slots)
+        n_bytes = n_sampled * self.sample_bytes() + 24 * n_slots * self.most_leaves(n_sampled)
+        return min(self.settings.scratch_share * self.max_bytes, n_bytes)
+
+    def differentiate(self, design_effect: float) -> cython.int:
+        store, objective = self.store, self.objective
+        size: Py_ssize_t = store.capacity * cython.cast(Py_ssize_t, store.n_outputs)
+        if size != self.buffer.size:
+            self.buffer.resize(size)
+        self.cells = cython.cast(p_float, self.buffer.data)
+        rows = Scored(
+            scores=store.scores,
+            targets=store.targets,
+            weights=store.weights,
+            n_rows=store.n_rows,
+            n_outputs=store.n_outputs,
+            unit=self.unit,
+            noise=objective.noise,
+            evidence=store.evidence() / design_effect,
+        )
+        objective.loss.differentiate(objective.statistics, rows, self.cells)
+        return 0
+
+    def draw(
+        self,
+        signs: dict[Any, Any],
+        n_sampled: cython.int,
+        most_leaves: cython.int,
+        timeline_share: float,
+    ) -> cython.int:
+        """The columns and the rows that choose a tree's splits."""
+        room = self.settings.scratch_share / 2 * self.max_bytes
+        most_slots = int(
+            min(
+                room / (12 * (1 + (self.store.n_outputs > 1)) * most_leaves),
+                self.settings.most_slots,
+            )
+        )
+        candidates, trees = self.grower.candidates, self.ensemble.trees
+        candidates.draw(self.coder.columns, signs, trees, most_slots, timeline_share)
+        return self.grower.subsample.draw(self.store, self.cells, candidates, n_sampled)
+
+    def add_tree(
+        self, signs: dict[Any, Any], price_share: float, design_effect: float, most_sampled: float
+    ) -> None:
+        store, fitter, loss, settings = self.store, self.fitter, self.objective.loss, self.settings
+        n_sampled, memory = self.n_sampled(most_sampled), self.memory()
+        most_leaves = self.most_leaves(n_sampled)
+        self.differentiate(design_effect)
+        self.draw(signs, n_sampled, most_leaves, 1.0 if signs else settings.timeline_share)
+        tree = self.grower.grow(store, most_leaves, loss.leaf_penalty, price_share)
+        fitter.route(tree, store)
+        fitter.add_up(tree, store, self.cells)
+        fitter.find_steps(tree, loss)
+        if signs:
+            fitter.constrain(tree, self.grower.buds)
+        rate: float = settings.rate if loss.holds_sums else settings.class_rate
+        fading: float = 1 - 1 / memory
+        unit, tree.weight = self.objective.unit(), rate * self.unit
+        self.ensemble.add(tree, fading)
+        fitter.update_scores(tree, store, rate, min(fading * self.unit / unit, 1e6))
+        self.unit = unit
+        self.fell_oldest(settings.memories_kept * memory)
+
+    def fell_oldest(self, most_trees: float) -> None:
+        """Each takes a pass over the store, so a shorter memory is reached over several calls."""
+        ensemble, n_felled = self.ensemble, 0
+        while ensemble.tree_bytes > self.room_for_trees() or (
+            len(ensemble.trees) > most_trees and n_felled < 2
+        ):
+            oldest: FlatTree = ensemble.trees[0]
+            self.fitter.route(oldest, self.store)
+            ensemble.drop_oldest()
+            self.fitter.update_scores(oldest, self.store, -oldest.weight / self.unit, 1.0)
+            n_felled += 1
+
+    def rescore(self, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
+        """Sum the trees anew for these kept rows."""
+        store, width = self.store, self.store.n_outputs
+        n_block = cython.cast(
+            Py_ssize_t, max(min(self.max_bytes / 256 / width, 1.0 * BLOCK_ROWS), 16)
+        )
+        scores = doubles(min(n_block, end - start) * width)
+        while start < end:
+            size = min(n_block, end - start)
+            self.ensemble.add_up_many(store.row(start), store.n_columns, size, scores.data, width)
+            for cell in range(size * width):
+                score = scores.data[cell] / self.unit
+                store.scores[start * width + cell] = min(max(score, -1e30), 1e30)
+            start += size
+        return 0
+
+    def discount_contradicted(self, design_effect: float) -> float:
+        """Returns the weight that old rows have lost."""
+        store, grower, penalty = self.store, self.grower, self.objective.loss.leaf_penalty
+        starts = find_eras(store)
+        if starts is None:
+            return 0.0
+        n_sampled = self.n_sampled(self.settings.most_sampled_by_row / 2)
+        most_leaves = min(CONTRAST_LEAVES, self.most_leaves(n_sampled))
+        self.differentiate(design_effect)
+        self.draw({}, n_sampled, 2 * most_leaves, 0.0)
+        grower.subsample.set_apart(store, recent_start(starts))
+        tree = grower.grow(store, most_leaves, penalty, 1.0)
+        self.fitter.route(tree, store)
+        output, forgetting = grower.subsample.outputs[0], self.settings.forgetting
+        return discount(
+            store,
+            self.coder,
+            self.fitter,
+            self.cells,
+            output,
+            tree.n_nodes,
+            starts,
+            penalty,
+            forgetting,
+        )

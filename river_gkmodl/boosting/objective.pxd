@@ -1,0 +1,28 @@
+cimport cython
+from river_gkmodl._model.losses.loss cimport Loss
+from river_gkmodl._model.losses.statistics cimport Statistics
+from river_gkmodl._modl.summaries.cells cimport p_outcome
+from river_gkmodl._util.buffers cimport Doubles
+
+# A loss's derivatives at one row, by output and per `unit` of the scores.
+cdef struct Slopes:
+    const float* gradients
+    const float* curvatures
+    int n_outputs
+    double unit
+
+@cython.final
+cdef class Objective:
+    cdef readonly Loss loss
+    cdef readonly Statistics statistics
+    cdef public double noise
+    cdef int n_scores
+    cdef int n_outputs
+    cdef Doubles buffer
+
+    cpdef int widen(self, int n_scores) except -1
+    cdef double unit(self) noexcept
+    cdef void predict(self, const double* scores, double* prediction) noexcept nogil
+    cdef void to_outputs(self, double* scores, double* outputs) noexcept nogil
+    cdef double squared_error(self, const double* scores, p_outcome outcome) noexcept
+    cdef Slopes slopes_at(self, const double* scores, p_outcome outcome) noexcept

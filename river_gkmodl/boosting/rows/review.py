@@ -1,0 +1,220 @@
+"""Which features have columns, and the upkeep of those columns and of the store's codes."""
+
+from __future__ import annotations
+
+import collections
+import functools
+from typing import Any
+
+import numpy as np
+
+from river_gkmodl._data.row import Kind
+from river_gkmodl._data.schema import Schema
+from river_gkmodl.boosting.rows.binning import Recut, codes_of, recut, regroup
+from river_gkmodl.boosting.rows.coder import Coder
+from river_gkmodl.boosting.rows.columns import Column, Encoding
+from river_gkmodl.boosting.rows.latest import Latest
+from river_gkmodl.boosting.rows.store import Store
+from river_gkmodl.boosting.rows.vocabulary import FIRST, MOST, Vocabulary
+from river_gkmodl.boosting.trees.ensemble import Ensemble
+from river_gkmodl.tree.timelines import rises_with_time
+
+FIRST_CATEGORIES = 256  # of a feature that gets its column
+MOST_MEANS = 3  # of one feature, for the commonest classes
+FEW_STRANGE = 8  # a steady feature sets about one record between two reviews
+OLDER_ROWS = 16_384  # that stand for all that are no longer known by value
+
+
+class Review:
+    """It plans new columns on copies, and `apply` then changes the coder, the store and the trees.
+
+    There is room for `most` columns.
+    """
+
+    def __init__(
+        self,
+        coder: Coder,
+        store: Store,
+        latest: Latest,
+        schema: Schema,
+        ensemble: Ensemble,
+        most: int,
+    ) -> None:
+        self.coder, self.store, self.latest, self.schema = coder, store, latest, schema
+        self.columns, self.vocabularies = list(coder.columns), list(coder.vocabularies)
+        self.ensemble, self.room = ensemble, most * 3 // 4
+        self.places = collections.defaultdict(list)
+        for place, column in enumerate(self.columns):
+            self.places[column.feature].append(place)
+            self.columns[place] = Column() if column.feature < 0 and column.vocabulary else column
+        # A column that has lost its feature is free once no tree reads it.
+        self.free = [place for place in self.places.pop(-1, ()) if not self.uses[place]]
+        self.free += range(len(self.columns), most)
+        self.recuts: dict[int, Recut] = {}
+        self.regrouped: list[int] = []
+        self.new_ids: dict[int, Any] = {}  # by vocabulary, for each old ID
+        self.new_means: list[int] = []
+        self.n_older = store.n_rows - latest.n_rows
+        self.older = store.table("codes")[: self.n_older : self.n_older // OLDER_ROWS + 1]
+
+    @functools.cached_property
+    def uses(self) -> list[int]:
+        return self.ensemble.uses(len(self.coder.columns))
+
+    def strange_features(self) -> list[int]:
+        return [c.feature for c in self.columns if c.n_strange > FEW_STRANGE and c.feature >= 0]
+
+    def wanted_features(self, first: int) -> list[int]:
+        """Those from `first` on that have a claim to a column. Any without one lose theirs."""
+        latest = self.latest
+        present = latest.features[latest.sizes >= max(latest.n_rows / 1000, 3)].tolist()
+        features = sorted({*present, *self.places})
+        if len(features) > self.room:
+            targets = self.store.table("targets")[self.n_older :, 0]
+            if not self.coder.statistics.holds_sums:
+                targets = targets == np.argmax(self.coder.statistics.class_counts())
+            errors = (targets - targets.mean()) / (targets.std() + 1e-300)
+            features.sort(key=lambda feature: -self._merit(feature, errors))
+        for feature in features[self.room :]:
+            for place in self.places.pop(feature, ()):
+                self.columns[place] = Column()
+                self.recuts[place] = Recut(self.columns[place])
+        return sorted(feature for feature in features[: self.room] if feature >= first)
+
+    def _merit(self, feature: int, errors: Any) -> float:
+        """The score statistics of its presence and of its upper half, and its use by the trees."""
+        rows, values = self.latest.column(feature)
+        own, size = errors[rows], len(rows)
+        upper = own[values > values[size // 2]] - own.mean() if size else own
+        told = own.sum() ** 2 / (size + 1) + upper.sum() ** 2 / (len(upper) + 1)
+        n_uses = sum(self.uses[place] for place in self.places.get(feature, ()))
+        return (told + 10 * size / len(errors)) * (1 + (feature in self.places)) + np.sqrt(n_uses)
+
+    def revise(self, feature: int, fewest_for_means: int) -> None:
+        own = self.places.get(feature, [])
+        place = next((p for p in own if self.columns[p].encoding != Encoding.MEANS), None)
+        old = None if place is None else self.columns[place]
+        if place is None and not self.free:
+            return
+        if self.schema.kind_of(feature) == Kind.CATEGORY:
+            self._revise_categories(feature, place, old, fewest_for_means)
+            return
+        older = np.zeros(256)
+        if old is not None and len(self.older):
+            older += np.bincount(self.older[:, place], minlength=256)
+            older *= self.n_older / len(self.older)
+        n_rows = self.store.n_rows if old else self.latest.n_rows
+        values = self.latest.column(feature)[1]
+        found = recut(feature, old, values, older, n_rows)
+        if found is not None:
+            place = self._put(place, found.column)
+            self.recuts[place] = found
+        if old is not None:
+            self.columns[place].is_drifting = old.n_strange > FEW_STRANGE
+            self.columns[place].n_strange = 0
+
+    def _revise_categories(
+        self, feature: int, place: int | None, old: Column | None, fewest_for_means: int
+    ) -> None:
+        vocabulary = old.vocabulary if old else self._new_vocabulary(feature)
+        means = [p for p in self.places.get(feature, ()) if p != place]
+        is_full = self.coder.vocabulary_bytes >= self.coder.most_vocabulary_bytes
+        if vocabulary.size == MOST or (is_full and vocabulary.size > 128):
+            vocabulary = self._without_rarest(vocabulary, means)
+        new = regroup(vocabulary, old, self.store.n_added if old else self.latest.n_rows)
+        place = self._put(place, new)
+        if old is None:
+            self.recuts[place] = Recut(new)
+        if old is None or not all(map(np.array_equal, old.bins(), new.bins())):
+            self.regrouped.append(place)
+        if vocabulary.size - FIRST >= fewest_for_means:
+            for label in self._labels_to_add([self.columns[p].label for p in means]):
+                column = Column(feature, Encoding.MEANS, label)
+                column.vocabulary = vocabulary
+                self.new_means += [self._put(None, column)] if self.free else []
+
+    def _new_vocabulary(self, feature: int) -> Vocabulary:
+        """A category gets its name when it comes again."""
+        taken = {column.vocabulary.place for column in self.columns if column.vocabulary}
+        place = min(set(range(len(self.vocabularies) + 1)) - taken)
+        self.vocabularies[place : place + 1] = [Vocabulary(feature, place)]
+        keys, counts = np.unique(self.latest.column(feature)[1], return_counts=True)
+        for k in np.argsort(-counts, kind="stable")[:FIRST_CATEGORIES]:
+            self.vocabularies[place].add(keys[k], None, counts[k])
+        self.new_ids[place] = np.zeros(MOST, np.uint16)
+        return self.vocabularies[place]
+
+    def _without_rarest(self, vocabulary: Vocabulary, means: list[int]) -> Vocabulary:
+        counts = vocabulary.tables()[1][FIRST:]
+        kept = FIRST + np.sort(np.argsort(counts, kind="stable")[len(counts) // 3 :])
+        smaller = self.vocabularies[vocabulary.place] = vocabulary.selection(kept.tolist())
+        new_ids = self.new_ids[vocabulary.place] = np.ones(MOST, np.uint16)
+        new_ids[0], new_ids[kept] = 0, FIRST + np.arange(len(kept))
+        for place in means:
+            old = self.columns[place]
+            self.columns[place] = Column(old.feature, Encoding.MEANS, old.label)
+            self.columns[place].vocabulary = smaller
+            self.columns[place].set_sums(old.sum_table()[[*range(FIRST), *kept]])
+            self.columns[place].take_snapshot(self.coder.statistics)
+        return smaller
+
+    def _labels_to_add(self, known: list[int]) -> list[int]:
+        statistics = self.coder.statistics
+        if statistics.holds_sums:
+            return [] if known else [0]
+        commonest = np.argsort(np.negative(statistics.class_counts()), kind="stable").tolist()
+        n_wanted = min(len(commonest) - 1, MOST_MEANS) - len(known)
+        return [label for label in commonest if label not in known][: max(n_wanted, 0)]
+
+    def _put(self, place: int | None, column: Column) -> int:
+        place = self.free.pop(0) if place is None else place
+        self.columns[place : place + 1] = [column]
+        return place
+
+    def apply(self) -> None:
+        store, self.older = self.store, None
+        store.widen(len(self.columns), len(self.vocabularies), 1)
+        used = {column.vocabulary.place for column in self.columns if column.vocabulary}
+        for place in set(range(len(self.vocabularies))) - used:
+            self.vocabularies[place] = Vocabulary(-1, place)
+        codes, ids = store.table("codes"), store.table("ids")
+        places = np.array(list(self.recuts), np.intc)
+        recoded = np.array([each.codes for each in self.recuts.values()], np.uint8)
+        moves = np.array([each.thresholds for each in self.recuts.values()], np.uint8)
+        are_moved = (moves.reshape(-1, 256) != np.arange(256)).any(axis=1)
+        moved, moves = places[are_moved], moves[are_moved]
+        for place, new_ids in self.new_ids.items():
+            ids[:, place] = new_ids[ids[:, place]]
+        self.coder.take(self.columns, self.vocabularies)
+        store.recode(places, recoded)
+        self.ensemble.move_thresholds(moved, moves)
+        for place in self.new_ids:
+            rows, keys = self.latest.column(self.vocabularies[place].feature)
+            ids[self.n_older + rows, place] = self.vocabularies[place].ids_of(keys.tolist())
+        for place in self.regrouped:
+            column = self.columns[place]
+            by_id = codes_of(column, column.vocabulary.tables()[0])
+            own = ids[:, column.vocabulary.place]
+            codes[:, place] = np.where(own, by_id.astype(np.uint8)[own], codes[:, place])
+        for place in [*self.recuts, *self.regrouped]:
+            rows, values = self.latest.column(self.columns[place].feature)
+            codes[self.n_older + rows, place] = codes_of(self.columns[place], values)
+        for place in self.new_means:
+            codes[:, place] = 0
+            self.coder.count_anew(self.columns[place], store)
+        self._find_timelines()
+
+    def has_new_means(self) -> bool:
+        return bool(self.new_means)
+
+    def has_changed(self) -> bool:
+        return bool(self.recuts or self.regrouped or self.new_means)
+
+    def _find_timelines(self) -> None:
+        """A frame is learned in another order than its own, which the rows' clocks remember."""
+        step = self.store.n_rows // 1024 + 1
+        order = np.argsort(self.store.table("clocks")[::step, 0], kind="stable")
+        for place, column in enumerate(self.columns):
+            if column.feature >= 0 and self.schema.kind_of(column.feature) == Kind.DATETIME:
+                codes = self.store.table("codes")[::step, place][order]
+                column.is_timeline = rises_with_time(codes[codes > 0].astype(float))

@@ -1,0 +1,68 @@
+"""The constants of boosting. Users set none of them, and an ablation replaces one."""
+
+from __future__ import annotations
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Settings:
+    # Each new tree makes all earlier ones fade, by one part in the ensemble's *memory*. That takes
+    # the place of early stopping: what the rows do not keep confirming fades away. A longer memory
+    # fits more closely, so it grows with the square root of the rows once there are `ample_rows`.
+    shortest_memory: float = 100
+    longest_memory: float = 400
+    ample_rows: float = 100_000
+    memories_kept: float = 4  # the oldest tree then weighs under 2%
+    # The trees of one memory are grown while this share of the store is new. Less takes time.
+    turnover: float = 0.4
+    # The share of Newton's step that a tree takes. It overshoots sooner on classes.
+    rate: float = 0.3
+    class_rate: float = 0.22
+
+    # A split pays a share of its description length. It can be far below 1, as a tree takes a small
+    # step. The share follows the calibration slope on rows not yet learned: scores that must be
+    # shrunk are overfitted. Fading alone asks for a slope above 1.
+    first_price: float = 0.07
+    lowest_price: float = 0.04
+    highest_price: float = 0.25  # as a drift lowers the slope too
+    price_rate: float = 0.05  # more settles sooner, and overshoots
+
+    # The rows that choose a tree's splits. One call of `learn_one` must stay short.
+    fewest_sampled: float = 4500
+    sampled_share: float = 1 / 16
+    most_sampled: float = 2**17
+    most_sampled_by_row: float = 2**15
+    rows_per_leaf: float = 36  # of that sample. Fewer fits closer, and takes time
+    most_leaves: int = 1024
+    most_slots: int = 2048  # in a histogram
+    most_pairs: int = 12  # of columns that one tree may split on. More takes time
+    # The share of the trees that may split on a timeline. It can stand in for last year's season,
+    # which the month would carry into next year.
+    timeline_share: float = 0.05
+
+    fewest_for_means: int = 5  # categories; a tree can tell fewer apart by their codes alone
+    # The weight that contradicted rows lose, as its logarithm per nat of a row's disagreement.
+    forgetting: float = 2
+    links_cases: bool = True
+
+    # The most of the booster's memory that each part takes. The store has what they leave.
+    trees_share: float = 0.25
+    scratch_share: float = 0.2
+    vocabulary_share: float = 0.15
+    latest_share: float = 0.06
+    cases_share: float = 0.06
+
+    # Of a long frame, about this many rows in each e-fold also teach the MODL tree and the stack.
+    examined_rows: float = 32_768
+    # A frame ends with so many memories of trees, times the share of the store that it brought.
+    closing_memories: float = 1
+
+    has_tree: bool = True  # a vote in the stack
+    has_levels: bool = True
+    has_probes: bool = True
+    follows_answers: bool = True
+    x1: float = 0
+    x2: float = 0
+    x3: float = 0
+    x4: float = 0

@@ -1,0 +1,1 @@
+"""The members that boosting adds up, and the weights that each is given."""

@@ -1,0 +1,1 @@
+"""Growing boosted trees on coded rows, and scoring with them."""

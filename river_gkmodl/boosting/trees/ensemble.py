@@ -1,0 +1,236 @@
+"""The boosted trees, as flat tables that a row's codes go down."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, p_double, p_float, uint, ulonglong
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._util.buffers import doubles, ints, list_bytes
+from cython.cimports.river_gkmodl._util.loops import block_bytes, item_of, length_of
+from cython.cimports.river_gkmodl.boosting.forks import (
+    MOST_COLUMNS,
+    N_BINS,
+    address_of,
+    next_node,
+    p_codes,
+    p_const_codes,
+    p_fork,
+)
+from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
+
+from river_gkmodl._io.state import require
+
+FORK = np.dtype(
+    [("rightward", "u8"), ("first", "u2"), ("second", "u2"), ("left", "u2")]
+    + [("offset", "u1"), ("flip", "u1")]
+)
+
+
+@cython.no_gc
+@cython.cclass
+class FlatTree:
+    """A fork and `n_outputs` values for each node, parents first. A leaf's values, times `weight`,
+    add to the scores. `shares` has the part of each fork's rows that went right.
+    """
+
+    def __init__(self, n_nodes: cython.int, n_outputs: cython.int, weight: float) -> None:
+        self.n_nodes, self.n_outputs, self.weight = n_nodes, n_outputs, weight
+        n_floats = n_nodes * cython.cast(Py_ssize_t, n_outputs + 1)
+        self.buffer = doubles(2 * n_nodes + (n_floats + 1) // 2)
+        self.forks = cython.cast(p_fork, self.buffer.data)
+        self.values = cython.cast(p_float, self.forks + n_nodes)
+        self.shares = self.values + n_floats - n_nodes
+
+    def tables(self) -> tuple[Any, Any, Any]:
+        """The forks, the values by node and output, and the shares."""
+        raw = cython.cast(cython.p_char, self.buffer.data)[: 8 * self.buffer.size]
+        values = np.frombuffer(raw, "f4", self.n_nodes * self.n_outputs, 16 * self.n_nodes)
+        shares = np.frombuffer(raw, "f4", self.n_nodes, 16 * self.n_nodes + values.nbytes)
+        return np.frombuffer(raw, FORK, self.n_nodes), values.reshape(self.n_nodes, -1), shares
+
+    def find_degree(self) -> cython.int:
+        """The most columns that the forks on one path read, repeats too."""
+        degrees, self.degree = ints(self.n_nodes), 0
+        for node in range(self.n_nodes):
+            fork = self.forks + node
+            if fork.left != node:
+                degree = degrees.data[node] + 1 + (fork.first != fork.second)
+                degrees.data[fork.left] = degrees.data[fork.left + 1] = degree
+                self.degree = max(self.degree, degree)
+        return self.degree
+
+    def nbytes(self) -> Py_ssize_t:
+        return block_bytes(cython.sizeof(FlatTree)) + self.buffer.nbytes()
+
+
+def transfer_tree(archive: Archive, tree: FlatTree | None, n_columns: int, n_scores: int) -> Any:
+    known = tree or FlatTree(1, 1, 0.0)
+    n_nodes = archive.integer("flat.n_nodes", known.n_nodes, 1, 2**16 - 1)
+    n_outputs = archive.integer("flat.n_outputs", known.n_outputs, 1, n_scores)
+    weight, (forks, values, shares) = archive.number("flat.weight", known.weight), known.tables()
+    forks = archive.table("flat.forks", forks, FORK, n_nodes)
+    values = archive.table("flat.values", values, "f4", (n_nodes, n_outputs))
+    shares = archive.table("flat.shares", shares, "f4", n_nodes)
+    if archive.is_reading:
+        require(np.all((shares >= 0) & (shares <= 1)), "a fork has no share")
+        left, nodes = forks["left"], np.arange(n_nodes)
+        leads_on = np.where(left == nodes, forks["rightward"] == 0, left > nodes)
+        require(leads_on.all() and np.all(left[left != nodes] < n_nodes - 1), "a fork is lost")
+        require(np.maximum(forks["first"], forks["second"]).max() < max(n_columns, 1), "no column")
+        require(np.isfinite(values).all(), "a leaf has no value")
+        known = FlatTree(n_nodes, n_outputs, weight)
+        memcpy(known.forks, address_of(forks), 16 * n_nodes)
+        memcpy(known.values, address_of(values), 4 * n_nodes * n_outputs)
+        memcpy(known.shares, address_of(shares), 4 * n_nodes)
+        children = np.concatenate([left[left != nodes], left[left != nodes] + 1])
+        require(len(set(children)) == n_nodes - 1 == len(children), "a node has no one parent")
+        require(known.find_degree() <= 28, "a tree is too deep")
+    return known
+
+
+@cython.no_gc
+@cython.cclass
+class Ensemble:
+    """The oldest tree comes first. For classes, a tree with one output scores the second."""
+
+    def __init__(self) -> None:
+        self.trees: list[Any] = []
+        self.tree_bytes = 0
+
+    def add_up(self, codes: p_const_codes, scores: p_double, n_outputs: cython.int) -> None:
+        """The scores of one row."""
+        memset(scores, 0, 8 * n_outputs)
+        roots = cython.declare(p_fork[128])
+        nodes = cython.declare(uint[128])
+        start: Py_ssize_t = 0
+        while start < length_of(self.trees):
+            n_trees: uint = min(length_of(self.trees) - start, 128)
+            for k in range(n_trees):
+                roots[k] = cython.cast(FlatTree, item_of(self.trees, start + k)).forks
+            descend(roots, n_trees, codes, nodes)
+            for k in range(n_trees):
+                tree = item_of(self.trees, start + k)
+                width = cython.cast(FlatTree, tree).n_outputs
+                weight = cython.cast(FlatTree, tree).weight
+                values = cython.cast(FlatTree, tree).values + nodes[k] * width
+                if width == 1:
+                    scores[n_outputs > 1] += weight * values[0]
+                else:
+                    for j in range(width):
+                        scores[j] += weight * values[j]
+            start += n_trees
+
+    def add_up_many(
+        self,
+        codes: p_const_codes,
+        stride: Py_ssize_t,
+        n_rows: Py_ssize_t,
+        scores: p_double,
+        n_outputs: cython.int,
+    ) -> None:
+        """The scores of at most a block of rows, tree by tree, so that each tree is loaded once."""
+        leaves = cython.declare(cython.ushort[BLOCK_ROWS])
+        memset(scores, 0, 8 * n_rows * n_outputs)
+        for k in range(length_of(self.trees)):
+            tree = item_of(self.trees, k)
+            forks, n_nodes = cython.cast(FlatTree, tree).forks, cython.cast(FlatTree, tree).n_nodes
+            weight, values = cython.cast(FlatTree, tree).weight, cython.cast(FlatTree, tree).values
+            width = cython.cast(FlatTree, tree).n_outputs
+            route(forks, n_nodes, codes, stride, n_rows, leaves)
+            if n_outputs == 1:
+                for i in range(n_rows):
+                    scores[i] += weight * values[leaves[i]]
+                continue
+            first: cython.int = width == 1
+            for i in range(n_rows):
+                own, step = scores + i * n_outputs + first, values + leaves[i] * width
+                for j in range(width):
+                    own[j] += weight * step[j]
+
+    def add(self, tree: FlatTree, fading: float) -> cython.int:
+        tree.find_degree()
+        self.trees.append(tree)
+        self.tree_bytes += tree.nbytes()
+        each: FlatTree
+        for each in self.trees:
+            each.weight *= fading
+        return 0
+
+    def drop_oldest(self) -> None:
+        self.tree_bytes -= cython.cast(FlatTree, self.trees[0]).nbytes()
+        del self.trees[0]
+
+    def uses(self, n_columns: cython.int) -> list[int]:
+        """The number of forks that read each column."""
+        counts = ints(n_columns)
+        tree: FlatTree
+        for tree in self.trees:
+            for node in range(tree.n_nodes):
+                if tree.forks[node].left != node:
+                    counts.data[tree.forks[node].first] += 1
+                    counts.data[tree.forks[node].second] += 1
+        return counts.to_list(n_columns)
+
+    def move_thresholds(self, places: Any, tables: Any) -> None:
+        """Keep the cuts on these columns at their values, by a row of 256 new codes for each."""
+        by_column = cython.declare(p_codes[MOST_COLUMNS])
+        columns = cython.cast(cython.p_int, address_of(places))
+        thresholds = cython.cast(p_codes, address_of(tables))
+        for c in range(MOST_COLUMNS):
+            by_column[c] = cython.NULL
+        for k in range(len(places)):
+            by_column[columns[k]] = thresholds + 256 * k
+        tree: FlatTree
+        for tree in self.trees:
+            for node in range(tree.n_nodes):
+                fork = tree.forks + node
+                if by_column[fork.first] and fork.first == fork.second and fork.rightward > 1:
+                    move_threshold(fork, by_column[fork.first])
+
+    def nbytes(self) -> Py_ssize_t:
+        return cython.sizeof(Ensemble) + list_bytes(len(self.trees)) + self.tree_bytes
+
+    def transfer(self, archive: Archive, n_columns: int, n_scores: int, of_classes: bool) -> None:
+        n_trees = archive.integer("ensemble.n_trees", len(self.trees))
+        require(n_trees == 0 or n_scores > of_classes, "a tree has no class")
+        for k in range(n_trees):
+            known = None if archive.is_reading else self.trees[k]
+            tree: FlatTree = transfer_tree(archive, known, n_columns, n_scores)
+            if archive.is_reading:
+                self.trees.append(tree)
+                self.tree_bytes += tree.nbytes()
+
+
+def move_threshold(fork: p_fork, thresholds: p_const_codes) -> None:
+    """The threshold is the lowest code that goes right. A fork reads it twice over."""
+    first_bin: cython.int = 1
+    while not (fork.rightward >> first_bin) & 1:
+        first_bin += 1
+    twice: cython.int = 2 * thresholds[min((8 * first_bin - fork.offset + 1) >> 1, 255) & 255]
+    fork.offset = -twice & 7
+    first_bin = (twice + fork.offset) >> 3
+    every_bin: ulonglong = ~cython.cast(ulonglong, 0)
+    fork.rightward = (fork.rightward & 1) | (every_bin << first_bin if first_bin < N_BINS else 0)
+
+
+def descend(
+    roots: cython.pointer[p_fork], n_trees: uint, codes: p_const_codes, nodes: cython.p_uint
+) -> None:
+    """Find each tree's leaf. Several go down side by side, so that none waits on memory."""
+    for k in range(n_trees, (n_trees + 15) & ~15):
+        roots[k] = roots[0]
+    for group in range((n_trees + 15) >> 4):
+        own, places = roots + 16 * group, nodes + 16 * group
+        for lane in range(16):
+            places[lane] = next_node(own[lane], codes)
+        moved: uint = 1
+        while moved:
+            moved = 0
+            for lane in range(16):
+                node = next_node(own[lane] + places[lane], codes)
+                moved |= node ^ places[lane]
+                places[lane] = node

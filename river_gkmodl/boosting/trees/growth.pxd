@@ -1,0 +1,27 @@
+cimport cython
+from river_gkmodl._util.buffers cimport Doubles, Ints
+from river_gkmodl.boosting.trees.candidates cimport Candidates
+from river_gkmodl.boosting.trees.ensemble cimport FlatTree
+from river_gkmodl.boosting.trees.structs cimport Bud
+from river_gkmodl.boosting.trees.subsample cimport Subsample
+from river_gkmodl.boosting.rows.store cimport Store
+
+
+@cython.final
+cdef class HistogramGrower:
+    cdef Candidates candidates
+    cdef Subsample subsample
+    cdef Doubles bud_buffer
+    cdef Doubles histograms
+    cdef Ints order
+    cdef Bud* buds
+    cdef int n_buds
+    cdef int n_cells
+    cdef double penalty
+    cdef double price_share
+
+    cdef FlatTree grow(self, Store store, int most_leaves, double penalty, double price_share)
+    cdef void sprout(self, int start, int end, int depth) noexcept
+    cdef void count(self, Bud* bud, float* histogram) noexcept
+    cdef void search(self, Bud* bud) noexcept
+    cdef void divide(self, Bud* bud, Store store) noexcept

@@ -1,0 +1,107 @@
+"""The values of a boosted tree's leaves, which all rows of the store set."""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t, p_const_float
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.string import memset
+from cython.cimports.river_gkmodl._model.losses.loss import Loss
+from cython.cimports.river_gkmodl._util.buffers import doubles
+from cython.cimports.river_gkmodl.boosting.rows.store import Store
+from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
+from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
+from cython.cimports.river_gkmodl.boosting.trees.structs import Bud
+
+
+@cython.no_gc
+@cython.cclass
+class LeafFitter:
+    """Scratch: `places` has each row's leaf, and `sums` each node's gradients and Hessians."""
+
+    def __init__(self) -> None:
+        self.place_buffer, self.sum_buffer = doubles(0), doubles(0)
+
+    def route(self, tree: FlatTree, store: Store) -> cython.int:
+        self.place_buffer.reserve(store.n_rows // 4 + 1)
+        self.places = cython.cast(cython.p_ushort, self.place_buffer.data)
+        start: Py_ssize_t = 0
+        while start < store.n_rows:
+            size: cython.int = min(BLOCK_ROWS, store.n_rows - start)
+            leaves = self.places + start
+            route(tree.forks, tree.n_nodes, store.row(start), store.n_columns, size, leaves)
+            start += size
+        return 0
+
+    def add_up(self, tree: FlatTree, store: Store, cells: p_const_float) -> cython.int:
+        """It also tells each fork which share of its weight goes right."""
+        width: Py_ssize_t = 2 * tree.n_outputs
+        self.sum_buffer.reserve(tree.n_nodes * (width + 1))
+        self.sums = sums = self.sum_buffer.data
+        covers = sums + tree.n_nodes * width
+        memset(sums, 0, 8 * tree.n_nodes * (width + 1))
+        for i in range(cython.cast(Py_ssize_t, store.n_rows)):
+            own = sums + self.places[i] * width
+            covers[self.places[i]] += max(store.weights[i], 0)
+            if width == 2:
+                own[0], own[1] = own[0] + cells[2 * i], own[1] + cells[2 * i + 1]
+            else:
+                for j in range(width):
+                    own[j] += cells[i * width + j]
+        for node in range(tree.n_nodes - 1, -1, -1):
+            left = tree.forks[node].left
+            for j in range(width if left != node else 0):
+                sums[node * width + j] = sums[left * width + j] + sums[(left + 1) * width + j]
+            if left != node:
+                covers[node] = covers[left] + covers[left + 1]
+                tree.shares[node] = (covers[left + 1] + 1e-30) / (covers[node] + 2e-30)
+        return 0
+
+    def find_steps(self, tree: FlatTree, loss: Loss) -> None:
+        """Newton's steps. The penalty pulls each towards its parent's, which says more than 0."""
+        width: Py_ssize_t = tree.n_outputs
+        penalty, longest, values = loss.leaf_penalty, loss.longest_step, tree.values
+        for node in range(tree.n_nodes):
+            sums, left = self.sums + 2 * width * node, tree.forks[node].left
+            for j in range(width):
+                step = (penalty * values[node * width + j] - sums[j]) / (sums[width + j] + penalty)
+                step = min(max(step, -longest), longest) if step == step else 0.0
+                values[node * width + j] = step
+                if left != node:
+                    values[left * width + j] = values[(left + 1) * width + j] = step
+
+    def constrain(self, tree: FlatTree, buds: cython.pointer[cython.const[Bud]]) -> cython.int:
+        """Below a constrained fork, no value may cross the mean of its children, as in LightGBM."""
+        bounds, values = doubles(2 * tree.n_nodes), tree.values
+        lows, highs = bounds.data, bounds.data + tree.n_nodes
+        lows[0], highs[0] = -INFINITY, INFINITY
+        for node in range(tree.n_nodes):
+            values[node] = min(max(values[node], lows[node]), highs[node])
+            left: cython.int = tree.forks[node].left
+            if left == node:
+                continue
+            lows[left] = lows[left + 1] = lows[node]
+            highs[left] = highs[left + 1] = highs[node]
+            if buds[node].sign:
+                lower: cython.int = left + (buds[node].sign < 0)
+                first, second = self.sums[2 * left + 1] + 1e-9, self.sums[2 * left + 3] + 1e-9
+                mean = (first * values[left] + second * values[left + 1]) / (first + second)
+                middle: cython.float = min(max(mean, lows[node]), highs[node])
+                highs[lower] = lows[2 * left + 1 - lower] = middle
+        return 0
+
+    def update_scores(
+        self, tree: FlatTree, store: Store, rate: cython.float, factor: cython.float
+    ) -> None:
+        """Add the tree at that rate, then multiply the scores of its outputs."""
+        width: Py_ssize_t = store.n_outputs
+        n_own: Py_ssize_t = tree.n_outputs  # an old tree knows fewer classes
+        first: Py_ssize_t = n_own == 1
+        scores, values, places = store.scores, tree.values, self.places
+        for i in range(cython.cast(Py_ssize_t, store.n_rows)):
+            if width == 1:
+                scores[i] = factor * (scores[i] + rate * values[places[i]])
+            else:
+                own, step = scores + i * width + first, values + places[i] * n_own
+                for j in range(n_own):
+                    own[j] = factor * (own[j] + rate * step[j])
