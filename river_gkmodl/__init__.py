@@ -5,6 +5,7 @@ import sys as _sys
 from river_gkmodl import modl, patterns, pickled
 from river_gkmodl._estimator.explanations import Explanation
 from river_gkmodl._estimator.predictor import Predictor
+from river_gkmodl.backtesting.replay import backtest
 from river_gkmodl.bandit.logs import evaluate_logged
 from river_gkmodl.bandit.policy import AveragedPETPolicy
 from river_gkmodl.boosting.classifier import GKModlBoostingClassifier
@@ -36,6 +37,7 @@ __all__ = [
     "GKSummary",
     "Predictor",
     "SketchedHoeffdingTreeClassifier",
+    "backtest",
     "evaluate_logged",
     "modl",
     "patterns",

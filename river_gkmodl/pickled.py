@@ -13,6 +13,7 @@ from river_gkmodl._data.derived import Derived
 from river_gkmodl._estimator.explanations import Explanations
 from river_gkmodl._io.old_formats.paths import FORMER_PATHS
 from river_gkmodl._util.text import Report
+from river_gkmodl.backtesting.replay import Backtest
 from river_gkmodl.bandit.logs import Estimate
 from river_gkmodl.hoeffding.branches import (
     AdaptivePartitionBranch,
@@ -28,6 +29,7 @@ __all__: list[str] = []
 _INNER_CLASSES = (
     AdaptiveLeaf,
     AdaptivePartitionBranch,
+    Backtest,
     DateInterval,
     Derived,
     EFDTPartitionBranch,

@@ -5,6 +5,8 @@ Each function draws on `ax`, or on a new figure, and returns the axes.
 
 from __future__ import annotations
 
+import collections
+import itertools
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -14,6 +16,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from river_gkmodl._data.frames import Frame
+from river_gkmodl._data.row import Kind
 from river_gkmodl._estimator.explanations import Explaining, likeliest
 from river_gkmodl._estimator.predictor import Predictor
 from river_gkmodl._estimator.reports import Reporting
@@ -22,10 +26,11 @@ from river_gkmodl._modl.partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, M
 from river_gkmodl._util.arguments import check_int
 from river_gkmodl._util.text import distinct_names, one_line, percent
 from river_gkmodl._util.values import is_missing
+from river_gkmodl.backtesting.replay import Backtest
 from river_gkmodl.drift.detector import GKModlDriftDetector
-from river_gkmodl.tree.learner import TreeLearner
+from river_gkmodl.tree.learner import TreeLearner, WindowLearner
 
-__all__ = ["contributions", "history", "levels", "partition"]
+__all__ = ["contributions", "dependence", "history", "levels", "partition"]
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LONGEST_NAME = 40
@@ -33,6 +38,8 @@ _MOST_COLOURS = 20
 _RARE_SHARE = 0.02  # a class with less is too thin to see in a mosaic
 _THINNEST_PART = 0.05  # of the height, which leaves room for its name
 _FOR, _AGAINST = "#2b6cb0", "#dd6b20"
+_POINTS: dict[str, Any] = {"linestyle": "", "marker": ".", "alpha": 0.4, "color": _FOR}
+_MOST_POINTS, _MOST_STRIPS = 2000, 30
 
 
 def partition(model: Any, feature: Hashable, *, ax: Axes | None = None) -> Axes:
@@ -100,8 +107,12 @@ def levels(model: Any, *, top: int = 20, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def history(detector: GKModlDriftDetector, *, top: int = 20, ax: Axes | None = None) -> Axes:
-    """The levels of the `top` features in recent windows. A cross marks each that drifted.
+def history(detector: Any, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """How a drift detector, a boosting model, a tree or a backtest has fared.
+
+    A detector shows the levels of its `top` features in recent windows, with a cross for each that
+    drifted. The others show their loss beside the baseline's, with a cross where a drift was
+    followed.
 
     Examples
     --------
@@ -112,9 +123,16 @@ def history(detector: GKModlDriftDetector, *, top: int = 20, ax: Axes | None = N
     >>> [tick.get_text() for tick in plot.history(detector).get_yticklabels()]
     ['bar', 'site']
     """
-    if not isinstance(detector, GKModlDriftDetector):
-        raise TypeError(f"history takes a GKModlDriftDetector, got a {type(detector).__name__}")
     check_int("top", top, 1)
+    if isinstance(detector, Backtest):
+        return _draw_losses(ax, detector.periods, "start", "start of the period")
+    if isinstance(detector, WindowLearner):
+        return _draw_losses(ax, detector.history(), "rows", "rows learned")
+    if not isinstance(detector, GKModlDriftDetector):
+        raise TypeError(
+            "history takes a GKModlDriftDetector, a boosting model, a tree or what backtest "
+            f"returns, got a {type(detector).__name__}"
+        )
     rows = detector.history()
     if not rows:
         raise ValueError("the detector has compared no windows yet")
@@ -185,6 +203,89 @@ def contributions(
     return ax
 
 
+def dependence(
+    model: Any, X: Any, feature: Hashable, *, label: Hashable = None, ax: Axes | None = None
+) -> Axes:
+    """A feature's contribution to each row of a frame, against its value.
+
+    For a classifier it is to the log-odds of `label` against the mean of the other classes. That is
+    by default the greatest label. A long frame is sampled. The points of one value spread where the
+    feature acts together with others, and rows that lack it stand apart.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from river_gkmodl import GKModlTreeRegressor, plot
+    >>> X, model = pd.DataFrame({"size": list("SML") * 300}), GKModlTreeRegressor()
+    >>> model.learn_many(X, X["size"].map({"S": 1, "M": 2, "L": 3}))
+    >>> [tick.get_text() for tick in plot.dependence(model, X, "size").get_xticklabels()]
+    ['S', 'M', 'L']
+    """
+    owner = model._model if isinstance(model, Predictor) else model
+    _check_model(owner, Explaining)
+    frame = Frame(X).frame
+    if feature not in frame.columns:
+        raise ValueError(f"feature must name a column of X, got {feature!r}")
+    frame = frame[:: len(frame) // _MOST_POINTS + 1]
+    why = model.explain_many(frame.to_native())
+    if feature not in why.features or len(why) == 0:
+        raise ValueError(f"the model has not learned feature {feature!r}, or X has no rows")
+    effects, meaning = _effects(
+        why.contributions[:, why.features.index(feature)], why.labels, label
+    )
+    values, ax = frame.get_column(feature).to_list(), ax or _new_axes(4)
+    is_present = np.array([not is_missing(value) for value in values])
+    kind = owner._core.schema.kind_of(owner._core.schema.find(feature))
+    if kind in (Kind.NUMBER, Kind.DATETIME):
+        ax.plot(list(itertools.compress(values, is_present)), effects[is_present], **_POINTS)
+        edge = {"transform": ax.get_yaxis_transform(), "marker": "_", "color": _AGAINST}
+        ax.plot(np.full((~is_present).sum(), 0.01), effects[~is_present], **_POINTS | edge)
+    else:
+        _draw_strips(ax, [MISSING if is_missing(v) else _short(v) for v in values], effects)
+    ax.axhline(0, color="black", linewidth=0.8)
+    ax.set_xlabel(_short(feature), **_LITERAL)
+    ax.set_ylabel(meaning, **_LITERAL)
+    return ax
+
+
+def _effects(contributions: Any, labels: list[Any] | None, label: Any) -> tuple[Any, str]:
+    if labels is None:
+        if label is not None:
+            raise ValueError("label is for classifiers: a regressor has no classes")
+        return contributions[:, 0], "contribution"
+    label = labels[-1] if label is None else label
+    if label not in labels:
+        raise ValueError(f"label {label!r} is not a class that the model has seen")
+    own = contributions[:, labels.index(label)]
+    others = (contributions.sum(axis=1) - own) / max(len(labels) - 1, 1)
+    return own - others, f"contribution to {_short(label)}"
+
+
+def _draw_strips(ax: Axes, names: list[str], effects: Any) -> None:
+    """The commonest categories, by their mean effect."""
+    common = [name for name, _ in collections.Counter(names).most_common(_MOST_STRIPS)]
+    strips = {name: effects[np.array(names) == name] for name in common}
+    common.sort(key=lambda name: strips[name].mean())
+    for place, name in enumerate(common):
+        ax.plot(
+            place + np.linspace(-0.3, 0.3, len(strips[name]) + 2)[1:-1], strips[name], **_POINTS
+        )
+    ax.set_xticks(range(len(common)), common, rotation=45 * (len(common) > 6), **_LITERAL)
+
+
+def _draw_losses(ax: Axes | None, rows: list[dict[str, Any]], key: str, meaning: str) -> Axes:
+    if not rows:
+        raise ValueError("the model has learned no row yet")
+    ax, places = ax or _new_axes(4), [row[key] for row in rows]
+    ax.plot(places, [row["baseline_loss"] for row in rows], ".-", color="grey", label="baseline")
+    ax.plot(places, [row["loss"] for row in rows], ".-", color=_FOR, label="model")
+    if drifts := [(row[key], row["loss"]) for row in rows if row.get("drifted")]:
+        ax.plot(*zip(*drifts, strict=True), "x", color=_AGAINST, label="a drift was followed")
+    ax.set(xlabel=meaning, ylabel="loss", ylim=(0, None))
+    ax.legend(frameon=False)
+    return ax
+
+
 def _reading(model: Any, x: Any, why: Any, label: Any) -> tuple[Any, str, str]:
     """How to make one number of a feature's contributions, what that means, and a title."""
     if not isinstance(why.scores, dict):
@@ -204,7 +305,7 @@ def _reading(model: Any, x: Any, why: Any, label: Any) -> tuple[Any, str, str]:
 
 def _state(model: Any, why: Any, x: Any, name: Any) -> Any:
     """The part where that is all that counts, and else the value."""
-    is_whole = why.parts[name] in (EVERY_NUMBER, EVERY_CATEGORY)
+    is_whole = why.parts[name] in ("", EVERY_NUMBER, EVERY_CATEGORY)
     if why.parts[name] == MISSING or not (is_whole or isinstance(model, TreeLearner)):
         return why.parts[name]
     value = x.get(name)

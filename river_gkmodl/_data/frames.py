@@ -103,6 +103,12 @@ class Frame:
             )
         return nw.new_series("", values, backend=self.frame.implementation).to_native()
 
+    def with_nulls(self, result: Any) -> Any:
+        """A frame or a series of floats, with NaN as the user's library marks a missing value."""
+        if self.frame.implementation.is_pandas_like():
+            return result
+        return nw.from_native(result, allow_series=True).pipe(_without_nans).to_native()
+
     def labels_like(self, labels: list[Any], chosen: Any) -> Any:
         """A series of the chosen labels. pyarrow has no mixed dtype, so it gets their names."""
         if not self.frame.implementation.is_pandas_like():
@@ -131,6 +137,12 @@ class SparseFrame(Frame):
         for c in np.flatnonzero(np.diff(matrix.indptr)).tolist():
             own = slice(ends[c], ends[c + 1])
             self.columns[names[c]] = Sparse(matrix.indices[own], cells[own], True)
+
+
+def _without_nans(result: Any) -> Any:
+    if isinstance(result, nw.Series):
+        return result.fill_nan(None)
+    return result.with_columns(nw.all().fill_nan(None))
 
 
 def _family(label: Any) -> type:

@@ -38,7 +38,8 @@ class Explanation(NamedTuple):
         The total for each class.
     parts
         For each feature, the name of the interval or group that the row fell in (for a tree,
-        at its root). A date has one for each aspect that is cut.
+        at its root). A date has one for each aspect that is cut. Boosting has no such parts, so
+        it names only a missing value, and gives "" for any other.
 
     Examples
     --------
@@ -66,7 +67,9 @@ class Explanations(Sequence[Explanation]):
     and class, in the order of `features` and `labels`. A regressor has one column, and no labels.
     """
 
-    def __init__(self, core: Core, rows: Any, n_rows: int, lists_absent: bool) -> None:
+    def __init__(
+        self, core: Core, rows: Any, n_rows: int, lists_absent: bool, has_parts: bool
+    ) -> None:
         accounts = core.explain(rows, n_rows, lists_absent)
         numbers, self._values, self.baseline, self.contributions = accounts
         self.features = [core.schema.names[feature] for feature in numbers]
@@ -77,7 +80,12 @@ class Explanations(Sequence[Explanation]):
                 self.baseline[:, order],
                 self.contributions[..., order],
             )
-        self._namers = [_part_namer(core, feature) for feature in numbers]
+        self._namers = [_part_namer(core, f) if has_parts else _name_if_missing for f in numbers]
+
+    def _extend(self, others: list[Explanations]) -> Explanations:
+        for name in ("_values", "baseline", "contributions"):
+            setattr(self, name, np.concatenate([getattr(each, name) for each in (self, *others)]))
+        return self
 
     @property
     def scores(self) -> Any:
@@ -104,6 +112,10 @@ class Explanations(Sequence[Explanation]):
         )
 
 
+def _name_if_missing(value: float) -> str:
+    return naming.MISSING if math.isnan(value) else ""
+
+
 def _part_namer(core: Core, feature: int) -> Callable[[float], str]:
     """It holds today's partitions, so later rows do not change an explanation."""
     kind, find = core.schema.kind_of(feature), core.model.features.state
@@ -115,11 +127,11 @@ def _part_namer(core: Core, feature: int) -> Callable[[float], str]:
 
 
 class Explaining(CoreLearner):
-    _lists_absent = True
+    _lists_absent = _has_parts = True
 
     def explain_one(self, x: Features) -> Explanation:
         """What each feature contributes to the prediction."""
-        return self._core.exclusively(Explanations, self._core, x, -1, self._lists_absent)[0]
+        return self._explain(x, -1)[0]
 
     def explain_many(self, X: Any) -> Explanations:
         """A sequence with each row's `Explanation`, which also holds them all as arrays.
@@ -128,9 +140,11 @@ class Explaining(CoreLearner):
         in the order of `features` and `labels`.
         """
         frame = self._frame(X)
-        return self._core.exclusively(
-            Explanations, self._core, frame.columns, frame.n_rows, self._lists_absent
-        )
+        return self._explain(frame.columns, frame.n_rows)
+
+    def _explain(self, rows: Any, n_rows: int) -> Explanations:
+        options = self._lists_absent, self._has_parts
+        return self._core.exclusively(Explanations, self._core, rows, n_rows, *options)
 
 
 class AdditiveClassifier(Explaining, Reporting, CoreClassifier):

@@ -6,8 +6,12 @@ import contextlib
 import copy
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
+import numpy as np
+
+from river_gkmodl._data.columns import take_rows
 from river_gkmodl._estimator.base import Features
 from river_gkmodl._estimator.explanations import Explaining, Explanation, Explanations
 from river_gkmodl._estimator.names import check_constraints
@@ -148,9 +152,19 @@ class Predictor:
             return reader._quantiles_many(X, quantiles, helpers)
 
     def explain_many(self, X: Any, *, n_threads: int = 1) -> Explanations:
-        """Each row's `Explanation`. It needs the GIL, so more threads gain nothing."""
+        """Each row's `Explanation`. Only boosting's gains from more threads."""
         check_int("n_threads", n_threads, 1, MOST_THREADS)
-        return self._read(lambda reader: reader.explain_many(X))
+        frame = self._read(lambda reader: reader._frame(X))
+
+        def explain(rows: Any) -> Explanations:
+            columns = {name: take_rows(column, rows) for name, column in frame.columns.items()}
+            return self._read(lambda reader: reader._explain(columns, len(rows)))
+
+        if n_threads == 1:
+            return self._read(lambda reader: reader._explain(frame.columns, frame.n_rows))
+        with ThreadPoolExecutor(n_threads) as pool:
+            first, *others = pool.map(explain, np.array_split(np.arange(frame.n_rows), n_threads))
+        return first._extend(others)
 
     @_AsInModel
     def feature_table(self) -> list[dict[str, Any]]:

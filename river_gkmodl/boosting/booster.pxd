@@ -61,7 +61,7 @@ cdef class Booster:
     cpdef double tick(self, double target) noexcept
     cdef double draft(self, Row row, p_outcome outcome, double clock, const double* scores) except -1
     cdef int keep(self, Row row, p_outcome outcome, const double* scores) except -1
-    cdef double link_case(self, Row row, p_outcome outcome) except -1
+    cdef double link_case(self, Row row, p_outcome outcome, const double* scores) except -1
     cdef void note_error(self, const double* scores, p_outcome outcome, double worth) noexcept
     cdef int hold_out(self, int place) except -1
     cdef bint is_due(self, double n_ahead) noexcept

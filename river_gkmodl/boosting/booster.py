@@ -42,6 +42,7 @@ BYTES_PER_COLUMN = 16_000  # of which it takes 4,600 itself
 KEPT_HALF_LIVES = 4
 RESCORED_AT_A_TIME = cython.declare(cython.int, 4096)  # rows
 RESCORING_SHARE = 0.3  # of the store, that is new between two sums of all trees for all its rows
+SMALL_STORE = 32_768  # rows
 TESTING_GROWTH = 0.03  # between two searches for contradictions
 TREES_BETWEEN_TESTS = 8  # while they find some
 LIGHTEST = 0.1  # lighter rows are sampled after a contradiction
@@ -145,7 +146,7 @@ class Booster:
         coder.encode(row, store.row(i))
         store.targets[i], store.weights[i] = outcome.value + outcome.label, outcome.w
         store.clocks[i] = cython.cast(cython.uint, clock)
-        worth, self.starts_round = self.link_case(row, outcome), False
+        worth, self.starts_round = self.link_case(row, outcome, scores), False
         if scores != cython.NULL and worth > 0:
             self.note_error(scores, outcome, worth)
         return worth
@@ -168,22 +169,23 @@ class Booster:
         self.n_unfaded, self.n_unreviewed = self.n_unfaded + 1, self.n_unreviewed + 1
         return 0
 
-    def link_case(self, row: Row, outcome: p_outcome) -> float:
+    def link_case(self, row: Row, outcome: p_outcome, scores: p_const_double) -> float:
         """Give the row that is being written its fold, which is its case's. Returns its worth."""
         store, cases, objective = self.store, self.cases, self.objective
         other = cases.link(row, store, self.coder.columns)
-        square: float = 0.0
         store.folds[store.n_rows] = cython.cast(cython.int, N_FOLDS * self.chance.uniform())
-        if other >= 0 and objective.loss.holds_sums:
-            square = objective.loss.squared_error(
-                objective.statistics, store.targets + other, outcome
-            )
-        elif other >= 0:
-            square = store.targets[other] != outcome.label
-        cases.note(other >= 0, square / (2 * objective.noise + 1e-300), self.most_rows)
-        if other >= 0 and self.chance.uniform() < cases.correlation():
+        cases.note(other >= 0, self.most_rows)
+        if other < 0:
+            return 1.0
+        if scores != cython.NULL:
+            distance: float = store.targets[other] != outcome.label
+            if objective.loss.holds_sums:
+                theirs = store.targets + other
+                distance = objective.loss.squared_error(objective.statistics, theirs, outcome)
+            cases.note_repeat(distance, objective.squared_error(scores, outcome))
+        if self.chance.uniform() < cases.correlation():
             store.folds[store.n_rows] = store.folds[other]
-        return 1.0 if other < 0 else cases.worth_of_repeat()
+        return cases.worth_of_repeat()
 
     def note_error(self, scores: p_const_double, outcome: p_outcome, worth: float) -> None:
         """Of a row that the trees had not learned."""
@@ -235,7 +237,7 @@ class Booster:
     def tend(self, signs: dict[Any, Any], n_ahead: float, is_in_frame: bool = False) -> None:
         """Do one piece of the work that is due. `n_ahead` rows of a frame are still to come."""
         if self.is_review_due():
-            self.review()
+            self.review(n_ahead)
         elif self.n_stale > 0:
             self.renew_stale_rows()
         elif self.is_tree_due(n_ahead):
@@ -340,7 +342,7 @@ class Booster:
         self.forester.rescore(start, self.n_stale)
         self.n_stale = start
 
-    def review(self) -> None:
+    def review(self, n_ahead: float) -> None:
         """Of all features from the cursor on when that is due, and else of the strange ones."""
         coder, store, settings = self.coder, self.store, self.settings
         self.objective.statistics.mark_fitted()
@@ -361,6 +363,8 @@ class Booster:
             self.plan()
         self.has_new_codes |= review.has_changed() or coder.has_means
         has_grown = store.n_added - self.rescored_at >= RESCORING_SHARE * store.n_rows
+        # Early in a long frame, that work would be done again before any tree that lasts.
+        has_grown &= store.n_rows < SMALL_STORE or n_ahead < RESCORING_SHARE * store.n_rows
         if review.has_new_means() or (self.has_new_codes and has_grown):
             coder.take_snapshots()
             self.n_stale, self.rescored_at, self.has_new_codes = store.n_rows, store.n_added, False

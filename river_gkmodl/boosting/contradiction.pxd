@@ -6,4 +6,4 @@ cdef enum:
     N_RECENT = 4
     N_ERAS = 16
 
-cdef double discount(Store store, Coder coder, LeafFitter fitter, const float* cells, int output, int n_nodes, object starts, double penalty, double forgetting) except -1
+cdef double discount(Store store, Coder coder, LeafFitter fitter, const float* cells, int output, int n_nodes, object starts, double penalty, double skill, double forgetting) except -1

@@ -28,6 +28,10 @@ from river_gkmodl.tree.drift import LASTING_SHARE
 FEWEST_TICKS = 4  # in an era
 N_SAMPLED = 2048  # rows that place the eras
 DEVIATIONS = 2  # that chance may put between two eras
+# A change is gross if it costs a row so many nats, and this share of all that the trees save. A
+# season seldom does. A slight change must last for some more eras, about 30% of the history.
+GROSS_NATS, GROSS_SHARE = 0.2, 0.2
+N_LONGER = 3
 LARGEST_LOSS = 3  # the logarithm of the weight that one test can take
 
 
@@ -59,6 +63,7 @@ def discount(
     n_nodes: cython.int,
     starts: Any,
     penalty: float,
+    skill: float,
     forgetting: float,
 ) -> float:
     """The fitter has each row's leaf. Returns the weight that was taken."""
@@ -71,7 +76,7 @@ def discount(
         own[1] += cells[2 * width * i + width + output]
         own[2] += max(store.weights[i], 0)
     table[..., 2] *= store.evidence()
-    kept = np.exp(-np.minimum(forgetting * disagreements(table, penalty), LARGEST_LOSS))
+    kept = np.exp(-log_losses(table, penalty, skill, forgetting))
     factors, lost = data_of(kept), 0.0
     for i in range(cython.cast(cython.Py_ssize_t, store.n_rows if kept.min() < 1 else 0)):
         factor = factors[
@@ -85,14 +90,24 @@ def discount(
     return lost
 
 
-def disagreements(table: Any, penalty: float) -> Any:
-    """By leaf and era, the nats that a row of the recent eras loses under that era's step."""
+def log_losses(table: Any, penalty: float, skill: float, forgetting: float) -> Any:
+    """By leaf and era. A change soon counts if it is gross, and a slight one once it is old."""
+    recent, weights = disagreements(table, penalty, N_RECENT), table[..., 2]
+    least = max(GROSS_NATS, GROSS_SHARE * skill)
+    overall = (recent * weights).sum(axis=0) / (weights.sum(axis=0) + 1e-9)
+    gross = recent * ((recent > 2 * least) | (overall > least))
+    lasting = disagreements(table, penalty, N_RECENT + N_LONGER)
+    return np.minimum(forgetting * np.maximum(gross, lasting), LARGEST_LOSS)
+
+
+def disagreements(table: Any, penalty: float, n_last: int) -> Any:
+    """By leaf and era, the nats that a row of any of the last eras loses under that era's step."""
     gradients, curvatures, weights = table[..., 0], table[..., 1], table[..., 2]
     steps, variances = -gradients / (curvatures + penalty), 1 / (curvatures + 1e-9)
-    recent = slice(N_ERAS - N_RECENT, None)
-    above = steps[:, recent].min(axis=1, keepdims=True) - steps
-    below = steps - steps[:, recent].max(axis=1, keepdims=True)
-    chance = variances + variances[:, recent].max(axis=1, keepdims=True) / 2
+    last = slice(N_ERAS - n_last, None)
+    above = steps[:, last].min(axis=1, keepdims=True) - steps
+    below = steps - steps[:, last].max(axis=1, keepdims=True)
+    chance = variances + variances[:, last].max(axis=1, keepdims=True) / 2
     excess = np.maximum(np.maximum(above, below), 0) ** 2 - DEVIATIONS**2 * chance
     curvature = curvatures.sum(axis=1, keepdims=True) / (weights.sum(axis=1, keepdims=True) + 1e-9)
     return np.maximum(excess, 0) * curvature / 2

@@ -42,6 +42,7 @@ cdef class BoostingCore(Core):
     cdef Outcome outcome_of(self, object y, double w) except *
     cdef int begin_row(self) except -1
     cdef int examine(self, Row row, p_outcome outcome, double clock, bint is_in_order) except -1
+    cdef bint is_rare(self, p_outcome outcome) noexcept
     cdef int judge_answer(self, Row row, p_outcome outcome) except -1
     cdef int follow_levels(self, Row row, p_outcome outcome) except -1
     cdef int tend(self, double n_ahead, bint is_in_frame) except -1

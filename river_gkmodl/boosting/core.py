@@ -36,12 +36,14 @@ from river_gkmodl.boosting.keys import key_sizes
 from river_gkmodl.boosting.settings import Settings
 from river_gkmodl.tree.core import FEATURE_BYTES
 from river_gkmodl.tree.fitting import window_totals
+from river_gkmodl.tree.node import Node
 
 # The most of the cap that each part takes. The tree's nodes have the rest.
 BOOSTER_SHARE, WINDOW_SHARE, LEVELS_SHARE, ANSWERS_SHARE, PROBES_SHARE = 0.5, 0.15, 0.03, 0.05, 0.01
 UNCAPPED_BYTES = 2**30  # what the parts plan with under no cap
 MATCHED_ROWS = 100_000  # whose total a predictor of rates matches
 FEWEST_EXAMINED = cython.declare(cython.double, 100)  # rows of each class
+FEW_ROWS = cython.declare(Py_ssize_t, 32)  # in a frame that is learned as its rows would be
 SHORT_FRAME = 4096  # rows, all of which are examined
 LEVEL_ROWS = 32_768  # at the end of a frame, at most, from which the levels are taken
 EXPLAINED_NODES = 2e7  # in all, for the importances
@@ -179,7 +181,7 @@ class BoostingCore(Core):
         self.model = self.member.model
         return nodes
 
-    def refit(self, node: Any) -> None:
+    def refit(self, node: Node) -> None:
         self.member.refit(node)
 
     def make_steady(self) -> None:
@@ -217,6 +219,8 @@ class BoostingCore(Core):
             self.start()
         if self.panel.old_continuity is not None:
             self.panel.old_continuity, self.panel.serial = None, 0
+        if self.target.n_scores > self.booster.objective.n_scores and self.answers.horizon < 2:
+            self.stack.meet_new_class()
         self.member.rows_seen, self.panel.n_ahead = self.rows_seen, 0
         return self.booster.widen()
 
@@ -230,7 +234,9 @@ class BoostingCore(Core):
         worth = booster.draft(row, outcome, clock, ballot.vote(BOOSTER))
         n_drifts = booster.n_contradictions + member.tree.n_switches
         self.history.note(prediction, outcome, self.target, self.rows_seen, n_drifts)
-        is_new: cython.bint = worth == 1 or booster.chance.uniform() < worth
+        is_new: cython.bint = (
+            worth == 1 or self.is_rare(outcome) or booster.chance.uniform() < worth
+        )
         if is_new:
             member.learn_error(row, outcome, prediction[0])
         if booster.starts_round:
@@ -254,11 +260,20 @@ class BoostingCore(Core):
             self.model = member.model
         return self.keep_cap(refreshed)
 
+    def is_rare(self, outcome: p_outcome) -> cython.bint:
+        """Whether the tree has so few rows of this class that it must have all."""
+        statistics = self.model.statistics
+        is_known: cython.bint = outcome.label < statistics.n_counts
+        return not (
+            statistics.holds_sums
+            or (is_known and statistics.counts[outcome.label] >= FEWEST_EXAMINED)
+        )
+
     def judge_answer(self, row: Row, outcome: p_outcome) -> cython.int:
         """Learn the live weights from the votes behind this row's answer, if it had one."""
         answers, objective = self.answers, self.booster.objective
         self.answered.open(objective.n_scores)
-        if answers.recall(row, self.answered) and objective.statistics.n_rows > 0:
+        if answers.recall(row, self.answered) and objective.statistics.n_counts > 1:
             if answers.n_judged == 1:
                 self.stack.start_experts(answers.horizon == 1 and answers.reach < 2)
             statistics = self.model.statistics
@@ -325,7 +340,7 @@ class BoostingCore(Core):
             end: Py_ssize_t = min(
                 batch.n_rows, start + int(half_life / 4 + 1 if half_life else 2**40)
             )
-            if end - start == 1:
+            if end - start <= FEW_ROWS:
                 self.learn_rows(batch, ys, weights, start, end)
             else:
                 self.learn_piece(batch, ys, weights, start, end)
@@ -364,12 +379,13 @@ class BoostingCore(Core):
             self.weigh(row, cython.address(outcome), weights[i])
             self.target.winsorize(cython.address(outcome))
             self.begin_row()
-            booster, statistics = self.booster, self.statistics()
+            booster = self.booster
             odds = 1.0 if n_rows <= SHORT_FRAME else max(examined_rows / self.rows_seen, 1.0 / 32)
-            is_rare: cython.bint = (
-                not statistics.holds_sums and statistics.counts[outcome.label] < FEWEST_EXAMINED
-            )
-            if odds >= 1 or is_rare or booster.chance.uniform() < odds:
+            if (
+                odds >= 1
+                or self.is_rare(cython.address(outcome))
+                or booster.chance.uniform() < odds
+            ):
                 self.examine(row, cython.address(outcome), clocks.data[i - start], False)
             else:
                 booster.draft(row, cython.address(outcome), clocks.data[i - start], cython.NULL)

@@ -186,15 +186,25 @@ class Forester:
         grower.subsample.set_apart(store, recent_start(starts))
         tree = grower.grow(store, most_leaves, penalty, 1.0)
         self.fitter.route(tree, store)
-        output, forgetting = grower.subsample.outputs[0], self.settings.forgetting
+        output, n_nodes, skill = grower.subsample.outputs[0], tree.n_nodes, self.skill()
         return discount(
             store,
             self.coder,
             self.fitter,
             self.cells,
             output,
-            tree.n_nodes,
+            n_nodes,
             starts,
             penalty,
-            forgetting,
+            skill,
+            self.settings.forgetting,
         )
+
+    def skill(self) -> float:
+        """About the nats that the trees save on a row, from the curvatures that were last found."""
+        store, width, total = self.store, cython.cast(Py_ssize_t, self.store.n_outputs), 0.0
+        for i in range(store.n_rows):
+            for j in range(width):
+                score = store.scores[i * width + j]
+                total += self.cells[(2 * i + 1) * width + j] * score * score
+        return total / (2 * store.total_weight * store.evidence())

@@ -18,6 +18,7 @@ from river_gkmodl.tree.learner import WindowLearner, check_limits
 
 class BoostingLearner(WindowLearner):
     _settings = Settings()
+    _has_parts = False
 
     def _build(self: Any, loss: Loss, target: Target) -> None:
         depth, max_bytes = check_limits(None, self.max_size)

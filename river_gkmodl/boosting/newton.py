@@ -11,7 +11,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import doubles, listed
 from cython.cimports.river_gkmodl._util.loops import add_multiple
-from cython.cimports.river_gkmodl.boosting.objective import Slopes
+from cython.cimports.river_gkmodl.boosting.objective import Slopes, centre_of
 
 from river_gkmodl._io.state import LARGEST
 
@@ -55,10 +55,8 @@ class OnlineNewton:
         decay, total = 1 - 1 / memory, 1e-30
         for j in range(width):
             total += slopes.curvatures[j]
-        for m in range(size):  # a softmax does not see what a vote adds to all classes
-            centres[m] = 0.0
-            for j in range(width if width > 1 else 0):
-                centres[m] += votes[m * width + j] * slopes.curvatures[j] / total
+        for m in range(size):
+            centres[m] = centre_of(votes + m * width, slopes)
         for j in range(width):
             is_faint: cython.bint = j > 0 and slopes.curvatures[j] < 0.01 * total
             for m in range(size):

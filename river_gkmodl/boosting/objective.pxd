@@ -26,3 +26,12 @@ cdef class Objective:
     cdef void to_outputs(self, double* scores, double* outputs) noexcept nogil
     cdef double squared_error(self, const double* scores, p_outcome outcome) noexcept
     cdef Slopes slopes_at(self, const double* scores, p_outcome outcome) noexcept
+
+
+# A softmax does not see what a vote adds to all classes. This is that part of it.
+cdef inline double centre_of(const double* vote, Slopes slopes) noexcept:
+    cdef double total = 0, weight = 1e-30
+    cdef int j
+    for j in range(slopes.n_outputs if slopes.n_outputs > 1 else 0):
+        total, weight = total + vote[j] * slopes.curvatures[j], weight + slopes.curvatures[j]
+    return total / weight

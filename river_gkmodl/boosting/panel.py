@@ -32,6 +32,7 @@ from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS
 from cython.cimports.river_gkmodl.boosting.trees.shapley import credit_trees, scratch_size
 from cython.cimports.river_gkmodl.tree.core import TreeCore
 from cython.cimports.river_gkmodl.tree.credit import match_scores
+from cython.cimports.river_gkmodl.tree.shapley import TreeShapley
 
 # It is added to the tree's probabilities, so that one confident mistake cannot upset the stack.
 LEAST_PROBABILITY = 1e-7
@@ -145,7 +146,8 @@ class Panel:
         self.serial = 0
         prediction, weights = self.predict(row), cython.cast(p_double, self.weights)
         if weights[TREE] > 0 or weights[OFFSETS] > 0:
-            self.member.credit_path(row, credits, weights[OFFSETS] == 0)
+            tree = self.member.tree
+            TreeShapley().credit(tree.root, row, tree.grower.joints, weights[OFFSETS] == 0, credits)
             scale(
                 credits.lines, credits.n_features * cython.cast(Py_ssize_t, n_scores), weights[TREE]
             )

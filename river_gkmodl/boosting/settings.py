@@ -62,7 +62,7 @@ class Settings:
     has_levels: bool = True
     has_probes: bool = True
     follows_answers: bool = True
-    x1: float = 0
-    x2: float = 0
-    x3: float = 0
+    x1: float = 0.25
+    x2: float = 0.25
+    x3: float = 3
     x4: float = 0

@@ -15,7 +15,6 @@ cdef class TreeCore(Core):
     cdef int answer_row(self, Row row, const double* levels, int n_levels, double* answers) except -1 nogil
     cdef int answer_quantiles(self, Row row, double prediction, const double* levels, int n_levels, double* answers) except -1 nogil
     cdef int find_quantiles(self, Row row, double prediction, const double* levels, int n_levels, double* answers) except -1 nogil
-    cdef int credit_path(self, Row row, Contributions credits, bint steady) except -1
     cdef int learn_error(self, Row row, p_outcome outcome, double prediction) except -1
     cdef Py_ssize_t bytes_beside_tree(self) except -1
     cdef bint grow_on(self, Row row, p_outcome outcome) except -1

@@ -21,7 +21,6 @@ from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcom
 from cython.cimports.river_gkmodl._util.buffers import doubles, listed
 from cython.cimports.river_gkmodl.tree.credit import credit_path
 from cython.cimports.river_gkmodl.tree.drift import (
-    is_on_probation,
     restore_former_root,
     watch_for_drift,
 )
@@ -85,7 +84,7 @@ class TreeCore(Core):
         self.model = other.model
 
     def keep_what_lasted(self) -> None:
-        if is_on_probation(self.tree):
+        if self.tree.root.former is not None:
             restore_former_root(self.tree)
             self.model = self.tree.root.model
 
@@ -165,15 +164,9 @@ class TreeCore(Core):
         self.tree.residuals.remember(row, self.forecast, False)
         return listed(cells.data + n_levels, n_levels)
 
-    def credit_path(self, row: Row, credits: Contributions, steady: cython.bint) -> cython.int:
-        """What adds up to the scores of the tree's own prediction."""
-        self.tree.follow(row)
-        return credit_path(
-            credits, self.tree.path, row, self.tree.grower.joints, self.scratch, steady
-        )
-
     def explain_row(self, row: Row, credits: Contributions) -> cython.int:
-        self.credit_path(row, credits, False)
+        self.tree.follow(row)
+        credit_path(credits, self.tree.path, row, self.tree.grower.joints, self.scratch)
         return self.finish_credits(row, credits)
 
     def influences(self, explainer: Core | None = None, most_rows: float = INFINITY) -> Any:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import cython
+from cython import p_double
 from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.losses.loss import Loss
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions, Scores, reconcile
 from cython.cimports.river_gkmodl._model.scoring.votes import JOINT_FEATURES
-from cython.cimports.river_gkmodl._util.buffers import Doubles
-from cython.cimports.river_gkmodl._util.loops import add_multiple, add_to
+from cython.cimports.river_gkmodl._util.buffers import Doubles, scale
+from cython.cimports.river_gkmodl._util.loops import add_multiple, add_to, dot
 from cython.cimports.river_gkmodl.tree.joint_models import JointModels
 from cython.cimports.river_gkmodl.tree.node import lineage
 from cython.cimports.river_gkmodl.tree.path import Path
@@ -22,7 +23,6 @@ def credit_path(
     row: Row,
     joints: JointModels,
     scratch: Doubles,
-    steady: cython.bint,
 ) -> cython.int:
     """Enter each model's votes by its share. The step from one model's baseline to the next goes
     to the splits between them. What a mixture of probabilities adds to that is shared out last.
@@ -46,10 +46,7 @@ def credit_path(
         memcpy(above, own, 8 * n_scores)
         remaining, last = remaining - share, depth
     joints.directions.pass_on_credit(credits, row)
-    prediction = path.blend()
-    if steady:  # the fast offsets are small where they have no vote, and their part is shared out
-        path.blend_steadily(path.prediction.data)
-    return match_scores(credits, path.node(0).model.loss, prediction)
+    return match_scores(credits, path.node(0).model.loss, path.blend())
 
 
 def match_scores(
@@ -77,25 +74,44 @@ def credit_joint(
     joints: JointModels,
     scratch: Doubles,
 ) -> cython.int:
-    """Enter the joint votes. What they say of the basis' centre adds to the node's baseline."""
+    """Enter the joint votes. What they say of the node's centre adds to its baseline."""
     own, totals = credits.scratch + 2 * credits.n_scores, credits.scratch
+    central: Scores = None
     for k in range(max(scored.n_votes - 2, 0), scored.n_votes):
         voter = scored.votes[k].voter
         if voter.feature != JOINT_FEATURES:
             continue
         joint, n_scores, loss = model.joint, voter.n_scores, model.loss
-        n_terms = (joint.size + 1) * n_scores
-        scratch.reserve(n_terms + joint.scratch_size())
-        terms, constant = scratch.data, scratch.data + joint.size * n_scores
-        joint.split_vote(voter - joint.voters, row.point.data, terms, terms + n_terms)
+        if central is None:
+            central = Scores()
+            central.open(2, n_scores, joint.scratch_size())
+            joint.vote(joint.centre.data, cython.NULL, central)
+        constant = central.votes[k - scored.n_votes + central.n_votes].evidence
+        n_terms = joint.size * n_scores
+        scratch.reserve(2 * n_terms + joint.scratch_size())
+        terms, usual = scratch.data, scratch.data + n_terms
+        joint.split_vote(voter - joint.voters, row.point.data, terms, usual + n_terms)
+        joint.split_vote(voter - joint.voters, joint.centre.data, usual, usual + n_terms)
+        add_multiple(terms, usual, -1.0, n_terms)
         add_multiple(own, constant, voter.weight.value, n_scores)
         for j in range(n_scores):
             totals[j] = scored.votes[k].evidence[j] - constant[j]
         loss.centre(totals, n_scores)
         for i in range(joint.size):
             loss.centre(terms + i * n_scores, n_scores)
+        bound_terms(terms, n_terms, joint.reach())
         reconcile(terms, joint.size, n_scores, totals)
         for i in range(joint.size):
             line = credits.line(joints.basis.features.data[i])
             add_multiple(line, terms + i * n_scores, share * voter.weight.value, n_scores)
     return 0
+
+
+def bound_terms(terms: p_double, size: cython.int, reach: float) -> None:
+    """A vote is bounded and its terms are not: those of near duplicates are huge, and cancel.
+
+    They shrink by the square of their excess, and the vote is then shared by their sizes.
+    """
+    square = dot(terms, terms, size)
+    if square > reach * reach:
+        scale(terms, size, reach * reach / square)

@@ -10,7 +10,6 @@ cdef int set_alternate(Tree tree, Node node, bint is_wanted) except -1
 cdef bint train_alternate(Tree tree, int position, Row row, p_outcome outcome) except -1
 cdef bint switch_to_alternate(Tree tree, Node node, Row row) except -1
 cdef int put_on_probation(Tree tree, Node root) except -1
-cdef bint is_on_probation(Tree tree) noexcept
-cdef int race_former_root(Tree tree, Row row, p_outcome outcome) except -1
+cdef bint race_former_root(Tree tree, Row row, p_outcome outcome) except -1
 cdef bint restore_former_root(Tree tree) except -1
 cdef int end_probation(Tree tree) except -1

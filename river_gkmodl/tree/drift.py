@@ -1,7 +1,7 @@
 """Regrowing after drift: a node whose loss rises gets an alternate, which replaces it if better.
 
 Rows of a new kind refute no others, so their alternate is grafted instead. And a root that is
-replaced waits as the alternate of the new one, until the change has lasted.
+replaced waits beside the new one, until the change has lasted.
 """
 
 from __future__ import annotations
@@ -25,17 +25,15 @@ LASTING_SHARE = 0.06
 
 def watch_for_drift(tree: Tree, row: Row, outcome: p_outcome) -> cython.bint:
     """The highest node whose loss has risen gets an alternate. True if that was refreshed."""
-    if tree.proven_at > 0 and (tree.now >= tree.proven_at or tree.root.alternate is None):
+    if tree.root.former is not None and race_former_root(tree, row, outcome):
+        return restore_former_root(tree)
+    if tree.proven_at > 0 and (tree.now >= tree.proven_at or tree.root.former is None):
         end_probation(tree)
     for i in range(tree.path.length):
         node = tree.path.node(i)
         had_lead = node.alternate_leads()
         is_alarmed = note_loss(tree, tree.path, i, outcome)
-        if i == 0 and is_on_probation(tree):
-            if node.alternate_wins():
-                return restore_former_root(tree)
-            race_former_root(tree, row, outcome)
-        elif node.alternate is None:
+        if node.alternate is None:
             # A tree that its cap has cut down may be at chance, so no change raises its loss.
             if is_alarmed or (i == 0 and tree.is_cramped):
                 set_alternate(tree, node, True)
@@ -113,46 +111,43 @@ def switch_to_alternate(tree: Tree, node: Node, row: Row) -> cython.bint:
 
 
 def put_on_probation(tree: Tree, root: Node) -> cython.int:
-    """The old root stops learning, and drops what followed the last rows."""
-    former, start = tree.root, tree.root.alternate_from
-    n_left = LASTING_SHARE * former.model.statistics.n_rows - former.alternate_rows
-    tree.reset_fast_weights()
-    tree.root_from, tree.proven_at = start, tree.now + n_left
-    root.set_alternate(former, start)
+    """The last root that lasted stops learning, and drops what followed the last rows."""
+    old = tree.root
+    tree.root_from = old.alternate_from
+    if old.former is None:
+        n_left = LASTING_SHARE * old.model.statistics.n_rows - old.alternate_rows
+        tree.reset_fast_weights()
+        tree.proven_at = tree.now + max(n_left, 0.0) * (not tree.is_cramped)
+    root.former = old.former or old
     tree.plant(root)
-    return end_probation(tree) if n_left <= 0 or tree.is_cramped else 0
+    return end_probation(tree) if tree.proven_at <= tree.now else 0
 
 
-def is_on_probation(tree: Tree) -> cython.bint:
-    return tree.proven_at > 0 and tree.root.alternate is not None
-
-
-def race_former_root(tree: Tree, row: Row, outcome: p_outcome) -> cython.int:
-    root, path = tree.root, tree.alternate_path
-    path.follow(root.alternate, row, tree.target.n_scores)
+def race_former_root(tree: Tree, row: Row, outcome: p_outcome) -> cython.bint:
+    """True if it has won its place back. It keeps its own lead, as it has no alternate."""
+    former, path, statistics = tree.root.former, tree.alternate_path, tree.root.model.statistics
+    former.close_round(tree.order.n_rounds)
+    path.follow(former, row, tree.target.n_scores)
     path.judge(outcome)
-    statistics, theirs, mine = (
-        root.model.statistics,
-        path.steps[0].forecast,
-        tree.path.steps[0].forecast,
-    )
-    root.note_lead(
-        tree.loss.lead(statistics, theirs, mine, outcome), statistics.step_weight(outcome)
-    )
+    lead = tree.loss.lead(statistics, path.steps[0].forecast, tree.path.steps[0].forecast, outcome)
+    former.note_lead(lead, 0.0)
     path.release()
-    return 0
+    return former.alternate_wins()
 
 
 def restore_former_root(tree: Tree) -> cython.bint:
+    former = tree.root.former
+    former.set_alternate(None, 0.0)
     tree.proven_at = tree.root_from = 0.0
     tree.n_switches += 1
-    tree.plant(tree.root.alternate)
+    tree.plant(former)
     return False
 
 
 def end_probation(tree: Tree) -> cython.int:
-    set_alternate(tree, tree.root, False)
+    if tree.root.former is not None:
+        tree.node_bytes -= bytes_below(tree.root.former)
+    tree.root.former, tree.proven_at = None, 0.0
     tree.window.drop_before(tree.root_from)
     tree.grower.joints.directions.drop_unless_used(tree.root)
-    tree.proven_at = 0.0
     return 0

@@ -65,6 +65,7 @@ def graft_if_novel(tree: Tree, node: Node, row: Row) -> cython.bint:
     if node.children is not None and node.steady_logit < FORK_LOGIT / 2:  # as an earlier fork is
         node.retire()
     if fork.depth == 0:
+        fork.former, node.former = node.former, None
         fork.settle(False)
         tree.plant(fork)
     else:

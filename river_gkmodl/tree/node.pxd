@@ -18,6 +18,7 @@ cdef class Node:
     cdef readonly list children
     cdef readonly RowList rows
     cdef readonly Node alternate
+    cdef public Node former
     cdef readonly Partition split
     cdef public bint is_ripe
     cdef public double blend_logit

@@ -48,6 +48,7 @@ class Node:
     `blend_logit` weighs the model against its subtree, and is `steady_logit` plus a fast offset.
     `benefit` is the loss that the subtree has saved, with later rows counting more. An `alternate`
     is a new tree that learns beside the node after its loss rose, and replaces it if it wins.
+    A root on probation holds the `former` one.
     """
 
     model: Any
@@ -59,6 +60,7 @@ class Node:
         self.model, self.depth = model, depth
         self.rows: Any = RowList()
         self.alternate: Any = None
+        self.former: Any = None
         self.counted_to = self.n_fresh = self.round = self.alternate_from = 0.0
         self.usual_loss = self.n_losses = self.excess_loss = 0.0
         self.alternate_lead = self.round_lead = self.alternate_rows = 0.0
@@ -250,6 +252,8 @@ def walk(root: Node, alternates: cython.bint = False) -> list[Any]:
         nodes += node.children or ()
         if alternates and node.alternate is not None:
             nodes.append(node.alternate)
+        if alternates and node.former is not None:
+            nodes.append(node.former)
     return nodes
 
 

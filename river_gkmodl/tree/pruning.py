@@ -24,6 +24,7 @@ def prune(tree: Tree, budget: float) -> None:
                 tree.grower.merge_children(twig, root.model, tree.window)
                 size += twig.remeasure()
     if size > budget:
+        root.former = None
         plan_roots(root, budget)
         if bytes_below(root) > budget:
             root.set_alternate(None, 0.0)

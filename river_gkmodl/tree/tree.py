@@ -275,6 +275,9 @@ class Tree:
         new_leaf = cython.cast(object, grower).new_leaf
         new_joint = functools.partial(grower.joints.new_joint, 0, 0)
         nodes = [self.root]
+        if archive.flag("tree.has_former", self.root.former is not None and not archive.is_lean):
+            self.root.former = self.root.former or new_leaf(0)
+            nodes.append(self.root.former)
         node: Node
         for node in nodes:  # level by level, so that no depth can overflow a stack
             node.transfer(archive, self.schema, self.target, window.end(), new_leaf, new_joint)

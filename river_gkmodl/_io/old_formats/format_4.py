@@ -18,11 +18,12 @@ _OF_BOOSTING = (
 def to_format_5(class_name: str, parameters: State, old: State) -> State:
     state = Arrays(old)
     if "tree.n_switches" in state:
-        state.put("tree", proven_at=0, root_from=0)
+        state.put("tree", proven_at=0, root_from=0, has_former=0)
         state.put("turns", count=0, last=0, direction=0)
         state.put("history", size=0, n_counts=1, counts=0, total=0, n_drifts=0, n_rows=0, saved=0)
         state.put("history", n_judged=0, recent_loss=0, recent_baseline=0, usual_baseline=0)
         state.put("history", n_bad=0, is_alarmed=0)
+    state.put("joint", len(state.array("joint.n_voters")), centre_size=0)
     if "forecasts.size" in state:
         is_waiting = state.array("forecast.fingerprint") > 0
         n_labels = state.array("forecast.n_labels")[is_waiting]

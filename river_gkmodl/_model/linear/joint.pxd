@@ -12,6 +12,7 @@ cdef class Joint:
     cdef Voter[2] voters
     cdef int n_voters
     cdef Ints idle
+    cdef Doubles centre
     cdef double find_evidence(self, double* squares) except -1
     cdef void mute(self, double* covariance, int stride) noexcept
     cdef Doubles solution
@@ -23,6 +24,7 @@ cdef class Joint:
     cdef Py_ssize_t scratch_size(self) noexcept nogil
     cdef void vote(self, const double* point, p_outcome left_out, Scores scored) noexcept nogil
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
+    cdef double reach(self) noexcept nogil
     cdef void catch_up(self, double age) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
     cdef int most_apart
@@ -40,6 +42,7 @@ cdef class Discriminant(Joint):
     cdef Py_ssize_t scratch_size(self) noexcept nogil
     cdef void vote(self, const double* point, p_outcome left_out, Scores scored) noexcept nogil
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
+    cdef double reach(self) noexcept nogil
     cdef void find_class_mean(self, int label, const double* overall, double* mean) noexcept
     cdef void set_slot(self, int slot, double* covariance, const double* mean) noexcept
     cdef void find_linear(self, const double* point, double* scores) noexcept nogil
@@ -80,6 +83,7 @@ cdef class Ridge(Joint):
     cdef Py_ssize_t scratch_size(self) noexcept nogil
     cdef void vote(self, const double* point, p_outcome left_out, Scores scored) noexcept nogil
     cdef void split_vote(self, int voter, const double* point, double* terms, double* scratch) noexcept
+    cdef double reach(self) noexcept nogil
     cdef double find_evidence(self, double* squares) except -1
     cdef int find_covariances(self, double* matrix, double* products) except -1
     cdef bint is_on_log_scale

@@ -32,14 +32,15 @@ class Joint:
     """It takes points of `size` standardised features, and casts up to two votes on them.
 
     The votes follow from `solution`, which stands from one `solve` to the next. The features that
-    are `idle` then have no part in it, though the moments go on counting them.
+    are `idle` then have no part in it, though the moments go on counting them. `centre` is the mean
+    point, from which a vote is explained.
     """
 
     def __init__(self, size: cython.int, moments: Moments, first_weight: float) -> None:
         self.size, self.moments, self.most_apart = size, moments, moments.most_apart
         self.n_voters, self.solution = 0, doubles(0)
         self.age = self.solved_at = 0.0
-        self.idle = ints(size)
+        self.idle, self.centre = ints(size), doubles(size + 1)
         for v in range(2):
             self.voters[v].feature = JOINT_FEATURES
             start_weight(cython.address(self.voters[v].weight), first_weight)
@@ -73,9 +74,11 @@ class Joint:
     def split_vote(
         self, voter: cython.int, point: p_const_double, terms: p_double, scratch: p_double
     ) -> None:
-        """Write each feature's term in each score of a vote, before that is bounded, and then
-        the vote on the point 0.
-        """
+        """Write each feature's term in each score of a vote, before that is bounded."""
+
+    def reach(self) -> float:
+        """How far a centred vote can go."""
+        return 0.0
 
     def catch_up(self, age: float) -> None:
         if age != self.age:
@@ -84,6 +87,8 @@ class Joint:
 
     def refit(self, now: float) -> cython.int:
         self.solved_at = now
+        if self.moments.total() > 0:
+            self.moments.find_mean(self.centre.data)
         return self.solve()
 
     def take_weights(self, other: Joint) -> None:
@@ -105,7 +110,8 @@ class Joint:
             settle_weight(cython.address(self.voters[v].weight), keeps_offsets)
 
     def nbytes(self) -> Py_ssize_t:
-        return block_bytes(cython.sizeof(Joint)) + self.moments.nbytes() + self.solution.nbytes()
+        own = block_bytes(cython.sizeof(Joint)) + self.centre.nbytes()
+        return own + self.moments.nbytes() + self.solution.nbytes()
 
     def transfer(self, archive: Archive, most_scores: cython.int) -> None:
         moments = Moments(self.moments.size, self.most_apart) if archive.is_lean else self.moments
@@ -120,6 +126,8 @@ class Joint:
         self.voters[0].n_scores = self.voters[1].n_scores = n_scores
         size = self.solution_size() if self.n_voters else 0
         self.solution = archive.array("joint.solution", self.solution, size, -LARGEST, LARGEST)
+        size = archive.integer("joint.centre_size", self.size, 0, self.size)
+        archive.cells("joint.centre", self.centre.data, size, -LARGEST, LARGEST)
         archive.attributes(self, "joint", age=AMOUNT, solved_at=AMOUNT)
         for v in range(2):
             transfer_weight(archive, cython.address(self.voters[v].weight))
@@ -333,14 +341,6 @@ class Discriminant(Joint):
             for j in range(n_classes):
                 slope = slopes[k * n_classes + j] if j >= n_own else 0.0
                 terms[k * n_classes + j] = slope * point[k]
-        constant = terms + size * n_classes
-        for j in range(n_classes):
-            constant[j] = self.intercepts()[j] if j >= n_own else 0.0
-            if voter:
-                slot = min(j, n_slots - 1)
-                square = slot_dot(offsets + slot, offsets + slot, size, n_slots)
-                constant[j] -= (square + self.log_determinants()[slot]) / 2
-        bound(constant, n_classes)
         if voter == 0:
             return
         # With W the whitening and b the offsets, |Wz + b|^2 - |b|^2 is z . W'(Wz + 2b).
@@ -355,6 +355,9 @@ class Discriminant(Joint):
             column += (size - k) * n_slots
             for j in range(n_classes):
                 terms[k * n_classes + j] -= sums[min(j, n_slots - 1)] * point[k] / 2
+
+    def reach(self) -> float:
+        return LARGEST_GAP / 2
 
 
 def bound(evidence: p_double, n_scores: cython.int) -> None:
@@ -482,7 +485,7 @@ class Ridge(Joint):
                 * cells[LEVERAGE]
                 / max(1 - cells[LEVERAGE], 0.1)
             )
-        reach = LONGEST_REACH * cells[SPREAD]
+        reach = self.reach()
         scored.free_cells[0] = min(max(fitted, -reach), reach)
         scored.cast(self.voters, scored.free_cells)
         scored.free_cells += 1
@@ -492,4 +495,6 @@ class Ridge(Joint):
     ) -> None:
         for k in range(self.size):
             terms[k] = self.solution.data[k] * point[k]
-        terms[self.size] = self.solution.data[self.size + INTERCEPT]
+
+    def reach(self) -> float:
+        return LONGEST_REACH * self.solution.data[self.size + SPREAD]

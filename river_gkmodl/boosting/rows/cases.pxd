@@ -13,10 +13,12 @@ cdef class Cases:
     cdef public double n_rows
     cdef public double n_repeats
     cdef public double spread
+    cdef public double errors
 
     cdef Py_ssize_t link(self, Row row, Store store, list columns) except -2
     cdef double evidence_for(self, Store store, Py_ssize_t other, list columns) noexcept
-    cdef void note(self, bint is_repeat, double disagreement, double memory) noexcept
+    cdef void note(self, bint is_repeat, double memory) noexcept
+    cdef void note_repeat(self, double distance, double error) noexcept
     cdef double correlation(self) noexcept
     cdef double design_effect(self) noexcept
     cdef double worth_of_repeat(self) noexcept

@@ -35,14 +35,14 @@ class Cases:
     column), to the last kept row that had it. The two are one case if they share more codes than
     chance allows. Rows of a few discrete features repeat by nature, and never do.
 
-    Of the last `n_rows`, `n_repeats` were. `spread` is their squared distance from their case's
-    target, in twice the model's noise: 0 if a case has one target, and 1 if it tells nothing.
+    Of the last `n_rows`, `n_repeats` were. `spread` sums their squared distances from their case's
+    target, and `errors` their squared errors. Independent rows have a spread of twice that.
     """
 
     def __init__(self, max_bytes: float) -> None:
         self.most_slots = 2 ** int(np.log2(min(max(max_bytes / 6, 64), 2**24)))
         self.slots, self.anchors, self.n_anchors = ints(64), ints(0), 0
-        self.n_rows = self.n_repeats = self.spread = 0.0
+        self.n_rows = self.n_repeats = self.spread = self.errors = 0.0
 
     def choose_anchors(self, columns: list[Any], n_rows: float) -> None:
         places = []
@@ -97,15 +97,18 @@ class Cases:
                 evidence += max(surprise - LOG_2, 0.0)
         return evidence
 
-    def note(self, is_repeat: cython.bint, disagreement: float, memory: float) -> None:
+    def note(self, is_repeat: cython.bint, memory: float) -> None:
         decay = 1 - 1 / (memory + 1)
         self.n_rows, self.n_repeats = decay * self.n_rows + 1, decay * self.n_repeats + is_repeat
-        if is_repeat:
-            self.spread += (min(disagreement, 50.0) - self.spread) / self.n_repeats
+
+    def note_repeat(self, distance: float, error: float) -> None:
+        """Both are squared."""
+        decay = 1 - 1 / (self.n_repeats + 2)
+        self.spread, self.errors = decay * self.spread + distance, decay * self.errors + error
 
     def correlation(self) -> float:
         """Of the errors within a case."""
-        return max(1 - self.spread, 0.0)
+        return max(1 - self.spread / (2 * self.errors), 0.0) if self.errors > 0 else 0.0
 
     def design_effect(self) -> float:
         """The rows that are worth one independent row."""
@@ -127,7 +130,9 @@ class Cases:
         return cython.sizeof(Cases) + self.slots.nbytes() + self.anchors.nbytes()
 
     def transfer(self, archive: Archive, n_columns: int) -> None:
-        archive.attributes(self, "cases", n_rows=AMOUNT, n_repeats=AMOUNT, spread=(0.0, 50.0))
+        archive.attributes(
+            self, "cases", n_rows=AMOUNT, n_repeats=AMOUNT, spread=AMOUNT, errors=AMOUNT
+        )
         size = archive.integer("cases.n_anchors", self.n_anchors, 0, MOST_ANCHORS)
         self.anchors = archive.integers("cases.anchors", self.anchors, size, 0, n_columns - 1)
         self.n_anchors = size

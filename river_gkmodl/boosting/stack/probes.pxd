@@ -15,3 +15,11 @@ cdef class Probes:
     cdef int offer(self, Row row, Booster booster) except -1
     cdef double trust_in(self, const double* stacked, Booster booster) except -1
     cdef Py_ssize_t nbytes(self) noexcept
+
+
+cdef struct Fit:
+    double gradient
+    double curvature
+    double dispersion
+
+cdef Fit fit_of(const double* stacked, Booster booster, double step) except *

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t, p_const_double
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import fabs, sqrt
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.window.reservoir import Rows, bytes_to_store
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints_from
 from cython.cimports.river_gkmodl.boosting.booster import Booster
+from cython.cimports.river_gkmodl.boosting.objective import centre_of
 
 from river_gkmodl._io.state import AMOUNT, require
 
 MOST_PROBES = cython.declare(cython.int, 512)  # more tell a smaller harm, and teach no tree
 LARGEST_SHARE = cython.declare(cython.double, 1.0 / 48)  # of the rows
-# The curvature of the prior that the stack is right. Less gives up a good tree by chance.
-PRIOR_CURVATURE = cython.declare(cython.double, 4)
+DEVIATIONS = cython.declare(cython.double, 1.5)  # fewer gives up a good tree by chance
+N_NEWTON_STEPS = cython.declare(cython.int, 4)
 
 
 @cython.no_gc
@@ -48,40 +49,19 @@ class Probes:
         return 0
 
     def trust_in(self, stacked: p_const_double, booster: Booster) -> float:
-        """How far to go from the booster's scores of the probes to these, from 0 to 1."""
-        store, objective, width = booster.store, booster.objective, booster.store.n_outputs
-        scores, outcome = doubles(width), cython.declare(Outcome, class_outcome(0, 1.0))
-        trust, dispersion = 0.0, 1.0
-        for step in range(4):
-            gradient = curvature = 0.0
-            total = squares = errors = expected = 1e-30
-            for k in range(booster.n_held):
-                i = booster.held.data[k]
-                own, w = store.scores + i * cython.cast(Py_ssize_t, width), fabs(store.weights[i])
-                if objective.loss.holds_sums:
-                    outcome.value = store.targets[i]
-                else:
-                    outcome.label = cython.cast(cython.int, store.targets[i])
-                for j in range(width):
-                    alone = own[j] * booster.forester.unit
-                    scores.data[j] = alone + trust * (stacked[k * width + j] - alone)
-                slopes = objective.slopes_at(scores.data, cython.address(outcome))
-                total, squares = total + w, squares + w * w
-                for j in range(width):
-                    gap = (stacked[k * width + j] - own[j] * booster.forester.unit) / slopes.unit
-                    gradient += w * slopes.gradients[j] * gap
-                    curvature += w * slopes.curvatures[j] * gap * gap
-                    errors += w * slopes.gradients[j] * slopes.gradients[j]
-                    expected += w * slopes.curvatures[j]
-            if (
-                step == 0 and objective.loss.holds_sums
-            ):  # the order of the rows can inflate the noise
-                dispersion = errors / expected
-            evidence = total / squares / dispersion
-            change = evidence * gradient + PRIOR_CURVATURE * (trust - 1)
-            change /= evidence * curvature + PRIOR_CURVATURE
-            trust = min(max(trust - change, 0.0), 1.0) if change == change else trust
-        return trust
+        """How far to go from the booster's scores of the probes to these, from 0 to 1.
+
+        It is an upper confidence bound on the best step, so chance takes nothing from the stack.
+        """
+        step, curvature, dispersion = 0.0, 0.0, 1.0
+        for k in range(N_NEWTON_STEPS):
+            fit: Fit = fit_of(stacked, booster, step)
+            if k == 0 and booster.objective.loss.holds_sums:  # as an order can inflate the noise
+                dispersion = fit.dispersion
+            curvature = fit.curvature / dispersion + 1e-9
+            step = min(max(step - fit.gradient / dispersion / curvature, -0.5), 1.0)
+        trust = step + DEVIATIONS / sqrt(curvature)
+        return min(max(trust, 0.0), 1.0) if trust == trust else 0.0
 
     def renumber(self, numbers: list[int], scratch: Row) -> None:
         self.rows.renumber(ints_from(numbers), scratch)
@@ -93,3 +73,31 @@ class Probes:
         archive.attributes(self, "probes", tested_at=AMOUNT, n_switches=AMOUNT)
         (Rows() if archive.is_lean else self.rows).transfer(archive, n_features, 1)
         require(self.rows.size() >= booster.n_held, "a held row is lost")
+
+
+def fit_of(stacked: p_const_double, booster: Booster, step: float) -> Fit:
+    """The loss's derivatives in the step, with weights that add up to Kish's effective rows."""
+    store, objective, width = booster.store, booster.objective, booster.store.n_outputs
+    cells, outcome = doubles(2 * width), cython.declare(Outcome, class_outcome(0, 1.0))
+    scores, gaps = cells.data, cells.data + width
+    gradient = curvature = 0.0
+    total = squares = errors = expected = 1e-30
+    for k in range(booster.n_held):
+        i: Py_ssize_t = booster.held.data[k]
+        if objective.loss.holds_sums:
+            outcome.value = store.targets[i]
+        else:
+            outcome.label = cython.cast(cython.int, store.targets[i])
+        for j in range(width):
+            alone = store.scores[i * width + j] * booster.forester.unit
+            gaps[j] = stacked[k * width + j] - alone
+            scores[j] = alone + step * gaps[j]
+        slopes, w = objective.slopes_at(scores, cython.address(outcome)), fabs(store.weights[i])
+        total, squares, centre = total + w, squares + w * w, centre_of(gaps, slopes)
+        for j in range(width):
+            gap = (gaps[j] - centre) / slopes.unit
+            gradient += w * slopes.gradients[j] * gap
+            curvature += w * slopes.curvatures[j] * gap * gap
+            errors += w * slopes.gradients[j] * slopes.gradients[j]
+            expected += w * slopes.curvatures[j]
+    return Fit(gradient * total / squares, curvature * total / squares, errors / expected)

@@ -84,6 +84,11 @@ class Stack:
         self.n_judged = 0.0
         self.close_round()
 
+    def meet_new_class(self) -> None:
+        """The tree learns it from one row, long before the booster does."""
+        self.shares = FIRST_SHARES
+        self.close_round()
+
     def served(self, is_live: cython.bint) -> p_const_double:
         if is_live:
             return self.live

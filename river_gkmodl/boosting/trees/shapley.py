@@ -62,7 +62,9 @@ def credit_trees(
     walk.codes, walk.players, walk.n_outputs = codes, players, n_outputs
     walk.conditions = cython.cast(cython.pointer[Conditions], scratch)
     for player in range(n_players):
-        walk.conditions[player] = Conditions(1.0, 1.0, ones, zeros)
+        walk.conditions[player] = Conditions(
+            1.0, 1.0, cython.address(ones[0]), cython.address(zeros[0])
+        )
     memset(credits, 0, 8 * (n_players + 1) * n_outputs)
     sums = scratch + 4 * n_players
     for k in range(length_of(ensemble.trees)):
@@ -137,7 +139,9 @@ def follow_single(
         onward[q] = path[q] * old.inverse[q] * factor
         pull[q] = walk.point_weights[q] * (met - whole) * inverse[q]
         change[q] = pull[q] - old.pull[q]
-    walk.conditions[player] = Conditions(met, whole, inverse, pull)
+    walk.conditions[player] = Conditions(
+        met, whole, cython.address(inverse[0]), cython.address(pull[0])
+    )
     visit(walk, fork.left + side, onward, cover * share, below, scratch)
     walk.conditions[player] = old
     pay(walk, player, change, below)

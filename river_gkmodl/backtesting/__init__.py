@@ -1,0 +1,1 @@
+"""Replaying a table in time order, as a deployed model meets it."""
