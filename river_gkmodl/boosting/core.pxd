@@ -37,6 +37,7 @@ cdef class BoostingCore(Core):
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_piece(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef int close_frame(self, Batch batch, Py_ssize_t n_rows) except -1
     cdef int judge_answers(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int follow_levels_of(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef Outcome outcome_of(self, object y, double w) except *

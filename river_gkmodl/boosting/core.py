@@ -45,6 +45,7 @@ MATCHED_ROWS = 100_000  # whose total a predictor of rates matches
 FEWEST_EXAMINED = cython.declare(cython.double, 100)  # rows of each class
 FEW_ROWS = cython.declare(Py_ssize_t, 32)  # in a frame that is learned as its rows would be
 SHORT_FRAME = 4096  # rows, all of which are examined
+LAST_ROWS = 8192
 LEVEL_ROWS = 32_768  # at the end of a frame, at most, from which the levels are taken
 EXPLAINED_NODES = 2e7  # in all, for the importances
 
@@ -372,7 +373,12 @@ class BoostingCore(Core):
             data_of(order),
             cython.cast(cython.double, self.settings.examined_rows),
         )
+        # The stack must be weighed on the trees that will serve, so those come before the last rows.
+        n_last: Py_ssize_t = min(n_rows // 16, LAST_ROWS) if n_rows > 4 * SHORT_FRAME else 0
         for k in range(n_rows):
+            if k == n_rows - n_last:
+                self.close_frame(batch, n_rows)
+                self.stack.steady.keep_memory(n_last / min(self.stack.n_rows + 1.0, 30_000.0))
             i = start + cython.cast(Py_ssize_t, places[k])
             self.target.check(ys[i], cython.address(outcome))
             row = batch.read(i, True)
@@ -380,7 +386,11 @@ class BoostingCore(Core):
             self.target.winsorize(cython.address(outcome))
             self.begin_row()
             booster = self.booster
-            odds = 1.0 if n_rows <= SHORT_FRAME else max(examined_rows / self.rows_seen, 1.0 / 32)
+            odds = (
+                1.0
+                if n_rows <= SHORT_FRAME or k >= n_rows - n_last
+                else max(examined_rows / self.rows_seen, 1.0 / 32)
+            )
             if (
                 odds >= 1
                 or self.is_rare(cython.address(outcome))
@@ -395,14 +405,18 @@ class BoostingCore(Core):
             if self.forget_if_crowded():
                 batch.find_features()
             self.pause(batch, 1)
-        n_grown = 0
-        while n_grown < self.booster.closing_trees(n_rows):
-            n_grown += self.booster.close_frame(self.monotonic_signs())
-            self.pause(batch, 0)
+        self.close_frame(batch, 2 * n_last if n_last else n_rows)
         if 128 * n_rows >= self.booster.store.n_rows and n_rows > 32:
             self.test_stack()
         n_last = n_rows if self.answers.are_judged() else max(n_rows // 8, min(n_rows, 256))
         return self.follow_levels_of(batch, ys, weights, end - min(n_last, LEVEL_ROWS), end)
+
+    def close_frame(self, batch: Batch, n_rows: Py_ssize_t) -> cython.int:
+        n_grown = 0
+        while n_grown < self.booster.closing_trees(n_rows):
+            n_grown += self.booster.close_frame(self.monotonic_signs())
+            self.pause(batch, 0)
+        return 0
 
     def judge_answers(
         self,

@@ -131,6 +131,7 @@ class Forester:
         most_leaves = self.most_leaves(n_sampled)
         self.differentiate(design_effect)
         self.draw(signs, n_sampled, most_leaves, 1.0 if signs else settings.timeline_share)
+        self.grower.refining_share = settings.refining_price
         tree = self.grower.grow(store, most_leaves, loss.leaf_penalty, price_share)
         fitter.route(tree, store)
         fitter.add_up(tree, store, self.cells)
@@ -139,8 +140,10 @@ class Forester:
             fitter.constrain(tree, self.grower.buds)
         rate: float = settings.rate if loss.holds_sums else settings.class_rate
         fading: float = 1 - 1 / memory
-        unit, tree.weight = self.objective.unit(), rate * self.unit
-        self.ensemble.add(tree, fading)
+        unsampled = 1 - self.grower.subsample.size / float(store.n_rows)
+        pruned = fitter.prune(tree, loss.leaf_penalty, settings.pruning_price * unsampled)
+        unit, pruned.weight = self.objective.unit(), rate * self.unit
+        self.ensemble.add(pruned, fading)
         fitter.update_scores(tree, store, rate, min(fading * self.unit / unit, 1e6))
         self.unit = unit
         self.fell_oldest(settings.memories_kept * memory)

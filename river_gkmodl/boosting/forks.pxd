@@ -46,3 +46,17 @@ cdef inline void* address_of(object array) except? NULL:
     cdef void* cells = view.buf
     PyBuffer_Release(&view)
     return cells
+
+
+# Of a fork on one number: the lowest code that goes right. The fork reads each code twice over.
+cdef inline int threshold_of(const Fork* fork) noexcept nogil:
+    cdef int first_bin = 1
+    while first_bin < N_BINS and not (fork.rightward >> first_bin) & 1:
+        first_bin += 1
+    return min((8 * first_bin - fork.offset + 1) >> 1, 255)
+
+
+cdef inline void set_threshold(Fork* fork, int code) noexcept nogil:
+    fork.offset = -2 * code & 7
+    cdef int first_bin = (2 * code + fork.offset) >> 3
+    fork.rightward = (fork.rightward & 1) | (~0ULL << first_bin if first_bin < N_BINS else 0)

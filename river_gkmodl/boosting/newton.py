@@ -9,7 +9,7 @@ from cython import p_const_double, p_const_int, p_double
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._util.buffers import doubles, listed
+from cython.cimports.river_gkmodl._util.buffers import doubles, listed, scale
 from cython.cimports.river_gkmodl._util.loops import add_multiple
 from cython.cimports.river_gkmodl.boosting.objective import Slopes, centre_of
 
@@ -115,6 +115,10 @@ class OnlineNewton:
             for k in range(m):
                 steps[m] -= matrix[n_free * m + k] * steps[k]
             steps[m] /= matrix[n_free * m + m]
+
+    def keep_memory(self, share: float) -> None:
+        """The votes have changed, so the rows so far count for less."""
+        scale(self.hessian, self.size * self.size, min(share, 1.0))
 
     def forget(self, place: cython.int) -> None:
         """Another vote takes this place."""

@@ -28,6 +28,10 @@ class Settings:
     highest_price: float = 0.25  # as a drift lowers the slope too
     price_rate: float = 0.05  # more settles sooner, and overshoots
 
+    # A split that a sample chose is undone unless all rows confirm it, at this price in variances.
+    pruning_price: float = 1
+    refining_price: float = 0.5  # for moving a cut off the sample's coarser grid
+
     # The rows that choose a tree's splits. One call of `learn_one` must stay short.
     fewest_sampled: float = 4500
     sampled_share: float = 1 / 16
@@ -61,8 +65,3 @@ class Settings:
     has_tree: bool = True  # a vote in the stack
     has_levels: bool = True
     has_probes: bool = True
-    follows_answers: bool = True
-    x1: float = 0.25
-    x2: float = 0.25
-    x3: float = 3
-    x4: float = 0

@@ -28,5 +28,4 @@ cdef class Ensemble:
     cdef Py_ssize_t nbytes(self) noexcept
 
 
-cdef void move_threshold(p_fork fork, const unsigned char* thresholds) noexcept
 cdef void descend(p_fork* roots, unsigned int n_trees, p_const_codes codes, unsigned int* nodes) noexcept nogil

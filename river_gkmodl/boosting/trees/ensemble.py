@@ -6,19 +6,20 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, p_double, p_float, uint, ulonglong
+from cython import Py_ssize_t, p_double, p_float, uint
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, list_bytes
 from cython.cimports.river_gkmodl._util.loops import block_bytes, item_of, length_of
 from cython.cimports.river_gkmodl.boosting.forks import (
     MOST_COLUMNS,
-    N_BINS,
     address_of,
     next_node,
     p_codes,
     p_const_codes,
     p_fork,
+    set_threshold,
+    threshold_of,
 )
 from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
 
@@ -189,7 +190,7 @@ class Ensemble:
             for node in range(tree.n_nodes):
                 fork = tree.forks + node
                 if by_column[fork.first] and fork.first == fork.second and fork.rightward > 1:
-                    move_threshold(fork, by_column[fork.first])
+                    set_threshold(fork, by_column[fork.first][threshold_of(fork)])
 
     def nbytes(self) -> Py_ssize_t:
         return cython.sizeof(Ensemble) + list_bytes(len(self.trees)) + self.tree_bytes
@@ -203,18 +204,6 @@ class Ensemble:
             if archive.is_reading:
                 self.trees.append(tree)
                 self.tree_bytes += tree.nbytes()
-
-
-def move_threshold(fork: p_fork, thresholds: p_const_codes) -> None:
-    """The threshold is the lowest code that goes right. A fork reads it twice over."""
-    first_bin: cython.int = 1
-    while not (fork.rightward >> first_bin) & 1:
-        first_bin += 1
-    twice: cython.int = 2 * thresholds[min((8 * first_bin - fork.offset + 1) >> 1, 255) & 255]
-    fork.offset = -twice & 7
-    first_bin = (twice + fork.offset) >> 3
-    every_bin: ulonglong = ~cython.cast(ulonglong, 0)
-    fork.rightward = (fork.rightward & 1) | (every_bin << first_bin if first_bin < N_BINS else 0)
 
 
 def descend(

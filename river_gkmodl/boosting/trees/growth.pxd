@@ -1,11 +1,16 @@
 cimport cython
 from river_gkmodl._util.buffers cimport Doubles, Ints
+from river_gkmodl.boosting.forks cimport p_fork
 from river_gkmodl.boosting.trees.candidates cimport Candidates
 from river_gkmodl.boosting.trees.ensemble cimport FlatTree
 from river_gkmodl.boosting.trees.structs cimport Bud
 from river_gkmodl.boosting.trees.subsample cimport Subsample
 from river_gkmodl.boosting.rows.store cimport Store
 
+
+cdef enum:
+    REACH = 8  # codes, by which a cut may move
+    N_NEARBY_CELLS = 72  # four for each of those on either side, and for all further off
 
 @cython.final
 cdef class HistogramGrower:
@@ -19,9 +24,13 @@ cdef class HistogramGrower:
     cdef int n_cells
     cdef double penalty
     cdef double price_share
+    cdef double refining_price
+    cdef double refining_share
 
     cdef FlatTree grow(self, Store store, int most_leaves, double penalty, double price_share)
     cdef void sprout(self, int start, int end, int depth) noexcept
     cdef void count(self, Bud* bud, float* histogram) noexcept
     cdef void search(self, Bud* bud) noexcept
+    cdef void refine(self, p_fork fork, Bud* bud, Store store) noexcept
+    cdef double merit_at(self, float* left, Bud* bud) noexcept
     cdef void divide(self, Bud* bud, Store store) noexcept

@@ -6,7 +6,16 @@ import cython
 from cython import Py_ssize_t, p_float, ulonglong
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints
-from cython.cimports.river_gkmodl.boosting.forks import N_BINS, goes_right
+from cython.cimports.river_gkmodl.boosting.forks import (
+    HIGHEST_CODE,
+    LOWEST_CODE,
+    N_BINS,
+    goes_right,
+    p_fork,
+    set_threshold,
+    threshold_of,
+)
+from cython.cimports.river_gkmodl.boosting.trees.loops import merit_of
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
@@ -32,6 +41,7 @@ class HistogramGrower:
         """A tree with no values yet. `buds` keeps the sign of each fork's constraint."""
         size, self.price_share = self.subsample.size, price_share
         most_leaves = max(min(most_leaves, size), 1)
+        self.refining_price = self.refining_share * self.subsample.inflation
         self.n_cells, self.penalty = self.candidates.n_slots * self.subsample.width, penalty
         self.bud_buffer.reserve(2 * most_leaves * (cython.sizeof(Bud) // 8))
         self.histograms.reserve(most_leaves * cython.cast(Py_ssize_t, self.n_cells) // 2 + 1)
@@ -84,12 +94,45 @@ class HistogramGrower:
             candidates = self.candidates
             bud.split = best_split(bud.histogram, candidates.items, candidates.size, search)
 
+    def refine(self, fork: p_fork, bud: cython.pointer[Bud], store: Store) -> None:
+        """A slot spans several codes. Move the cut to the best one nearby, if that pays."""
+        cells = cython.declare(cython.float[N_NEARBY_CELLS])
+        memset(cells, 0, cython.sizeof(cells))
+        members, threshold = self.subsample.members, threshold_of(fork)
+        lowest, of_missing = threshold - REACH - 1, (fork.rightward & 1) * (2 * REACH + 1)
+        for k in range(bud.start, bud.end):
+            member = members + self.order.data[k]
+            code: cython.int = store.row(member.row)[fork.first]
+            place: cython.int = min(max(code - lowest, 0), 2 * REACH + 1) if code else of_missing
+            for j in range(4):
+                cells[4 * place + j] += member.cell[j]
+        for cell in range(4, 4 * (2 * REACH + 1)):
+            cells[cell] += cells[cell - 4]
+        best, highest = threshold, self.merit_at(cells + 4 * REACH, bud) + 2 * self.refining_price
+        for place in range(2 * REACH + 1):
+            merit = self.merit_at(cells + 4 * place, bud)
+            if merit > highest and LOWEST_CODE < lowest + 1 + place <= HIGHEST_CODE:
+                best, highest = lowest + 1 + place, merit
+        if best != threshold:
+            set_threshold(fork, best)
+
+    def merit_at(self, left: p_float, bud: cython.pointer[Bud]) -> float:
+        merit, totals = 0.0, cython.cast(p_float, bud.totals)
+        for j in range(0, self.subsample.width, 2):
+            merit += merit_of(
+                left[j], left[j + 1], totals[j], totals[j + 1] + self.penalty, self.penalty
+            )
+        return merit
+
     def divide(self, bud: cython.pointer[Bud], store: Store) -> None:
         """Only the smaller child is counted. The other has what is left of the histogram."""
         candidate, fork = bud.split.candidate, bud.split.candidate.fork
         for b in range(N_BINS):
             is_right: ulonglong = (bud.split.rightward >> candidate.slots[b]) & 1
             fork.rightward |= is_right << b
+        is_plain: cython.bint = not (candidate.is_nominal or candidate.sign)
+        if is_plain and fork.first == fork.second and bud.split.gain > self.refining_price:
+            self.refine(cython.address(fork), bud, store)
         fork.left = self.n_buds
         bud.fork, bud.sign, bud.split.gain = fork, candidate.sign, 0.0
         order, spare = self.order.data, self.order.data + self.subsample.size

@@ -17,4 +17,5 @@ cdef class LeafFitter:
     cdef int add_up(self, FlatTree tree, Store store, const float* cells) except -1
     cdef void find_steps(self, FlatTree tree, Loss loss) noexcept
     cdef int constrain(self, FlatTree tree, const Bud* buds) except -1
+    cdef FlatTree prune(self, FlatTree tree, double penalty, double price)
     cdef void update_scores(self, FlatTree tree, Store store, float rate, float factor) noexcept

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t, p_const_float
-from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.math import INFINITY, sqrt
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._model.losses.loss import Loss
-from cython.cimports.river_gkmodl._util.buffers import doubles
+from cython.cimports.river_gkmodl._util.buffers import doubles, ints
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
@@ -89,6 +89,46 @@ class LeafFitter:
                 middle: cython.float = min(max(mean, lows[node]), highs[node])
                 highs[lower] = lows[2 * left + 1 - lower] = middle
         return 0
+
+    def prune(self, tree: FlatTree, penalty: float, price: float) -> FlatTree:
+        """Cost-complexity pruning, by the gains on all rows, of which most did not choose the splits.
+
+        The given tree keeps its nodes, with the values of the leaves that take their places.
+        """
+        width: Py_ssize_t = tree.n_outputs
+        gains, places, size = doubles(tree.n_nodes), ints(tree.n_nodes), 1
+        for node in range(tree.n_nodes - 1, -1, -1):
+            left: cython.int = tree.forks[node].left
+            if left != node:
+                gain = gains.data[left] + gains.data[left + 1] - price * sqrt(max(width - 1, 1))
+                for j in range(width):
+                    first, second = (
+                        self.sums + 2 * width * left + j,
+                        self.sums + 2 * width * (left + 1) + j,
+                    )
+                    low, high = first[width] + penalty, second[width] + penalty
+                    gap = first[0] / low - second[0] / high
+                    gain += gap * gap * low * high / (low + high) / 2
+                gains.data[node] = max(gain, 0.0)
+        for node in range(tree.n_nodes):
+            left = tree.forks[node].left
+            if left != node and places.data[node] >= 0 and gains.data[node] > 0:
+                places.data[left], places.data[left + 1], size = size, size + 1, size + 2
+            elif left != node:
+                for child in range(left, left + 2):
+                    places.data[child] = -1
+                    memcpy(tree.values + child * width, tree.values + node * width, 4 * width)
+        pruned = FlatTree(size, width, 1.0)
+        for node in range(tree.n_nodes):
+            place, left = places.data[node], tree.forks[node].left
+            if place >= 0:
+                memcpy(pruned.values + place * width, tree.values + node * width, 4 * width)
+                if left != node and places.data[left] >= 0:
+                    pruned.forks[place], pruned.shares[place] = tree.forks[node], tree.shares[node]
+                pruned.forks[place].left = (
+                    place if left == node or places.data[left] < 0 else places.data[left]
+                )
+        return pruned
 
     def update_scores(
         self, tree: FlatTree, store: Store, rate: cython.float, factor: cython.float
