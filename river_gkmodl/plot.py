@@ -238,7 +238,8 @@ def dependence(
     kind = owner._core.schema.kind_of(owner._core.schema.find(feature))
     if kind in (Kind.NUMBER, Kind.DATETIME):
         ax.plot(list(itertools.compress(values, is_present)), effects[is_present], **_POINTS)
-        edge = {"transform": ax.get_yaxis_transform(), "marker": "_", "color": _AGAINST}
+        edge: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "marker": "_"}
+        edge["color"] = _AGAINST
         ax.plot(np.full((~is_present).sum(), 0.01), effects[~is_present], **_POINTS | edge)
     else:
         _draw_strips(ax, [MISSING if is_missing(v) else _short(v) for v in values], effects)

@@ -13,7 +13,6 @@ from cython.cimports.river_gkmodl._util.loops import scramble
 
 if TYPE_CHECKING:  # declared in row.pxd
     Kind: Any
-    CATEGORY: int
 
 last_serial = cython.declare(cython.longlong, 0)
 

@@ -46,7 +46,7 @@ _COLLAPSE = (
 class History:
     """The baseline is the mean of the labels so far, which `counts` and `total` give.
 
-    When the blocks are too many, the two older neighbours with the fewest rows become one. `saved` is
+    When there are too many blocks, the two older neighbours with the fewest rows merge. `saved` is
     the share of the baseline's loss that the model has saved on the `n_judged` stretches.
     """
 

@@ -28,7 +28,7 @@ class Backtest(NamedTuple):
     Attributes
     ----------
     predictions
-        In the order of the rows of `X`, and missing where no label had yet been learned. A regressor
+        In the order of the rows of `X`, and missing where no label had been learned. A regressor
         gives a series, and a classifier a frame with each class's probability.
     periods
         A row for each period that was scored, with its `start` and its number of `rows`. `loss` is
@@ -112,7 +112,7 @@ def backtest(
 
 
 class _Player:
-    """A copy of the model, and the rows in time order. Other libraries' models get them as dicts."""
+    """A copy of the model, and the rows in time order. Other libraries' models get dicts."""
 
     def __init__(self, model: Any, rows: Any, labels: list[Any], time: Hashable) -> None:
         self.learner, self.rows, self.labels, self.n_known = copy.deepcopy(model), rows, labels, 0

@@ -18,7 +18,7 @@ MOST_PERIODS = 2**53
 
 
 class Period(NamedTuple):
-    """In the rows' time order, it predicts those from `first` to `end`, knowing `n_known` labels."""
+    """In time order, it predicts the rows from `first` to `end`, knowing `n_known` labels."""
 
     start: Any
     n_known: int
@@ -53,7 +53,7 @@ def timetable(frame: Any, time: Hashable, period: Any, delay: Any) -> tuple[Any,
     periods = [Period(start_of(s), known, int(a), int(b)) for s, known, a, b in bounds if known]
     if not periods:
         raise ValueError(
-            f"nothing is left to score: no label is in before the last period starts, with a period "
+            f"nothing is left to score: no label is in before the last period, with a period "
             f"of {period} and a delay of {delay}. Shorten them, or pass a longer history"
         )
     return order, periods

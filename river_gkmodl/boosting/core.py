@@ -335,7 +335,7 @@ class BoostingCore(Core):
     # Learning a frame
 
     def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
-        """Rows that count alike are learned in a random order, so that their own does not matter."""
+        """Rows that count alike are learned in a random order, so theirs does not matter."""
         half_life, start = self.booster.half_life, cython.cast(Py_ssize_t, 0)
         while start < batch.n_rows:
             end: Py_ssize_t = min(
@@ -373,7 +373,7 @@ class BoostingCore(Core):
             data_of(order),
             cython.cast(cython.double, self.settings.examined_rows),
         )
-        # The stack must be weighed on the trees that will serve, so those come before the last rows.
+        # The stack must be weighed on the trees that will serve, so they precede the last rows.
         n_last: Py_ssize_t = min(n_rows // 16, LAST_ROWS) if n_rows > 4 * SHORT_FRAME else 0
         for k in range(n_rows):
             if k == n_rows - n_last:
@@ -497,6 +497,11 @@ class BoostingCore(Core):
 
     def nbytes(self) -> Py_ssize_t:
         return self.member.nbytes() + self.own_bytes()
+
+    def __sizeof__(self) -> int:
+        """Without the member, which river finds and measures by itself."""
+        with self.lock:
+            return self.own_bytes()
 
     def transfer(self, archive: Archive) -> None:
         Core.transfer(self, archive)

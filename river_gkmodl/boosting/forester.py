@@ -47,7 +47,9 @@ class Forester:
     ) -> None:
         self.objective, self.coder, self.store, self.ensemble = objective, coder, store, ensemble
         self.settings, self.max_bytes, self.unit = settings, max_bytes, 1.0
-        self.grower = HistogramGrower(Candidates(chance, settings.most_pairs), Subsample(chance))
+        self.grower = HistogramGrower(
+            Candidates(chance, settings.most_pairs), Subsample(chance), settings.refining_price
+        )
         self.fitter, self.buffer = LeafFitter(), doubles(0)
 
     def memory(self) -> float:
@@ -131,7 +133,6 @@ class Forester:
         most_leaves = self.most_leaves(n_sampled)
         self.differentiate(design_effect)
         self.draw(signs, n_sampled, most_leaves, 1.0 if signs else settings.timeline_share)
-        self.grower.refining_share = settings.refining_price
         tree = self.grower.grow(store, most_leaves, loss.leaf_penalty, price_share)
         fitter.route(tree, store)
         fitter.add_up(tree, store, self.cells)

@@ -13,7 +13,6 @@ from river_gkmodl._io.old_formats.arrays import Arrays
 from river_gkmodl._io.state import State, require
 from river_gkmodl._model.additive.model import Model
 from river_gkmodl._model.window.window import Window
-from river_gkmodl._modl.summaries.summary import Summary
 from river_gkmodl.boosting.booster import Booster
 from river_gkmodl.boosting.rows.columns import Column, Encoding
 from river_gkmodl.boosting.rows.latest import Latest
@@ -55,7 +54,8 @@ def adopt_booster(
 
 
 def _columns(old: Arrays, schema: Schema, root: Model, latest: Latest) -> tuple[Any, Any]:
-    columns, vocabularies = [], {}
+    columns: list[Column] = []
+    vocabularies: dict[int, Any] = {}
     names = ("feature", "encoding", "label", "usual_code", "is_timeline", "is_drifting")
     fields = [old.array(f"column.{name}").astype(int).tolist() for name in names]
     points = np.split(old.array("column.points"), old.array("column.size").cumsum().astype(int))
@@ -86,7 +86,7 @@ def _centres(cuts: Any, values: Any) -> Any:
     return centres
 
 
-def _list_categories(column: Column, summary: Summary | None, holds_sums: bool) -> None:
+def _list_categories(column: Column, summary: Any, holds_sums: bool) -> None:
     vocabulary = column.vocabulary
     keys, cells = summary.tuples() if summary else (np.zeros(0), np.zeros((0, 2)))
     keys, cells = keys[keys >= 0][: MOST - 100], cells[keys >= 0][: MOST - 100]

@@ -44,9 +44,9 @@ FLOOR = cython.declare(cython.double, LEAST_PROBABILITY)
 class Panel:
     """It polls the members and tallies their votes, and writes only to its own scratch.
 
-    `ballot` holds the row with that `serial`. The weights are the live ones if it `is_live`. A model
-    that learns `needs_all` votes whatever their weights. `ahead` may hold the booster's scores of the
-    next rows of a batch.
+    `ballot` holds the row with that `serial`. The weights are the live ones if it `is_live`. A
+    model that learns `needs_all` votes whatever their weights. `ahead` may hold the booster's
+    scores of the next rows of a batch.
     """
 
     codes: Any
@@ -173,7 +173,8 @@ class Panel:
             self.ballot.n_outputs,
         )
         n_columns: cython.int = len(columns)
-        players, firsts = ints(n_columns + 1), {}
+        players = ints(n_columns + 1)
+        firsts: dict[Any, int] = {}
         for c in range(n_columns):
             players.data[c] = firsts.setdefault(cython.cast(Column, columns[c]).feature, c)
         n_cells = (n_columns + 1) * cython.cast(Py_ssize_t, width)

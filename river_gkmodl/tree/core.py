@@ -46,7 +46,7 @@ IMPORTANCE_ROWS = 1000
 @cython.no_gc
 @cython.cclass
 class TreeCore(Core):
-    """`model` is that of the root. As a member of a larger model, it leaves that `reserved` bytes."""
+    """`model` is that of the root. As a member, it leaves the larger model `reserved` bytes."""
 
     def __init__(
         self,

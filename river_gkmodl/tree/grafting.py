@@ -1,4 +1,4 @@
-"""An alternate that has learned rows of a new kind goes beside the old subtree, not in its place."""
+"""An alternate that learned rows of a new kind goes beside the old subtree, not in its place."""
 
 from __future__ import annotations
 
@@ -94,7 +94,7 @@ def find_novelty(tree: Tree, node: Node, above: list[Any]) -> tuple[Any, ...]:
         feature = block.features.data[c]
         kind = schema.kinds.data[feature]
         # What is derived from a date only tells the time.
-        if (kind == CATEGORY or kind == NUMBER) and type(schema.names[feature]) is not Derived:
+        if kind in (CATEGORY, NUMBER) and type(schema.names[feature]) is not Derived:
             values = np.full(block.n_rows, np.nan)
             owners, values[owners] = block.column(c)
             if novelty := novelty_in(values, n_new, kind == CATEGORY):

@@ -43,4 +43,4 @@ def novelty_in(values: Any, n_new: int, is_nominal: bool) -> Novelty | None:
 def _are_last(is_new: Any) -> bool:
     """The new kind may have begun before the alarm."""
     n_old = len(is_new) - np.argmin(is_new[::-1]) if not is_new.all() else 0
-    return n_old >= FEWEST_ROWS and is_new[:n_old].mean() <= STRAY_SHARE
+    return bool(n_old >= FEWEST_ROWS and is_new[:n_old].mean() <= STRAY_SHARE)

@@ -35,7 +35,7 @@ class PendingForecasts:
 
     Behind a transformer that learns, a label comes with other values than its forecast had. It is
     then taken to answer the newest entry, or the one at the `cursor`, which moves on with each
-    label. That holds while those entries' sketches are far nearer to the labels' than chance has it.
+    label. That holds while their sketches are far nearer to the labels' than chance has it.
     """
 
     def __init__(self, capacity: float) -> None:
@@ -62,7 +62,7 @@ class PendingForecasts:
         return is_recent and last.fingerprint == row.fingerprint() + 1
 
     def add(self, row: Row, forecast: Forecast, may_repeat: cython.bint) -> cython.bint:
-        """True if it is kept. Unless it `may_repeat`, a row that was just asked is the same case."""
+        """True if it is kept. Unless it `may_repeat`, a row just asked is the same case."""
         fingerprint = row.fingerprint() + 1
         if not self.is_sampled(fingerprint) or (not may_repeat and self.was_just_asked(row)):
             return False

@@ -1,8 +1,8 @@
 """Shapley values of a MODL tree, for a model that adds them to others.
 
-The game is TreeSHAP's, for a tree with an additive model in each node: a split on an unknown feature
-sends a row every way, and an unknown feature's term is at its mean, 0. As for the boosted trees, a
-value is an integral over t, the odds that each feature is known.
+The game is TreeSHAP's, for a tree with an additive model in each node: a split on an unknown
+feature sends a row every way, and an unknown feature's term is at its mean, 0. As for the boosted
+trees, a value is an integral over t, the odds that each feature is known.
 """
 
 from __future__ import annotations

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from river_gkmodl._data.derived import is_direction, source_of
-from river_gkmodl._estimator.core import Core
 from river_gkmodl._modl.partitions import naming
 from river_gkmodl._util.text import distinct_names, one_line
 from river_gkmodl.tree.core import TreeCore
@@ -108,7 +107,7 @@ def describe_path(core: TreeCore, x: Any, labels: list[Any] | None) -> str:
     return "\n".join([*lines, f"Blend: {spell(blend)}"])
 
 
-def importances(core: Core) -> dict[Any, float]:
+def importances(core: TreeCore) -> dict[Any, float]:
     """A feature that the kept rows do not bring out gets a little, if any node can use it."""
     influences, names = core.influences(), core.schema.names
     uses = np.zeros(len(names))

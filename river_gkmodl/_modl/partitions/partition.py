@@ -218,7 +218,7 @@ def _blank(
 
 
 def setting_apart(points: list[float], nominal: bool, counts: Any, holds_sums: bool) -> Partition:
-    """Two parts with these counts: either side of one cut, or all other categories and then these."""
+    """Two parts with these counts: the sides of one cut, or other categories and then these."""
     partition = _blank(nominal, 2, counts.shape[1], holds_sums)
     partition.points, partition.counts = doubles_from(points), doubles_from(counts)
     if nominal:

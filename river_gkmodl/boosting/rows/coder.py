@@ -88,7 +88,7 @@ class Coder:
         return 0
 
     def note_strange(self, row: Row, codes: p_const_codes) -> None:
-        """Count the values that lie beyond their bins, and the categories that could have a code."""
+        """Count the values beyond their bins, and the categories that could have a code."""
         column: Column
         c: cython.int = 0
         for column in self.columns:

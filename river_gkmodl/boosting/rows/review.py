@@ -109,7 +109,7 @@ class Review:
         if found is not None:
             place = self._put(place, found.column)
             self.recuts[place] = found
-        if old is not None:
+        if old is not None and place is not None:
             self.columns[place].is_drifting = old.n_strange > FEW_STRANGE
             self.columns[place].n_strange = 0
 

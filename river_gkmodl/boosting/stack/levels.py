@@ -1,4 +1,4 @@
-"""The recent errors of each shop, hour or pair of them, which follow a level with no lag feature."""
+"""The recent errors of each shop, hour or pair of them, which follow a level with no lags."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class Levels:
         return list(zip(cells[::4], cells[1::4], cells[2::4], cells[3::4], strict=True))
 
     def choose_keys(self, sizes: dict[tuple[int, bool], int]) -> list[int]:
-        """From the number of values of each (feature, is an hour). Returns the keys that are new."""
+        """From the number of values of each (feature, is an hour). Returns the new keys."""
         ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
         wanted, paired = [], []
         for feature, is_hour in ranked[:N_SINGLE]:
@@ -211,4 +211,4 @@ class Levels:
             require(np.max(np.array(self.key_list())[:, :2]) < n_features, "no such feature")
             self.resize(n_slots, n_outputs)
             memcpy(self.table.data, address_of(table), 4 * size)
-            self.n_used = np.count_nonzero(slots[:, 0])
+            self.n_used = int(np.count_nonzero(slots[:, 0]))

@@ -1,4 +1,4 @@
-"""How a model that format 4 saved weighs its members, until it learns again. A predictor never does."""
+"""How a predictor of format 4 weighs its members, as does such a model until it learns again."""
 
 from __future__ import annotations
 

@@ -15,10 +15,10 @@ from cython.cimports.river_gkmodl.boosting.forks import (
     set_threshold,
     threshold_of,
 )
-from cython.cimports.river_gkmodl.boosting.trees.loops import merit_of
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
+from cython.cimports.river_gkmodl.boosting.trees.loops import merit_of
 from cython.cimports.river_gkmodl.boosting.trees.splits import best_split
 from cython.cimports.river_gkmodl.boosting.trees.structs import Bud, Search
 from cython.cimports.river_gkmodl.boosting.trees.subsample import Subsample
@@ -31,8 +31,8 @@ MOST_LEVELS = cython.declare(cython.int, 14)  # a prediction waits for the deepe
 class HistogramGrower:
     """All here is scratch. The candidates and the subsample are drawn before each tree."""
 
-    def __init__(self, candidates: Candidates, subsample: Subsample) -> None:
-        self.candidates, self.subsample = candidates, subsample
+    def __init__(self, candidates: Candidates, subsample: Subsample, refining_share: float) -> None:
+        self.candidates, self.subsample, self.refining_share = candidates, subsample, refining_share
         self.bud_buffer, self.histograms, self.order = doubles(0), doubles(0), ints(0)
 
     def grow(

@@ -91,7 +91,7 @@ class LeafFitter:
         return 0
 
     def prune(self, tree: FlatTree, penalty: float, price: float) -> FlatTree:
-        """Cost-complexity pruning, by the gains on all rows, of which most did not choose the splits.
+        """Cost-complexity pruning by the gains on all rows, most of which chose no split.
 
         The given tree keeps its nodes, with the values of the leaves that take their places.
         """

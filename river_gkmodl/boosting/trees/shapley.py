@@ -1,8 +1,8 @@
 """Shapley values of the boosted trees, in time that is linear in their nodes.
 
-The game is TreeSHAP's: a fork on an unknown feature sends a row both ways, by the shares of the rows
-that it was grown on. By Owen's formula, a Shapley value is an integral over t, the odds that each
-feature is known. The integrand is a polynomial, so Gauss-Legendre quadrature gives it exactly.
+The game is TreeSHAP's: a fork on an unknown feature sends a row both ways, by the shares of its
+rows. By Owen's formula, a Shapley value is an integral over t, the odds that each feature is known.
+The integrand is a polynomial, so Gauss-Legendre quadrature gives it exactly.
 
 A fork on two columns brings two players of its own, whose values go to those features. With one of
 them known, it takes the other's code as uniform, which codes nearly are.

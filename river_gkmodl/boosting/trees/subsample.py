@@ -80,7 +80,7 @@ class Subsample:
         return 0
 
     def set_apart(self, store: Store, since: uint) -> None:
-        """Make two outputs of the first: one of the rows before that clock, and one of the others."""
+        """Make two outputs of the first: of the rows before that clock, and of the others."""
         for k in range(self.size):
             cell = self.members[k].cell
             is_recent: cython.bint = store.clocks[self.members[k].row] >= since
