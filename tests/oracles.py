@@ -78,3 +78,36 @@ def mdlp_cuts(table, start=0):
         return []
     cut = best + 1
     return [*mdlp_cuts(table[:cut], start), start + cut, *mdlp_cuts(table[cut:], start + cut)]
+
+
+def leaves_of(forks, codes):
+    """Where each row of codes ends in a boosted tree."""
+    codes, rows = codes.astype(int), np.arange(len(codes))
+    nodes = np.zeros(len(codes), int)
+    while True:
+        fork = forks[nodes]
+        total = codes[rows, fork["first"]] + (codes[rows, fork["second"]] ^ fork["flip"])
+        bins = ((total + fork["offset"]) // 8 % 64).astype(np.uint64)
+        below = fork["left"] + ((fork["rightward"] >> bins) & np.uint64(1)).astype(int)
+        if (below == nodes).all():
+            return nodes
+        nodes = below
+
+
+def boosted_scores(trees, codes, n_outputs):
+    scores = np.zeros((len(codes), n_outputs))
+    for tree in trees:
+        forks, values, _ = tree.tables()
+        scores += tree.weight * values[leaves_of(forks, codes)]
+    return scores
+
+
+def shapley_values(worth, players):
+    """By the mean gain over every order in which the players can join."""
+    values, orders = dict.fromkeys(players, 0.0), list(itertools.permutations(players))
+    worth = functools.cache(worth)
+    for order in orders:
+        for k, player in enumerate(order):
+            gain = worth(frozenset(order[: k + 1])) - worth(frozenset(order[:k]))
+            values[player] += gain / len(orders)
+    return values

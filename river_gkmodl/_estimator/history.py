@@ -33,7 +33,9 @@ STRETCH_ROWS = cython.declare(cython.double, 20)
 STRETCH_TURNS = cython.declare(cython.int, 8)
 PROVEN_STRETCHES = cython.declare(cython.double, 50)
 PROVEN_SAVING = cython.declare(cython.double, 0.1)  # of the baseline's loss
-FAR_BEHIND = cython.declare(cython.double, 1.5)  # times the baseline's loss
+# A stretch is bad if it loses by both these shares: of the baseline's usual loss, and of its last.
+FAR_BEHIND = cython.declare(cython.double, 0.5)
+BEHIND = cython.declare(cython.double, 0.2)
 BAD_STRETCHES = cython.declare(cython.int, 3)  # in a row
 _COLLAPSE = (
     "this model has long beaten the mean of its labels, and is now far behind it. Check the latest "
@@ -131,7 +133,9 @@ class History:
             return
         # A stretch that is easy for the baseline by luck says nothing against the model.
         usual = max(self.recent_baseline, self.usual_baseline * self.n_rows)
-        is_bad: cython.bint = self.recent_loss > FAR_BEHIND * usual
+        # Wrong labels can trouble the baseline too, so the gap is measured by its usual loss.
+        gap = max(FAR_BEHIND * self.usual_baseline * self.n_rows, BEHIND * usual)
+        is_bad: cython.bint = self.recent_loss > usual + gap
         self.n_bad = self.n_bad + 1 if is_bad else 0
         if self.n_bad == BAD_STRETCHES:
             self.is_alarmed |= self.n_judged >= PROVEN_STRETCHES and self.saved > PROVEN_SAVING

@@ -18,7 +18,7 @@ from river_gkmodl.tree.node import walk
 
 # An alternate of this many rows starts afresh if its own loss rises, as it would hide that change.
 STALE_ALTERNATE = cython.declare(cython.double, 2000)
-# A change has lasted once it has gone on for this share of the rows before it. A storm or one bad
+# A change has lasted once it has gone on for this share of all rows before it. A storm or one bad
 # file takes less, and more keeps a predictor stale for longer.
 LASTING_SHARE = 0.06
 
@@ -111,11 +111,11 @@ def switch_to_alternate(tree: Tree, node: Node, row: Row) -> cython.bint:
 
 
 def put_on_probation(tree: Tree, root: Node) -> cython.int:
-    """The last root that lasted stops learning, and drops what followed the last rows."""
+    """The last root that lasted drops what followed the last rows, and learns on in reserve."""
     old = tree.root
     tree.root_from = old.alternate_from
     if old.former is None:
-        n_left = LASTING_SHARE * old.model.statistics.n_rows - old.alternate_rows
+        n_left = LASTING_SHARE * tree.now - old.alternate_rows
         tree.reset_fast_weights()
         tree.proven_at = tree.now + max(n_left, 0.0) * (not tree.is_cramped)
     root.former = old.former or old
@@ -128,9 +128,12 @@ def race_former_root(tree: Tree, row: Row, outcome: p_outcome) -> cython.bint:
     former, path, statistics = tree.root.former, tree.alternate_path, tree.root.model.statistics
     former.close_round(tree.order.n_rounds)
     path.follow(former, row, tree.target.n_scores)
-    path.judge(outcome)
+    tree.widen(path)
+    n_refreshes = former.model.n_refreshes
+    tree.train(path, row, outcome, True)
     lead = tree.loss.lead(statistics, path.steps[0].forecast, tree.path.steps[0].forecast, outcome)
     former.note_lead(lead, 0.0)
+    tree.refresh(path, row, outcome.label, former.model.n_refreshes != n_refreshes)
     path.release()
     return former.alternate_wins()
 

@@ -10,6 +10,7 @@ from river_gkmodl.tree.timelines import is_timeline
 
 FEWEST_ROWS = 16  # of either kind
 STRAY_SHARE = 0.02  # of the old rows, that may be of the new kind
+RUN_SHARE = 0.1  # of the rows. A number that changes less often comes in runs
 MOST_NEW_VALUES = 8  # with more, as of an ID, the next rows would have others again
 
 
@@ -31,6 +32,8 @@ def novelty_in(values: Any, n_new: int, is_nominal: bool) -> Novelty | None:
         return Novelty(points.tolist()) if is_apart else None
     if np.isnan(values).all() or is_timeline(values[~np.isnan(values)], False):
         return None  # time sets any rows apart
+    if np.count_nonzero(np.diff(values)) < RUN_SHARE * len(values) and len(np.unique(values)) > 2:
+        return None  # so does a monthly figure, and the next month's may fall on either side
     for side, sign in ((1, 1.0), (0, -1.0)):
         edge = np.min(sign * new)
         is_new = sign * values >= edge

@@ -65,10 +65,10 @@ def test_noise_gives_the_class_shares():
     assert divergence(model.freeze(), loans(2000, 1)[0], 0.3) < 0.005
 
 
-def test_stale_rows_leave_after_a_drift():
+def test_contradicted_rows_lose_their_say():
     model = fit(GKModlBoostingClassifier(), labelled(lambda x: x["a"] > x["b"], 8000))
     assert accuracy(model, labelled(lambda x: x["c"] > 0.5, 2000, seed=1), last=1000) > 0.97
-    assert model._core.booster.window.n_rows < 3000
+    assert held_out_accuracy(model.freeze(), labelled(lambda x: x["c"] > 0.5, 500, seed=2)) > 0.97
 
 
 def test_a_class_and_a_feature_may_come_late():
@@ -148,12 +148,12 @@ def test_the_unit_of_the_target_does_not_matter(unit):
     assert scaled / unit == pytest.approx(plain, rel=0.05)
 
 
-def test_the_window_gives_way_to_the_cap():
+def test_the_store_gives_way_to_the_cap():
     (X, y, _), model = loans(20_000), GKModlBoostingClassifier(max_size=1)
     for start in range(0, 20_000, 1000):
         model.learn_many(X[start : start + 1000], y[start : start + 1000])
         assert model._raw_memory_usage <= 2**20
-    assert model._core.booster.window.n_rows < 10_000
+    assert model._core.booster.store.n_rows < 10_000
     assert divergence(model, *loans(2000, 1)[::2]) < 0.02
 
 

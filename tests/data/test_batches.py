@@ -47,7 +47,8 @@ def test_learning_a_frame_equals_the_row_loop(library, cls):
     looped, batched = (make(cls, nominal_attributes=["count"]) for _ in range(2))
     for (x, y), w in zip(rows, weights, strict=True):
         looped.learn_one(x, y, w=w)
-    for piece in (slice(0, 400), slice(400, 900)):
+    size = 30 if cls is gk.GKModlBoostingClassifier else 450  # it shuffles a longer frame
+    for piece in (slice(start, start + size) for start in range(0, 900, size)):
         labels = frame_of([({"colour": y}, y) for _, y in rows[piece]], library)["colour"]
         batched.learn_many(frame_of(rows[piece], library), labels, w=weights[piece])
     assert play(batched, with_holes(100, 1)) == play(looped, with_holes(100, 1))

@@ -44,14 +44,16 @@ def test_the_order_of_keys_does_not_matter(cls):
 
 @every_learner
 def test_a_dict_that_is_reused_is_read_again(cls):
-    model, shared = make(cls), {}
+    model, twin, shared = make(cls), make(cls), {}
     rows = mixed(300)
     for x, y in rows:
         output(model, shared)
+        output(twin, dict(shared))
         shared.clear()
         shared.update(x)
         model.learn_one(shared, y)
-    assert play(model, rows) == play(fit(make(cls), rows), rows)
+        twin.learn_one(x, y)
+    assert play(model, rows) == play(twin, rows)
 
 
 @pytest.mark.parametrize("cls", [*CLASSIFIERS, gk.SketchedHoeffdingTreeClassifier])

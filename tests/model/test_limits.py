@@ -185,10 +185,11 @@ def test_a_signal_stops_a_batch_between_whole_rows(cls):
         signal.signal(signal.SIGALRM, usual)
     n_learned = int(model._core.rows_seen)
     assert 0 < n_learned < len(rows)
-    twin = fit(cls(), rows[:n_learned])
-    if "Boosting" in cls.__name__:  # a review of its bins that was cut short comes a row later
-        assert model._core.booster.window.n_rows == twin._core.booster.window.n_rows
+    if "Boosting" in cls.__name__:  # it has learned a random sample of the frame
+        assert model._core.booster.store.n_rows == n_learned
         twin = reloaded(model)
+    else:
+        twin = fit(cls(), rows[:n_learned])
     assert play(model, rows[:200]) == play(twin, rows[:200])
 
 
