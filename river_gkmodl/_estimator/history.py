@@ -35,7 +35,7 @@ PROVEN_STRETCHES = cython.declare(cython.double, 50)
 PROVEN_SAVING = cython.declare(cython.double, 0.1)  # of the baseline's loss
 # A stretch is bad if it loses by both these shares: of the baseline's usual loss, and of its last.
 FAR_BEHIND = cython.declare(cython.double, 0.5)
-BEHIND = cython.declare(cython.double, 0.2)
+BEHIND = cython.declare(cython.double, 0.3)
 BAD_STRETCHES = cython.declare(cython.int, 3)  # in a row
 _COLLAPSE = (
     "this model has long beaten the mean of its labels, and is now far behind it. Check the latest "
