@@ -1,6 +1,7 @@
 """MODL's costs written straight from their definitions, and searches that try everything."""
 
 import functools
+import itertools
 import math
 
 import numpy as np

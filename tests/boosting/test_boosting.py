@@ -65,6 +65,7 @@ def test_noise_gives_the_class_shares():
     assert divergence(model.freeze(), loans(2000, 1)[0], 0.3) < 0.005
 
 
+@pytest.mark.filterwarnings("ignore:this model has long beaten")
 def test_contradicted_rows_lose_their_say():
     model = fit(GKModlBoostingClassifier(), labelled(lambda x: x["a"] > x["b"], 8000))
     assert accuracy(model, labelled(lambda x: x["c"] > 0.5, 2000, seed=1), last=1000) > 0.97

@@ -58,7 +58,7 @@ class Coder:
                 continue
             if cython.cast(Column, column).encoding == MEANS:
                 number = cython.cast(Column, column).vocabulary.find(row.value_of(feature))
-                codes[c] = cython.cast(Column, column).code_of_mean(number, -1, self.statistics)
+                codes[c] = cython.cast(Column, column).served_code(number, self.statistics)
             else:
                 codes[c] = cython.cast(Column, column).code_of(row.value_of(feature))
 

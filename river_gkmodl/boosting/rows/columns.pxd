@@ -1,6 +1,6 @@
 cimport cython
 from river_gkmodl._model.losses.statistics cimport Statistics
-from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl._util.buffers cimport Doubles, Ints
 from river_gkmodl.boosting.rows.vocabulary cimport Vocabulary
 
 
@@ -27,10 +27,12 @@ cdef class Column:
     cdef Doubles points
     cdef Doubles sums
     cdef bytes kept_codes
+    cdef Ints settled_codes
     cdef unsigned char[256] codes
 
     cdef int code_of(self, double value) noexcept nogil
     cdef int code_of_mean(self, int number, int left_out, Statistics statistics) noexcept nogil
+    cdef int served_code(self, int number, Statistics statistics) noexcept nogil
     cdef int kept_code(self, int number, int fold) noexcept
     cdef void count(self, int number, int fold, double target, double w, bint holds_sums) noexcept
     cdef Py_ssize_t nbytes(self) noexcept

@@ -10,7 +10,7 @@ from cython import Py_ssize_t
 from cython.cimports.libc.math import INFINITY, copysign, fabs, sqrt
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics, deviation_of
-from cython.cimports.river_gkmodl._util.buffers import doubles, doubles_from
+from cython.cimports.river_gkmodl._util.buffers import doubles, doubles_from, ints
 from cython.cimports.river_gkmodl._util.loops import block_bytes, count_below
 from cython.cimports.river_gkmodl.boosting.forks import HIGHEST_CODE, LOWEST_CODE, address_of
 from cython.cimports.river_gkmodl.boosting.rows.vocabulary import FIRST_ID, N_FOLDS
@@ -27,6 +27,8 @@ ANY_NUMBER = (-np.inf, np.inf)
 N_CODES = HIGHEST_CODE - LOWEST_CODE + 1
 # The imagined rows that shrink a category's mean. More trusts a rare one later.
 SHRINKING_ROWS = cython.declare(cython.double, 10)
+# With so many rows a mean is precise, and moves only if the rows change or come in some order.
+SETTLED_ROWS = 100
 
 
 @cython.no_gc
@@ -39,7 +41,8 @@ class Column:
     VALUES: `points` are the keys of frequent categories, and the last code is for all others.
     MEANS: the code tells a category's mean target, or its share of the class `label`. `sums` has a
     weight and a total for each ID and fold. Kept rows take their codes from one snapshot of those,
-    `kept_codes`, or the time at which a row came would show in its code.
+    `kept_codes`, or the time at which a row came would show in its code. A frequent category is
+    also served as of then, by its `settled_codes`, as the trees know no other code for it.
 
     Over half of the rows have the `usual_code`, unless it is -1. Two rows that share another code
     do so against odds of `surprise` nats. `n_strange` counts new rows that no bin was made for.
@@ -53,7 +56,7 @@ class Column:
         self.is_timeline = self.is_drifting = False
         self.lowest, self.highest, self.centres = -INFINITY, INFINITY, np.zeros(0)
         self.vocabulary: Any = None
-        self.sums, self.kept_codes = doubles(0), b""
+        self.sums, self.kept_codes, self.settled_codes = doubles(0), b"", ints(1)
         self.set_bins([], [LOWEST_CODE])
 
     @property
@@ -104,7 +107,17 @@ class Column:
         cells = cython.cast(cython.p_uchar, address_of(codes))
         for cell in range(N_FOLDS * self.vocabulary.size):
             cells[cell] = self.code_of_mean(cell // N_FOLDS, cell % N_FOLDS, statistics)
-        self.kept_codes = codes.tobytes()
+        settled = ints(self.vocabulary.size)
+        for number in np.flatnonzero(self.sum_table()[:, :, 0].sum(axis=1) >= SETTLED_ROWS):
+            settled.data[cython.cast(cython.int, number)] = self.code_of_mean(
+                number, -1, statistics
+            )
+        self.kept_codes, self.settled_codes = codes.tobytes(), settled
+
+    def served_code(self, number: cython.int, statistics: Statistics) -> cython.int:
+        if number < self.settled_codes.size and self.settled_codes.data[number]:
+            return self.settled_codes.data[number]
+        return self.code_of_mean(number, -1, statistics)
 
     def kept_code(self, number: cython.int, fold: cython.int) -> cython.int:
         cell, codes = N_FOLDS * number + fold, cython.cast(cython.p_uchar, self.kept_codes)
@@ -133,11 +146,11 @@ class Column:
         """The code that is served for each ID."""
         codes = []
         for number in range(self.vocabulary.size):
-            codes.append(self.code_of_mean(number, -1, statistics))
+            codes.append(self.served_code(number, statistics))
         return codes
 
     def nbytes(self) -> Py_ssize_t:
-        n_cells = 13 * self.vocabulary.size if self.encoding == MEANS else 0
+        n_cells = 14 * self.vocabulary.size if self.encoding == MEANS else 0
         return block_bytes(cython.sizeof(Column)) + 300 + 16 * self.points.size + 8 * n_cells
 
     def transfer(self, archive: Archive) -> None:
@@ -160,6 +173,10 @@ class Column:
             size = 2 * N_FOLDS * self.vocabulary.size
             self.sums.reserve(size)
             archive.cells("column.sums", self.sums.data, size, -LARGEST, LARGEST)
+            size = archive.integer("column.n_settled", self.settled_codes.size, 1, size + 1)
+            self.settled_codes = archive.integers(
+                "column.settled", self.settled_codes, size, 0, HIGHEST_CODE
+            )
             kept = b"" if archive.is_lean else self.kept_codes
             kept = archive.value("column.kept_codes", kept)
             self.kept_codes = kept if archive.is_reading else self.kept_codes
