@@ -1,12 +1,14 @@
 """What each mechanism gains: the loss without it, as a share of the loss with it.
 
-A mechanism is switched off by editing a scratch copy of the checkout, which is then built. Build
-the checkout in place first, so that each copy compiles only what was edited.
+Boosting's mechanisms are switched off in its settings. A tree's are switched off by editing a
+scratch copy of the checkout, which is then built. Build the checkout in place first, so that each
+copy compiles only what was edited.
 """
 
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import json
 import os
 import pathlib
@@ -16,12 +18,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from typing import Any
+from unittest import mock
 
 from common import arguments, csv_files, progress, read_rows, show
 from feeds import FEEDS, prequential, regression_errors
 from scipy.stats import gmean
 
 import river_gkmodl as gk
+from river_gkmodl.boosting.learner import BoostingLearner
 
 CHECKOUT = pathlib.Path(__file__).resolve().parents[1]
 Edit = tuple[str, str, str]  # a file, a pattern that it has once, and its replacement
@@ -36,8 +41,8 @@ def returns(file: str, function: str, value: str) -> Edit:
     return file, rf"(?m)^( *)(def {function}\([^)]*\)[^:]*:\n)", rf"\1\2\1    return {value}\n"
 
 
-# (mechanism, what it is for): the edits that switch it off.
-SWITCHED_OFF: dict[str, dict[tuple[str, str], list[Edit]]] = {
+# (mechanism, what it is for): the edits or the settings that switch it off.
+SWITCHED_OFF: dict[str, dict[tuple[str, str], Any]] = {
     "GKModlTree": {
         ("the long window", "Starts children, trains steady weights"): [
             constant("tree/tree.py", "WINDOW_ROWS", "512")
@@ -73,42 +78,15 @@ SWITCHED_OFF: dict[str, dict[tuple[str, str], list[Edit]]] = {
         ],
     },
     "GKModlBoosting": {
-        ("the MODL tree's vote", "The first rows, drift, smooth effects"): [
-            (
-                "boosting/stack.py",
-                r"        self.n_rows = self.round = ",
-                r"        has_tree = False\n\g<0>",
-            )
-        ],
-        ("learned stack weights", "Which member to trust"): [
-            returns("boosting/newton.py", "move", "")
-        ],
-        ("the tree alone as an expert", "Never falling behind the tree"): [
-            (
-                "boosting/stack.py",
-                r"OnlineNewton\(\[1, 0, 0, 1, 0\], 0, 0\)",
-                "OnlineNewton(weights, first, N_MEMBERS)",
-            )
-        ],
-        ("the test of continuity", "Late labels"): [
-            returns("boosting/continuity.py", "odds_of", "1.0")
-        ],
-        ("fading", "Overfitting and drift"): [constant("boosting/booster.py", "FADING", "1.0")],
-        ("the price of a split", "Noisy tables"): [
-            constant("boosting/booster.py", "HIGHEST_PRICE", "0")
-        ],
-        ("a price that adapts", "Noisy and clean tables alike"): [
-            constant("boosting/booster.py", "PRICE_RATE", "0")
-        ],
-        ("splits on two columns", "Oblique boundaries"): [
-            constant("boosting/candidates.py", "MOST_PAIRS", "0")
-        ],
-        ("categories' means", "Many categories"): [
-            constant("boosting/binning.py", "FEWEST_FOR_MEANS", "1000")
-        ],
-        ("dropping stale rows", "Abrupt change"): [
-            returns("boosting/window.py", "discount_before", "")
-        ],
+        ("the MODL tree's vote", "The first rows, drift, smooth effects"): {"has_tree": False},
+        ("levels", "Shops and hours that wander"): {"has_levels": False},
+        ("probes", "Rows in groups"): {"has_probes": False},
+        ("linked cases", "Repeats of a customer"): {"links_cases": False},
+        ("discounting contradicted rows", "Lasting change"): {"forgetting": 0},
+        ("a price that adapts", "Noisy and clean tables alike"): {"price_rate": 0},
+        ("pruning", "Splits that a sample chose by chance"): {"pruning_price": 0},
+        ("splits on two columns", "Oblique boundaries"): {"most_pairs": 0},
+        ("categories' means", "Many categories"): {"fewest_for_means": 10**6},
     },
 }
 
@@ -160,13 +138,21 @@ def main() -> None:
         "--as-built", action="store_true", help="print the losses, and edit nothing"
     )
     options = parser.parse_args()
+    tables = {k: list(csv_files(vars(options)[k]).values()) for k in ("classes", "numbers")}
     if options.as_built:
-        tables = {k: list(csv_files(vars(options)[k]).values()) for k in ("classes", "numbers")}
         print(json.dumps(losses(options.models, tables, options.rows)))
         return
-    whole, rows = losses_with([]), []
+
+    def without(changes: Any) -> dict[str, float]:
+        if options.models == "GKModlTree":
+            return losses_with(changes)
+        settings = dataclasses.replace(BoostingLearner._settings, **changes)
+        with mock.patch.object(BoostingLearner, "_settings", settings):
+            return losses(options.models, tables, options.rows)
+
+    whole, rows = without({}), []
     for (name, purpose), edits in progress(SWITCHED_OFF[options.models].items(), "mechanisms"):
-        shares = {key: f"{loss / whole[key]:.3f}" for key, loss in losses_with(edits).items()}
+        shares = {key: f"{loss / whole[key]:.3f}" for key, loss in without(edits).items()}
         rows.append({"without": name, "for": purpose} | shares)
     show("Loss as a share of the whole model's, geometric mean", rows)
 

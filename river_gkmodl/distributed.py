@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import dask
 from dask.dataframe.dask_expr import new_collection
+from dask.dataframe.dispatch import concat
+from river import base
 
 from river_gkmodl._data.complaints import look_of
 from river_gkmodl._util.warning import warn_caller
+from river_gkmodl.boosting import sampling
+from river_gkmodl.boosting.learner import BoostingLearner
 from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
 from river_gkmodl.preprocessing.discretizer import GKModlDiscretizer
 
 __all__ = ["fit"]
 
-_Model = TypeVar("_Model", GKModlNaiveBayes, GKModlDiscretizer)
+_Model = TypeVar("_Model", BoostingLearner, GKModlNaiveBayes, GKModlDiscretizer)
 _MERGED_AT_ONCE = 8
+_ROW_BYTES = 24  # that boosting keeps beside a byte for each feature
+_UNCAPPED_MIB = 1024
 
 
 def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
-    """Learn the frame's partitions in parallel, merge them into `model`, and return it.
+    """Let `model` learn a Dask frame, whose partitions are read in parallel, and return it.
+
+    For boosting the workers draw a weighted sample, whose size follows `max_size`, and the caller
+    learns that. The other models learn each partition apart, and are merged.
 
     It runs on the current Dask scheduler. Learning holds the GIL, so only worker processes speed it
     up. Each row counts once even if a worker dies, and an error leaves `model` unchanged.
@@ -30,7 +39,8 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     Parameters
     ----------
     model
-        A `GKModlNaiveBayes` or `GKModlDiscretizer` without a `half_life`. It keeps what it knows.
+        A boosting model, a `GKModlNaiveBayes` or a `GKModlDiscretizer`, without a `half_life`. It
+        keeps what it knows.
     dask_dataframe
         The features and the labels. In any order, even sorted by class.
     target
@@ -45,10 +55,10 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     >>> distributed.fit(GKModlNaiveBayes(), frame, "adult").cuts("age")[0] // 0.5 * 0.5
     17.5
     """
-    if not isinstance(model, (GKModlNaiveBayes, GKModlDiscretizer)):
+    if not isinstance(model, (BoostingLearner, GKModlNaiveBayes, GKModlDiscretizer)):
         raise TypeError(
             f"a {type(model).__name__} cannot be merged: "
-            "fit takes a GKModlNaiveBayes or a GKModlDiscretizer"
+            "fit takes a boosting model, a GKModlNaiveBayes or a GKModlDiscretizer"
         )
     if not hasattr(dask_dataframe, "to_delayed"):
         raise TypeError(
@@ -57,16 +67,15 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
         )
     if target not in list(dask_dataframe.columns):
         raise ValueError(f"target must name a column of the frame, got {target!r}")
-    blank = model.clone()
-    model._check_mergeable(blank)
-    learn = dask.delayed(functools.partial(_learned, blank, target))
     partitions = dask_dataframe.to_delayed()
-    shards = [learn(partition) for partition in partitions]
-    while len(shards) > 1:
-        starts = range(0, len(shards), _MERGED_AT_ONCE)
-        shards = [dask.delayed(_merged)(*shards[i : i + _MERGED_AT_ONCE]) for i in starts]
+    if isinstance(model, BoostingLearner):
+        whole = _sampled(model, dask_dataframe, target)
+    else:
+        model._check_mergeable(blank := model.clone())
+        learn = dask.delayed(functools.partial(_learned, blank, target))
+        whole = _reduced(_merged, [learn(partition) for partition in partitions])
     checks = [dask.delayed(_spelled_out)(partition) for partition in partitions]
-    merged, spelled, converted = dask.compute(shards[0], checks, _conversions(dask_dataframe))
+    merged, spelled, converted = dask.compute(whole, checks, _conversions(dask_dataframe))
     # Text that only looks converted is meant as text where the user has declared it nominal.
     names = set().union(*spelled).difference(model.nominal_attributes or ())
     if dask.config.get("dataframe.convert-string", None) is False:
@@ -79,7 +88,38 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
             "Build the frame under dask.config.set({'dataframe.convert-string': False})",
             UserWarning,
         )
-    return model.merge(merged)
+    if not isinstance(model, BoostingLearner):
+        return model.merge(merged)
+    model.learn_many(merged.rows.drop(columns=[target]), merged.rows[target], merged.weights())
+    return model
+
+
+def _reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        starts = range(0, len(parts), _MERGED_AT_ONCE)
+        parts = [dask.delayed(merge)(*parts[i : i + _MERGED_AT_ONCE]) for i in starts]
+    return parts[0]
+
+
+def _sampled(learner: Any, frame: Any, target: Hashable) -> Any:
+    """The labels are counted in a pass of their own, so that no partition waits in memory."""
+    if learner.half_life is not None:
+        raise ValueError("fit takes no model with a half_life: use learn_many on the latest rows")
+    count = dask.delayed(functools.partial(_counted, learner.clone()))
+    census = _reduced(sampling.pooled, list(map(count, frame[target].to_delayed()))).compute()
+    # That is about twice what the model can keep, and it samples the rest well by itself.
+    size = int((learner.max_size or _UNCAPPED_MIB) * 2**19 / (len(frame.columns) + _ROW_BYTES))
+    draw = functools.partial(sampling.sample_of, target=target, census=census, size=size + 1)
+    samples = [
+        dask.delayed(draw)(partition, seed=[learner._core.seed, i])
+        for i, partition in enumerate(frame.to_delayed())
+    ]
+    return _reduced(functools.partial(sampling.merged, size + 1, concat), samples)
+
+
+def _counted(blank: Any, labels: Any) -> sampling.Census:
+    blank.clone()._core.target.check_many(labels.tolist())  # also those that will not be drawn
+    return sampling.census_of(labels, isinstance(blank, base.Classifier))
 
 
 def _conversions(frame: Any) -> list[Any]:

@@ -37,6 +37,7 @@ PROVEN_SAVING = cython.declare(cython.double, 0.1)  # of the baseline's loss
 FAR_BEHIND = cython.declare(cython.double, 0.5)
 BEHIND = cython.declare(cython.double, 0.3)
 BAD_STRETCHES = cython.declare(cython.int, 3)  # in a row
+DISASTER = cython.declare(cython.double, 2.5)  # times the baseline's loss. It counts twice
 _COLLAPSE = (
     "this model has long beaten the mean of its labels, and is now far behind it. Check the latest "
     "labels and features, and see history(). If the change is real, the model will follow it"
@@ -136,8 +137,8 @@ class History:
         # Wrong labels can trouble the baseline too, so the gap is measured by its usual loss.
         gap = max(FAR_BEHIND * self.usual_baseline * self.n_rows, BEHIND * usual)
         is_bad: cython.bint = self.recent_loss > usual + gap
-        self.n_bad = self.n_bad + 1 if is_bad else 0
-        if self.n_bad == BAD_STRETCHES:
+        self.n_bad = (self.n_bad + 1 + (self.recent_loss > DISASTER * usual)) * is_bad
+        if self.n_bad >= BAD_STRETCHES:
             self.is_alarmed |= self.n_judged >= PROVEN_STRETCHES and self.saved > PROVEN_SAVING
             self.n_judged = self.saved = 0.0
         elif not is_bad:

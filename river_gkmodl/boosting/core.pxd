@@ -24,7 +24,7 @@ cdef class BoostingCore(Core):
     cdef Probes probes
     cdef Ballot answered
     cdef readonly object settings
-    cdef object seed
+    cdef readonly object seed
     cdef bint has_levels
 
     cdef Statistics statistics(self)

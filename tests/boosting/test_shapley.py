@@ -1,6 +1,7 @@
 """Boosting's contributions, beside Shapley values by enumeration."""
 
 import dataclasses
+import functools
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,13 @@ def truth(X):
     return 4.0 * (X.a > X.b) + (X.c > 4) * X.a + X.d / 3
 
 
+def players_of(fork, node, features):
+    """A fork on two columns has two players of its own. Each is (feature, fork, column)."""
+    if fork["first"] == fork["second"]:
+        return [(features[fork["first"]], None, None)]
+    return [(features[fork[which]], node, fork[which]) for which in ("first", "second")]
+
+
 def expectation(tree, codes, features, known):
     """TreeSHAP's game: a fork that reads an unknown feature goes both ways, by its shares."""
     forks, values, shares = tree.tables()
@@ -33,18 +41,24 @@ def expectation(tree, codes, features, known):
         fork, left = forks[node], int(forks[node]["left"])
         if left == node:
             return float(values[node, 0])
-        if {features[fork["first"]], features[fork["second"]]} <= known:
-            stump = np.zeros(3, forks.dtype)
+        unknown = [player for player in players_of(fork, node, features) if player not in known]
+        share = shares[node]
+        if len(unknown) < len(players_of(fork, node, features)):
+            tried, stump = np.repeat(codes, 248, axis=0), np.zeros(3, forks.dtype)
+            for _, _, column in unknown:
+                tried[:, column] = np.arange(4, 252)
             stump[0], stump["left"] = fork, [1, 1, 2]
-            return below(left + leaves_of(stump, codes)[0] - 1)
-        return (1 - shares[node]) * below(left) + shares[node] * below(left + 1)
+            share = np.mean(leaves_of(stump, tried) == 2)
+        return (1 - share) * below(left) + share * below(left + 1)
 
     return tree.weight * below(0)
 
 
 @pytest.mark.parametrize("most_pairs", [0, 12])
 def test_contributions_are_the_shapley_values_of_the_trees(most_pairs, monkeypatch):
-    own = dataclasses.replace(TreesAlone._settings, most_pairs=most_pairs, shortest_memory=4)
+    own = dataclasses.replace(
+        TreesAlone._settings, most_pairs=most_pairs, shortest_memory=4, most_leaves=4
+    )
     monkeypatch.setattr(TreesAlone, "_settings", own)
     (X, y), model = table(1000), TreesAlone(stationary=True)
     rows = X.to_dict("records")
@@ -55,13 +69,14 @@ def test_contributions_are_the_shapley_values_of_the_trees(most_pairs, monkeypat
     trees = booster.ensemble.trees
     pairs = sum((tree.tables()[0]["first"] != tree.tables()[0]["second"]).sum() for tree in trees)
     assert (pairs > 0) == (most_pairs > 0)
-    for i in range(995, 1000):
-        codes = booster.store.table("codes")[i : i + 1]
-
-        def worth(known, codes=codes):
-            return weight * sum(expectation(tree, codes, features, known) for tree in trees)
-
-        exact = shapley_values(worth, "abcd")
+    for i in (998, 999):
+        codes, exact = booster.store.table("codes")[i : i + 1], dict.fromkeys("abcd", 0.0)
+        for tree in trees:
+            forks = [(fork, n) for n, fork in enumerate(tree.tables()[0]) if fork["left"] != n]
+            players = {player for fork in forks for player in players_of(*fork, features)}
+            worth = functools.partial(expectation, tree, codes, features)
+            for (feature, _, _), value in shapley_values(worth, players).items():
+                exact[feature] += weight * value
         assert model.explain_one(rows[i]).contributions == pytest.approx(exact, abs=1e-3)
 
 

@@ -7,7 +7,13 @@ import pytest
 from distributed import Client, LocalCluster
 from streams import fit, held_out_accuracy, mixed
 
-from river_gkmodl import GKModlDiscretizer, GKModlNaiveBayes, GKModlTreeClassifier, distributed
+from river_gkmodl import (
+    GKModlBoostingClassifier,
+    GKModlDiscretizer,
+    GKModlNaiveBayes,
+    GKModlTreeClassifier,
+    distributed,
+)
 
 mergeable = pytest.mark.parametrize("cls", [GKModlNaiveBayes, GKModlDiscretizer])
 
@@ -108,7 +114,8 @@ def test_dask_adds_every_row_to_what_the_model_knew(client, cls):
     assert class_counts(model, "size") == count_labels(known + rows)
 
 
-def test_each_row_counts_once_when_a_worker_dies(client, tmp_path):
+@pytest.mark.parametrize("cls", [GKModlNaiveBayes, GKModlBoostingClassifier])
+def test_each_row_counts_once_when_a_worker_dies(client, tmp_path, cls):
     rows, loads, death = mixed(5000), tmp_path / "loads", tmp_path / "death"
 
     def load(partition):
@@ -120,9 +127,12 @@ def test_each_row_counts_once_when_a_worker_dies(client, tmp_path):
         return partition
 
     frame = dask_frame(rows, 20)
-    model = distributed.fit(GKModlNaiveBayes(), frame.map_partitions(load, meta=frame._meta), "y")
-    assert loads.stat().st_size > 20
-    assert class_counts(model, "size") == count_labels(rows)
+    model = distributed.fit(cls(), frame.map_partitions(load, meta=frame._meta), "y")
+    assert death.exists()
+    if cls is GKModlNaiveBayes:
+        assert class_counts(model, "size") == count_labels(rows)
+    else:
+        assert model.__getstate__() == distributed.fit(cls(), frame, "y").__getstate__()
 
 
 def test_dask_errors_are_clear_and_change_nothing(client):
