@@ -211,7 +211,7 @@ class SklearnPETClassifier(_Classifier, wraps=AveragedPETClassifier):
 class _Regressor(RegressorMixin, _Wrapper):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss == "poisson"
+        tags.target_tags.positive_only = self.loss in ("poisson", "tweedie")
         return tags
 
     def predict(self, X: Any) -> Any:

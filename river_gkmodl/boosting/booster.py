@@ -191,6 +191,7 @@ class Booster:
         """Of a row that the trees had not learned."""
         objective, calibration = self.objective, self.calibration
         square, w = objective.squared_error(scores, outcome), outcome.w * worth
+        objective.loss.note_unseen(objective.statistics, objective.buffer.data, outcome)
         n_rows = (self.store.total_weight + outcome.w) / self.cases.design_effect()
         objective.noise += min(4 * w / min(n_rows, 1e5), 1.0) * (square - objective.noise)
         self.recent_noise += (
@@ -420,6 +421,7 @@ class Booster:
         archive.attributes(self, "booster", n_untested_trees=AMOUNT, n_contradictions=AMOUNT)
         archive.attributes(self.forester, "booster", unit=(1e-100, 1e100))
         archive.attributes(self.objective, "booster", noise=AMOUNT)
+        self.objective.loss.transfer(archive)
         self.chance.transfer_draws(archive)
         self.calibration.transfer(archive)
         coder.transfer(archive, self.schema, self.target.n_counts)

@@ -26,6 +26,7 @@ cdef class BoostingCore(Core):
     cdef readonly object settings
     cdef readonly object seed
     cdef bint has_levels
+    cdef object loss
 
     cdef Statistics statistics(self)
     cdef int open_request(self, Py_ssize_t n_rows) except -1
@@ -37,6 +38,7 @@ cdef class BoostingCore(Core):
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
     cdef int learn_piece(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef void tell_error_law(self) noexcept
     cdef int close_frame(self, Batch batch, Py_ssize_t n_rows) except -1
     cdef int judge_answers(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int follow_levels_of(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1

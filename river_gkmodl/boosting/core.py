@@ -15,6 +15,7 @@ from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._estimator.core import Core
 from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.losses.loss import Loss
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
@@ -63,6 +64,7 @@ class BoostingCore(Core):
         self,
         schema: Schema,
         target: Target,
+        loss: Loss,
         grower: Grower,
         max_bytes: float,
         seed: int,
@@ -71,7 +73,7 @@ class BoostingCore(Core):
         Core.__init__(self, schema, target, max_bytes, grower.root_settings.half_life)
         self.raise_feature_bytes(FEATURE_BYTES)
         self.seed, self.settings, self.answered = seed, settings, Ballot()
-        self.has_levels = settings.has_levels
+        self.has_levels, self.loss = settings.has_levels, loss
         self.member = TreeCore(schema, target, grower, True, max_bytes, WINDOW_SHARE)
         self.start()
 
@@ -81,7 +83,7 @@ class BoostingCore(Core):
         booster = Booster(
             self.schema,
             self.target,
-            own.loss,
+            self.loss,
             self.settings,
             own.half_life,
             booster_bytes,
@@ -239,6 +241,7 @@ class BoostingCore(Core):
             worth == 1 or self.is_rare(outcome) or booster.chance.uniform() < worth
         )
         if is_new:
+            self.tell_error_law()
             member.learn_error(row, outcome, prediction[0])
         if booster.starts_round:
             self.stack.move_steadily()
@@ -260,6 +263,16 @@ class BoostingCore(Core):
         finally:
             self.model = member.model
         return self.keep_cap(refreshed)
+
+    def tell_error_law(self) -> None:
+        """The tree's noise is too coarse a guide to rates, and cannot obey a constraint."""
+        objective, residuals = self.booster.objective, self.member.tree.residuals
+        if residuals is not None and (objective.loss.is_on_log_scale or self.schema.monotonic):
+            residuals.error_size, residuals.exponent = (
+                objective.error_size(),
+                objective.loss.power / 2,
+            )
+            residuals.is_monotonic = bool(self.schema.monotonic)
 
     def is_rare(self, outcome: p_outcome) -> cython.bint:
         """Whether the tree has so few rows of this class that it must have all."""

@@ -25,9 +25,11 @@ class BoostingLearner(WindowLearner):
         seed = check_seed(self.seed)
         schema = Schema(self.nominal_attributes, self.numeric_attributes)
         schema.monotonic = check_monotonic(self.monotonic, self.nominal_attributes)
-        grower = Grower(schema, loss, depth, True, self.half_life, self.stationary, max_bytes, True)
+        grower = Grower(
+            schema, loss.for_tree(), depth, True, self.half_life, self.stationary, max_bytes, True
+        )
         seed = secrets.randbits(52) if seed is None else seed
         settings = (
             dataclasses.replace(self._settings, forgetting=0) if self.stationary else self._settings
         )
-        self._core = BoostingCore(schema, target, grower, max_bytes, seed, settings)
+        self._core = BoostingCore(schema, target, loss, grower, max_bytes, seed, settings)

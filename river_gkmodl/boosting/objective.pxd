@@ -21,6 +21,7 @@ cdef class Objective:
     cdef Doubles buffer
 
     cpdef int widen(self, int n_scores) except -1
+    cdef double error_size(self) noexcept
     cdef double unit(self) noexcept
     cdef void predict(self, const double* scores, double* prediction) noexcept nogil
     cdef void to_outputs(self, double* scores, double* outputs) noexcept nogil

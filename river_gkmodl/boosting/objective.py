@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cython
 from cython import p_const_double, p_double, p_float
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import fabs, pow, sqrt
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._model.losses.loss import Loss, Scored
 from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
@@ -33,6 +33,12 @@ class Objective:
     def unit(self) -> float:
         return self.loss.unit_for(self.statistics, self.noise)
 
+    def error_size(self) -> float:
+        """The usual error at a prediction of 1, if it grows as the loss assumes."""
+        if self.loss.is_on_log_scale:
+            return sqrt(self.noise) * pow(max(self.statistics.mean(), 0.0), 1 - self.loss.power / 2)
+        return self.unit()
+
     def predict(self, scores: p_const_double, prediction: p_double) -> None:
         memset(prediction, 0, 8 * self.n_scores)
         self.loss.add_priors(self.statistics, prediction, self.n_scores)
@@ -51,6 +57,7 @@ class Objective:
             add_multiple(outputs, scores, -1.0, self.n_scores)
 
     def squared_error(self, scores: p_const_double, outcome: p_outcome) -> float:
+        """It leaves the prediction in `buffer`."""
         self.predict(scores, self.buffer.data)
         return self.loss.squared_error(self.statistics, self.buffer.data, outcome)
 

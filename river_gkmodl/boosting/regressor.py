@@ -8,7 +8,11 @@ from typing import Any
 from river_gkmodl._model.losses.targets import Numbers
 from river_gkmodl._util.arguments import check_choice, check_names
 from river_gkmodl.boosting.learner import BoostingLearner
-from river_gkmodl.tree.regressor import LOSSES, QuantileRegressor
+from river_gkmodl.boosting.losses import AbsoluteLoss, TweedieLoss
+from river_gkmodl.tree.regressor import LOSSES as TREE_LOSSES
+from river_gkmodl.tree.regressor import QuantileRegressor
+
+LOSSES: dict[str, Any] = TREE_LOSSES | {"tweedie": TweedieLoss, "absolute_error": AbsoluteLoss}
 
 
 class GKModlBoostingRegressor(BoostingLearner, QuantileRegressor):
@@ -77,4 +81,5 @@ class GKModlBoostingRegressor(BoostingLearner, QuantileRegressor):
         self.loss = loss
         self.monotonic = monotonic
         self.seed = seed
-        self._build(LOSSES[loss](), Numbers(loss == "poisson"))
+        own = LOSSES[loss]()
+        self._build(own, Numbers(own.is_on_log_scale))

@@ -22,12 +22,17 @@ def quantiles_of(
     if rules:
         votes = lookups.of(rules)(g("Add", lookups.zeros, np.arange(len(rules))))
         log_size = g("Add", g.total(votes, 1), log_size)
-    scale = g(
-        "Mul", g.beside(g("Gather", typical, tree.leaf)), g("Exp", g.clip(log_size, -5.0, 5.0))
-    )
+    if residuals.error_size > 0:
+        growth = g("Pow", g("Max", prediction, 1e-100), residuals.exponent)
+        start = g("Mul", growth, residuals.error_size)
+    else:
+        start = g.beside(g("Gather", typical, tree.leaf))
+    scale = g("Mul", start, g("Exp", g.clip(log_size, -5.0, 5.0)))
     lowest, width, errors, ceilings = residuals.tables(core.model, levels)
     place = g("Floor", g("Div", g("Sub", g("Squeeze", prediction, [1]), lowest), width))
-    band = g("Cast", g.clip(place, 0.0, len(errors) - 1.0), to=INT64)
+    band = g(
+        "Cast", g.clip(place, 0.0, 0.0 if residuals.is_monotonic else len(errors) - 1.0), to=INT64
+    )
     distances = g("Add", prediction, g("Mul", scale, g("Gather", errors, band)))
     distances = g("Min", distances, g("Gather", ceilings, band))
     values = g.clip(g("Add", distances, target.origin), *target.bounds())

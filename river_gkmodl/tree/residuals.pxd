@@ -1,5 +1,6 @@
 cimport cython
 from river_gkmodl._data.row cimport Row
+from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._io.archive cimport Archive
 from river_gkmodl._model.additive.model cimport Model
 from river_gkmodl._model.losses.targets cimport Target
@@ -18,6 +19,10 @@ cdef class ResidualQuantiles:
     cdef PendingForecasts pending
     cdef double floor
     cdef double[7] floor_shares
+    cdef Schema schema
+    cdef public double error_size
+    cdef public double exponent
+    cdef public bint is_monotonic
     cdef public double trust
     cdef public double usual_contrast
     cdef Forecast last_forecast
@@ -34,10 +39,10 @@ cdef class ResidualQuantiles:
     cdef double ceiling_at(self, int band, double level) noexcept nogil
     cdef double quantile(self, Forecast forecast, double level) noexcept nogil
     cdef int learn_scale(self, Row row, Row spare, Forecast forecast, p_outcome outcome, double now) except -1
+    cdef Row telling_features(self, Row row, Row spare)
     cdef void learn_trust(self, double contrast, double surprise, double w) noexcept
     cdef int learn_error(self, Forecast forecast, p_outcome outcome, Target target) except -1
     cdef int count(self, Quantiles summary, double error, double w) except -1
     cdef Py_ssize_t nbytes(self) noexcept
 
-cdef Row first_features(Row row, Row spare)
 cdef int transfer_forecast(Archive archive, Forecast* forecast) except -1

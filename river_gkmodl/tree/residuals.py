@@ -7,7 +7,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t
-from cython.cimports.libc.math import INFINITY, exp, fabs, floor, log, sqrt
+from cython.cimports.libc.math import INFINITY, exp, fabs, floor, log, pow, sqrt
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
@@ -24,7 +24,8 @@ from cython.cimports.river_gkmodl.tree.path import Path
 from cython.cimports.river_gkmodl.tree.pending import PendingForecasts
 from cython.cimports.river_gkmodl.tree.structs import Forecast
 
-from river_gkmodl._io.state import LARGEST, REAL
+from river_gkmodl._data.derived import is_direction, source_of
+from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, REAL
 from river_gkmodl._model.additive.settings import small_settings
 
 # Bands of the prediction, each this many deviations wide. More of them follow a changing skew
@@ -60,6 +61,10 @@ class ResidualQuantiles:
     `model` adds features that move only the noise. There is a summary for each band of the
     prediction, and a last one for all.
 
+    Boosting may give the start instead, as `error_size` times the prediction to an `exponent`. If
+    it `is_monotonic`, there is one band and no constrained feature moves the size, so that each
+    quantile rises with the prediction.
+
     A label may come long after its row's quantiles were asked for, and the error of that time is
     the one that users see. So forecasts are `pending` until then.
     A row that is learned again has the error of its first time, which is `last_forecast`.
@@ -69,7 +74,8 @@ class ResidualQuantiles:
 
     floor_shares: Any
 
-    def __init__(self, half_life: float, max_bytes: float) -> None:
+    def __init__(self, schema: Schema, half_life: float, max_bytes: float) -> None:
+        self.schema, self.error_size, self.exponent, self.is_monotonic = schema, 0.0, 0.0, False
         memory = min(half_life or SCALE_HALF_LIFE, SCALE_HALF_LIFE)
         self.model = Model(small_settings(SquaredLoss(), memory, 1.0))
         self.model.widen(2)
@@ -83,7 +89,9 @@ class ResidualQuantiles:
 
     def twin(self) -> ResidualQuantiles:
         """One that reads the same tables, with scratch space of its own."""
-        twin = ResidualQuantiles(0.0, 0.0)
+        twin = ResidualQuantiles(self.schema, 0.0, 0.0)
+        twin.error_size, twin.exponent = self.error_size, self.exponent
+        twin.is_monotonic = self.is_monotonic
         twin.model, twin.summaries, twin.pending = self.model, self.summaries, None
         twin.floor, twin.floor_shares = self.floor, self.floor_shares
         twin.trust, twin.usual_contrast = self.trust, self.usual_contrast
@@ -98,11 +106,15 @@ class ResidualQuantiles:
             local += path.steps[i].share * sqrt(noise)
         overall = sqrt(noise_of(cython.cast(Node, path.steps[0].node).model.statistics))
         self.contrast(local, overall, forecast)
+        if self.error_size > 0:
+            forecast.typical = self.error_size * pow(max(prediction, 1e-100), self.exponent)
+            forecast.contrast = 0.0
         self.model.score(row, 1, self.scored)
         mean = cython.cast(Node, path.steps[0].node).model.statistics.mean()
         width = BAND_WIDTH * deviation_of(cython.cast(Node, path.steps[0].node).model.statistics)
         place = (forecast.prediction - mean) / (width + 1e-300) + N_BANDS / 2
         forecast.band = cython.cast(cython.int, min(floor(place), N_BANDS - 1)) if place > 0 else 0
+        forecast.band *= not self.is_monotonic
         forecast.scale = forecast.typical * exp(min(max(self.scored.prediction[0], -5.0), 5.0))
         return 0
 
@@ -199,7 +211,23 @@ class ResidualQuantiles:
         )
         self.learn_trust(forecast.contrast, size.value - self.scored.prediction[0], outcome.w)
         self.model.train_fast(self.scored, cython.address(size), False)
-        return self.model.count(first_features(row, spare), cython.address(size), now)
+        return self.model.count(self.telling_features(row, spare), cython.address(size), now)
+
+    def telling_features(self, row: Row, spare: Row) -> Row:
+        """The row itself, or in `spare`, which may be the row, those that may move the size."""
+        if row.n_features <= MOST_FEATURES and not self.is_monotonic:
+            return row
+        size: cython.int = row.size
+        spare.clear()
+        for k in range(size):
+            feature = row.features.data[k]
+            if feature < MOST_FEATURES and not (self.is_monotonic and self.is_bound(feature)):
+                spare.append(feature, row.values.data[k])
+        return spare
+
+    def is_bound(self, feature: int) -> bool:
+        name = self.schema.names[feature]
+        return is_direction(name) or source_of(name) in self.schema.monotonic
 
     def learn_trust(self, contrast: float, surprise: float, w: float) -> None:
         """A step of normalised least mean squares."""
@@ -244,6 +272,8 @@ class ResidualQuantiles:
     def transfer(self, archive: Archive, schema: Schema, target: Target) -> None:
         archive.attributes(self, "residuals", trust=(0.0, 1.0), usual_contrast=(-1e3, 1e3))
         archive.attributes(self, "residuals", last_row=(-1.0, 2.0**32), last_target=REAL)
+        archive.attributes(self, "residuals", error_size=AMOUNT, exponent=(0.0, 1.0))
+        archive.attributes(self, "residuals", is_monotonic=FLAG)
         self.model.loss.transfer(archive)
         self.model.transfer(archive, schema, target)
         for summary in self.summaries:
@@ -252,18 +282,6 @@ class ResidualQuantiles:
         self.floor = archive.number("residuals.floor", self.floor, -LARGEST)
         archive.cells("residuals.floor_shares", self.floor_shares, N_BANDS + 1, 0.0, 1.0)
         self.pending.transfer(archive, N_BANDS)
-
-
-def first_features(row: Row, spare: Row) -> Row:
-    """The row itself, or its first features in `spare`, which may be the row."""
-    if row.n_features <= MOST_FEATURES:
-        return row
-    size: cython.int = row.size
-    spare.clear()
-    for k in range(size):
-        if row.features.data[k] < MOST_FEATURES:
-            spare.append(row.features.data[k], row.values.data[k])
-    return spare
 
 
 def transfer_forecast(archive: Archive, forecast: cython.pointer[Forecast]) -> cython.int:

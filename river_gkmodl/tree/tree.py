@@ -70,7 +70,7 @@ class Tree:
         self.order = LabelOrder(settings.stationary, self.loss.holds_sums)
         self.residuals: Any = None
         if self.loss.holds_sums:
-            self.residuals = ResidualQuantiles(settings.half_life, max_bytes)
+            self.residuals = ResidualQuantiles(schema, settings.half_life, max_bytes)
         self.plant(grower.new_leaf(0, now))
 
     def plant(self, root: Node) -> cython.int:

@@ -30,6 +30,10 @@ def to_format_5(class_name: str, parameters: State, old: State) -> State:
         state.put("forecast", n_labels=n_labels, sketch=np.zeros(len(n_labels)))
         state.put("forecasts", lap_start=0, mean_sketch=0, spread=0, cursor=0)
         state.put("forecasts", cursor_gap=1, newest_gap=1)
+    if "residuals.trust" in state:
+        state.put("residuals", error_size=0, exponent=0, is_monotonic=0)
+    if "numbers.n_wild" in state:
+        state.put("numbers", n_owed=0, owed_reach=0)
     if "booster.unit" in state:
         state["boosting.format_4"] = [_boosting_in(state)]
     return dict(state)

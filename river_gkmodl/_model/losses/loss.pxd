@@ -24,6 +24,8 @@ cdef class Loss:
     cdef readonly str link_name
     cdef readonly double leaf_penalty
     cdef readonly double longest_step
+    cdef public double power
+    cdef void note_unseen(self, Statistics statistics, const double* prediction, p_outcome outcome) noexcept
     cdef void differentiate(self, Statistics statistics, Scored rows, float* cells) noexcept nogil
     cdef double squared_error(self, Statistics statistics, const double* prediction, p_outcome outcome) noexcept
     cdef double unit_for(self, Statistics statistics, double noise) noexcept

@@ -57,13 +57,23 @@ class Loss:
     Boosting needs only the link and `differentiate`. `leaf_penalty` is an L2 penalty on a leaf's
     value, as a curvature, and `longest_step` bounds Newton's step, which overshoots where the
     curvature is small. A loss `needs_intercept` if its priors are not the best constant for a sum
-    of shrunk scores.
+    of shrunk scores. The variance of a target is in proportion to this `power` of its mean.
     """
 
     def __init__(self, smoothing: float, holds_sums: cython.bint) -> None:
         self.smoothing, self.holds_sums = smoothing, holds_sums
         self.is_on_log_scale = self.needs_intercept = False
         self.link_name, self.leaf_penalty, self.longest_step = "identity", 10.0, 1e6
+        self.power = 0.0
+
+    def for_tree(self) -> Loss:
+        """The loss of the MODL tree beside a booster with this one."""
+        return self
+
+    def note_unseen(
+        self, statistics: Statistics, prediction: p_const_double, outcome: p_outcome
+    ) -> None:
+        """Called with the booster's prediction of each row that it has not yet learned."""
 
     def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
         """Write for each row a gradient per output, and then a curvature per output, in nats."""
@@ -589,7 +599,7 @@ class PoissonLoss(SquaredLoss):
     def __init__(self) -> None:
         SquaredLoss.__init__(self)
         self.is_on_log_scale = self.needs_intercept = True
-        self.link_name, self.longest_step = "log", 3.0
+        self.link_name, self.longest_step, self.power = "log", 3.0, 1.0
 
     def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
         """Rates are in units of their mean."""

@@ -66,9 +66,11 @@ cdef class Numbers(Target):
     cdef public bint are_whole
     cdef public double n_wild
     cdef public double wild_since
+    cdef public double n_owed
+    cdef public double owed_reach
     cdef void winsorize(self, Outcome* outcome) noexcept
     cdef void express(self, Outcome* outcome) noexcept
     cdef void note_extreme(self, double value) noexcept
-    cdef bint is_new_level(self) noexcept
+    cdef bint has_recurred(self, double value) noexcept
     cdef bint take_restart(self) noexcept
     cdef double as_quantile(self, double distance) noexcept nogil

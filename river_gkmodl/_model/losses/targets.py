@@ -9,7 +9,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
-from cython.cimports.libc.math import INFINITY, floor, isfinite, log
+from cython.cimports.libc.math import INFINITY, fabs, floor, isfinite, log, log10
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, enlist, index_bytes
@@ -352,7 +352,9 @@ SETTLED_ROWS = cython.declare(cython.double, 100)
 
 # A value this many ranges away is an outlier. Fewer would clip the heavy tails of real amounts.
 WILD_RANGES = cython.declare(cython.double, 10)
-# Three outliers within this many rows are a new level. More would believe a frequent placeholder.
+# An outlier is believed once so many have come for each power of ten by which it passes the range.
+SIGHTINGS_PER_DECADE = cython.declare(cython.double, 2)
+# Outliers within this many rows are a new level, whose mean loses little if the first are clipped.
 CLOSE_ROWS = cython.declare(cython.double, 500)
 LEAST_RATE = cython.declare(cython.double, 1e-12)  # that is ever predicted on a log scale
 # How far past the values seen a prediction may go, as a share of their range. More follows a
@@ -366,8 +368,10 @@ class Numbers(Target):
     """Models learn the distance from `origin`, the first value, so an offset costs nothing.
 
     The range runs from the third lowest to the third highest value so far. A value far beyond it is
-    wild: it is clipped and forgotten, unless it is the third of a close series, which is a new
-    level. If one of the first rows was wild, `started_wildly` tells the model to start again.
+    wild, and is clipped until such values have recurred: the further, the more often. If they are
+    rare, the next `n_owed` beyond `owed_reach` then count twice, which makes up the mean.
+
+    If one of the first rows was wild, `started_wildly` tells the model to start again.
     Targets on a log scale have their origin at 0, and are never below it.
     """
 
@@ -376,7 +380,7 @@ class Numbers(Target):
 
     def __init__(self, is_on_log_scale: bool = False) -> None:
         self.n_counts, self.n_scores, self.is_on_log_scale = 2, 1, is_on_log_scale
-        self.n_wild = self.wild_since = 0.0
+        self.n_wild = self.wild_since = self.n_owed = self.owed_reach = 0.0
         self.are_whole = True
         self.origin = self.n_seen = 0.0
         self.started_wildly = False
@@ -396,7 +400,7 @@ class Numbers(Target):
             raise ValueError(f"the target y must be finite, got {reprlib.repr(y)}")
         if self.is_on_log_scale and value < 0:
             raise ValueError(
-                f"the target y must be 0 or more with loss='poisson', got {reprlib.repr(y)}"
+                f"the target y must be 0 or more with this loss, got {reprlib.repr(y)}"
             )
         outcome.label, outcome.value = 0, min(max(value, -LARGEST_TARGET), LARGEST_TARGET)
         return 0
@@ -415,7 +419,7 @@ class Numbers(Target):
         is_wild = self.clip(value, margin * WILD_RANGES / min(outcome.w, 1.0)) != value
         if self.n_seen <= FIRST_ROWS or not is_wild or self.lowest[2] == self.highest[2]:
             self.note_extreme(value)
-        elif self.is_new_level():
+        elif self.has_recurred(value):
             for _ in range(3):
                 self.note_extreme(value)
         if self.n_seen == 1 and not self.is_on_log_scale:
@@ -428,6 +432,8 @@ class Numbers(Target):
         if self.n_seen >= FIRST_ROWS and is_wild:
             value = self.clip(value, margin)
         outcome.value = value - self.origin
+        if self.n_owed > 0 and fabs(outcome.value) > self.owed_reach:
+            self.n_owed, outcome.value = self.n_owed - 1, 2 * outcome.value
 
     def express(self, outcome: cython.pointer[Outcome]) -> None:
         value = outcome.value
@@ -441,12 +447,19 @@ class Numbers(Target):
             self.lowest[rank], low = min(self.lowest[rank], low), max(self.lowest[rank], low)
             self.highest[rank], high = max(self.highest[rank], high), min(self.highest[rank], high)
 
-    def is_new_level(self) -> cython.bint:
-        """Count a wild value, and tell whether it is the third of a close series."""
-        if self.n_wild == 0 or self.n_seen - self.wild_since > CLOSE_ROWS:
-            self.n_wild, self.wild_since = 0.0, self.n_seen
-        self.n_wild = (self.n_wild + 1) % 3
-        return self.n_wild == 0
+    def has_recurred(self, value: float) -> cython.bint:
+        """Count a wild value, and tell whether it is to be believed."""
+        if self.n_wild == 0:
+            self.wild_since = self.n_seen
+        self.n_wild += 1
+        span = self.highest[2] - self.lowest[2]
+        n_decades = log10(max(value - self.highest[2], self.lowest[2] - value) / span)
+        if self.n_wild < max(SIGHTINGS_PER_DECADE * n_decades, 3.0):
+            return False
+        if self.n_seen - self.wild_since > CLOSE_ROWS:
+            self.n_owed, self.owed_reach = self.n_wild - 1, fabs(value - self.origin) / 2
+        self.n_wild = 0.0
+        return True
 
     def take_restart(self) -> cython.bint:
         """Whether the model must start again, which is true only once."""
@@ -498,5 +511,6 @@ class Numbers(Target):
     def transfer(self, archive: Archive) -> None:
         archive.attributes(self, "numbers", origin=(-1e40, 1e40), n_seen=AMOUNT, are_whole=FLAG)
         archive.attributes(self, "numbers", n_wild=AMOUNT, wild_since=AMOUNT)
+        archive.attributes(self, "numbers", n_owed=AMOUNT, owed_reach=AMOUNT)
         archive.cells("numbers.lowest", self.lowest, 3, -INFINITY, INFINITY)
         archive.cells("numbers.highest", self.highest, 3, -INFINITY, INFINITY)
