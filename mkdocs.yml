@@ -56,6 +56,7 @@ nav:
       - contributing.md
   - Benchmarks:
       - benchmarks.md
+      - benchmarks/backtests.md
       - benchmarks/tables.md
       - benchmarks/long.md
       - benchmarks/classification.md

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar, Self
 
 import narwhals as nw
@@ -66,6 +67,8 @@ def to_sklearn(model: Any) -> Any:
 
 class _Wrapper(BaseEstimator):
     _wrapped: ClassVar[Any]
+    _dense: Sequence[int] = ()
+    _flags: Sequence[Hashable] = ()
 
     def __init_subclass__(cls, wraps: Any = None, **options: Any) -> None:
         """scikit-learn finds an estimator's parameters in the signature of its `__init__`."""
@@ -98,13 +101,17 @@ class _Wrapper(BaseEstimator):
         """A fit that fails leaves the estimator as it was."""
         before = dict(self.__dict__)
         try:
-            model = self._wrapped(**self.get_params(deep=False)) if starts else self.model_
+            model = self._wrapped(**self.get_params(deep=False))
+            if not starts:
+                parameters = model._parameters()
+                is_same = parameters == self.model_._parameters()
+                model = self.model_ if is_same else self.model_.clone(parameters, True)
             table, y = self._table(X, starts), self._target(y)
             n_rows = table.shape[0]
             w = 1.0 if w is None else w
             w = np.full(n_rows, w, float) if np.isscalar(w) else check_array(w, ensure_2d=False)
             check_consistent_length(range(n_rows), y, w)
-            if not w.any():
+            if starts and not w.any():
                 raise ValueError("sample_weight must have at least one weight above zero")
             order = np.random.default_rng(0).permutation(n_rows) if shuffles else np.arange(n_rows)
             rows = (
@@ -151,24 +158,56 @@ class _Wrapper(BaseEstimator):
             self._columns = list(
                 range(X.shape[1]) if sparse.issparse(X) else nw.from_native(X).columns
             )
+            self._dense = self._columns_with_zeros(X) if sparse.issparse(X) else []
+            dtypes = [] if sparse.issparse(X) else nw.from_native(X).schema.dtypes()
+            self._flags = [
+                name for name, d in zip(self._columns, dtypes, strict=False) if d == nw.Boolean
+            ]
         return X
+
+    def _columns_with_zeros(self, matrix: Any) -> list[int]:
+        """Elsewhere a 0 is learned as absent, which is faster and loses nothing."""
+        with_holes = matrix.indices[np.isnan(matrix.data)].tolist()
+        ordered = [c for c in getattr(self, "monotonic", None) or () if c in self._columns]
+        return sorted({*with_holes, *ordered})
 
     def _named(self, table: Any) -> Any:
         """Columns go by position, so each gets the name that it had in the first fit."""
         if sparse.issparse(table):
-            return SparseFrame(table, self._columns)
+            return SparseFrame(table, self._columns, self._dense)
         frame = nw.from_native(table)
-        if frame.columns == self._columns:
-            return table
-        return frame.to_pandas().set_axis(self._columns, axis=1)
+        if frame.columns != self._columns:
+            frame = nw.from_native(frame.to_pandas().set_axis(self._columns, axis=1))
+        numbered = [name for name in self._flags if frame.schema[name].is_numeric()]
+        if not numbered:
+            return frame.to_native()
+        table = frame.to_pandas().copy()
+        for name in numbered:  # scikit-learn's own steps turn booleans into 0.0 and 1.0
+            table[name] = table[name].astype("boolean")
+        return table
+
+    @property
+    def feature_importances_(self) -> Any:
+        """Each column's share of the contributions, or its level in an additive model."""
+        check_is_fitted(self, "model_")
+        shares = getattr(self.model_, "feature_importances", None) or getattr(
+            self.model_, "levels", {}
+        )
+        return np.array([shares.get(name, 0.0) for name in self._columns])
 
 
 class _Classifier(ClassifierMixin, _Wrapper):
+    _allowed: Any = None
+
     def partial_fit(  # type: ignore[override]
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> Self:
-        """Go on learning. `classes` may name classes that have not come yet."""
+        """Go on learning. `classes` lists all that may come, and any other is then refused."""
+        allowed = self._allowed if classes is None else np.unique(classes)
+        if allowed is not None and len(others := np.setdiff1d(self._target(y), allowed)):
+            raise ValueError(f"y has labels that are not in classes: {others[:10].tolist()}")
         super().partial_fit(X, y, sample_weight)
+        self._allowed = allowed
         self.classes_: Any = np.union1d(
             self.classes_, self.classes_ if classes is None else classes
         )
@@ -180,6 +219,7 @@ class _Classifier(ClassifierMixin, _Wrapper):
         return y
 
     def _note(self, y: Any, starts: bool) -> None:
+        self._allowed = None if starts else self._allowed
         self.classes_ = np.unique(y) if starts else np.union1d(self.classes_, y)
 
     def predict_proba(self, X: Any) -> Any:

@@ -77,7 +77,7 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     checks = [dask.delayed(_spelled_out)(partition) for partition in partitions]
     merged, spelled, converted = dask.compute(whole, checks, _conversions(dask_dataframe))
     # Text that only looks converted is meant as text where the user has declared it nominal.
-    names = set().union(*spelled).difference(model.nominal_attributes or ())
+    names = set().union(*spelled).difference(model._parameters()["nominal_attributes"] or ())
     if dask.config.get("dataframe.convert-string", None) is False:
         names.clear()
     names = names.union(*converted)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import Any
 
 import narwhals as nw
@@ -12,7 +12,7 @@ from river_gkmodl._data.columns import Dates, Sparse, cells_of, coded, rows_of, 
 from river_gkmodl._data.times import name_of_zone
 from river_gkmodl._util.arguments import MAX_WEIGHT, check_weight, is_number
 from river_gkmodl._util.text import distinct_names
-from river_gkmodl._util.values import is_missing
+from river_gkmodl._util.values import as_decimals, is_missing
 
 Columns = dict[Hashable, Any]
 _TO_LIST = ("to_list", "to_pylist")
@@ -125,18 +125,22 @@ class Frame:
 
 
 class SparseFrame(Frame):
-    """A scipy matrix with names for its columns."""
+    """A scipy matrix with names for its columns. The `dense` ones have their zeros written out."""
 
-    def __init__(self, matrix: Any, names: list[Hashable]) -> None:
+    def __init__(self, matrix: Any, names: list[Hashable], dense: Iterable[int] = ()) -> None:
         matrix, self.n_rows = matrix.tocsc(copy=True), matrix.shape[0]
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-        ends, cells = matrix.indptr.tolist(), matrix.data.astype(np.float64)
+        ends, cells = matrix.indptr.tolist(), matrix.data
+        cells = as_decimals(cells) if cells.dtype == np.float32 else cells.astype(np.float64)
         nothing = Sparse(matrix.indices[:0], cells[:0], True)
         self.columns = dict.fromkeys(names, nothing)
         for c in np.flatnonzero(np.diff(matrix.indptr)).tolist():
             own = slice(ends[c], ends[c + 1])
             self.columns[names[c]] = Sparse(matrix.indices[own], cells[own], True)
+        for c in dense:
+            own, self.columns[names[c]] = slice(ends[c], ends[c + 1]), np.zeros(self.n_rows)
+            self.columns[names[c]][matrix.indices[own]] = cells[own]
 
 
 def _without_nans(result: Any) -> Any:
@@ -189,13 +193,14 @@ def _read_dense(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
     if frame.implementation.is_pandas() and len(numeric) == len(schema):
         # pandas takes as long to hand over a column as the model does to learn a thousand values.
         table = frame.to_native().to_numpy(np.float64, na_value=np.nan)
-        return dict(zip(schema, table.T, strict=True))
+        cells = zip(schema.items(), table.T, strict=True)
+        return {name: _widened(column, dtype) for (name, dtype), column in cells}
     columns: Columns = {}
     for name, series in zip(schema, frame.iter_columns(), strict=True):
         dtype = schema[name]
         if name in numeric:
             series = series.cast(nw.Float64) if dtype in (nw.Int128, nw.UInt128) else series
-            columns[name] = np.asarray(series.to_numpy(), np.float64)
+            columns[name] = _widened(np.asarray(series.to_numpy(), np.float64), dtype)
         elif dtype == nw.Datetime and name not in declared_nominal:
             columns[name] = _read_dates(series, dtype.time_zone)
         elif dtype in (nw.Categorical, nw.Enum) or (dtype == nw.String and not _is_untyped(series)):
@@ -203,6 +208,10 @@ def _read_dense(frame: Any, declared_nominal: Container[Hashable]) -> Columns:
         else:
             columns[name] = series.to_list()
     return columns
+
+
+def _widened(column: Any, dtype: Any) -> Any:
+    return as_decimals(column.astype(np.float32)) if dtype == nw.Float32 else column
 
 
 def _is_untyped(series: Any) -> bool:

@@ -52,7 +52,7 @@ class CoreLearner(CoreOwner):
         """Learn a pandas, polars or pyarrow frame, as a loop of `learn_one` over its rows would.
 
         `y` has a label per row, and `w` is one weight or a weight per row. If any row is bad, none
-        is learned.
+        is learned. Boosting takes the rows in a random order, which its seed fixes.
         """
         self._core.learn_many(*self._frame(X).to_learn(y, w))
 

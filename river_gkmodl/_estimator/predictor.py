@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import numpy as np
+from river import compose
 
 from river_gkmodl._data.columns import take_rows
 from river_gkmodl._estimator.base import Features
@@ -107,6 +108,22 @@ class Predictor:
     @property
     def _last_step(self) -> Any:
         return self._model
+
+    @property
+    def _multiclass(self) -> bool:
+        return self._model._multiclass
+
+    def _get_params(self) -> dict[str, Any]:
+        return {}
+
+    def clone(self, new_params: Any = None, include_attributes: bool = False) -> Predictor:
+        """The predictor itself, as it never changes. A river pipeline asks this of each step."""
+        if new_params:
+            raise ValueError("a Predictor has no parameters: change the model, and freeze it again")
+        return self
+
+    def __ror__(self, step: Any) -> compose.Pipeline:
+        return compose.Pipeline(step, self)
 
     @property
     def classes(self) -> tuple[Any, ...] | None:

@@ -31,6 +31,8 @@ LONGEST_CACHED = cython.declare(cython.int, 64)  # characters, as the cache keep
 # Named, since Cython loses a Ctrl-C inside an abstract class's check if the tuple is spelled out.
 _WHOLE_TYPES = (numbers.Integral, np.bool_)
 _PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, enum.Enum)
+SINGLE_DIGITS = 7
+POWERS_OF_TEN = np.cumprod([1.0] + 22 * [10.0])  # all that are exact
 
 
 def is_missing(value: Any) -> cython.bint:
@@ -59,7 +61,19 @@ def is_tags(value: Any) -> bool:
     )
 
 
+def as_decimals(singles: Any) -> Any:
+    """Doubles from float32. One that stands for a short decimal, such as 0.1, becomes that."""
+    doubles = singles.astype(np.float64)
+    with np.errstate(all="ignore"):
+        places = np.clip(SINGLE_DIGITS - 1 - np.floor(np.log10(np.abs(doubles))), 0, 22)
+        scales = POWERS_OF_TEN[np.nan_to_num(places).astype(int)]
+        decimals = np.round(doubles * scales) / scales
+    return np.where(decimals.astype(np.float32) == singles, decimals, doubles)
+
+
 def to_number(value: Any) -> float:
+    if type(value) is np.float32:
+        return float(as_decimals(np.array(value)))
     try:
         return float(value)
     except OverflowError:

@@ -15,9 +15,9 @@ from river_gkmodl.boosting.learner import BoostingLearner
 class GKModlBoostingClassifier(BoostingLearner, CoreClassifier):
     """Online gradient boosting, stacked with a MODL tree. It has no rounds, rate or depth to set.
 
-    Trees are grown on a window of the latest rows, and each new one makes the earlier ones fade.
-    Their scores are added to those of a `GKModlTreeClassifier`, with weights that are learned from
-    predictions on rows that neither had seen. When that tree finds a drift, the stale rows leave.
+    Trees are grown on a weighted sample of all rows, so their order does not matter. Their scores
+    are added to those of a `GKModlTreeClassifier` and to the recent errors of each category or
+    hour. The weights are learned as far ahead as the model is asked.
 
     Parameters
     ----------
@@ -26,12 +26,13 @@ class GKModlBoostingClassifier(BoostingLearner, CoreClassifier):
     numeric_attributes
         Features whose values must be numbers, whatever comes first.
     half_life
-        The number of rows after which a row counts half. With None, all in the window count alike.
+        The number of rows after which a row counts half. With None, rows count until later ones
+        have long contradicted them.
     max_size
-        A cap on memory in MiB, or None. A smaller one gives a shorter window and smaller trees.
+        A cap on memory in MiB, or None. A smaller one keeps fewer rows and smaller trees.
     stationary
-        True promises that the stream does not change, as when a file is learned once. The order of
-        the rows then means nothing. It excludes `half_life`.
+        True promises that the stream does not change, so that nothing follows the latest rows and
+        none is forgotten. It excludes `half_life`.
     class_weight
         Multiplies each class's probability: "balanced" by the inverse of its share, or a dict by
         its entry (1 if it has none). It changes nothing that is learned.

@@ -18,9 +18,9 @@ LOSSES: dict[str, Any] = TREE_LOSSES | {"tweedie": TweedieLoss, "absolute_error"
 class GKModlBoostingRegressor(BoostingLearner, QuantileRegressor):
     """Online gradient boosting with quantiles, stacked with a MODL tree. It has nothing to tune.
 
-    Trees are grown on a window of the latest rows, and each new one makes the earlier ones fade.
-    Their scores are added to those of a `GKModlTreeRegressor`, with weights that are learned from
-    predictions on rows that neither had seen. The target's unit and offset do not matter.
+    Trees are grown on a weighted sample of all rows, so their order does not matter. Their scores
+    are added to those of a `GKModlTreeRegressor` and to the recent errors of each category or
+    hour. The weights are learned as far ahead as the model is asked.
 
     Parameters
     ----------
@@ -29,19 +29,21 @@ class GKModlBoostingRegressor(BoostingLearner, QuantileRegressor):
     numeric_attributes
         Features whose values must be numbers, whatever comes first.
     half_life
-        The number of rows after which a row counts half. With None, all in the window count alike.
+        The number of rows after which a row counts half. With None, rows count until later ones
+        have long contradicted them.
     max_size
-        A cap on memory in MiB, or None. A smaller one gives a shorter window and smaller trees.
+        A cap on memory in MiB, or None. A smaller one keeps fewer rows and smaller trees.
     stationary
-        True promises that the stream does not change, as when a file is learned once. The order of
-        the rows then means nothing. It excludes `half_life`.
+        True promises that the stream does not change, so that nothing follows the latest rows and
+        none is forgotten. It excludes `half_life`.
     loss
-        "squared_error", or "poisson" for counts, rates and amounts of 0 or more. Effects then
-        multiply, predictions are positive, and contributions add up to the prediction's logarithm.
-        With an exposure, the target is the rate and `w` the exposure.
+        "squared_error" for the mean, or "absolute_error" for the median. "poisson" is for counts
+        and rates, and "tweedie" for amounts of 0 or more whose noise grows with them. With those
+        two, effects multiply and contributions add up to the prediction's logarithm. With an
+        exposure, the target is the rate and `w` the exposure.
     monotonic
-        A dict from features to 1 or -1. With 1, a larger value never lowers the prediction, and
-        with -1 it never raises it.
+        A dict from features to 1 or -1. With 1, a larger value never lowers the prediction or a
+        quantile, and with -1 it never raises one.
     seed
         Draws the rows and the cuts that each tree may use. None gives another model each time.
 

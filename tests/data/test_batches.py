@@ -172,3 +172,13 @@ def test_a_pandas_frame_of_numbers_of_any_type_equals_the_row_loop(dtypes, names
     model.learn_many(X, [y for _, y in rows])
     assert model.__getstate__() == fit(gk.GKModlNaiveBayes(), rows).__getstate__()
     assert X.equals(before)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_a_price_in_single_precision_is_the_same_price(library):
+    prices = np.random.default_rng(0).choice([0, 0.1, 0.2, -0.3, 19.99, 123456.7, 3e-9, 1e9], 500)
+    exact, framed, looped = (gk.GKModlNaiveBayes() for _ in range(3))
+    exact.learn_many(LIBRARIES[library]({"price": prices}), prices > 0.15)
+    framed.learn_many(LIBRARIES[library]({"price": prices.astype("float32")}), prices > 0.15)
+    fit(looped, [({"price": np.float32(price)}, price > 0.15) for price in prices.tolist()])
+    assert exact.__getstate__() == framed.__getstate__() == looped.__getstate__()

@@ -164,3 +164,10 @@ def test_a_graph_names_its_classes_and_only_a_regressor_has_quantiles():
     assert json.loads(metadata["classes"]) == ["high", "low", "mid"]
     with pytest.raises((TypeError, ValueError), match="quantiles"):
         export.to_onnx(predictor, quantiles=[0.5])
+
+
+def test_a_pipeline_that_ends_in_a_predictor_is_cloned_and_measured():
+    predictor, x = fit(gk.GKModlTreeRegressor(), priced(300)).freeze(), priced(1, 1)[0][0]
+    pipeline = (lambda x: x) | predictor
+    assert pipeline.clone().predict_one(x) == pipeline.predict_one(x) == predictor.predict_one(x)
+    assert pipeline._raw_memory_usage > 10_000 and pipeline._get_params()["Predictor"] == {}

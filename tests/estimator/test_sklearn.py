@@ -87,3 +87,35 @@ def test_a_failed_refit_leaves_the_estimator_as_it_was():
     with pytest.raises(TypeError, match="other"):
         estimator.fit(pd.DataFrame({"other": [1.0, "n/a"]}), ["a", "b"])
     assert np.array_equal(estimator.predict_proba(X), before)
+
+
+def test_an_unstored_cell_is_a_zero_under_a_constraint_and_beside_holes():
+    X = np.random.default_rng(0).poisson(0.7, (2000, 2)).astype(float)
+    ordered = compat.to_sklearn(gk.GKModlBoostingRegressor(monotonic={0: 1}))
+    ordered.fit(sparse.csr_array(X), np.where(X[:, 0] == 0, 10, X[:, 0]))
+    assert np.diff(ordered.predict(sparse.csr_array([[0.0, 0], [1, 0], [2, 0]]))).min() >= 0
+    X[::3, 0] = np.nan
+    holes = sparse.csr_array(X), np.isnan(X[:, 0])
+    assert compat.to_sklearn(gk.GKModlNaiveBayes()).fit(*holes).score(*holes) == 1
+
+
+def test_partial_fit_keeps_to_its_classes_and_follows_its_parameters():
+    X, y = pd.DataFrame({"a": range(100), "b": 0}), np.arange(100) // 80
+    wrapper = compat.to_sklearn(gk.GKModlNaiveBayes()).partial_fit(X, y, classes=[0, 1])
+    with pytest.raises(ValueError, match=r"not in classes: \[7\]"):
+        wrapper.partial_fit(X[:1], [7])
+    before = wrapper.predict_proba(X)
+    assert (wrapper.partial_fit(X, y, sample_weight=0 * y).predict_proba(X) == before).all()
+    wrapper.set_params(class_weight="balanced").partial_fit(X, y, sample_weight=0 * y)
+    assert (wrapper.predict_proba(X)[:, 1] > before[:, 1]).all()
+    with pytest.raises(ValueError, match="nominal_attributes"):
+        wrapper.set_params(nominal_attributes=["a"]).partial_fit(X, y)
+
+
+@pytest.mark.parametrize("model", MODELS[:6], ids=lambda model: type(model).__name__)
+def test_importances_go_by_position_and_a_flag_may_come_as_a_number(model):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"noise": rng.random(400), "flag": rng.random(400) < 0.5})
+    wrapper = compat.to_sklearn(model).fit(X, X.flag.astype(int))
+    assert wrapper.feature_importances_.argmax() == 1
+    assert (wrapper.predict(X.astype(float)) == wrapper.predict(X)).all()

@@ -4,8 +4,9 @@ import math
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
-from streams import fit, priced
+from streams import REGRESSORS, fit, fit_frame, priced
 
 import river_gkmodl as gk
 
@@ -68,3 +69,20 @@ def test_intervals_come_from_rows_that_were_not_learned(way):
         model.learn_one(x, y, 16 if way == "weighted" else 1)
     bounds = [(model.predict_quantiles_one(x, [0.05, 0.95]), y) for x, y in priced(1500, 1)]
     assert 0.8 < np.mean([low <= y <= high for (low, high), y in bounds]) < 0.97
+
+
+@pytest.mark.parametrize("cls", REGRESSORS)
+@pytest.mark.parametrize("loss", ["squared_error", "poisson"])
+def test_a_rare_large_target_that_recurs_counts_in_the_mean(cls, loss):
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"a": rng.random(12_000)}), rng.uniform(0, 100, 12_000)
+    y[300::600] = 50_000
+    made = fit_frame(cls(loss=loss), X, y).freeze().predict_many(X)
+    assert made.mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+@pytest.mark.parametrize("cls", REGRESSORS)
+def test_three_typos_close_together_do_no_lasting_harm(cls):
+    rows = [(x, 1e9 if i in (1000, 1003, 1050) else y) for i, (x, y) in enumerate(priced(4000))]
+    model = fit(cls(), rows)
+    assert np.sqrt(np.mean([(model.predict_one(x) - y) ** 2 for x, y in priced(500, 1)])) < 1.5
