@@ -16,6 +16,7 @@ from river_gkmodl._data.columns import take_rows
 from river_gkmodl._estimator.base import Features
 from river_gkmodl._estimator.explanations import Explaining, Explanation, Explanations
 from river_gkmodl._estimator.names import check_constraints
+from river_gkmodl._estimator.river_bases import FrozenStep
 from river_gkmodl._io.old_formats.migrations import FORMAT_VERSION
 from river_gkmodl._io.saved import loading, own_class_of, rebuilt
 from river_gkmodl._io.state import State
@@ -77,7 +78,7 @@ class _AsInModel:
         return self.method.__get__(predictor, owner)
 
 
-class Predictor:
+class Predictor(FrozenStep):
     """What a model's `freeze` returns: it predicts and explains, and never changes.
 
     It holds no training rows and takes no lock, so any number of threads may use it at once. It
@@ -101,20 +102,6 @@ class Predictor:
 
     def __init__(self) -> None:
         raise TypeError("a Predictor is made by a model's freeze()")
-
-    # river asks these of the last step of a pipeline, and of the model of a metric.
-    _supervised = True
-
-    @property
-    def _last_step(self) -> Any:
-        return self._model
-
-    @property
-    def _multiclass(self) -> bool:
-        return self._model._multiclass
-
-    def _get_params(self) -> dict[str, Any]:
-        return {}
 
     def clone(self, new_params: Any = None, include_attributes: bool = False) -> Predictor:
         """The predictor itself, as it never changes. A river pipeline asks this of each step."""

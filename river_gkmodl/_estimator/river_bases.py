@@ -35,3 +35,22 @@ class QuickCloningSplitter(Splitter):
 
 def needs_two_branches(criterion: Any) -> bool:
     return isinstance(criterion, HellingerDistanceCriterion)
+
+
+class FrozenStep:
+    """What river asks of the last step of a pipeline, for an object that holds a `_model`."""
+
+    __slots__ = ()
+    _model: Any
+    _supervised = True
+
+    @property
+    def _last_step(self) -> Any:
+        return self._model
+
+    @property
+    def _multiclass(self) -> bool:
+        return self._model._multiclass
+
+    def _get_params(self) -> dict[str, Any]:
+        return {}

@@ -21,6 +21,7 @@ from cython.cimports.river_gkmodl.boosting.trees.leaves import LeafFitter
 from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS
 from cython.cimports.river_gkmodl.boosting.trees.subsample import Subsample
 
+from river_gkmodl._util.threads import share_rows
 from river_gkmodl.boosting.contradiction import find_eras, recent_start
 from river_gkmodl.boosting.settings import Settings
 
@@ -163,19 +164,23 @@ class Forester:
 
     def rescore(self, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
         """Sum the trees anew for these kept rows."""
-        store, width = self.store, self.store.n_outputs
+        share_rows(self.rescore_stretch, start, end, len(self.ensemble.trees))
+        return 0
+
+    def rescore_stretch(self, start: Py_ssize_t, end: Py_ssize_t) -> None:
+        store, ensemble, width = self.store, self.ensemble, self.store.n_outputs
         n_block = cython.cast(
             Py_ssize_t, max(min(self.max_bytes / 256 / width, 1.0 * BLOCK_ROWS), 16)
         )
         scores = doubles(min(n_block, end - start) * width)
-        while start < end:
-            size = min(n_block, end - start)
-            self.ensemble.add_up_many(store.row(start), store.n_columns, size, scores.data, width)
-            for cell in range(size * width):
-                score = scores.data[cell] / self.unit
-                store.scores[start * width + cell] = min(max(score, -1e30), 1e30)
-            start += size
-        return 0
+        with cython.nogil:
+            while start < end:
+                size = min(n_block, end - start)
+                ensemble.add_up_many(store.row(start), store.n_columns, size, scores.data, width)
+                for cell in range(size * width):
+                    score = scores.data[cell] / self.unit
+                    store.scores[start * width + cell] = min(max(score, -1e30), 1e30)
+                start += size
 
     def discount_contradicted(self, design_effect: float) -> float:
         """Returns the weight that old rows have lost."""

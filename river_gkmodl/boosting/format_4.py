@@ -86,7 +86,7 @@ def _centres(cuts: Any, values: Any) -> Any:
     return centres
 
 
-def _list_categories(column: Column, summary: Any, holds_sums: bool) -> None:
+def _list_categories(column: Column, summary: Summary | None, holds_sums: bool) -> None:
     vocabulary = column.vocabulary
     keys, cells = summary.tuples() if summary else (np.zeros(0), np.zeros((0, 2)))
     keys, cells = keys[keys >= 0][: MOST - 100], cells[keys >= 0][: MOST - 100]

@@ -13,7 +13,7 @@ class Settings:
     shortest_memory: float = 100
     longest_memory: float = 400
     ample_rows: float = 100_000
-    memories_kept: float = 4  # the oldest tree then weighs under 2%
+    memories_kept: float = 3  # the oldest tree then weighs 5%
     # The trees of one memory are grown while this share of the store is new. Less takes time.
     turnover: float = 0.4
     # The share of Newton's step that a tree takes. It overshoots sooner on classes.
@@ -58,7 +58,7 @@ class Settings:
     cases_share: float = 0.06
 
     # Of a long frame, about this many rows in each e-fold also teach the MODL tree and the stack.
-    examined_rows: float = 32_768
+    examined_rows: float = 16_384
     # A frame ends with so many memories of trees, times the share of the store that it brought.
     closing_memories: float = 1
 

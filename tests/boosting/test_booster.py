@@ -12,6 +12,7 @@ from oracles import boosted_scores, leaves_of
 from river_gkmodl._data.schema import Schema
 from river_gkmodl._model.losses.loss import SoftmaxLoss
 from river_gkmodl._model.losses.targets import Classes, Numbers
+from river_gkmodl._util import threads
 from river_gkmodl.boosting.booster import Booster
 from river_gkmodl.boosting.settings import Settings
 from river_gkmodl.tree.regressor import LOSSES
@@ -55,7 +56,7 @@ def test_kept_scores_equal_a_fresh_sum_of_the_trees_that_are_left(kind):
     booster = learn(booster_of(kind, shortest_memory=5), rows_of(kind, 3000))
     kept = booster.store.table("scores") * booster.forester.unit
     fresh = boosted_scores(booster.ensemble.trees, booster.store.table("codes"), kept.shape[1])
-    assert len(booster.ensemble.trees) == 20  # so many have fallen, each of some weight
+    assert len(booster.ensemble.trees) == 15  # so many have fallen, each of some weight
     assert np.abs(fresh).max() > 0.3
     assert kept == pytest.approx(fresh, abs=1e-3)
 
@@ -115,3 +116,18 @@ def test_a_full_store_is_a_weighted_sample_of_all_rows():
     assert weights.sum() == pytest.approx(30_000, rel=0.05)
     assert weights[is_true].sum() == pytest.approx(sum(y for _, y in rows), rel=0.1)
     assert is_true.mean() > 0.15  # the rarer class is spared
+
+
+def test_any_number_of_threads_gives_the_same_trees(monkeypatch):
+    monkeypatch.setattr(threads, "LEAST_STEPS", 100)
+    scores = []
+    for n_threads in (1, 3):
+        monkeypatch.setattr(threads, "n_threads", lambda n=n_threads: n)
+        booster = learn(booster_of("three classes"), rows_of("three classes", 600))
+        scores.append(booster.store.table("scores").copy())
+    assert scores[0].any() and np.array_equal(*scores)
+
+
+def test_the_usual_variable_limits_the_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert threads.n_threads() == 1

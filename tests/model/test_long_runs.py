@@ -19,9 +19,11 @@ import river_gkmodl as gk
 def test_predicting_and_saving_in_other_threads_do_not_disturb_learning(cls):
     # Reading a Fraction runs Python code, where threads can switch.
     rows = [(x | {f"f{i // 50}": Fraction(i, 7)}, y) for i, (x, y) in enumerate(mixed(1500))]
-    probe, twin = rows[-1][0], make(cls)
+    # Unless it is stationary, boosting learns from when it is asked.
+    options = {"stationary": True} if "Boosting" in cls.__name__ else {}
+    probe, twin = rows[-1][0], make(cls, **options)
     states = [output(twin, probe)] + [output(fit(twin, [row]), probe) for row in rows]
-    model, interval, done = make(cls), sys.getswitchinterval(), threading.Event()
+    model, interval, done = make(cls, **options), sys.getswitchinterval(), threading.Event()
 
     def watch(look):
         seen = [look()]

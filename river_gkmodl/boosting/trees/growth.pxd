@@ -28,9 +28,10 @@ cdef class HistogramGrower:
     cdef double refining_share
 
     cdef FlatTree grow(self, Store store, int most_leaves, double penalty, double price_share)
-    cdef void sprout(self, int start, int end, int depth) noexcept
-    cdef void count(self, Bud* bud, float* histogram) noexcept
-    cdef void search(self, Bud* bud) noexcept
-    cdef void refine(self, p_fork fork, Bud* bud, Store store) noexcept
-    cdef double merit_at(self, float* left, Bud* bud) noexcept
-    cdef void divide(self, Bud* bud, Store store) noexcept
+    cdef void divide_best_first(self, Store store, int most_leaves) noexcept nogil
+    cdef void sprout(self, int start, int end, int depth) noexcept nogil
+    cdef void count(self, Bud* bud, float* histogram) noexcept nogil
+    cdef void search(self, Bud* bud) noexcept nogil
+    cdef void refine(self, p_fork fork, Bud* bud, Store store) noexcept nogil
+    cdef double merit_at(self, float* left, Bud* bud) noexcept nogil
+    cdef void divide(self, Bud* bud, Store store) noexcept nogil

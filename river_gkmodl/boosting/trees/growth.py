@@ -47,9 +47,17 @@ class HistogramGrower:
         self.histograms.reserve(most_leaves * cython.cast(Py_ssize_t, self.n_cells) // 2 + 1)
         self.order.reserve(2 * size + 2)
         self.buds, self.n_buds = cython.cast(cython.pointer[Bud], self.bud_buffer.data), 0
-        for k in range(size):
+        with cython.nogil:
+            self.divide_best_first(store, most_leaves)
+        tree = FlatTree(self.n_buds, store.n_outputs, 1.0)
+        for node in range(self.n_buds):
+            tree.forks[node] = self.buds[node].fork
+        return tree
+
+    def divide_best_first(self, store: Store, most_leaves: cython.int) -> None:
+        for k in range(self.subsample.size):
             self.order.data[k] = k
-        self.sprout(0, size, 0)
+        self.sprout(0, self.subsample.size, 0)
         self.count(self.buds, cython.cast(p_float, self.histograms.data))
         self.search(self.buds)
         for _ in range(most_leaves - 1):
@@ -60,10 +68,6 @@ class HistogramGrower:
             if not highest > 0:
                 break
             self.divide(best, store)
-        tree = FlatTree(self.n_buds, store.n_outputs, 1.0)
-        for node in range(self.n_buds):
-            tree.forks[node] = self.buds[node].fork
-        return tree
 
     def sprout(self, start: cython.int, end: cython.int, depth: cython.int) -> None:
         bud = self.buds + self.n_buds
@@ -91,8 +95,9 @@ class HistogramGrower:
             price_factor = self.price_share * self.subsample.inflation
             totals: p_float = bud.totals
             search = Search(totals, self.subsample.width, self.penalty, price_factor, 0.0)
-            candidates = self.candidates
-            bud.split = best_split(bud.histogram, candidates.items, candidates.size, search)
+            bud.split = best_split(
+                bud.histogram, self.candidates.items, self.candidates.size, search
+            )
 
     def refine(self, fork: p_fork, bud: cython.pointer[Bud], store: Store) -> None:
         """A slot spans several codes. Move the cut to the best one nearby, if that pays."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import cython
 from cython import Py_ssize_t, p_const_float
 from cython.cimports.libc.math import INFINITY, sqrt
@@ -12,6 +14,8 @@ from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
 from cython.cimports.river_gkmodl.boosting.trees.structs import Bud
+
+from river_gkmodl._util.threads import share_rows
 
 
 @cython.no_gc
@@ -25,13 +29,18 @@ class LeafFitter:
     def route(self, tree: FlatTree, store: Store) -> cython.int:
         self.place_buffer.reserve(store.n_rows // 4 + 1)
         self.places = cython.cast(cython.p_ushort, self.place_buffer.data)
-        start: Py_ssize_t = 0
-        while start < store.n_rows:
-            size: cython.int = min(BLOCK_ROWS, store.n_rows - start)
-            leaves = self.places + start
-            route(tree.forks, tree.n_nodes, store.row(start), store.n_columns, size, leaves)
-            start += size
+        share_rows(functools.partial(self.route_stretch, tree, store), 0, store.n_rows)
         return 0
+
+    def route_stretch(
+        self, tree: FlatTree, store: Store, start: Py_ssize_t, end: Py_ssize_t
+    ) -> None:
+        with cython.nogil:
+            while start < end:
+                size: cython.int = min(BLOCK_ROWS, end - start)
+                leaves = self.places + start
+                route(tree.forks, tree.n_nodes, store.row(start), store.n_columns, size, leaves)
+                start += size
 
     def add_up(self, tree: FlatTree, store: Store, cells: p_const_float) -> cython.int:
         """It also tells each fork which share of its weight goes right."""

@@ -3,14 +3,14 @@
 from libc.string cimport memset
 
 # Twice the loss that Newton's steps save on both sides. The total Hessian has one penalty in it.
-cdef inline float merit_of(float left_g, float left_h, float g, float h, float penalty) noexcept:
+cdef inline float merit_of(float left_g, float left_h, float g, float h, float penalty) noexcept nogil:
     cdef float right_g = g - left_g, right_h = h - left_h
     left_h += penalty
     return (left_g * left_g * right_h + right_g * right_g * left_h) / (left_h * right_h)
 
 
 # The sums of the cells up to each, and then zeros.
-cdef inline void running_sums(const float* cells, float* sums, int size, int width) noexcept:
+cdef inline void running_sums(const float* cells, float* sums, int size, int width) noexcept nogil:
     cdef float a = 0, b = 0, c = 0, d = 0
     cdef Py_ssize_t k
     if width == 2:
@@ -25,7 +25,7 @@ cdef inline void running_sums(const float* cells, float* sums, int size, int wid
         memset(sums + 4 * size, 0, 48)
 
 # The cell is copied first, so that the compiler adds it in one vector instruction.
-cdef inline void add_pairs(float* histogram, const unsigned short* slot, const unsigned short* end, const float* cell) noexcept:
+cdef inline void add_pairs(float* histogram, const unsigned short* slot, const unsigned short* end, const float* cell) noexcept nogil:
     cdef float gradient = cell[0], hessian = cell[1]
     cdef float* target
     while slot < end:
@@ -34,7 +34,7 @@ cdef inline void add_pairs(float* histogram, const unsigned short* slot, const u
         slot += 1
 
 
-cdef inline void add_fours(float* histogram, const unsigned short* slot, const unsigned short* end, const float* cell) noexcept:
+cdef inline void add_fours(float* histogram, const unsigned short* slot, const unsigned short* end, const float* cell) noexcept nogil:
     cdef float a = cell[0], b = cell[1], c = cell[2], d = cell[3]
     cdef float* target
     while slot < end:

@@ -24,4 +24,4 @@ cdef class Subsample:
     cdef float importance(self, const float* cells, int n_outputs) noexcept
     cdef double rate_for(self, Store store, const float* cells, int n_wanted) noexcept
     cdef void list_slots(self, Store store, Candidates candidates) noexcept
-    cdef void add_up(self, const int* order, int n_rows, float* histogram, float* totals) noexcept
+    cdef void add_up(self, const int* order, int n_rows, float* histogram, float* totals) noexcept nogil
