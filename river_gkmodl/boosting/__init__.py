@@ -1,1 +1,1 @@
-"""Fading gradient boosting on a window of binned rows, stacked with the MODL tree."""
+"""Fading gradient boosting on a sample of all rows, stacked with the MODL tree and levels."""
