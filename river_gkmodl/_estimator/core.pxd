@@ -3,6 +3,7 @@ from river_gkmodl._data.row cimport Row
 from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._estimator.history cimport History
 from river_gkmodl._model.additive.model cimport Model
+from river_gkmodl._model.losses.class_weights cimport ImpliedWeights
 from river_gkmodl._model.losses.statistics cimport Statistics
 from river_gkmodl._model.losses.targets cimport Target
 from river_gkmodl._model.losses.weighing cimport Weighing
@@ -17,6 +18,7 @@ cdef class Core:
     cdef readonly History history
     cdef public double rows_seen
     cdef readonly Weighing weighing
+    cdef readonly ImpliedWeights implied
     cdef public int n_name_checks  # of the features, and then of the labels
     cdef double max_bytes
     cdef public bint over_budget

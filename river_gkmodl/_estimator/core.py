@@ -74,6 +74,9 @@ class Core:
     ) -> None:
         self.weighing, self.n_name_checks = Weighing(half_life), 0
         self.schema, self.target, self.max_bytes = schema, target, max_bytes
+        self.implied: Any = None
+        if isinstance(target, Classes):
+            self.implied = cython.cast(Classes, target).class_weights.implied
         self.model: Model = None
         self.history: History = None
         self.rows_seen, self.is_crowded, self.over_budget = 0.0, False, False
@@ -172,10 +175,15 @@ class Core:
 
     def weigh(self, row: Row, outcome: cython.pointer[Outcome], w: float) -> cython.int:
         """Count a row that is about to be learned, and give it its weight in effective rows."""
-        has_classes: cython.bint = self.target.n_scores == self.target.n_counts
-        self.weighing.note(w, row, outcome, self.target.n_scores * has_classes)
-        self.change_unit(self.weighing.due_unit())
-        outcome.w = min(max(w / self.weighing.unit, 1e-30), 1e12)
+        weighing = self.weighing
+        weighing.total += w
+        if self.implied is not None:
+            weighing.note_row(w, row, outcome.label, self.target.n_scores)
+            are_counts = weighing.may_be_counts()
+            w = self.implied.factor_out(outcome.label, w, self.rows_seen, weighing.decay, are_counts)
+        weighing.note(w)
+        self.change_unit(weighing.due_unit())
+        outcome.w = min(max(w / weighing.unit, 1e-30), 1e12)
         self.rows_seen += 1
         self.schema.zeros.note(row)
         return 0
@@ -185,6 +193,12 @@ class Core:
             factor, self.weighing.unit = min(max(self.weighing.unit / unit, 1e-30), 1e12), unit
             self.rescale(factor)
         return 0
+
+    def given_weights(self) -> Any:
+        """What turns each count of the model's into a sum of the user's weights."""
+        if self.implied is None:
+            return self.weighing.unit
+        return self.weighing.unit * np.array([*map(self.implied.factor, range(self.target.n_counts))])
 
     def rescale(self, factor: float) -> None:
         """Multiply the weights of all rows so far."""

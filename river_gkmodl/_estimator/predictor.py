@@ -118,6 +118,9 @@ class Predictor(FrozenStep):
         core = self._model._core
         return None if core.model.loss.holds_sums else tuple(core.target.sorted_labels)
 
+    def learn_one(self, x: Features, y: Any) -> None:
+        """Does nothing. With it, river scores a predictor as a model that learns nothing."""
+
     def predict_one(self, x: Features) -> Any:
         """The most probable class, or the expected target."""
         return self._read(lambda reader: reader.predict_one(x))

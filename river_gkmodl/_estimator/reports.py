@@ -88,8 +88,8 @@ class Reporting(CoreOwner):
             points, counts = state.summary.tuples()
             if not len(points) and state.partition is not None:  # a predictor has only the parts
                 cells = pad(state.partition.class_counts(), self._core.target.n_counts)
-                return table, list(self._core.weighing.unit * cells[:, None])
-            counts = self._core.weighing.unit * pad(counts, self._core.target.n_counts)
+                return table, list(self._core.given_weights() * cells[:, None])
+            counts = self._core.given_weights() * pad(counts, self._core.target.n_counts)
             partition = state.partition
             parts = np.array([partition.part_of(point) if partition else 0 for point in points])
             return table, [counts[parts == part] for part in range(len(table))]
@@ -144,8 +144,8 @@ class Reporting(CoreOwner):
             counts = partition.class_counts()
             evidence = self._core.model.terms.tables()[state.feature][2]
             members = naming.members_by_part(partition)
-        counts = pad(counts, n_counts)
         unit = self._core.weighing.unit
+        counts = pad(counts, n_counts) * (self._core.given_weights() / unit)
         adds = self._core.model.vote_scale() * pad(evidence, n_scores) + 0.0
         totals = counts[:, 0] if statistics.holds_sums else counts.sum(axis=1)
         cells: dict[str, Any] = {"part": names, "count": (unit * totals).tolist()}

@@ -17,7 +17,7 @@ from river_gkmodl.bandit.rewards import predicted_rewards
 _DEVIATIONS = 1.96  # of a 95% interval
 _FEWEST_TRUSTED = 50  # effective rows
 _FULL_COVERAGE = 0.95  # less is warned of
-_GAP_DEVIATIONS = 2.5  # by which the mean weight must fall short of 1 to show a gap in the log
+_GAP_DEVIATIONS = 3.3  # by which the mean weight must fall short of 1 to show a gap in the log
 
 
 class Estimate(NamedTuple):
@@ -144,7 +144,9 @@ def _coverage(rounds: list[_Round], weights: Any) -> tuple[float, float, bool]:
     unseen = np.mean([sum(p for arm, p in r.chances.items() if arm not in shown) for r in rounds])
     mean, error = float(weights.mean()), float(weights.std()) / math.sqrt(len(weights))
     share = max(1 - float(unseen), 0.0)
-    if mean + _GAP_DEVIATIONS * error < share - 1e-9:
+    # As in a score test, the variance is that of a log with no gap: it lacks heavy rows by chance.
+    variance = float(np.mean(weights**2) + (share - mean) * weights.max()) - share**2
+    if share - mean > _GAP_DEVIATIONS * math.sqrt(max(variance, 0.0) / len(weights)) + 1e-9:
         return mean, max(mean - _DEVIATIONS * error, 0.0), True
     return share, share, share < _FULL_COVERAGE
 

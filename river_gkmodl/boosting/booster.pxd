@@ -42,6 +42,8 @@ cdef class Booster:
     cdef bint starts_round
     cdef public double n_new_rows
     cdef public double tree_gap
+    cdef double turnover
+    cdef double turnover_by_row
     cdef public double n_unfaded
     cdef public int n_unreviewed
     cdef public int review_cursor

@@ -13,7 +13,7 @@ from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.loss import Loss
-from cython.cimports.river_gkmodl._model.losses.targets import Target
+from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
 from cython.cimports.river_gkmodl._model.window.turns import note_turn, transfer_turns
 from cython.cimports.river_gkmodl._model.window.window import Window
@@ -41,9 +41,9 @@ FEATURES_AT_A_TIME = 48  # in a review. More lengthens the slowest row
 BYTES_PER_COLUMN = 16_000  # of which it takes 4,600 itself
 KEPT_HALF_LIVES = 4
 RESCORED_AT_A_TIME = cython.declare(cython.int, 4096)  # rows
-RESCORING_SHARE = 0.3  # of the store, that is new between two sums of all trees for all its rows
+RESCORING_SHARE = 0.4  # of the store, that is new between two sums of all trees for all its rows
 SMALL_STORE = 32_768  # rows
-TESTING_GROWTH = 0.03  # between two searches for contradictions
+TESTING_GROWTH = 0.06  # between two searches for contradictions
 TREES_BETWEEN_TESTS = 8  # while they find some
 LIGHTEST = 0.1  # lighter rows are sampled after a contradiction
 # Trees come sooner, up to this factor, while so many of the last rows surprise the model.
@@ -76,7 +76,7 @@ class Booster:
     ) -> None:
         self.schema, self.target, self.settings = schema, target, settings
         self.half_life, self.max_bytes = half_life, max_bytes
-        self.objective, self.store, self.ensemble = Objective(loss), Store(), Ensemble()
+        self.objective, self.store, self.ensemble = Objective(loss, settings.quiet_margin), Store(), Ensemble()
         self.coder = Coder(self.objective.statistics, settings.vocabulary_share * max_bytes)
         self.cases, self.latest = Cases(settings.cases_share * max_bytes), self.new_window()
         self.chance, self.calibration = Sampler(), OnlineNewton([1.0])
@@ -89,6 +89,7 @@ class Booster:
         self.rescored_at = self.tested_at = self.n_untested_trees = self.n_contradictions = 0.0
         self.n_unreviewed = self.review_cursor = self.n_unscored = self.n_stale = 0
         self.has_new_codes, self.is_contradicted, self.n_held = False, False, 0
+        self.turnover, self.turnover_by_row = settings.turnover, settings.turnover_by_row
         self.plan()
 
     def new_window(self) -> Window:
@@ -191,9 +192,8 @@ class Booster:
         """Of a row that the trees had not learned."""
         objective, calibration = self.objective, self.calibration
         square, w = objective.squared_error(scores, outcome), outcome.w * worth
-        objective.loss.note_unseen(objective.statistics, objective.buffer.data, outcome)
         n_rows = (self.store.total_weight + outcome.w) / self.cases.design_effect()
-        objective.noise += min(4 * w / min(n_rows, 1e5), 1.0) * (square - objective.noise)
+        objective.note_noise(outcome, square, w, min(4 * w / min(n_rows, 1e5), 1.0))
         self.recent_noise += (
             min(square, 16 * objective.noise) - self.recent_noise
         ) / SURPRISE_MEMORY
@@ -233,6 +233,7 @@ class Booster:
     def is_tree_due(self, n_ahead: float) -> cython.bint:
         """Trees that are grown long before the end of a frame will have faded by then."""
         gap = self.tree_gap * (self.store.n_rows + n_ahead)
+        gap *= self.turnover if n_ahead > 0 else self.turnover_by_row
         return self.n_new_rows >= gap and len(self.coder.columns) > 0
 
     def tend(self, signs: dict[Any, Any], n_ahead: float, is_in_frame: bool = False) -> None:
@@ -275,8 +276,10 @@ class Booster:
             self.forget_contradicted()
             return False
         self.adapt_price()
-        most_sampled = settings.most_sampled if is_in_frame else settings.most_sampled_by_row
-        self.forester.add_tree(signs, self.price_share, self.cases.design_effect(), most_sampled)
+        if self.objective.loss.has_one_noise and self.ensemble.trees:
+            lowest = cython.cast(Numbers, self.target).lowest_distance()
+            self.forester.shift(-self.objective.follow_noise(lowest))
+        self.forester.add_tree(signs, self.price_share, self.cases.design_effect(), is_in_frame)
         self.n_new_rows, self.n_untested_trees = 0.0, self.n_untested_trees + 1
         self.plan()
         return True
@@ -376,7 +379,7 @@ class Booster:
     def plan(self) -> None:
         """The sizes that each row needs to know."""
         settings, forester = self.settings, self.forester
-        self.tree_gap = settings.turnover / forester.memory()
+        self.tree_gap = forester.stride() / forester.memory()
         self.other_bytes = forester.scratch_bytes()
         shares = settings.trees_share + settings.scratch_share + settings.latest_share
         room = (1 - shares - settings.cases_share) * self.max_bytes - self.coder.nbytes()
@@ -420,8 +423,7 @@ class Booster:
         archive.attributes(self, "booster", has_new_codes=FLAG, is_contradicted=FLAG)
         archive.attributes(self, "booster", n_untested_trees=AMOUNT, n_contradictions=AMOUNT)
         archive.attributes(self.forester, "booster", unit=(1e-100, 1e100))
-        archive.attributes(self.objective, "booster", noise=AMOUNT)
-        self.objective.loss.transfer(archive)
+        self.objective.transfer(archive)
         self.chance.transfer_draws(archive)
         self.calibration.transfer(archive)
         coder.transfer(archive, self.schema, self.target.n_counts)

@@ -36,13 +36,7 @@ cdef class BoostingCore(Core):
     cdef int answer_row(self, Row row, const double* levels, int n_levels, double* answers) except -1 nogil
     cdef int explain_row(self, Row row, Contributions credits) except -1
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
-    cdef int learn_batch(self, Batch batch, list ys, const double* weights) except -1
-    cdef int learn_piece(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef void tell_error_law(self) noexcept
-    cdef int close_frame(self, Batch batch, Py_ssize_t n_rows) except -1
-    cdef int judge_answers(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
-    cdef int follow_levels_of(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
-    cdef Outcome outcome_of(self, object y, double w) except *
     cdef int begin_row(self) except -1
     cdef int examine(self, Row row, p_outcome outcome, double clock, bint is_in_order) except -1
     cdef bint is_rare(self, p_outcome outcome) noexcept

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-import numpy as np
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy
@@ -20,7 +19,7 @@ from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._model.losses.targets import Numbers, Target
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, p_outcome
-from cython.cimports.river_gkmodl._util.buffers import data_of, doubles
+from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl.boosting.booster import Booster
 from cython.cimports.river_gkmodl.boosting.panel import Panel
 from cython.cimports.river_gkmodl.boosting.stack.answers import Answers
@@ -44,10 +43,6 @@ BOOSTER_SHARE, WINDOW_SHARE, LEVELS_SHARE, ANSWERS_SHARE, PROBES_SHARE = 0.5, 0.
 UNCAPPED_BYTES = 2**30  # what the parts plan with under no cap
 MATCHED_ROWS = 100_000  # whose total a predictor of rates matches
 FEWEST_EXAMINED = cython.declare(cython.double, 100)  # rows of each class
-FEW_ROWS = cython.declare(Py_ssize_t, 32)  # in a frame that is learned as its rows would be
-SHORT_FRAME = 4096  # rows, all of which are examined
-LAST_ROWS = 8192
-LEVEL_ROWS = 32_768  # at the end of a frame, at most, from which the levels are taken
 EXPLAINED_NODES = 2e7  # in all, for the importances
 
 
@@ -57,7 +52,7 @@ class BoostingCore(Core):
     """`member` is the MODL tree, which also gives the distribution of the errors.
 
     A row that is *examined* is scored before it is learned, and teaches the stack and the tree. A
-    long frame has only a sample examined. A reader of a predictor has no `answers`.
+    reader of a predictor has no `answers`.
     """
 
     def __init__(
@@ -107,7 +102,7 @@ class BoostingCore(Core):
 
     def priors(self) -> Any:
         cells = doubles(self.target.n_scores)
-        self.booster.objective.loss.add_priors(self.statistics(), cells.data, cells.size)
+        self.booster.objective.add_priors(cells.data)
         return cells.to_array(cells.size)
 
     # Answering
@@ -344,135 +339,6 @@ class BoostingCore(Core):
             self.stack.trust = probes.trust_in(stacked.data, booster)
             self.stack.find_lasting()
         return 0
-
-    # Learning a frame
-
-    def learn_batch(self, batch: Batch, ys: list[Any], weights: p_const_double) -> cython.int:
-        """Rows that count alike are learned in a random order, so theirs does not matter."""
-        half_life, start = self.booster.half_life, cython.cast(Py_ssize_t, 0)
-        while start < batch.n_rows:
-            end: Py_ssize_t = min(
-                batch.n_rows, start + int(half_life / 4 + 1 if half_life else 2**40)
-            )
-            if end - start <= FEW_ROWS:
-                self.learn_rows(batch, ys, weights, start, end)
-            else:
-                self.learn_piece(batch, ys, weights, start, end)
-            start = end
-        return 0
-
-    def learn_piece(
-        self,
-        batch: Batch,
-        ys: list[Any],
-        weights: p_const_double,
-        start: Py_ssize_t,
-        end: Py_ssize_t,
-    ) -> cython.int:
-        outcome, n_rows = cython.declare(Outcome), end - start
-        clocks = doubles(n_rows)
-        for i in range(start, end):
-            self.target.check(ys[i], cython.address(outcome))
-            self.target.admit(ys[i], cython.address(outcome))
-            clocks.data[i - start] = self.booster.tick(outcome.value + outcome.label)
-        self.begin_row()
-        self.judge_answers(batch, ys, weights, start, end)
-        order = (
-            np.random.default_rng([self.seed, int(self.rows_seen)])
-            .permutation(n_rows)
-            .astype(float)
-        )
-        places, examined_rows = (
-            data_of(order),
-            cython.cast(cython.double, self.settings.examined_rows),
-        )
-        # The stack must be weighed on the trees that will serve, so they precede the last rows.
-        n_last: Py_ssize_t = min(n_rows // 16, LAST_ROWS) if n_rows > 4 * SHORT_FRAME else 0
-        for k in range(n_rows):
-            if k == n_rows - n_last:
-                self.close_frame(batch, n_rows)
-                self.stack.steady.keep_memory(n_last / min(self.stack.n_rows + 1.0, 30_000.0))
-            i = start + cython.cast(Py_ssize_t, places[k])
-            self.target.check(ys[i], cython.address(outcome))
-            row = batch.read(i, True)
-            self.weigh(row, cython.address(outcome), weights[i])
-            self.target.winsorize(cython.address(outcome))
-            self.begin_row()
-            booster = self.booster
-            odds = (
-                1.0
-                if n_rows <= SHORT_FRAME or k >= n_rows - n_last
-                else max(examined_rows / self.rows_seen, 1.0 / 32)
-            )
-            if (
-                odds >= 1
-                or self.is_rare(cython.address(outcome))
-                or booster.chance.uniform() < odds
-            ):
-                self.examine(row, cython.address(outcome), clocks.data[i - start], False)
-            else:
-                booster.draft(row, cython.address(outcome), clocks.data[i - start], cython.NULL)
-                booster.keep(row, cython.address(outcome), cython.NULL)
-                self.keep_cap(False)
-            self.tend(n_rows - 1 - k, True)
-            if self.forget_if_crowded():
-                batch.find_features()
-            self.pause(batch, 1)
-        self.close_frame(batch, 2 * n_last if n_last else n_rows)
-        if 128 * n_rows >= self.booster.store.n_rows and n_rows > 32:
-            self.test_stack()
-        n_last = n_rows if self.answers.are_judged() else max(n_rows // 8, min(n_rows, 256))
-        return self.follow_levels_of(batch, ys, weights, end - min(n_last, LEVEL_ROWS), end)
-
-    def close_frame(self, batch: Batch, n_rows: Py_ssize_t) -> cython.int:
-        n_grown = 0
-        while n_grown < self.booster.closing_trees(n_rows):
-            n_grown += self.booster.close_frame(self.monotonic_signs())
-            self.pause(batch, 0)
-        return 0
-
-    def judge_answers(
-        self,
-        batch: Batch,
-        ys: list[Any],
-        weights: p_const_double,
-        start: Py_ssize_t,
-        end: Py_ssize_t,
-    ) -> cython.int:
-        """In the rows' own order, before they are learned."""
-        for i in range(start, end if self.answers.is_expecting() else start):
-            outcome: Outcome = self.outcome_of(ys[i], weights[i])
-            self.judge_answer(batch.read(i, False), cython.address(outcome))
-            self.pause(batch, 0)
-        return 0
-
-    def follow_levels_of(
-        self,
-        batch: Batch,
-        ys: list[Any],
-        weights: p_const_double,
-        start: Py_ssize_t,
-        end: Py_ssize_t,
-    ) -> cython.int:
-        """In the rows' own order, once they are learned."""
-        while start < end and not self.stack.is_settled:
-            last: Py_ssize_t = min(start + 1024, end)
-            self.panel.look_ahead(batch, self.schema, start, last)
-            for i in range(start, last):
-                outcome: Outcome = self.outcome_of(ys[i], weights[i])
-                row, self.panel.serial = batch.read(i, False), 0
-                self.panel.poll(row)
-                self.follow_levels(row, cython.address(outcome))
-            self.panel.serial, start = 0, last
-            self.pause(batch, 0)
-        return 0
-
-    def outcome_of(self, y: Any, w: float) -> Outcome:
-        outcome = cython.declare(Outcome)
-        self.target.check(y, cython.address(outcome))
-        self.target.express(cython.address(outcome))
-        outcome.w = min(max(w / self.weighing.unit, 1e-30), 1e12)
-        return outcome
 
     # The cap
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_float
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.river_gkmodl._model.losses.loss import Scored
 from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
 from cython.cimports.river_gkmodl._util.buffers import doubles
@@ -57,19 +57,26 @@ class Forester:
         """In trees. Where they are large, fewer fit."""
         settings, ensemble = self.settings, self.ensemble
         wanted = settings.shortest_memory * sqrt(self.store.n_rows / settings.ample_rows)
+        wanted /= self.stride()
         n_fitting = self.room_for_trees() * len(ensemble.trees) / (ensemble.tree_bytes + 1)
         most = min(n_fitting / settings.memories_kept, settings.longest_memory)
         return max(min(wanted, most), settings.shortest_memory)
 
+    def stride(self) -> float:
+        settings = self.settings
+        return min(max(sqrt(self.store.n_rows / settings.ample_rows), 1), settings.longest_stride)
+
     def room_for_trees(self) -> float:
         return self.settings.trees_share * self.max_bytes
 
-    def n_sampled(self, most: float) -> int:
+    def n_sampled(self, is_in_frame: bool) -> int:
         settings = self.settings
-        wanted = min(settings.fewest_sampled + settings.sampled_share * self.store.n_rows, most)
-        return int(
-            min(settings.scratch_share / 2 * self.max_bytes / self.sample_bytes() + 32, wanted)
-        )
+        wanted = settings.sampled_share * self.stride() ** 2 * self.store.n_rows
+        n_fitting = settings.scratch_share / 2 * self.max_bytes / self.sample_bytes() + 32
+        if is_in_frame:
+            return int(min(settings.fewest_sampled + wanted, n_fitting, settings.most_sampled))
+        wanted += settings.fewest_sampled_by_row
+        return int(min(wanted, n_fitting, settings.most_sampled_by_row))
 
     def sample_bytes(self) -> float:
         """Of a sampled row, with the room that buffers keep spare."""
@@ -83,7 +90,7 @@ class Forester:
 
     def scratch_bytes(self) -> float:
         """Its bound, as a reloaded model has none yet and must make the same choices."""
-        n_sampled = min(self.n_sampled(self.settings.most_sampled), self.store.capacity)
+        n_sampled = min(self.n_sampled(True), self.store.capacity)
         n_slots = min(32 * (len(self.coder.columns) + 16), self.settings.most_slots)
         n_bytes = n_sampled * self.sample_bytes() + 24 * n_slots * self.most_leaves(n_sampled)
         return min(self.settings.scratch_share * self.max_bytes, n_bytes)
@@ -104,7 +111,11 @@ class Forester:
             noise=objective.noise,
             evidence=store.evidence() / design_effect,
         )
-        objective.loss.differentiate(objective.statistics, rows, self.cells)
+        objective.differentiate(rows, self.cells)
+        # Quiet rows have large curvatures, and would crowd all others out of a sample.
+        is_crowded = not (objective.profile.is_flat or objective.loss.is_on_log_scale)
+        usual = rows.evidence * store.total_square / store.total_weight
+        self.grower.subsample.ceiling = 2 * usual if is_crowded else INFINITY
         return 0
 
     def draw(
@@ -127,11 +138,14 @@ class Forester:
         return self.grower.subsample.draw(self.store, self.cells, candidates, n_sampled)
 
     def add_tree(
-        self, signs: dict[Any, Any], price_share: float, design_effect: float, most_sampled: float
+        self, signs: dict[Any, Any], price_share: float, design_effect: float, is_in_frame: bool
     ) -> None:
         store, fitter, loss, settings = self.store, self.fitter, self.objective.loss, self.settings
-        n_sampled, memory = self.n_sampled(most_sampled), self.memory()
-        most_leaves = self.most_leaves(n_sampled)
+        n_sampled, memory = self.n_sampled(is_in_frame), self.memory()
+        most_leaves, stride = self.most_leaves(n_sampled), self.stride()
+        if stride > 1:  # far more than pruning leaves would only add noise
+            most_leaves = min(most_leaves, int(2 * self.ensemble.recent_leaves()) + 32)
+        self.grower.candidates.pair_price = settings.pair_price * (stride - 1) / price_share
         self.differentiate(design_effect)
         self.draw(signs, n_sampled, most_leaves, 1.0 if signs else settings.timeline_share)
         tree = self.grower.grow(store, most_leaves, loss.leaf_penalty, price_share)
@@ -140,15 +154,22 @@ class Forester:
         fitter.find_steps(tree, loss)
         if signs:
             fitter.constrain(tree, self.grower.buds)
-        rate: float = settings.rate if loss.holds_sums else settings.class_rate
+        rate: float = stride * (settings.rate if loss.holds_sums else settings.class_rate)
         fading: float = 1 - 1 / memory
         unsampled = 1 - self.grower.subsample.size / float(store.n_rows)
-        pruned = fitter.prune(tree, loss.leaf_penalty, settings.pruning_price * unsampled)
+        prices = settings.pruning_price * unsampled, settings.stride_price * (stride - 1)
+        pruned = fitter.prune(tree, loss.leaf_penalty, prices[0], prices[1])
         unit, pruned.weight = self.objective.unit(), rate * self.unit
         self.ensemble.add(pruned, fading)
         fitter.update_scores(tree, store, rate, min(fading * self.unit / unit, 1e6))
         self.unit = unit
         self.fell_oldest(settings.memories_kept * memory)
+
+    def shift(self, distance: float) -> None:
+        """Add it to all scores. Each tree takes its share, as if it had been grown so."""
+        if distance != 0:
+            self.ensemble.shift(distance)
+            self.store.table("scores")[:] += distance / self.unit
 
     def fell_oldest(self, most_trees: float) -> None:
         """Each takes a pass over the store, so a shorter memory is reached over several calls."""
@@ -188,9 +209,10 @@ class Forester:
         starts = find_eras(store)
         if starts is None:
             return 0.0
-        n_sampled = self.n_sampled(self.settings.most_sampled_by_row / 2)
+        n_sampled = min(self.n_sampled(False), int(self.settings.most_sampled_by_row / 2))
         most_leaves = min(CONTRAST_LEAVES, self.most_leaves(n_sampled))
         self.differentiate(design_effect)
+        grower.candidates.pair_price = 0.0
         self.draw({}, n_sampled, 2 * most_leaves, 0.0)
         grower.subsample.set_apart(store, recent_start(starts))
         tree = grower.grow(store, most_leaves, penalty, 1.0)

@@ -10,7 +10,7 @@ from river_gkmodl._data.schema import Schema
 from river_gkmodl._model.losses.loss import Loss
 from river_gkmodl._model.losses.targets import Target
 from river_gkmodl._util.arguments import check_monotonic, check_seed
-from river_gkmodl.boosting.core import BoostingCore
+from river_gkmodl.boosting.frames import FrameCore
 from river_gkmodl.boosting.settings import Settings
 from river_gkmodl.tree.growth import Grower
 from river_gkmodl.tree.learner import WindowLearner, check_limits
@@ -32,4 +32,4 @@ class BoostingLearner(WindowLearner):
         settings = (
             dataclasses.replace(self._settings, forgetting=0) if self.stationary else self._settings
         )
-        self._core = BoostingCore(schema, target, loss, grower, max_bytes, seed, settings)
+        self._core = FrameCore(schema, target, loss, grower, max_bytes, seed, settings)

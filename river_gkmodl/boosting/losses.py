@@ -34,6 +34,7 @@ class TweedieLoss(PoissonLoss):
     def __init__(self) -> None:
         PoissonLoss.__init__(self)
         self.power, self.n_rows, self.log_rate, self.mean = 1.5, 0.0, 0.0, 0.0
+        self.has_one_noise = False
 
     def for_tree(self) -> Loss:
         return PoissonLoss()
@@ -99,7 +100,7 @@ class AbsoluteLoss(SquaredLoss):
 
     def __init__(self) -> None:
         SquaredLoss.__init__(self)
-        self.needs_intercept = True
+        self.needs_intercept, self.has_one_noise = True, False
 
     def for_tree(self) -> Loss:
         return SquaredLoss()

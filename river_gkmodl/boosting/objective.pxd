@@ -1,8 +1,9 @@
 cimport cython
-from river_gkmodl._model.losses.loss cimport Loss
+from river_gkmodl._model.losses.loss cimport Loss, Scored
 from river_gkmodl._model.losses.statistics cimport Statistics
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._util.buffers cimport Doubles
+from river_gkmodl.boosting.noise_profile cimport NoiseProfile
 
 # A loss's derivatives at one row, by output and per `unit` of the scores.
 cdef struct Slopes:
@@ -16,6 +17,9 @@ cdef class Objective:
     cdef readonly Loss loss
     cdef readonly Statistics statistics
     cdef public double noise
+    cdef readonly NoiseProfile profile
+    cdef public double lowest
+    cdef public double centre
     cdef int n_scores
     cdef int n_outputs
     cdef Doubles buffer
@@ -23,6 +27,12 @@ cdef class Objective:
     cpdef int widen(self, int n_scores) except -1
     cdef double error_size(self) noexcept
     cdef double unit(self) noexcept
+    cdef double shift(self) noexcept nogil
+    cdef double span(self) noexcept nogil
+    cdef void add_priors(self, double* scores) noexcept nogil
+    cdef void note_noise(self, p_outcome outcome, double square, double w, double step) noexcept
+    cdef double follow_noise(self, double lowest) noexcept
+    cdef void differentiate(self, Scored rows, float* cells) noexcept
     cdef void predict(self, const double* scores, double* prediction) noexcept nogil
     cdef void to_outputs(self, double* scores, double* outputs) noexcept nogil
     cdef double squared_error(self, const double* scores, p_outcome outcome) noexcept

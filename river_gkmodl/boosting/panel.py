@@ -152,7 +152,7 @@ class Panel:
                 credits.lines, credits.n_features * cython.cast(Py_ssize_t, n_scores), weights[TREE]
             )
         priors = doubles(n_scores)
-        objective.loss.add_priors(objective.statistics, priors.data, n_scores)
+        objective.add_priors(priors.data)
         scale(credits.baseline, n_scores, weights[TREE])
         add_multiple(credits.baseline, priors.data, 1 - weights[TREE], n_scores)
         credits.baseline[0] += weights[INTERCEPT] * ballot.vote(INTERCEPT)[0]

@@ -8,17 +8,21 @@ import dataclasses
 @dataclasses.dataclass(frozen=True, slots=True)
 class Settings:
     # Each new tree makes all earlier ones fade, by one part in the ensemble's *memory*. That takes
-    # the place of early stopping: what the rows do not keep confirming fades away. A longer memory
-    # fits more closely, so it grows with the square root of the rows once there are `ample_rows`.
+    # the place of early stopping: what the rows do not keep confirming fades away.
     shortest_memory: float = 100
     longest_memory: float = 400
-    ample_rows: float = 100_000
     memories_kept: float = 3  # the oldest tree then weighs 5%
-    # The trees of one memory are grown while this share of the store is new. Less takes time.
+    # The trees of one memory are grown while this share of the store is new. Less takes time. By
+    # row it is more, as the MODL tree and the levels follow each row meanwhile.
     turnover: float = 0.4
+    turnover_by_row: float = 0.65
     # The share of Newton's step that a tree takes. It overshoots sooner on classes.
     rate: float = 0.3
     class_rate: float = 0.22
+    # Beyond so many rows, the fit gets closer with their square root: first by a longer *stride*,
+    # which is fewer trees with larger steps from larger samples, and then by a longer memory.
+    ample_rows: float = 100_000
+    longest_stride: float = 2.3
 
     # A split pays a share of its description length. It can be far below 1, as a tree takes a small
     # step. The share follows the calibration slope on rows not yet learned: scores that must be
@@ -30,12 +34,17 @@ class Settings:
 
     # A split that a sample chose is undone unless all rows confirm it, at this price in variances.
     pruning_price: float = 1
+    # A large step is seldom made good by later trees. So each stride beyond the first costs a
+    # split so many of its own rows' variances, and one on a pair of columns so many nats.
+    stride_price: float = 3
+    pair_price: float = 1
     refining_price: float = 0.5  # for moving a cut off the sample's coarser grid
 
     # The rows that choose a tree's splits. One call of `learn_one` must stay short.
     fewest_sampled: float = 4500
-    sampled_share: float = 1 / 16
-    most_sampled: float = 2**17
+    fewest_sampled_by_row: float = 3000
+    sampled_share: float = 1 / 16  # times the stride, squared
+    most_sampled: float = 2**19
     most_sampled_by_row: float = 2**15
     rows_per_leaf: float = 36  # of that sample. Fewer fits closer, and takes time
     most_leaves: int = 1024
@@ -45,6 +54,7 @@ class Settings:
     # which the month would carry into next year.
     timeline_share: float = 0.05
 
+    quiet_margin: float = 8  # rows with less than the usual noise over this count for more
     fewest_for_means: int = 5  # categories; a tree can tell fewer apart by their codes alone
     # The weight that contradicted rows lose, as its logarithm per nat of a row's disagreement.
     forgetting: float = 2
@@ -65,3 +75,4 @@ class Settings:
     has_tree: bool = True  # a vote in the stack
     has_levels: bool = True
     has_probes: bool = True
+    looks_ahead: bool = True  # each frame is a forward test

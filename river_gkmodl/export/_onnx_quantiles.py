@@ -27,7 +27,7 @@ def quantiles_of(
         start = g("Mul", growth, residuals.error_size)
     else:
         start = g.beside(g("Gather", typical, tree.leaf))
-    scale = g("Mul", start, g("Exp", g.clip(log_size, -5.0, 5.0)))
+    scale = g("Mul", start, g("Exp", g.clip(log_size, -7.0, 5.0)))
     lowest, width, errors, ceilings = residuals.tables(core.model, levels)
     place = g("Floor", g("Div", g("Sub", g("Squeeze", prediction, [1]), lowest), width))
     band = g(

@@ -52,6 +52,8 @@ class AdditiveCore(Core):
 
     def make_steady(self) -> None:
         self.model.settle(False)
+        if self.model.pending_rows > 0:
+            self.model.refresh()
         if self.model.settings.learns_weights:
             fit_weights(self.model, self.trainer, self.schema.spare_row)
 
@@ -75,7 +77,7 @@ class AdditiveCore(Core):
         self.score(row)
         self.model.credit(row, self.scored, 1.0, credits)
         self.find_baseline(credits)
-        if self.classes.class_weights is not None and isinstance(self.model.loss, AverageLoss):
+        if self.classes.class_weights.are_used() and isinstance(self.model.loss, AverageLoss):
             weighted = self.predict_row(row)  # here the scores are the probabilities themselves
             for j in range(credits.n_scores):
                 factor = weighted[j] / self.scored.prediction[j]
@@ -174,7 +176,7 @@ class AdditiveCore(Core):
                 outcome, w = sweep.outcomes + n_rows, weights[start + n_rows]
                 self.target.check(ys[start + n_rows], outcome)
                 is_usual: cython.bint = self.weighing.keeps_unit(w) and outcome.label >= 0
-                if not is_usual or model.fades_at(self.rows_seen + 1):
+                if not is_usual or self.implied.are_used or model.fades_at(self.rows_seen + 1):
                     break
                 row = sweep.batch.read(start + n_rows, True)
                 self.weigh(row, outcome, w)
@@ -212,6 +214,7 @@ class AdditiveCore(Core):
             self.scored_serial = 0
             self.find_monotonic()
             self.watch.alternate = None
+            other.weighing.scale(self.implied.merge(other.implied, classes))
             unit = self.weighing.merge(other.weighing)
             self.change_unit(unit)
             other.change_unit(unit)

@@ -4,4 +4,4 @@ from river_gkmodl._model.window.reservoir cimport Reservoir
 
 
 cdef int anneal(Model model, Reservoir rows, Row scratch, int n_passes) except -1
-cdef double loss_on(Model model, Reservoir rows, Row scratch) except? -1
+cdef double loss_on(Model model, Reservoir rows, Row scratch, double since=*) except? -1

@@ -26,8 +26,13 @@ def fit_weights(model: Model, trainer: Trainer, scratch: Row) -> None:
         return
     anneal(model, latest, scratch, N_PASSES // 4)
     to_beat = loss_on(model, latest, scratch) + model.terms.size + model.statistics.n_counts
+    # That sample has the class shares of all time, so a feature that moves them looks like a drift.
+    # The history's own recent rows have their true shares.
+    since = model.now - latest.horizon
+    to_match = loss_on(model, history, scratch, since) - DRIFT_NATS
     anneal(model, history, scratch, N_PASSES)
-    if loss_on(model, latest, scratch) > to_beat + DRIFT_NATS:
+    is_behind = loss_on(model, latest, scratch) > to_beat + DRIFT_NATS
+    if is_behind and loss_on(model, history, scratch, since) > to_match:
         anneal(model, latest, scratch, N_PASSES // 2)
 
 
@@ -43,13 +48,13 @@ def anneal(model: Model, rows: Reservoir, scratch: Row, n_passes: cython.int) ->
     return 0
 
 
-def loss_on(model: Model, rows: Reservoir, scratch: Row) -> float:
+def loss_on(model: Model, rows: Reservoir, scratch: Row, since: float = 0.0) -> float:
     """The nats of one pass, with each row left out of the counts. Each call draws the same rows."""
     draw = cython.declare(Draw)
     scored, total, rows.n_draws, rows.n_replays = Scores(), 0.0, 0.0, 0.0
     model.settings.annealing = 1e-12
     for _ in range(4 * rows.n_rows):
-        if rows.draw(model.statistics, 0.0, scratch, cython.address(draw)):
+        if rows.draw(model.statistics, 0.0, scratch, cython.address(draw)) and draw.time >= since:
             model.replay(scratch, cython.address(draw), model.optimiser.n_scores, scored)
             total -= draw.importance * log(scored.prediction[draw.outcome.label] + 1e-9)
     return total / 4

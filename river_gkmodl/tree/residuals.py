@@ -115,7 +115,8 @@ class ResidualQuantiles:
         place = (forecast.prediction - mean) / (width + 1e-300) + N_BANDS / 2
         forecast.band = cython.cast(cython.int, min(floor(place), N_BANDS - 1)) if place > 0 else 0
         forecast.band *= not self.is_monotonic
-        forecast.scale = forecast.typical * exp(min(max(self.scored.prediction[0], -5.0), 5.0))
+        log_ratio = min(max(self.scored.prediction[0], -7.0), 5.0)
+        forecast.scale = forecast.typical * exp(log_ratio)
         return 0
 
     def contrast(self, local: float, overall: float, forecast: cython.pointer[Forecast]) -> None:
@@ -204,7 +205,7 @@ class ResidualQuantiles:
         if not forecast.scale > 1e-100:
             return 0
         ratio = min(fabs(outcome.value - forecast.prediction) / forecast.typical, 20.0)
-        cushion = SMALLEST_RATIO * max(forecast.scale / forecast.typical, 0.1)
+        cushion = SMALLEST_RATIO * forecast.scale / forecast.typical
         size: Outcome = Outcome(0, min(outcome.w, HEAVIEST_ERROR), log(ratio + min(cushion, 1.0)))
         self.model.loss.note_error(
             self.model.statistics, self.scored.prediction[0], cython.address(size)

@@ -42,10 +42,9 @@ def statistics(core: TreeCore, node: Node, below: list[dict[Any, float]]) -> dic
     A branch without a model adds up those of its children.
     """
     if node.model is not None and not core.model.loss.holds_sums:
-        counts = node.model.statistics.class_counts()
-        return {
-            y: n * core.weighing.unit for y, n in zip(core.target.labels, counts, strict=False) if n
-        }
+        counts, units = node.model.statistics.class_counts(), core.given_weights().tolist()
+        classes = zip(core.target.labels, counts, units, strict=False)
+        return {y: n * unit for y, n, unit in classes if n}
     if node.model is not None:
         seen = node.model.statistics
         return {

@@ -140,3 +140,13 @@ def test_it_learns_who_likes_what_among_twenty_genres():
         hits.append(arm == context["fan of"])
         policy.update(arm, context, rng.random() < (0.5 if hits[-1] else 0.05), arm_features=items)
     assert np.mean(hits[-3000:]) > 0.8
+
+
+@pytest.mark.parametrize("n_heavy", [30, 34, 38])
+def test_a_log_that_is_short_of_heavy_rows_by_chance_has_no_gap(n_heavy):
+    """Of the 50 that are due, so few come in one log of 350, of 100 and of 20."""
+    log = [("ab", {"choice": "a"}, "a", k % 2, 0.02) for k in range(n_heavy)]
+    log += [("ab", {"choice": "a"}, "b", k % 2, 0.98) for k in range(2500 - n_heavy)]
+    with pytest.warns(UserWarning) as caught:
+        assert evaluate_logged(ByContext(), log).coverage == 1
+    assert ["worth only" in str(each.message) for each in caught] == [True]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from river import compose, evaluate, metrics
 from streams import fit, labelled, mixed, priced, reloaded
 
 import river_gkmodl as gk
@@ -107,7 +108,7 @@ def test_a_predictor_is_immutable_and_keeps_no_rows():
     model = fit(gk.GKModlTreeClassifier(), labelled(lambda x: x["a"] > 0.5, 20_000))
     predictor = model.freeze()
     assert len(pickle.dumps(predictor)) < 20_000 < len(pickle.dumps(model))
-    assert not hasattr(predictor, "learn_one") and not hasattr(predictor, "predict_quantiles_one")
+    assert not hasattr(predictor, "learn_many") and not hasattr(predictor, "predict_quantiles_one")
     with pytest.raises(AttributeError, match="never changes"):
         predictor.classes = ()
     with pytest.raises(ValueError, match="n_threads"):
@@ -171,3 +172,27 @@ def test_a_pipeline_that_ends_in_a_predictor_is_cloned_and_measured():
     pipeline = (lambda x: x) | predictor
     assert pipeline.clone().predict_one(x) == pipeline.predict_one(x) == predictor.predict_one(x)
     assert pipeline._raw_memory_usage > 10_000 and pipeline._get_params()["Predictor"] == {}
+
+
+@pytest.mark.parametrize("metric", [metrics.Accuracy, metrics.LogLoss, metrics.MAE])
+def test_river_scores_a_predictor_as_a_model_that_learns_nothing(metric):
+    make = gk.GKModlTreeRegressor if metric is metrics.MAE else gk.GKModlTreeClassifier
+    rows = labelled(lambda x: x["a"] > 0.5, 500)
+    predictor, flipped = fit(make(), rows).freeze(), [(x, not y) for x, y in rows]
+    ask = predictor.predict_proba_one if metric is metrics.LogLoss else predictor.predict_one
+    expected = metric()
+    for x, y in flipped:
+        expected.update(y, ask(x))
+    for model in (predictor, compose.Discard("unknown") | predictor):
+        assert evaluate.progressive_val_score(flipped, model, metric()).get() == expected.get()
+
+
+def test_a_frozen_naive_bayes_keeps_a_price_that_only_rises():
+    rng, price = np.random.default_rng(0), np.repeat(np.linspace(10, 20, 30), 1000)
+    X = pd.DataFrame({"price": price, "a": rng.normal(size=len(price))})
+    odds = 1 / (1 + np.exp(8 - 0.4 * price - 0.5 * X.a))
+    model = gk.GKModlNaiveBayes()
+    model.learn_many(X, rng.random(len(X)) < odds)
+    made = model.freeze().predict_proba_many(X)[True]
+    assert made[-1000:].mean() == pytest.approx(odds[-1000:].mean(), abs=0.12)
+    assert made.mean() == pytest.approx(odds.mean(), abs=0.012)

@@ -1,7 +1,9 @@
 import contextlib
 import copy
 import functools
+import gc
 import gzip
+import inspect
 import math
 import os
 import pickle
@@ -19,6 +21,7 @@ from feeds import FEEDS
 from grown_objects import GROWN, answers, drifting
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from river import compose
 from saved_objects import FIXTURES, MAKERS, ask, teach, trained, use
 from streams import fit, held_out_accuracy, labelled, mixed, output, play, reloaded
 
@@ -350,3 +353,41 @@ def test_a_subclass_keeps_its_own_attributes():
     twin = reloaded(model)
     assert (type(twin), twin.title, twin.half_life) == (Labelled, "churn", 100)
     assert play(twin, mixed(50, 1)) == play(model, mixed(50, 1))
+
+
+def states_of(name):
+    """New, asked, young, grown and loaded, and the same of its predictors."""
+    rows = mixed(40, 5)
+    new, asked = MAKERS[name](), MAKERS[name]()
+    ask(asked, rows[0][0])
+    for thing in (new, asked, trained(name, 1), trained(name, 40), reloaded(trained(name, 300))):
+        yield thing
+        for recent in (False, True) if hasattr(thing, "freeze") else ():
+            yield (predictor := thing.freeze(recent))
+            predictor.predict_one(rows[0][0])
+            yield predictor
+            predictor.explain_one(rows[0][0])
+            yield compose.Discard("unknown") | predictor
+
+
+def parts_of(thing):
+    """All the package's objects that the collector or an attribute leads to."""
+    found, waiting = {}, [thing]
+    while waiting:
+        part = waiting.pop()
+        is_own = type(part).__module__.startswith("river_gkmodl")
+        if id(part) not in found and (is_own or part is thing or type(part) in (list, dict, tuple)):
+            found[id(part)] = part
+            waiting += gc.get_referents(part)
+            fields = inspect.getmembers(type(part), inspect.isgetsetdescriptor) if is_own else ()
+            waiting += [getattr(part, field, None) for field, _ in fields]
+    return found.values()
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_every_state_is_measured_copied_and_pickled(name):
+    for thing in states_of(name):
+        assert all(sys.getsizeof(part) > 0 for part in parts_of(thing))
+        assert getattr(thing, "_raw_memory_usage", 1) > 0
+        for twin in (copy.copy(thing), copy.deepcopy(thing), reloaded(thing)):
+            assert type(twin) is type(thing) and repr(twin) == repr(thing)

@@ -54,6 +54,35 @@ def test_a_heavier_class_gets_its_weighted_share(cls):
     assert predictor.predict_proba_many(X)[True].mean() == pytest.approx(0.75, abs=0.04)
 
 
+def with_a_rare_class(n_rows, rare_first=False):
+    X, _, odds = loans(n_rows)
+    y = np.random.default_rng(3).random(n_rows) < odds / 10
+    y[0] = rare_first
+    return X, y, np.where(y, 0.5 / y.mean(), 0.5 / (1 - y.mean()))
+
+
+@pytest.mark.parametrize("rare_first", [False, True])
+@pytest.mark.parametrize("cls", CLASSIFIERS)
+def test_weights_that_balance_the_classes_do_what_class_weight_does(cls, rare_first):
+    X, y, w = with_a_rare_class(2 * N_ROWS, rare_first)
+    by_row, by_class = fit_frame(cls(), X, y, w), fit_frame(cls(class_weight="balanced"), X, y)
+    losses = [
+        -np.average(np.log(np.where(y, made, 1 - made)), weights=w)
+        for made in (model.freeze().predict_proba_many(X)[True] for model in (by_row, by_class))
+    ]
+    assert losses[0] == pytest.approx(losses[1], rel=0.12)
+
+
+def test_tables_and_merges_keep_weights_that_follow_the_class():
+    X, y, w = with_a_rare_class(N_ROWS)
+    first = fit_frame(gk.GKModlNaiveBayes(), X, y, w)
+    rare_first = np.roll(np.arange(N_ROWS), -y.argmax())
+    second = fit_frame(gk.GKModlNaiveBayes(), X.iloc[rare_first], y[rare_first], 3 * w[rare_first])
+    for model, total in ((second, 3 * N_ROWS), (first.merge(second), 4 * N_ROWS)):
+        [part] = model.partition_table("noise")
+        assert part["counts"] == pytest.approx({False: total / 2, True: total / 2})
+
+
 @pytest.mark.parametrize("cls", ADDITIVE)
 def test_a_short_table_of_counts_has_the_evidence_of_its_counts(cls):
     X, y = pd.DataFrame({"plan": ["a", "a", "b", "b"] * 1}), [True, False, True, False]

@@ -34,6 +34,9 @@ def to_format_5(class_name: str, parameters: State, old: State) -> State:
         state.put("residuals", error_size=0, exponent=0, is_monotonic=0)
     if "numbers.n_wild" in state:
         state.put("numbers", n_owed=0, owed_reach=0)
+    if class_name.endswith("Classifier") or class_name == "GKModlNaiveBayes":
+        # It has learned each weight whole, so it must go on doing so.
+        state.put("implied", n_classes=0, reference=0, is_open=0, are_used=0, tallies=[])
     if "booster.unit" in state:
         state["boosting.format_4"] = [_boosting_in(state)]
     return dict(state)

@@ -21,6 +21,7 @@ cdef class Loss:
     cdef readonly bint holds_sums
     cdef readonly bint is_on_log_scale
     cdef readonly bint needs_intercept
+    cdef readonly bint has_one_noise
     cdef readonly str link_name
     cdef readonly double leaf_penalty
     cdef readonly double longest_step

@@ -57,12 +57,13 @@ class Loss:
     Boosting needs only the link and `differentiate`. `leaf_penalty` is an L2 penalty on a leaf's
     value, as a curvature, and `longest_step` bounds Newton's step, which overshoots where the
     curvature is small. A loss `needs_intercept` if its priors are not the best constant for a sum
-    of shrunk scores. The variance of a target is in proportion to this `power` of its mean.
+    of shrunk scores. The variance of a target is in proportion to this `power` of its mean. If it
+    `has_one_noise` for all rows, boosting corrects that where rows are far quieter.
     """
 
     def __init__(self, smoothing: float, holds_sums: cython.bint) -> None:
         self.smoothing, self.holds_sums = smoothing, holds_sums
-        self.is_on_log_scale = self.needs_intercept = False
+        self.is_on_log_scale = self.needs_intercept = self.has_one_noise = False
         self.link_name, self.leaf_penalty, self.longest_step = "identity", 10.0, 1e6
         self.power = 0.0
 
@@ -470,7 +471,7 @@ class SquaredLoss(Loss):
 
     def __init__(self) -> None:
         Loss.__init__(self, SMOOTHING_ROWS, True)
-        self.repetition = 1.0
+        self.repetition, self.has_one_noise = 1.0, True
 
     def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
         """The unit is the noise's deviation, so squares are nats already."""

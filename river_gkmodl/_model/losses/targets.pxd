@@ -1,6 +1,6 @@
 cimport cython
+from river_gkmodl._model.losses.class_weights cimport ClassWeights
 from river_gkmodl._modl.summaries.cells cimport Outcome
-from river_gkmodl._util.buffers cimport Doubles
 
 @cython.final
 cdef class Labels:
@@ -13,14 +13,6 @@ cdef class Labels:
     cdef list in_order(self)
     cdef dict to_dict(self, const double* values)
     cpdef Py_ssize_t nbytes(self) except -1
-
-@cython.final
-cdef class ClassWeights:
-    cdef dict class_weight
-    cdef Doubles weights
-    cdef Doubles weighted
-    cdef const double* find_weights(self, list labels, const double* counts, int n_counts) except NULL
-    cdef const double* apply(self, const double* probabilities, list labels, const double* counts, int n_counts) except NULL
 
 cdef class Target:
     cdef readonly int n_counts
@@ -37,8 +29,8 @@ cdef class Target:
 
 cdef class Classes(Target):
     cdef readonly Labels classes
-    cdef ClassWeights class_weights
-    cdef bint warns
+    cdef readonly ClassWeights class_weights
+    cdef bint are_predicted
     cdef bint is_monotonic
     cdef int weigh_scores(self, double* scores, const double* counts, int n_counts) except -1
     cdef int check(self, object y, Outcome* outcome) except -1
@@ -72,5 +64,6 @@ cdef class Numbers(Target):
     cdef void express(self, Outcome* outcome) noexcept
     cdef void note_extreme(self, double value) noexcept
     cdef bint has_recurred(self, double value) noexcept
+    cdef double lowest_distance(self) noexcept
     cdef bint take_restart(self) noexcept
     cdef double as_quantile(self, double distance) noexcept nogil

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Mapping
 from typing import Any
 
 import cython
@@ -11,9 +10,9 @@ import numpy as np
 from cython import Py_ssize_t, p_const_double
 from cython.cimports.libc.math import INFINITY, fabs, floor, isfinite, log, log10
 from cython.cimports.river_gkmodl._io.archive import Archive
+from cython.cimports.river_gkmodl._model.losses.class_weights import ClassWeights
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, enlist, index_bytes
-from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl._util.values import is_missing, to_number
 
 from river_gkmodl._io.state import AMOUNT, FLAG, require
@@ -123,63 +122,6 @@ def positive_class(labels: list[Any]) -> int:
         return int(sort_key(labels[1]) > sort_key(labels[0]))
 
 
-@cython.no_gc
-@cython.cclass
-class ClassWeights:
-    """Without a dict of weights, it balances the classes."""
-
-    def __init__(self, class_weight: Any) -> None:
-        self.class_weight = class_weight
-        self.weights, self.weighted = doubles(1), doubles(1)
-
-    def find_weights(
-        self, labels: list[Any], counts: p_const_double, n_counts: cython.int
-    ) -> p_const_double:
-        self.weights.reserve(len(labels))
-        total = total_of(counts, n_counts)
-        for j in range(len(labels)):
-            if self.class_weight is not None:
-                self.weights.data[j] = self.class_weight.get(labels[j], 1.0)
-            else:  # a class that has all but faded away counts as one row
-                count = counts[j] if j < n_counts else 0.0
-                self.weights.data[j] = (total + 1) / (len(labels) * max(count, 1.0))
-        return self.weights.data
-
-    def apply(
-        self,
-        probabilities: p_const_double,
-        labels: list[Any],
-        counts: p_const_double,
-        n_counts: cython.int,
-    ) -> p_const_double:
-        weights, n_classes = self.find_weights(labels, counts, n_counts), len(labels)
-        self.weighted.reserve(n_classes)
-        weighted = self.weighted.data
-        for j in range(n_classes):
-            weighted[j] = probabilities[j] * weights[j]
-        total = total_of(weighted, n_classes)
-        for j in range(n_classes):
-            weighted[j] /= total
-        return weighted
-
-
-def class_weights_for(class_weight: Any) -> ClassWeights | None:
-    if class_weight is None:
-        return None
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        return ClassWeights(None)
-    if isinstance(class_weight, Mapping) and all(map(_is_weight, class_weight.values())):
-        return ClassWeights({label: float(weight) for label, weight in class_weight.items()})
-    raise ValueError(
-        "class_weight must be None, 'balanced' or a dict from labels to numbers "
-        f"between 1e-18 and 1e18, got {class_weight!r}"
-    )
-
-
-def _is_weight(value: Any) -> bool:
-    return is_number(value) and 1e-18 <= float(value) <= 1e18
-
-
 _CONTINUOUS = (
     "this classifier's labels look like a continuous target, and each different one becomes a "
     "class. Use GKModlTreeRegressor to predict numbers"
@@ -241,10 +183,10 @@ class Target:
 @cython.cclass
 class Classes(Target):
     def __init__(
-        self, class_weight: Any = None, warns: bool = False, is_monotonic: bool = False
+        self, class_weight: Any = None, are_predicted: bool = False, is_monotonic: bool = False
     ) -> None:
-        self.warns, self.is_monotonic = warns, is_monotonic
-        self.class_weights = class_weights_for(class_weight)
+        self.are_predicted, self.is_monotonic = are_predicted, is_monotonic
+        self.class_weights = ClassWeights(class_weight, are_predicted)
         self.classes = Labels()
         self.n_counts = self.n_scores = 0
 
@@ -261,7 +203,7 @@ class Classes(Target):
         return list(map(self.labels.__getitem__, self.order))
 
     def weighted_labels(self) -> list[Any]:
-        return list(self.class_weights.class_weight or ()) if self.class_weights else []
+        return list(self.class_weights.given)
 
     def check(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
         outcome.label, outcome.value = self.classes.check(y), 0.0
@@ -277,7 +219,7 @@ class Classes(Target):
 
     def admit(self, y: Any, outcome: cython.pointer[Outcome]) -> cython.int:
         if outcome.label < 0:
-            if self.warns and _turns_continuous([*self.classes.labels, y]):
+            if self.are_predicted and _turns_continuous([*self.classes.labels, y]):
                 warn_caller(_CONTINUOUS, UserWarning)
             outcome.label = self.classes.add(y)
             self.n_counts = self.n_scores = len(self.classes.labels)
@@ -293,7 +235,7 @@ class Classes(Target):
     def weigh_scores(
         self, scores: cython.p_double, counts: p_const_double, n_counts: cython.int
     ) -> cython.int:
-        if self.class_weights is not None:
+        if self.class_weights.are_used():
             weights = self.class_weights.find_weights(self.classes.labels, counts, n_counts)
             for j in range(self.n_scores):
                 scores[j] += log(weights[j])
@@ -308,7 +250,7 @@ class Classes(Target):
     def finish(
         self, prediction: p_const_double, counts: p_const_double, n_counts: cython.int
     ) -> p_const_double:
-        if self.class_weights is None:
+        if not self.class_weights.are_used():
             return prediction
         return self.class_weights.apply(prediction, self.classes.labels, counts, n_counts)
 
@@ -323,11 +265,13 @@ class Classes(Target):
         return self.classes.labels[best] if self.n_scores else None
 
     def nbytes(self) -> Py_ssize_t:
-        return cython.sizeof(Classes) + self.classes.nbytes()
+        return cython.sizeof(Classes) + self.classes.nbytes() + 300 + 112 * self.n_scores
 
     def transfer(self, archive: Archive) -> None:
         self.classes.transfer(archive)
         self.n_counts = self.n_scores = len(self.classes.labels)
+        if self.are_predicted:
+            self.class_weights.implied.transfer(archive, self.n_scores)
 
 
 def _turns_continuous(labels: list[Any]) -> bool:
@@ -460,6 +404,9 @@ class Numbers(Target):
             self.n_owed, self.owed_reach = self.n_wild - 1, fabs(value - self.origin) / 2
         self.n_wild = 0.0
         return True
+
+    def lowest_distance(self) -> float:
+        return self.lowest[2] - self.origin if self.n_seen > 2 else 0.0
 
     def take_restart(self) -> cython.bint:
         """Whether the model must start again, which is true only once."""

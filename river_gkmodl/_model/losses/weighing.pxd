@@ -1,6 +1,5 @@
 cimport cython
 from river_gkmodl._data.row cimport Row
-from river_gkmodl._modl.summaries.cells cimport p_outcome
 
 
 @cython.final
@@ -18,7 +17,9 @@ cdef class Weighing:
     cdef double decay
     cdef dict cells
 
-    cdef int note(self, double w, Row row, p_outcome outcome, int n_classes) except -1
+    cdef int note_row(self, double w, Row row, int label, int n_classes) except -1
+    cdef bint may_be_counts(self) noexcept
+    cdef void note(self, double w) noexcept
     cdef void add(self, double w) noexcept
     cdef int note_cell(self, double fingerprint, int label, int n_classes) except -1
     cdef double due_unit(self) noexcept

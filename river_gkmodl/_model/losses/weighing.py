@@ -7,7 +7,6 @@ from typing import Any
 import cython
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._io.archive import Archive
-from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 
 from river_gkmodl._io.state import AMOUNT, COUNT, FLAG
 
@@ -40,18 +39,23 @@ class Weighing:
         self.n_cells = self.n_echoes = 0
         self.cells: Any = {}
 
-    def note(self, w: float, row: Row, outcome: p_outcome, n_classes: cython.int) -> cython.int:
+    def note_row(self, w: float, row: Row, label: cython.int, n_classes: cython.int) -> cython.int:
+        is_plain: cython.bint = w == 1 and self.is_uniform and self.unit == 1
+        if self.n_cells < MOST_CELLS and not is_plain:
+            self.note_cell(row.fingerprint(), label, n_classes)
+        return 0
+
+    def may_be_counts(self) -> cython.bint:
+        return self.is_counting or (self.n_echoes > 0 and self.n_cells < MOST_CELLS)
+
+    def note(self, w: float) -> None:
         if self.largest == 0:
             self.unit = self.smallest = max(w, LIGHTEST)
         self.smallest = max(min(self.smallest, w), LIGHTEST)
         self.is_uniform &= w == self.unit
-        if n_classes and self.n_cells < MOST_CELLS and not (self.is_uniform and w == 1):
-            self.note_cell(row.fingerprint(), outcome.label, n_classes)
         self.others *= self.decay
         self.other_squares *= self.decay
-        self.total += w
         self.add(max(w, LIGHTEST))
-        return 0
 
     def add(self, w: float) -> None:
         smaller = min(w, self.largest)
@@ -86,6 +90,12 @@ class Weighing:
             and w == self.unit
             and (w <= 1 or self.n_cells == MOST_CELLS and not self.is_counting)
         )
+
+    def scale(self, factor: float) -> None:
+        """As if each weight had been so many times as large."""
+        self.unit, self.smallest = factor * self.unit, factor * self.smallest
+        self.largest, self.others = factor * self.largest, factor * self.others
+        self.other_squares *= factor * factor
 
     def merge(self, other: Weighing) -> float:
         """Add another's rows, and return the unit that is then due."""

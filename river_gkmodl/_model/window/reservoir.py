@@ -129,7 +129,7 @@ class Reservoir(Sampler):
         if interest != 1 or stratum.mean_interest != 1:
             interest = max(min(interest, span / (size + 1)), 1.0)  # or else it is kept for certain
             stratum.mean_interest += (interest - stratum.mean_interest) / span
-            chance /= interest
+            chance *= stratum.mean_interest / interest  # as in Chao's plan, which favours no time
         if chance >= size + 1:
             return 0
         if size + 1 <= span and self.make_room(rows, bytes_to_store(row)):

@@ -12,6 +12,9 @@ cdef enum:
     HASTY
     N_EXPERTS
 
+cdef enum:
+    N_SLOPES = 9
+
 @cython.final
 cdef class Stack:
     cdef readonly OnlineNewton steady
@@ -24,6 +27,9 @@ cdef class Stack:
     cdef double[4] shares
     cdef double[4] leads
     cdef public double trust
+    cdef public double confidence
+    cdef double[N_SLOPES] slopes
+    cdef public int n_slopes
     cdef public double n_rows
     cdef public double n_judged
     cdef public double n_open

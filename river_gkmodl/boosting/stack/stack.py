@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+import numpy as np
 from cython import p_const_double
 from cython.cimports.libc.math import exp, sqrt
 from cython.cimports.libc.string import memset
@@ -38,6 +39,7 @@ SWITCHING_RATE = cython.declare(cython.double, 1e-4)
 # How far the weights may move after one row, so that a wild one does little harm.
 LONGEST_STEP = cython.declare(cython.double, 0.2)
 ROWS_PER_LEVEL_STEP = cython.declare(cython.double, 32)  # fewer takes time
+SLOPE_TOLERANCE, LEAST_CONFIDENCE = 0.05, 0.3
 # The experts' shares at the first answer. So long the tree is the favourite, as it learns sooner.
 YOUNG_ROWS = 100
 FIRST_SHARES, LATER_SHARES = [0.7, 0.05, 0.2, 0.05], [0.02, 0.3, 0.65, 0.03]
@@ -50,6 +52,7 @@ class Stack:
 
     The `lasting` ones serve any horizon. They are the `steady` ones, which are learned on each row
     before the members are, as far as rows from all of history `trust` those over the booster alone.
+    They are shrunk by the `confidence` that the `slopes` of the last frames' forward tests allow.
 
     The `live` ones serve the horizon at which the model is asked, and are learned from the votes as
     they were then. Four experts propose them: the tree alone, the lasting weights, and two that
@@ -62,10 +65,12 @@ class Stack:
     live: Any
     shares: Any
     leads: Any
+    slopes: Any
 
     def __init__(self, has_tree: bool) -> None:
         """A tree cannot obey a monotonic constraint, and then has no vote."""
         self.has_tree, self.is_settled, self.trust = has_tree, not has_tree, 1.0
+        self.confidence, self.n_slopes = 1.0, 0
         self.n_rows = self.n_judged = self.n_open = self.n_open_levels = 0.0
         self.steady = OnlineNewton([0.5, 0.6, 0] if has_tree else [0, 1, 0], INTERCEPT)
         self.patient = OnlineNewton([0] * N_MEMBERS, INTERCEPT)
@@ -117,7 +122,16 @@ class Stack:
     def find_lasting(self) -> None:
         for member in range(OFFSETS):
             alone: float = member == BOOSTER
-            self.lasting[member] = alone + self.trust * (self.steady.weights[member] - alone)
+            weight = alone + self.trust * (self.steady.weights[member] - alone)
+            self.lasting[member] = self.confidence * weight
+
+    def note_slope(self, slope: float) -> None:
+        """That of the lasting scores on a new frame. The median is deaf to a storm or a bad file."""
+        self.slopes[self.n_slopes % N_SLOPES] = min(self.confidence * slope, 2.0)
+        self.n_slopes = self.n_slopes + 1 if self.n_slopes + 1 < 2 * N_SLOPES else N_SLOPES
+        median = float(np.median([*listed(self.slopes, min(self.n_slopes, N_SLOPES)), 1.0, 1.0]))
+        self.confidence = min(max(median + SLOPE_TOLERANCE, LEAST_CONFIDENCE), 1.0)
+        self.find_lasting()
 
     def learn_answer(
         self,
@@ -184,6 +198,8 @@ class Stack:
         archive.cells("stack.live", self.live, N_MEMBERS, -5.0, 5.0)
         archive.cells("stack.shares", self.shares, N_EXPERTS, 1e-300, 1.0)
         archive.cells("stack.leads", self.leads, N_EXPERTS, -LARGEST, LARGEST)
+        archive.attributes(self, "stack", confidence=(0.1, 1.0), n_slopes=(0, 2 * N_SLOPES))
+        archive.cells("stack.slopes", self.slopes, N_SLOPES, 0.0, 2.0)
         for newton in (self.steady, self.patient, self.hasty, self.levels):
             newton.transfer(archive)
         self.find_lasting()

@@ -11,6 +11,7 @@ cdef class Candidates:
     cdef Doubles buffer
     cdef p_candidate items
     cdef int size
+    cdef double pair_price
     cdef int n_single  # these come before the pairs
     cdef int n_slots
     cdef int most_pairs

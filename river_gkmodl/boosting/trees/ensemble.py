@@ -161,6 +161,20 @@ class Ensemble:
             each.weight *= fading
         return 0
 
+    def shift(self, distance: float) -> None:
+        tree: FlatTree
+        total: float = 0.0
+        for tree in self.trees:
+            total += tree.weight
+        for tree in self.trees:
+            for node in range(tree.n_nodes):
+                tree.values[node] += distance / total
+
+    def recent_leaves(self) -> float:
+        """Of a usual tree among the last."""
+        recent = self.trees[max(len(self.trees) - 8, 0) :]
+        return sum([tree.n_nodes + 1 for tree in recent]) / max(2.0 * len(recent), 1.0)
+
     def drop_oldest(self) -> None:
         self.tree_bytes -= cython.cast(FlatTree, self.trees[0]).nbytes()
         del self.trees[0]

@@ -12,10 +12,11 @@ cdef class LeafFitter:
     cdef Doubles sum_buffer
     cdef unsigned short* places
     cdef double* sums
+    cdef double* squares
 
     cdef int route(self, FlatTree tree, Store store) except -1
     cdef int add_up(self, FlatTree tree, Store store, const float* cells) except -1
     cdef void find_steps(self, FlatTree tree, Loss loss) noexcept
     cdef int constrain(self, FlatTree tree, const Bud* buds) except -1
-    cdef FlatTree prune(self, FlatTree tree, double penalty, double price)
+    cdef FlatTree prune(self, FlatTree tree, double penalty, double least_price, double noise_price)
     cdef void update_scores(self, FlatTree tree, Store store, float rate, float factor) noexcept

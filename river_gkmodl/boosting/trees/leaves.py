@@ -10,6 +10,7 @@ from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._model.losses.loss import Loss
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints
+from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
@@ -45,24 +46,31 @@ class LeafFitter:
     def add_up(self, tree: FlatTree, store: Store, cells: p_const_float) -> cython.int:
         """It also tells each fork which share of its weight goes right."""
         width: Py_ssize_t = 2 * tree.n_outputs
-        self.sum_buffer.reserve(tree.n_nodes * (width + 1))
+        self.sum_buffer.reserve(tree.n_nodes * (width + 2))
         self.sums = sums = self.sum_buffer.data
         covers = sums + tree.n_nodes * width
-        memset(sums, 0, 8 * tree.n_nodes * (width + 1))
+        self.squares = squares = covers + tree.n_nodes
+        memset(sums, 0, 8 * tree.n_nodes * (width + 2))
         for i in range(cython.cast(Py_ssize_t, store.n_rows)):
             own = sums + self.places[i] * width
             covers[self.places[i]] += max(store.weights[i], 0)
             if width == 2:
                 own[0], own[1] = own[0] + cells[2 * i], own[1] + cells[2 * i + 1]
+                squares[self.places[i]] += cells[2 * i] * cells[2 * i]
             else:
                 for j in range(width):
                     own[j] += cells[i * width + j]
+                square: cython.float = 0
+                for j in range(width // 2):
+                    square += cells[i * width + j] * cells[i * width + j]
+                squares[self.places[i]] += square
         for node in range(tree.n_nodes - 1, -1, -1):
             left = tree.forks[node].left
             for j in range(width if left != node else 0):
                 sums[node * width + j] = sums[left * width + j] + sums[(left + 1) * width + j]
             if left != node:
                 covers[node] = covers[left] + covers[left + 1]
+                squares[node] = squares[left] + squares[left + 1]
                 tree.shares[node] = (covers[left + 1] + 1e-30) / (covers[node] + 2e-30)
         return 0
 
@@ -99,16 +107,20 @@ class LeafFitter:
                 highs[lower] = lows[2 * left + 1 - lower] = middle
         return 0
 
-    def prune(self, tree: FlatTree, penalty: float, price: float) -> FlatTree:
+    def prune(self, tree: FlatTree, penalty: float, least_price: float, noise_price: float) -> FlatTree:
         """Cost-complexity pruning by the gains on all rows, most of which chose no split.
 
-        The given tree keeps its nodes, with the values of the leaves that take their places.
+        A split pays `noise_price` times its rows' own dispersion, as in a sandwich estimate, or at
+        least the other price. The given tree keeps its nodes, with the values of the leaves that
+        take their places.
         """
         width: Py_ssize_t = tree.n_outputs
         gains, places, size = doubles(tree.n_nodes), ints(tree.n_nodes), 1
         for node in range(tree.n_nodes - 1, -1, -1):
             left: cython.int = tree.forks[node].left
             if left != node:
+                curvature = total_of(self.sums + (2 * node + 1) * width, width) + penalty
+                price = max(least_price, noise_price * min(self.squares[node] / curvature, 1.0))
                 gain = gains.data[left] + gains.data[left + 1] - price * sqrt(max(width - 1, 1))
                 for j in range(width):
                     first, second = (

@@ -14,6 +14,7 @@ cdef class Subsample:
     cdef Member* members
     cdef unsigned short* slots
     cdef int size
+    cdef float ceiling
     cdef int width
     cdef int[2] outputs
     cdef double inflation

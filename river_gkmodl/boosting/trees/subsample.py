@@ -27,7 +27,8 @@ class Subsample:
     """Minimal variance sampling, after Ibragimov and Gusev: a row is drawn in proportion to its
     gradient, and counts that much less. The variance of a sum grows by `inflation`.
 
-    Of many classes, two choose the splits, so a cell has a `width` of 2 or 4 numbers.
+    Of many classes, two choose the splits, so a cell has a `width` of 2 or 4 numbers. A row whose
+    Hessian is above the `ceiling` is drawn as if it were that much lighter.
     """
 
     outputs: Any
@@ -111,7 +112,7 @@ class Subsample:
         if n_outputs > 1:
             gradient, hessian = cells[self.outputs[1]], cells[n_outputs + self.outputs[1]]
             square += gradient * gradient + HESSIAN_SHARE * hessian * hessian
-        return sqrtf(square)
+        return sqrtf(square) * (self.ceiling / hessian if hessian > self.ceiling else 1)
 
     def rate_for(self, store: Store, cells: p_const_float, n_wanted: cython.int) -> float:
         """The odds per unit of importance that draw about that many rows."""
