@@ -59,9 +59,6 @@ nav:
       - benchmarks/backtests.md
       - benchmarks/tables.md
       - benchmarks/long.md
-      - benchmarks/classification.md
-      - benchmarks/regression.md
-      - benchmarks/change.md
-      - benchmarks/limits.md
+      - benchmarks/streams.md
       - benchmarks/bandits.md
       - benchmarks/papers.md

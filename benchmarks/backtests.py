@@ -10,7 +10,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from batch_rivals import tuned_lightgbm
-from common import arguments, csv_files, progress, read_table, show
+from common import arguments, csv_files, progress, publish, read_table, show
 from scipy.stats import gmean
 
 import river_gkmodl as gk
@@ -60,12 +60,16 @@ def main() -> None:
     for kind in ("classes", "numbers"):
         parser.add_argument(f"--{kind}", nargs="+", type=pathlib.Path, default=[])
     parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--readme", type=pathlib.Path, help="also put the table on this page")
     options, rows = parser.parse_args(), []
     for has_classes, paths in ((True, options.classes), (False, options.numbers)):
         for name, path in progress(csv_files(paths).items(), "tables"):
             rows.append({"table": name} | compare(*read_table(path, options.rows), has_classes))
     means = {name: gmean([row[name] for row in rows]) for name in list(rows[0])[1:]}
-    show("Loss as a share of LightGBM's, and CPU time", [*rows, {"table": "mean"} | means])
+    rows.append({"table": "mean"} | means)
+    show("Loss as a share of LightGBM's, and CPU time", rows)
+    if options.readme:
+        publish(options.readme, "backtests", rows)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 import pathlib
+import re
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -63,14 +64,6 @@ def coded(rows: Rows) -> Rows:
     return [({name: number(name, value) for name, value in x.items()}, y) for x, y in rows]
 
 
-def numeric(n_rows: int, seed: int = 0) -> tuple[pd.DataFrame, Any]:
-    """20 normal features, from useless to fairly telling, and two classes."""
-    rng = np.random.default_rng(seed)
-    y = rng.integers(2, size=n_rows)
-    X = rng.normal(size=(n_rows, 20)) + np.outer(y, np.linspace(0, 0.5, 20))
-    return pd.DataFrame(X).add_prefix("x"), y
-
-
 def process_mib() -> float:
     return psutil.Process().memory_info().rss / 2**20
 
@@ -91,6 +84,13 @@ def progress(steps: Iterable[Any], name: str, total: int | None = None) -> Itera
 
 def show(title: str, rows: Iterable[dict[str, Any]], digits: int = 3) -> None:
     print(f"\n{title}:\n\n{markdown(rows, digits)}", flush=True)
+
+
+def publish(page: pathlib.Path, name: str, rows: Iterable[dict[str, Any]]) -> None:
+    """Put a table between a page's comment of that name and the next `end`."""
+    pattern, table = rf"(?s)(<!-- {name} -->).*?(<!-- end -->)", markdown(rows)
+    text = re.sub(pattern, rf"\1\n\n{table}\n\n\2", page.read_text(encoding="utf-8"))
+    page.write_text(text, encoding="utf-8")
 
 
 def markdown(rows: Iterable[dict[str, Any]], digits: int = 3) -> str:

@@ -6,11 +6,9 @@ except "HT declared", which is told their names in `nominal_attributes`.
 
 from __future__ import annotations
 
-import pathlib
 import warnings
 from typing import Any
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from common import Rows, coded, show
 from comparison import by_stream, comparison_arguments, feed_title, play_all
@@ -31,8 +29,6 @@ OURS = {
     "PET": gk.AveragedPETClassifier,
     "SketchedHT": gk.SketchedHoeffdingTreeClassifier,
     "bagging": lambda: ensemble.BaggingClassifier(gk.GKModlTreeClassifier(), seed=1),
-    "AdaBoost": lambda: ensemble.AdaBoostClassifier(gk.GKModlTreeClassifier(), seed=1),
-    "SRP": lambda: ensemble.SRPClassifier(gk.GKModlTreeClassifier(), seed=1),
 }
 RAW = OURS | {
     "LightGBM": RetrainedLightGBM,
@@ -98,21 +94,6 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def draw(overall: pd.DataFrame, path: pathlib.Path) -> None:
-    _, ax = plt.subplots(figsize=(7, 4), layout="constrained")
-    for name, row in overall.iterrows():
-        point = row["us per row"], row["accuracy %"]
-        ax.scatter(*point, s=60, color="#2b6cb0" if name in OURS else "grey")
-        ax.annotate(
-            name if name in RAW else f"river {name}", point, (8, -3), textcoords="offset points"
-        )
-    ax.set(xscale="log", xlabel="µs to predict and learn a row", ylabel="mean accuracy (%)")
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.margins(0.2)
-    ax.spines[["top", "right"]].set_visible(False)
-    plt.savefig(path, dpi=110)
-
-
 def main() -> None:
     parser = comparison_arguments(__doc__)
     parser.add_argument(
@@ -121,7 +102,6 @@ def main() -> None:
         choices=[*RAW, *CODED, DECLARED, MONDRIAN],
         default=DEFAULT_MODELS,
     )
-    parser.add_argument("--picture", type=pathlib.Path, help="save accuracy against speed here")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", ".* as strings")
     for feed, results in play_all(options, BUILT_IN, score).groupby("feed", sort=False):
@@ -130,8 +110,6 @@ def main() -> None:
             accuracies = by_stream(results, "accuracy %").reset_index()
             show(f"{title}, accuracy (%)", accuracies.to_dict("records"), 4)
         show(f"{title}, over all streams", overall.reset_index().to_dict("records"))
-        if feed == options.feed[0] and options.picture:
-            draw(overall.drop("last label", errors="ignore"), options.picture)
 
 
 if __name__ == "__main__":

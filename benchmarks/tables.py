@@ -1,10 +1,9 @@
-"""Held-out loss, time and size on shuffled tables, beside tuned LightGBM and river's forests."""
+"""Held-out loss, time and size on shuffled tables, beside batch boosting and river's forests."""
 
 from __future__ import annotations
 
 import pathlib
 import pickle
-import re
 import time
 import warnings
 from collections.abc import Callable
@@ -13,12 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from batch_rivals import (
+    catboost,
+    catboost_answers,
     lightgbm_answers,
     perpetual,
     perpetual_answers,
     tuned_lightgbm,
 )
-from common import arguments, as_rows, csv_files, markdown, progress, read_table, show
+from common import arguments, as_rows, csv_files, progress, publish, read_table, show
 from feeds import LOWEST_PROBABILITY
 from rivals import filled, scaled
 from river import forest
@@ -88,6 +89,7 @@ MODELS: dict[str, Callable[[Table], Fitted]] = {
     "GKModlBoosting": lambda table: table.ours("GKModlBoosting"),
     "GKModlTree": lambda table: table.ours("GKModlTree"),
     PEER: lambda table: table.batch(tuned_lightgbm, lightgbm_answers),
+    "CatBoost": lambda table: table.batch(catboost, catboost_answers),
     "Perpetual": lambda table: table.batch(perpetual, perpetual_answers),
     "river's ARF": lambda table: table.rivers("ARF"),
     "river's AMF": lambda table: table.rivers("AMF"),
@@ -139,9 +141,7 @@ def main() -> None:
     )
     show("Over all tables", summary(results))
     if options.readme:
-        table, page = markdown(summary(results)), options.readme.read_text(encoding="utf-8")
-        page = re.sub(r"(?s)(<!-- figures -->).*?(<!-- end -->)", rf"\1\n\n{table}\n\n\2", page)
-        options.readme.write_text(page, encoding="utf-8")
+        publish(options.readme, "tables", summary(results))
 
 
 if __name__ == "__main__":

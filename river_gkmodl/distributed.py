@@ -15,6 +15,7 @@ from river import base
 from river_gkmodl._data.complaints import look_of
 from river_gkmodl._util.warning import warn_caller
 from river_gkmodl.boosting import sampling
+from river_gkmodl.boosting.core import UNCAPPED_BYTES
 from river_gkmodl.boosting.learner import BoostingLearner
 from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
 from river_gkmodl.preprocessing.discretizer import GKModlDiscretizer
@@ -24,7 +25,6 @@ __all__ = ["fit"]
 _Model = TypeVar("_Model", BoostingLearner, GKModlNaiveBayes, GKModlDiscretizer)
 _MERGED_AT_ONCE = 8
 _ROW_BYTES = 24  # that boosting keeps beside a byte for each feature
-_UNCAPPED_MIB = 1024
 
 
 def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
@@ -108,7 +108,8 @@ def _sampled(learner: Any, frame: Any, target: Hashable) -> Any:
     count = dask.delayed(functools.partial(_counted, learner.clone()))
     census = _reduced(sampling.pooled, list(map(count, frame[target].to_delayed()))).compute()
     # That is about twice what the model can keep, and it samples the rest well by itself.
-    size = int((learner.max_size or _UNCAPPED_MIB) * 2**19 / (len(frame.columns) + _ROW_BYTES))
+    n_bytes = learner.max_size * 2**20 if learner.max_size else UNCAPPED_BYTES
+    size = int(n_bytes / 2 / (len(frame.columns) + _ROW_BYTES))
     draw = functools.partial(sampling.sample_of, target=target, census=census, size=size + 1)
     samples = [
         dask.delayed(draw)(partition, seed=[learner._core.seed, i])
@@ -118,7 +119,7 @@ def _sampled(learner: Any, frame: Any, target: Hashable) -> Any:
 
 
 def _counted(blank: Any, labels: Any) -> sampling.Census:
-    blank.clone()._core.target.check_many(labels.tolist())  # also those that will not be drawn
+    blank._core.target.check_many(labels.tolist())  # also those that will not be drawn
     return sampling.census_of(labels, isinstance(blank, base.Classifier))
 
 

@@ -1,3 +1,4 @@
+import gc
 import importlib.machinery
 import pathlib
 
@@ -28,3 +29,9 @@ def pytest_sessionstart():
         edited = max(declarations.with_suffix(kind).stat().st_mtime for kind in (".py", ".pxd"))
         if not built.exists() or built.stat().st_mtime < edited - 1:
             pytest.exit(f'{built.name} is stale or missing: run pip install ".[test]"', 1)
+
+
+def pytest_collection_finish():
+    """Many tests collect garbage, and would each time walk through all that was imported."""
+    gc.collect()
+    gc.freeze()

@@ -81,7 +81,9 @@ def test_everything_public_has_a_working_example(thing):
 )
 def test_the_manuals_examples_and_links_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pd.DataFrame(x | {"churned": y} for x, y in mixed(300)).to_csv("customers.csv", index=False)
+    orders = pd.DataFrame(x | {"returned": y} for x, y in mixed(300))
+    orders["placed"] = pd.date_range("2026-01-05", periods=300, freq="3h")
+    orders.to_csv("orders.csv", index=False)
     text, session = page.read_text(encoding="utf-8"), []
     for kind, code in re.findall(r"^```(python|pycon)\n(.*?)^```", text, re.M | re.S):
         transcript = code.replace("\n\n", "\n")  # to doctest, an empty line ends the output

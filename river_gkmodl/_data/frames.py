@@ -178,9 +178,14 @@ def _read_sparse(array: Any) -> Any:
     """pandas may store cells that equal the fill value, and they mean the same as the others."""
     has_zeros = not is_missing(array.fill_value) and array.fill_value == 0
     if not (has_zeros or is_missing(array.fill_value)):
-        return np.asarray(array)
+        return _as_written(np.asarray(array))
     is_own = array.sp_values != 0 if has_zeros else slice(None)
-    return Sparse(array.sp_index.to_int_index().indices[is_own], array.sp_values[is_own], has_zeros)
+    rows = array.sp_index.to_int_index().indices[is_own]
+    return Sparse(rows, _as_written(array.sp_values[is_own]), has_zeros)
+
+
+def _as_written(values: Any) -> Any:
+    return as_decimals(values) if values.dtype == np.float32 else values
 
 
 def _read_dense(frame: Any, declared_nominal: Container[Hashable]) -> Columns:

@@ -180,7 +180,9 @@ class Core:
         if self.implied is not None:
             weighing.note_row(w, row, outcome.label, self.target.n_scores)
             are_counts = weighing.may_be_counts()
-            w = self.implied.factor_out(outcome.label, w, self.rows_seen, weighing.decay, are_counts)
+            w = self.implied.factor_out(
+                outcome.label, w, self.rows_seen, weighing.decay, are_counts
+            )
         weighing.note(w)
         self.change_unit(weighing.due_unit())
         outcome.w = min(max(w / weighing.unit, 1e-30), 1e12)
@@ -198,7 +200,9 @@ class Core:
         """What turns each count of the model's into a sum of the user's weights."""
         if self.implied is None:
             return self.weighing.unit
-        return self.weighing.unit * np.array([*map(self.implied.factor, range(self.target.n_counts))])
+        return self.weighing.unit * np.array(
+            [*map(self.implied.factor, range(self.target.n_counts))]
+        )
 
     def rescale(self, factor: float) -> None:
         """Multiply the weights of all rows so far."""

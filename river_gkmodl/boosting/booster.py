@@ -76,7 +76,11 @@ class Booster:
     ) -> None:
         self.schema, self.target, self.settings = schema, target, settings
         self.half_life, self.max_bytes = half_life, max_bytes
-        self.objective, self.store, self.ensemble = Objective(loss, settings.quiet_margin), Store(), Ensemble()
+        self.objective, self.store, self.ensemble = (
+            Objective(loss, settings.quiet_margin),
+            Store(),
+            Ensemble(),
+        )
         self.coder = Coder(self.objective.statistics, settings.vocabulary_share * max_bytes)
         self.cases, self.latest = Cases(settings.cases_share * max_bytes), self.new_window()
         self.chance, self.calibration = Sampler(), OnlineNewton([1.0])

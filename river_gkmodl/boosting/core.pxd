@@ -25,7 +25,6 @@ cdef class BoostingCore(Core):
     cdef Ballot answered
     cdef readonly object settings
     cdef readonly object seed
-    cdef bint has_levels
     cdef object loss
 
     cdef Statistics statistics(self)

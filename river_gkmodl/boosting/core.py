@@ -68,7 +68,7 @@ class BoostingCore(Core):
         Core.__init__(self, schema, target, max_bytes, grower.root_settings.half_life)
         self.raise_feature_bytes(FEATURE_BYTES)
         self.seed, self.settings, self.answered = seed, settings, Ballot()
-        self.has_levels, self.loss = settings.has_levels, loss
+        self.loss = loss
         self.member = TreeCore(schema, target, grower, True, max_bytes, WINDOW_SHARE)
         self.start()
 
@@ -248,7 +248,7 @@ class BoostingCore(Core):
             self.follow_levels(row, outcome)
         row.retract()
         booster.keep(row, outcome, ballot.vote(BOOSTER))
-        if worth == 1 and self.stack.has_tree and self.settings.has_probes:
+        if worth == 1 and self.stack.has_tree:
             self.probes.offer(row, booster)
         member.reserved = self.own_bytes()
         if not is_new:
@@ -292,7 +292,7 @@ class BoostingCore(Core):
     def follow_levels(self, row: Row, outcome: p_outcome) -> cython.int:
         """The ballot must hold the row. Until it is asked, the model expects to be so by batch."""
         objective, answers = self.booster.objective, self.answers
-        if self.has_levels and not self.stack.is_settled and len(self.booster.ensemble.trees):
+        if not self.stack.is_settled and len(self.booster.ensemble.trees):
             slopes = objective.slopes_at(
                 self.panel.ballot.tally(self.stack.lasting, OFFSETS), outcome
             )

@@ -105,19 +105,18 @@ class FrameCore(BoostingCore):
         start: Py_ssize_t,
         end: Py_ssize_t,
     ) -> cython.int:
-        """Shrinking a sum towards its prior only keeps the total if that prior is the mean."""
-        objective, n_rows = self.booster.objective, min(end - start, MOST_TESTED)
-        is_centred = objective.centre == 1 and not objective.loss.needs_intercept
-        is_due = n_rows >= FEWEST_TESTED and self.booster.ensemble.trees and self.settings.looks_ahead
-        if self.stack.is_settled or not (is_due and is_centred):
+        """Only for classes, where too much confidence costs far more than too little."""
+        n_rows, is_blank = min(end - start, MOST_TESTED), len(self.booster.ensemble.trees) == 0
+        if self.stack.is_settled or self.implied is None or is_blank or n_rows < FEWEST_TESTED:
             return 0
-        test = ForwardTest(self.booster)
+        test = ForwardTest(self.booster, batch.read((start + end) // 2, False))
         for k in range(n_rows):
             i: Py_ssize_t = start + k * (end - start) // n_rows
             outcome: Outcome = self.outcome_of(ys[i], weights[i])
             row, self.panel.serial = batch.read(i, False), 0
             self.panel.poll(row)
-            test.add(row, self.panel.ballot.tally(self.stack.lasting, OFFSETS), outcome)
+            scores = self.panel.ballot.tally(self.stack.lasting, OFFSETS)
+            test.add(row, self.panel.codes, scores, outcome)
         self.panel.serial = 0
         if test.is_fair():
             self.stack.note_slope(test.slope())

@@ -8,6 +8,7 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from river_gkmodl._io.state import LARGEST
 
 IMAGINED_ROWS = cython.declare(cython.double, 4)  # with the noise of the octave above
+DISCOUNT = cython.declare(cython.double, 8)  # of a precision. Less costs the noisy rows more
 MOST_PRECISION = cython.declare(cython.double, 1e4)  # as histograms have single precision
 
 
@@ -49,7 +50,8 @@ class NoiseProfile:
             if k < MEAN_OCTAVE:
                 variance = self.squares[k] + IMAGINED_ROWS * variance
                 variance /= self.weights[k] + IMAGINED_ROWS
-            precision = noise / (self.margin * variance + 1e-300)
+            ratio = min(noise / (variance + 1e-300), 1e30)
+            precision = min(ratio / DISCOUNT, (ratio / self.margin) * (ratio / self.margin))
             self.precisions[k] = min(max(precision, 1.0), MOST_PRECISION)
             self.is_flat &= self.precisions[k] == 1
 

@@ -1,4 +1,4 @@
-"""The constants of boosting. Users set none of them, and an ablation replaces one."""
+"""The constants of boosting. Users set none of them, and a test or a trial may replace one."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class Settings:
     # which the month would carry into next year.
     timeline_share: float = 0.05
 
-    quiet_margin: float = 8  # rows with less than the usual noise over this count for more
+    quiet_margin: float = 48  # rows with less than the usual noise over this count for more
     fewest_for_means: int = 5  # categories; a tree can tell fewer apart by their codes alone
     # The weight that contradicted rows lose, as its logarithm per nat of a row's disagreement.
     forgetting: float = 2
@@ -73,6 +73,3 @@ class Settings:
     closing_memories: float = 1
 
     has_tree: bool = True  # a vote in the stack
-    has_levels: bool = True
-    has_probes: bool = True
-    looks_ahead: bool = True  # each frame is a forward test

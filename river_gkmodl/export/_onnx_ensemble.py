@@ -69,8 +69,9 @@ def _tests(g: Graph, forks: Any, codes: str) -> tuple[str, dict[str, Any]]:
     lows = np.where(goes_right, np.where(is_single | (offsets >= 4), 1, 8 - offsets), 0)
     highs = np.where(~bits[:, 0] & (forks["flip"] > 0) & (offsets > 5), 512 - offsets, 999)
     keys = np.column_stack([forks["first"], forks["second"], forks["flip"], lows, highs, is_set])
-    keys, columns = np.unique(keys, axis=0, return_inverse=True)
-    firsts, seconds, flips, lows, highs, are_sets = keys.T
+    # Single columns are read most, so they lie together, in a few lines of the cache.
+    keys, columns = np.unique(np.column_stack([~is_single, keys]), axis=0, return_inverse=True)
+    _, firsts, seconds, flips, lows, highs, are_sets = keys.T
     codes, single = g("Cast", codes, to=FLOAT), lambda cells: g("Cast", 1.0 * cells, to=FLOAT)
     second = g("Mul", g("Gather", codes, seconds, axis=1), single(np.where(flips, -1, 1)))
     sums = g("Add", g("Add", g("Gather", codes, firsts, axis=1), second), single(flips))

@@ -26,7 +26,7 @@ from cython.cimports.river_gkmodl.naive_bayes.drift import DriftWatch
 
 from river_gkmodl._model.memory.budget import share_memory
 from river_gkmodl._model.memory.cap import usefulness_in
-from river_gkmodl.naive_bayes.fitting import fit_weights
+from river_gkmodl.naive_bayes.fitting import fit_weights, has_outgrown_cuts
 
 # Passes over the reservoir. More fits the latest counts better, and then overfits the sample.
 PASSES_AFTER_MERGING = 2
@@ -52,7 +52,7 @@ class AdditiveCore(Core):
 
     def make_steady(self) -> None:
         self.model.settle(False)
-        if self.model.pending_rows > 0:
+        if has_outgrown_cuts(self.model):
             self.model.refresh()
         if self.model.settings.learns_weights:
             fit_weights(self.model, self.trainer, self.schema.spare_row)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import log
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._model.additive.model import Model, Trainer
@@ -14,6 +15,20 @@ from cython.cimports.river_gkmodl._model.window.reservoir import Reservoir
 N_PASSES = 48  # more settles closer, and takes time
 # What the latest rows must save beyond Akaike's price. Less follows a drift sooner, and jitters.
 DRIFT_NATS = 8.0
+OUTGROWN = 0.2  # less makes the cuts of two predictors differ by chance
+
+
+def has_outgrown_cuts(model: Model) -> bool:
+    """Whether the rows since the last refresh crowd an outer interval, as a rising price's do."""
+    for state in model.features.states:
+        if state is not None and state.partition is not None and not state.summary.nominal:
+            (values, counts), cuts = state.summary.tuples(), state.partition.cuts()
+            fitted = state.partition.class_counts().sum(axis=1)[: len(cuts) + 1]
+            weights = np.bincount(np.searchsorted(cuts, values), counts.sum(axis=1), len(fitted))
+            growth = (weights / (fitted + 1))[[0, len(cuts)]].max() - 1
+            if growth > 2 * (weights.sum() / fitted.sum() - 1) + OUTGROWN:
+                return True
+    return False
 
 
 def fit_weights(model: Model, trainer: Trainer, scratch: Row) -> None:

@@ -131,3 +131,18 @@ def test_any_number_of_threads_gives_the_same_trees(monkeypatch):
 def test_the_usual_variable_limits_the_threads(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert threads.n_threads() == 1
+
+
+def test_long_strides_keep_the_scores_and_the_fit():
+    rows, errors = rows_of("squared_error", 3000), []
+    for ample_rows in (1e5, 300):
+        booster = booster_of("squared_error", ample_rows=ample_rows)
+        for x, y in rows[:2500]:
+            booster.learn_one(x, y)
+        booster.score_new_rows()
+        sums = boosted_scores(booster.ensemble.trees, booster.store.table("codes"), 1)
+        assert booster.store.table("scores") * booster.forester.unit == pytest.approx(
+            sums, abs=0.02
+        )
+        errors.append(np.std([booster.predict_one(x)[0] - y for x, y in rows[2500:]]))
+    assert booster.forester.stride() == Settings().longest_stride and errors[1] < 1.1 * errors[0]

@@ -69,3 +69,41 @@ def test_asking_does_not_change_what_a_predictor_serves():
     asked, quiet = gk.GKModlBoostingClassifier(), fit(gk.GKModlBoostingClassifier(), rows)
     play(asked, rows)
     assert asked.freeze().predict_proba_many(X).equals(quiet.freeze().predict_proba_many(X))
+
+
+def passing_rules(n_frames, seed=0):
+    """Each spell of 100 rows has its own offset, which the spell's slow feature gives away."""
+    rng, n_spells = np.random.default_rng(seed), 5 * n_frames
+    slow = np.repeat(rng.random(n_spells), 100) + rng.normal(0, 1e-3, 100 * n_spells)
+    X = pd.DataFrame({"slow": slow, "a": rng.normal(size=len(slow))})
+    return X, X.a + np.repeat(rng.normal(0, 3, n_spells), 100) + rng.logistic(size=len(X)) > 0
+
+
+def by_frames(model, X, y, size=500):
+    for start in range(0, len(X), size):
+        model.learn_many(X[start : start + size], y[start : start + size])
+    return model
+
+
+def test_what_holds_only_for_neighbours_in_time_is_served_with_less_confidence():
+    (X, y), (later, truth) = passing_rules(16), passing_rules(40, 1)
+    losses = []
+    for size in (500, len(X)):
+        made = (
+            by_frames(gk.GKModlBoostingClassifier(), X, y, size).freeze().predict_proba_many(later)
+        )
+        losses.append(-np.log(np.where(truth, made[True], made[False])).mean())
+    assert losses[0] < 0.9 * losses[1]
+
+
+@pytest.mark.filterwarnings("ignore:this model has long beaten")
+@pytest.mark.parametrize("kind", [int, "category"])
+@pytest.mark.parametrize("order", ["shuffled", "by target", "by branch"])
+def test_a_table_that_is_loaded_in_slices_keeps_its_confidence(order, kind):
+    rng, branch = np.random.default_rng(0), np.repeat(np.arange(12), 500)
+    X = pd.DataFrame({"branch": rng.permutation(12)[branch], "a": rng.normal(size=6000)})
+    X["branch"] = X.branch.astype(kind)
+    y = X.a + 3 * rng.normal(size=12)[branch] + rng.logistic(size=6000) > 0
+    rows = np.argsort({"shuffled": rng.random(6000), "by target": y, "by branch": branch}[order])
+    model = by_frames(gk.GKModlBoostingClassifier(), X.iloc[rows], y.iloc[rows], 600)
+    assert model._core.stack.confidence > 0.9

@@ -91,3 +91,27 @@ def test_late_labels_meet_their_forecasts_behind_a_scaler():
             pipeline.learn_one(*rows[i - 100])
     inside = [low <= y <= high for (low, high), (_, y) in zip(bounds, rows, strict=True)]
     assert np.mean(inside[1500:]) > 0.78
+
+
+@pytest.mark.parametrize(("loss", "most_error"), [("squared_error", 0.4), ("poisson", 0.15)])
+def test_small_shops_are_right_beside_large_ones(loss, most_error):
+    rng, shop = np.random.default_rng(0), np.tile(np.arange(30), 300)
+    X = pd.DataFrame({"shop": [f"no. {s}" for s in shop], "offer": rng.random(9000) < 0.3})
+    means = np.geomspace(3, 10_000, 30)[shop] * (1 + 0.5 * X.offer.to_numpy())
+    model = fit_frame(gk.GKModlBoostingRegressor(loss=loss), X, means * rng.gamma(25, 0.04, 9000))
+    predictor, some = reloaded(model.freeze()), X[:300]
+    made = predictor.predict_many(some).to_numpy()
+    errors, is_small = np.abs(made / means[:300] - 1), means[:300] < 30
+    assert errors[is_small].mean() < most_error and errors[~is_small].mean() < 0.06
+    low, high = predictor.predict_quantiles_many(some, [0.05, 0.95]).to_numpy().T
+    assert np.median(((high - low) / means[:300])[is_small]) < 3  # the true width is 0.65
+
+    scores = predictor.explain_many(some[:30]).scores[:, 0]
+    assert (np.exp(scores) if loss == "poisson" else scores) == pytest.approx(made[:30])
+    session = onnxruntime.InferenceSession(export.to_onnx(predictor).SerializeToString())
+    feed = {"shop": some.shop.to_numpy(object), "offer": some.offer.to_numpy(float)}
+    assert session.run(None, feed)[0] == pytest.approx(made, rel=1e-4, abs=1e-3)
+    twin = reloaded(model)
+    for each in (model, twin):
+        each.learn_many(X[:900], means[:900])
+    assert model.predict_many(some).equals(twin.predict_many(some))

@@ -174,6 +174,17 @@ def test_a_pandas_frame_of_numbers_of_any_type_equals_the_row_loop(dtypes, names
     assert X.equals(before)
 
 
+@pytest.mark.parametrize("fill", [0, np.nan, 0.1])
+def test_a_sparse_price_in_single_precision_is_the_same_price(fill):
+    prices, states = np.random.default_rng(0).choice([0, 0.1, 0.2, 19.99], 500), []
+    for dtype in ("float64", "float32"):
+        column = pd.arrays.SparseArray(prices.astype(dtype), fill_value=np.dtype(dtype).type(fill))
+        model = gk.GKModlNaiveBayes()
+        model.learn_many(pd.DataFrame({"price": column}), prices > 0.15)
+        states.append(model.__getstate__())
+    assert states[0] == states[1]
+
+
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
 def test_a_price_in_single_precision_is_the_same_price(library):
     prices = np.random.default_rng(0).choice([0, 0.1, 0.2, -0.3, 19.99, 123456.7, 3e-9, 1e9], 500)

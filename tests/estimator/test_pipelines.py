@@ -36,9 +36,15 @@ def records(frame):
     return frame.to_dicts() if isinstance(frame, pl.DataFrame) else frame.to_dict("records")
 
 
-@pytest.mark.parametrize("first", FIRST_STEPS)
-@pytest.mark.parametrize("last", LAST_STEPS)
-@pytest.mark.parametrize("frame", [None, *FRAMES], ids=["rows", "pandas", "polars"])
+# As in a Latin square, each step meets each other step and each way to learn.
+@pytest.mark.parametrize(
+    ("first", "last", "frame"),
+    [
+        (first, last, [None, *FRAMES][(i + j) % 3])
+        for i, first in enumerate(FIRST_STEPS)
+        for j, last in enumerate(LAST_STEPS)
+    ],
+)
 def test_a_pipeline_predicts_a_batch_as_it_does_its_rows(first, last, frame):
     model, rows, held_out = FIRST_STEPS[first]() | last(), corners(1200), corners(100, 1)
     for piece in (rows[start : start + 300] for start in range(0, 1200, 300)):

@@ -12,7 +12,7 @@ from cython.cimports.libc.math import INFINITY, fabs, floor, isfinite, log, log1
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.class_weights import ClassWeights
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
-from cython.cimports.river_gkmodl._util.buffers import doubles, enlist, index_bytes
+from cython.cimports.river_gkmodl._util.buffers import enlist, index_bytes
 from cython.cimports.river_gkmodl._util.values import is_missing, to_number
 
 from river_gkmodl._io.state import AMOUNT, FLAG, require
@@ -265,7 +265,7 @@ class Classes(Target):
         return self.classes.labels[best] if self.n_scores else None
 
     def nbytes(self) -> Py_ssize_t:
-        return cython.sizeof(Classes) + self.classes.nbytes() + 300 + 112 * self.n_scores
+        return cython.sizeof(Classes) + self.classes.nbytes() + 56 * self.n_scores
 
     def transfer(self, archive: Archive) -> None:
         self.classes.transfer(archive)

@@ -1,25 +1,26 @@
-"""How far the lasting scores can be trusted on a frame that the model has not begun to learn."""
+"""How far a classifier's lasting scores hold on a frame that it has not begun to learn."""
 
 from __future__ import annotations
 
-from typing import Any
-
 import cython
+import numpy as np
 from cython import p_const_double
-from cython.cimports.libc.math import isnan
 from cython.cimports.river_gkmodl._data.row import DATETIME, Row
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
-from cython.cimports.river_gkmodl._util.buffers import doubles
-from cython.cimports.river_gkmodl._util.loops import dot
+from cython.cimports.river_gkmodl._util.buffers import doubles, ints
 from cython.cimports.river_gkmodl.boosting.booster import Booster
+from cython.cimports.river_gkmodl.boosting.forks import p_const_codes
 from cython.cimports.river_gkmodl.boosting.objective import centre_of
-from cython.cimports.river_gkmodl.boosting.rows.columns import MEANS, VALUES, Column
+from cython.cimports.river_gkmodl.boosting.rows.columns import INTERVALS, MEANS, Column
 
 from river_gkmodl._data.derived import Derived
 
 RIDGE = 25  # nats. A frame that tells little leaves the slope at 1
-LONGEST_STEP = 0.35  # of Newton's, which overshoots where the scores are overconfident
-OWN_SPREAD = 0.5  # the least share of the targets' spread that must lie within the frame
+LONGEST_STEP = 0.5  # of Newton's, which overshoots where the scores are overconfident
+OWN_SPREAD = 0.5  # the least share of the labels' spread that must lie within the frame
+# A frame is a group if a third of its rows have values that are so many times as rare in the store.
+GROUP_SHARE, GROUP_RARITY = 1.0 / 3, 4
+STORE_SAMPLE = 2048
 
 
 @cython.no_gc
@@ -28,64 +29,63 @@ class ForwardTest:
     """Cox's calibration slope. Rows that are shuffled or follow each other overstate it, as their
     neighbours in time were learned.
 
-    A frame is no fair test if it is one slice of a table that is loaded by its target or by group:
-    later rows will be like those that the model has by then. `constant` lists the columns that have
-    kept their `firsts`, and `totals` has the sums of the targets, or of each class.
+    A frame is no fair test if it is one slice of a table that is loaded by class or by group: later
+    rows will be like those that the model has by then. So it counts the `classes`, each column's
+    `codes`, and its `matches` with the value in one `typical` row.
     """
 
-    constant: list[Any]
+    def __init__(self, booster: Booster, typical: Row) -> None:
+        n_columns = len(booster.coder.columns)
+        self.booster, self.n_rows, self.gradient, self.curvature = booster, 0, 0.0, 0.0
+        self.typical, self.matches = doubles(n_columns), ints(n_columns)
+        self.codes, self.classes = ints(256 * n_columns), doubles(booster.objective.n_scores)
+        for c in range(n_columns):
+            feature = cython.cast(Column, booster.coder.columns[c]).feature
+            self.typical.data[c] = typical.value_of(feature) if feature >= 0 else 0.0
 
-    def __init__(self, booster: Booster) -> None:
-        self.booster, self.constant = booster, []
-        self.firsts = doubles(len(booster.coder.columns))
-        self.totals = doubles(booster.objective.n_scores)
-        self.weight = self.squares = self.gradient = self.curvature = 0.0
-        column: Column
-        for c, column in enumerate(booster.coder.columns):
-            if column.feature >= 0 and column.encoding != MEANS and column.usual_code < 0:
-                is_date = type(booster.schema.names[column.feature]) is Derived
-                is_date |= booster.schema.kind_of(column.feature) == DATETIME
-                self.constant += [] if is_date else [c]
-
-    def add(self, row: Row, scores: p_const_double, outcome: Outcome) -> cython.int:
-        self.note_values(row)
-        objective = self.booster.objective
+    def add(
+        self, row: Row, codes: p_const_codes, scores: p_const_double, outcome: Outcome
+    ) -> cython.int:
+        objective, columns = self.booster.objective, self.booster.coder.columns
+        for c in range(len(columns)):
+            feature = cython.cast(Column, columns[c]).feature
+            self.codes.data[256 * c + codes[c]] += 1
+            self.matches.data[c] += feature >= 0 and row.value_of(feature) == self.typical.data[c]
         slopes = objective.slopes_at(scores, cython.address(outcome))
-        w, centre = objective.statistics.step_weight(cython.address(outcome)), centre_of(scores, slopes)
+        w = objective.statistics.step_weight(cython.address(outcome))
+        centre = centre_of(scores, slopes)
         for j in range(slopes.n_outputs):
-            size = (scores[j] - centre) / slopes.unit
-            self.gradient += w * slopes.gradients[j] * size
-            self.curvature += w * slopes.curvatures[j] * size * size
-        self.weight += w
-        if objective.loss.holds_sums:
-            gap = outcome.value - objective.statistics.mean()
-            self.totals.data[0] += w * gap
-            self.squares += w * gap * gap
-        else:
-            self.totals.data[outcome.label] += w
-            counts, total = objective.statistics.counts, objective.statistics.total()
-            brier = dot(counts, counts, self.totals.size) / total - 2 * counts[outcome.label]
-            self.squares += w * (1 + brier / total)
-        return 0
-
-    def note_values(self, row: Row) -> cython.int:
-        """All new categories share one code."""
-        for k in range(len(self.constant) - 1, -1, -1):
-            c: cython.int = self.constant[k]
-            column: Column = self.booster.coder.columns[c]
-            value = row.value_of(column.feature)
-            if column.encoding == VALUES and not isnan(value):
-                value = column.code_of(value)
-            if self.weight == 0:
-                self.firsts.data[c] = value
-            if value != self.firsts.data[c]:
-                del self.constant[k]
+            self.gradient += w * slopes.gradients[j] * (scores[j] - centre)
+            self.curvature += w * slopes.curvatures[j] * (scores[j] - centre) * (scores[j] - centre)
+        self.classes.data[outcome.label] += w
+        self.n_rows += 1
         return 0
 
     def is_fair(self) -> bool:
-        between = dot(self.totals.data, self.totals.data, self.totals.size) / self.weight
-        within = (self.squares if self.booster.objective.loss.holds_sums else self.weight) - between
-        return not self.constant and within > OWN_SPREAD * self.squares
+        own = self.classes.to_array(self.classes.size)
+        usual = np.array(self.booster.objective.statistics.class_counts())
+        own, usual = own / own.sum(), usual / usual.sum()
+        is_mixed = 1 - own @ own > OWN_SPREAD * (1 - 2 * own @ usual + usual @ usual)  # by Brier
+        return is_mixed and not any(map(self.is_grouped_by, range(len(self.booster.coder.columns))))
+
+    def is_grouped_by(self, c: cython.int) -> bool:
+        """Later rows are as new in time as this frame, so a date or a rising number is no group."""
+        schema, store = self.booster.schema, self.booster.store
+        column: Column = self.booster.coder.columns[c]
+        if column.feature < 0 or column.encoding == MEANS:
+            return False
+        if type(schema.names[column.feature]) is Derived:
+            return False
+        is_varied = self.matches.data[c] < GROUP_SHARE * self.n_rows
+        if schema.kind_of(column.feature) == DATETIME or (
+            column.encoding == INTERVALS and is_varied
+        ):
+            return False
+        kept = store.table("codes")[:: store.n_rows // STORE_SAMPLE + 1, c]
+        usual = np.bincount(kept, minlength=256) / len(kept)
+        raw = cython.cast(cython.p_char, self.codes.data + 256 * c)[:1024]
+        own = np.frombuffer(raw, np.intc) / self.n_rows
+        return bool(own[own > GROUP_RARITY * usual].sum() > GROUP_SHARE)
 
     def slope(self) -> float:
         step = self.gradient / (self.curvature + RIDGE)

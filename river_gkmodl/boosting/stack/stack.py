@@ -39,7 +39,7 @@ SWITCHING_RATE = cython.declare(cython.double, 1e-4)
 # How far the weights may move after one row, so that a wild one does little harm.
 LONGEST_STEP = cython.declare(cython.double, 0.2)
 ROWS_PER_LEVEL_STEP = cython.declare(cython.double, 32)  # fewer takes time
-SLOPE_TOLERANCE, LEAST_CONFIDENCE = 0.05, 0.3
+SLOPE_TOLERANCE, LEAST_CONFIDENCE = 0.03, 0.3
 # The experts' shares at the first answer. So long the tree is the favourite, as it learns sooner.
 YOUNG_ROWS = 100
 FIRST_SHARES, LATER_SHARES = [0.7, 0.05, 0.2, 0.05], [0.02, 0.3, 0.65, 0.03]
@@ -126,7 +126,7 @@ class Stack:
             self.lasting[member] = self.confidence * weight
 
     def note_slope(self, slope: float) -> None:
-        """That of the lasting scores on a new frame. The median is deaf to a storm or a bad file."""
+        """Of the lasting scores on a new frame. A median is deaf to a storm or a bad file."""
         self.slopes[self.n_slopes % N_SLOPES] = min(self.confidence * slope, 2.0)
         self.n_slopes = self.n_slopes + 1 if self.n_slopes + 1 < 2 * N_SLOPES else N_SLOPES
         median = float(np.median([*listed(self.slopes, min(self.n_slopes, N_SLOPES)), 1.0, 1.0]))

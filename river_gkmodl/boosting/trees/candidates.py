@@ -95,7 +95,9 @@ class Candidates:
                 if fork.second != first:
                     second, flip = fork.second, fork.flip
             if first != second:
-                candidate = self.add(first, second, flip, price + log(2 * n_paired) + self.pair_price)
+                candidate = self.add(
+                    first, second, flip, price + log(2 * n_paired) + self.pair_price
+                )
                 self.give_slots(candidate, ~cython.cast(ulonglong, 0))
                 for b in range(N_BINS):
                     candidate.by_code[b] = candidate.start + candidate.slots[b]

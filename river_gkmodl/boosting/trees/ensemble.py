@@ -172,8 +172,10 @@ class Ensemble:
 
     def recent_leaves(self) -> float:
         """Of a usual tree among the last."""
-        recent = self.trees[max(len(self.trees) - 8, 0) :]
-        return sum([tree.n_nodes + 1 for tree in recent]) / max(2.0 * len(recent), 1.0)
+        recent, n_nodes = self.trees[max(len(self.trees) - 8, 0) :], 0.0
+        for tree in recent:
+            n_nodes += tree.n_nodes + 1
+        return n_nodes / max(2.0 * len(recent), 1.0)
 
     def drop_oldest(self) -> None:
         self.tree_bytes -= cython.cast(FlatTree, self.trees[0]).nbytes()

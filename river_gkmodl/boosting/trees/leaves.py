@@ -107,7 +107,9 @@ class LeafFitter:
                 highs[lower] = lows[2 * left + 1 - lower] = middle
         return 0
 
-    def prune(self, tree: FlatTree, penalty: float, least_price: float, noise_price: float) -> FlatTree:
+    def prune(
+        self, tree: FlatTree, penalty: float, least_price: float, noise_price: float
+    ) -> FlatTree:
         """Cost-complexity pruning by the gains on all rows, most of which chose no split.
 
         A split pays `noise_price` times its rows' own dispersion, as in a sandwich estimate, or at
