@@ -7,12 +7,14 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import NAN
 from cython.cimports.river_gkmodl._data.row import CATEGORY, NUMBER, Row
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.additive.model import Model
 from cython.cimports.river_gkmodl._model.window.block import Block
 from cython.cimports.river_gkmodl._model.window.row_list import row_list
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
+from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl.tree.node import Node, lineage
 from cython.cimports.river_gkmodl.tree.tree import Tree
 
@@ -86,17 +88,20 @@ def find_novelty(tree: Tree, node: Node, above: list[Any]) -> tuple[Any, ...]:
     for k in range(rows.size):
         window.read_from(rows, k, row, cython.address(outcome))
         tree.grower.joints.project(row)
-        if lineage(tree.root, row)[: len(above)] == above:
+        if len(above) == 1 or lineage(tree.root, row)[: len(above)] == above:
             block.add(row, cython.address(outcome))
             n_new += rows.buffer.data[k] >= since
     block.close()
+    values = doubles(block.n_rows)
     for c in range(min(block.n_columns, MOST_FEATURES)):
         feature = block.features.data[c]
         kind = schema.kinds.data[feature]
         # What is derived from a date only tells the time.
         if kind in (CATEGORY, NUMBER) and type(schema.names[feature]) is not Derived:
-            values = np.full(block.n_rows, np.nan)
-            owners, values[owners] = block.column(c)
+            for k in range(block.n_rows):
+                values.data[k] = NAN
+            for k in range(block.starts.data[c], block.starts.data[c + 1]):
+                values.data[block.owners.data[k]] = block.cells.data[k]
             if novelty := novelty_in(values, n_new, kind == CATEGORY):
                 return feature, novelty
     return None  # type: ignore[return-value]
