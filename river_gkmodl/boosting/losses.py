@@ -95,7 +95,8 @@ class TweedieLoss(PoissonLoss):
 class AbsoluteLoss(SquaredLoss):
     """The likelihood of Laplace's errors, which the median maximises. The noise is their mean size.
 
-    Its curvature is the expected one, as in Fisher's scoring.
+    Its curvature is the expected one, as in Fisher's scoring. Beyond the mean error it falls, as in
+    reweighted least squares, or fading would undo the short steps before they reached a far target.
     """
 
     def __init__(self) -> None:
@@ -108,8 +109,9 @@ class AbsoluteLoss(SquaredLoss):
     def differentiate(self, statistics: Statistics, rows: Scored, cells: p_float) -> None:
         SquaredLoss.differentiate(self, statistics, rows, cells)
         for i in range(rows.n_rows):
-            weight = cells[2 * i + 1]
-            cells[2 * i] = min(max(cells[2 * i] / SMOOTHED_SHARE, -weight), weight)
+            gradient, weight = cells[2 * i], cells[2 * i + 1]
+            cells[2 * i] = min(max(gradient / SMOOTHED_SHARE, -weight), weight)
+            cells[2 * i + 1] = weight * weight / max(abs(gradient), weight, 1e-30)
 
     def squared_error(
         self, statistics: Statistics, prediction: p_const_double, outcome: p_outcome

@@ -90,7 +90,10 @@ def _structure(trees: list[Any]) -> tuple[Any, dict[str, Any]]:
     """For each of the operator's nodes the fork that it copies, and how they link to the leaves."""
     names = ("nodes_falsenodeids", "nodes_falseleafs", "nodes_truenodeids", "nodes_trueleafs")
     parts: dict[str, list[Any]] = {name: [] for name in (*names, "leaf_targetids", "tree_roots")}
-    copies, weights, n_forks, n_nodes, n_leaves = [], [], 0, 0, 0
+    # Before 1.24, onnxruntime mixes up a leaf and a node that are siblings and have one number.
+    n_leaves = max(len(forks) for forks, _, _ in trees)
+    parts["leaf_targetids"].append(np.zeros(n_leaves))
+    copies, weights, n_forks, n_nodes = [], [np.zeros(n_leaves)], 0, 0
     for forks, values, outputs in trees:
         is_leaf = forks["left"] == np.arange(len(forks))
         lefts = forks["left"][~is_leaf].astype(int)

@@ -115,3 +115,13 @@ def test_small_shops_are_right_beside_large_ones(loss, most_error):
     for each in (model, twin):
         each.learn_many(X[:900], means[:900])
     assert model.predict_many(some).equals(twin.predict_many(some))
+
+
+def test_absolute_error_reaches_targets_that_are_far_beyond_the_noise():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": rng.choice(list("abcdefghij"), 5000), "a": rng.random(5000)})
+    medians = np.where(X.shop == "a", 1000 * (1 + (X.a > 0.5)), 10.0)
+    model = fit_frame(
+        gk.GKModlBoostingRegressor(loss="absolute_error"), X, medians + rng.laplace(size=5000)
+    )
+    assert np.median(np.abs(model.freeze().predict_many(X) - medians)[X.shop == "a"]) < 30

@@ -99,7 +99,7 @@ class ImpliedWeights:
     def merge(self, other: ImpliedWeights, classes: list[int]) -> float:
         """Returns the factor on the other's learned weights that keeps each side's share."""
         if self.n_classes == 0 and other.n_classes > 0:
-            self.reference, self.is_open = classes[other.reference], other.is_open
+            self.reference = classes[other.reference]
         scale = other.mean_factor() / self.mean_factor() if self.n_classes else 1.0
         self.widen(max(classes, default=-1) + 1)
         for label in range(other.n_classes):
