@@ -286,7 +286,6 @@ class ArmsCore(Core):
         """The fields that a PET classifier with this arm's model would have."""
         Core.transfer(self, archive)
         require(self.target.n_counts == 2, "the classes are not rewards")
-        self.implied.transfer(archive, 2)
         self.settings.loss.transfer(archive)
         arm.transfer(archive, self.schema, self.target)
         DriftWatch().transfer(archive, self.schema, self.target, self.settings)

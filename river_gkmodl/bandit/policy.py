@@ -148,6 +148,7 @@ class AveragedPETPolicy(CoreOwner, ContextualPolicy):
                 raise KeyError(f"arm {arm_id!r} has no model of its own")
             archive = Archive()
             core.transfer_as_classifier(archive, core.arms.get(arm_id, core.shared))
+            core.implied.transfer(archive, 2)
             return archive.finish()
 
         parameters = self._parameters()

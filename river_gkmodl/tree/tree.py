@@ -170,7 +170,7 @@ class Tree:
     def judge_run(self) -> None:
         """A long run of targets is a sorted file if the features tell of them, and not of time."""
         order, features = self.order, self.root.model.features
-        is_sorted = order.run_cost >= FEWEST_STEPS or order.run_length > 0.9 * self.now
+        is_sorted = order.run_cost >= FEWEST_STEPS or order.run_length > 0.9 * self.window.end()
         price, gain = math.log(100 * max(features.n_states, 1)), 0.0
         for state in features.states_from(0):
             gain = max(gain, state.gain)

@@ -89,3 +89,16 @@ def test_a_frame_is_learned_as_well_as_its_rows():
     framed, looped = fit_frame(gk.GKModlBoostingRegressor(), X, y), gk.GKModlBoostingRegressor()
     assert framed.__getstate__() == fit_frame(gk.GKModlBoostingRegressor(), X, y).__getstate__()
     assert rmse(framed, later, truth) < 1.03 * rmse(fit(looped, rows_of(X, y)), later, truth)
+
+
+def test_intervals_hold_after_one_sorted_file_with_repeats():
+    rng = np.random.default_rng(0)
+    size = rng.gamma(9, 1, 2000)
+    X = pd.DataFrame({name: size + rng.normal(0, 0.3, 2000) for name in "abcd"})
+    y = np.round(size + rng.normal(0, 2, 2000))
+    order = np.argsort(y[:1000], kind="stable")
+    order = np.repeat(order, 1 + (rng.random(1000) < 0.3))  # repeats, which the tree is spared
+    model = fit(gk.GKModlBoostingRegressor(), rows_of(X.iloc[order], y[order]))
+    low, high = model.predict_quantiles_many(X[1000:], [0.05, 0.95]).to_numpy().T
+    assert np.mean((low <= y[1000:]) & (y[1000:] <= high)) > 0.75
+    assert np.mean(high - low) < 9  # the true width is 6.7
