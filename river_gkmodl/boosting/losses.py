@@ -95,8 +95,9 @@ class TweedieLoss(PoissonLoss):
 class AbsoluteLoss(SquaredLoss):
     """The likelihood of Laplace's errors, which the median maximises. The noise is their mean size.
 
-    Its curvature is the expected one, as in Fisher's scoring. Beyond the mean error it falls, as in
-    reweighted least squares, or fading would undo the short steps before they reached a far target.
+    Its curvature is twice the expected one, as real errors are more peaked than Laplace's. Beyond
+    the mean error it falls, as in reweighted least squares, or fading would undo the short steps
+    before they reached a far target.
     """
 
     def __init__(self) -> None:
@@ -111,7 +112,7 @@ class AbsoluteLoss(SquaredLoss):
         for i in range(rows.n_rows):
             gradient, weight = cells[2 * i], cells[2 * i + 1]
             cells[2 * i] = min(max(gradient / SMOOTHED_SHARE, -weight), weight)
-            cells[2 * i + 1] = weight * weight / max(abs(gradient), weight, 1e-30)
+            cells[2 * i + 1] = 2 * weight * weight / max(abs(gradient), weight, 1e-30)
 
     def squared_error(
         self, statistics: Statistics, prediction: p_const_double, outcome: p_outcome
