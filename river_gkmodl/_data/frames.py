@@ -131,8 +131,7 @@ class SparseFrame(Frame):
         matrix, self.n_rows = matrix.tocsc(copy=True), matrix.shape[0]
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-        ends, cells = matrix.indptr.tolist(), matrix.data
-        cells = as_decimals(cells) if cells.dtype == np.float32 else cells.astype(np.float64)
+        ends, cells = matrix.indptr.tolist(), np.asarray(_as_written(matrix.data), np.float64)
         nothing = Sparse(matrix.indices[:0], cells[:0], True)
         self.columns = dict.fromkeys(names, nothing)
         for c in np.flatnonzero(np.diff(matrix.indptr)).tolist():

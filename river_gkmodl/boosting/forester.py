@@ -157,8 +157,9 @@ class Forester:
         rate: float = stride * (settings.rate if loss.holds_sums else settings.class_rate)
         fading: float = 1 - 1 / memory
         unsampled = 1 - self.grower.subsample.size / float(store.n_rows)
-        prices = settings.pruning_price * unsampled, settings.stride_price * (stride - 1)
-        pruned = fitter.prune(tree, loss.leaf_penalty, prices[0], prices[1])
+        least_price = settings.pruning_price * unsampled
+        noise_price = settings.stride_price * (stride - 1)
+        pruned = fitter.prune(tree, loss.leaf_penalty, least_price, noise_price)
         unit, pruned.weight = self.objective.unit(), rate * self.unit
         self.ensemble.add(pruned, fading)
         fitter.update_scores(tree, store, rate, min(fading * self.unit / unit, 1e6))

@@ -69,7 +69,7 @@ class ForwardTest:
         return is_mixed and not any(map(self.is_grouped_by, range(len(self.booster.coder.columns))))
 
     def is_grouped_by(self, c: cython.int) -> bool:
-        """Later rows are as new in time as this frame, so a date or a rising number is no group."""
+        """Later rows will be new in time too, so no date is a group. Nor is a varied number."""
         schema, store = self.booster.schema, self.booster.store
         column: Column = self.booster.coder.columns[c]
         if column.feature < 0 or column.encoding == MEANS:
