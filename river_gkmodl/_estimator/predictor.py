@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import numpy as np
-from river import compose
 
 from river_gkmodl._data.columns import take_rows
 from river_gkmodl._estimator.base import Features
@@ -96,7 +95,6 @@ class Predictor(FrozenStep):
     (('adult', 'minor'), 'adult')
     """
 
-    __slots__ = ("_idle", "_model")
     _model: Any
     _idle: list[Any]  # readers of the model, each with scratch space of its own
 
@@ -108,9 +106,6 @@ class Predictor(FrozenStep):
         if new_params:
             raise ValueError("a Predictor has no parameters: change the model, and freeze it again")
         return self
-
-    def __ror__(self, step: Any) -> compose.Pipeline:
-        return compose.Pipeline(step, self)
 
     @property
     def classes(self) -> tuple[Any, ...] | None:

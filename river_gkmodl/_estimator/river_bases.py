@@ -11,18 +11,16 @@ from river.tree.splitter import Splitter
 from river_gkmodl._io.saved import parameter_names
 
 
-class Classifier(base.MiniBatchClassifier):
+class Classifier(base.Classifier):
     @property
     def _multiclass(self) -> bool:
         return True
 
 
-class SupervisedTransformer(  # type: ignore[misc]
-    base.MiniBatchSupervisedTransformer, base.MiniBatchTransformer, base.SupervisedTransformer
-):
-    """A pipeline needs the first base to train its next step on the output, the second to run
-    this one as its last step on a frame, and a union the third to pass it the labels.
-    """
+class SupervisedTransformer(base.Transformer):
+    @property
+    def _supervised(self) -> bool:
+        return True
 
 
 class QuickCloningSplitter(Splitter):
@@ -37,12 +35,10 @@ def needs_two_branches(criterion: Any) -> bool:
     return isinstance(criterion, HellingerDistanceCriterion)
 
 
-class FrozenStep:
+class FrozenStep(base.Estimator):
     """What river asks of the last step of a pipeline, for an object that holds a `_model`."""
 
-    __slots__ = ()
     _model: Any
-    _supervised = True
 
     @property
     def _last_step(self) -> Any:
@@ -54,3 +50,6 @@ class FrozenStep:
 
     def _get_params(self) -> dict[str, Any]:
         return {}
+
+    def __str__(self) -> str:
+        return repr(self)

@@ -89,8 +89,9 @@ def backtest(
     >>> [(row["start"], row["loss"] < 1 < row["baseline_loss"]) for row in result.periods]
     [(7, True), (14, True), (21, True)]
     """
-    has_classes = isinstance(model, base.Classifier)
-    if not (has_classes or isinstance(model, base.Regressor)):
+    last_step = base.unwrap_estimator(model)
+    has_classes = isinstance(last_step, base.Classifier)
+    if not (has_classes or isinstance(last_step, base.Regressor)):
         raise TypeError(
             f"backtest takes a river classifier or regressor, got {type(model).__name__}"
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+from collections.abc import Sequence
 from typing import Any
 
 from river import bandit, stats
@@ -19,7 +20,7 @@ class ContextualPolicy(bandit.base.ContextualPolicy):
         super().__init__(reward_obj=None, reward_scaler=None, burn_in=0)
         self._rewards.default_factory = stats.Mean  # `clone` is slow where arms keep changing
 
-    def _pull(self, arm_ids: list[Any], context: Any = None) -> Any:
+    def _pull(self, arm_ids: Sequence[Any], context: Any = None) -> Any:
         return self.pull(arm_ids, context)
 
     def _record(self, arm: Any, reward: float, most_arms: int) -> list[Any]:

@@ -32,7 +32,7 @@ class MajorityLeaf(LeafMajorityClass):
         self, criterion: Any, tree: HoeffdingTreeClassifier
     ) -> list[BranchFactory]:
         """No suggestion at all makes the tree wait, where a null one would freeze the leaf."""
-        for splitter in self.splitters.values():
+        for splitter in (self.splitters or {}).values():
             if hasattr(splitter, "_population"):
                 splitter._population = self.population
         suggestions = super().best_split_suggestions(criterion, tree)

@@ -123,7 +123,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
         """The items of each live pattern by its name, best first."""
         return dict(self._live)
 
-    def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:  # type: ignore[override]
+    def learn_one(self, x: Features, y: Hashable, w: float = 1.0) -> None:
         """Learn a row, with the relative weight `w`. A row that raises changes nothing."""
         if (w := arguments.check_weight(w)) == 0:
             return
@@ -156,7 +156,7 @@ class PatternFeatures(Saved, SupervisedTransformer):
                 return dict.fromkeys([*known, *self._live], 0) | features
             return features
 
-    def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:  # type: ignore[override]
+    def learn_many(self, X: Any, y: Any, w: Any = 1.0) -> None:
         """Learn a pandas, polars or pyarrow frame. If any row is bad, none is learned."""
         core = self._itemizer._core
         frame = Frame(X, core.schema.declared)

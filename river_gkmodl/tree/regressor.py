@@ -21,7 +21,7 @@ from river_gkmodl.tree.learner import TreeLearner, check_limits
 LOSSES = {"squared_error": SquaredLoss, "poisson": PoissonLoss}
 
 
-class QuantileRegressor(CoreLearner, base.MiniBatchRegressor):
+class QuantileRegressor(CoreLearner, base.Regressor):
     def predict_one(self, x: Features) -> float:
         """The expected target, or 0 before any row has been learned."""
         return self._core.predict_one(x)

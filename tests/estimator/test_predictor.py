@@ -1,5 +1,6 @@
 import concurrent.futures
 import datetime
+import io
 import json
 import pickle
 import random
@@ -196,3 +197,11 @@ def test_a_frozen_naive_bayes_keeps_a_price_that_only_rises():
     made = model.freeze().predict_proba_many(X)[True]
     assert made[-1000:].mean() == pytest.approx(odds[-1000:].mean(), abs=0.12)
     assert made.mean() == pytest.approx(odds.mean(), abs=0.012)
+
+
+def test_river_measures_a_predictor_as_it_scores_it():
+    rows, printed = mixed(200), io.StringIO()
+    predictor = fit(gk.GKModlNaiveBayes(), rows).freeze()
+    options = {"print_every": 200, "show_memory": True, "file": printed}
+    evaluate.progressive_val_score(rows, predictor, metrics.Accuracy(), **options)
+    assert printed.getvalue().strip().endswith(predictor._memory_usage)

@@ -33,8 +33,8 @@ def suggest(splitter, binary):
         (host, leaves)
         for host in HOSTS
         for leaves in ("mc", "nb", "nba")
-        # With any splitter, LAST's "nb" leaves raise, and its "mc" ones split only on drift.
-        if host != "last" or leaves == "nba"
+        # With any splitter, LAST's "mc" leaves split only on drift.
+        if host != "last" or leaves != "mc"
     ],
 )
 def test_every_host_learns_bands_and_resumes_from_a_pickle(host, leaves):
