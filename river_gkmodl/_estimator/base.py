@@ -70,6 +70,11 @@ class CoreLearner(CoreOwner):
         frame = self._frame(X)
         return frame, self._core.predict_many(frame.columns, frame.n_rows, levels, helpers)
 
+    def _look_at(self, X: Any) -> Any:
+        """The answers to a frame, which are not logged as served."""
+        frame = self._frame(X)
+        return self._core.predict_many(frame.columns, frame.n_rows, None, (), False)
+
 
 class CoreClassifier(CoreLearner, Classifier):
     def predict_proba_one(self, x: Features) -> dict[Any, float]:  # type: ignore[override]

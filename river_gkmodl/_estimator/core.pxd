@@ -38,7 +38,7 @@ cdef class Core:
     cdef int learn_rows(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int pause(self, Batch batch, Py_ssize_t n_learned) except -1
     cdef Statistics statistics(self)
-    cdef int open_request(self, Py_ssize_t n_rows) except -1
+    cdef int open_request(self, Py_ssize_t n_served) except -1
     cdef int look_ahead(self, Batch batch, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int finish_credits(self, Row row, Contributions credits) except -1
     cdef dict to_dict(self, Row row)

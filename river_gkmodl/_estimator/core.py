@@ -93,8 +93,8 @@ class Core:
     def statistics(self) -> Statistics:
         return self.model.statistics
 
-    def open_request(self, n_rows: Py_ssize_t) -> cython.int:
-        """So many rows are about to be predicted or explained."""
+    def open_request(self, n_served: Py_ssize_t) -> cython.int:
+        """Rows are about to be scored, of which so many are served and not only looked at."""
         return 0
 
     def look_ahead(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
@@ -334,7 +334,12 @@ class Core:
         return 0
 
     def predict_many(
-        self, columns: dict[Any, Any], n_rows: Py_ssize_t, levels: Any = None, helpers: Any = ()
+        self,
+        columns: dict[Any, Any],
+        n_rows: Py_ssize_t,
+        levels: Any = None,
+        helpers: Any = (),
+        is_served: bool = True,
     ) -> Any:
         """An array with a row per row, and a column per score or per level of a quantile.
 
@@ -342,7 +347,7 @@ class Core:
         """
         with self.lock:
             batch = Batch(self.schema, columns, n_rows)
-            self.open_request(n_rows)
+            self.open_request(n_rows * is_served)
             answers = np.zeros((n_rows, self.target.n_scores if levels is None else len(levels)))
             ends = np.linspace(0, n_rows, len(helpers) + 2).astype(int).tolist()
             with ThreadPoolExecutor(len(helpers) + 1) as pool:
@@ -467,7 +472,7 @@ class Core:
         own, n_own = ints_from(features), cython.cast(Py_ssize_t, len(features))
         batch: Batch = None if n_rows < 0 else Batch(self.schema, rows, n_rows)
         n_rows, credits = abs(n_rows), Contributions(len(names), n_scores)
-        self.open_request(n_rows)
+        self.open_request(0)
         values, baselines = np.empty((n_rows, n_own)), np.zeros((n_rows, n_scores))
         contributions = np.zeros((n_rows, n_own, n_scores))
         value_cells, baseline_cells = data_of(values), data_of(baselines)

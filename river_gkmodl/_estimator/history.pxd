@@ -13,6 +13,14 @@ cdef struct Block:
     double predicted
     double observed
     double n_drifts
+    double time  # its latest date, in days
+
+
+# How far a model has come when it learns a row.
+cdef struct Moment:
+    double n_rows
+    double time
+    double n_drifts
 
 @cython.final
 cdef class History:
@@ -32,7 +40,7 @@ cdef class History:
     cdef public int n_bad
     cdef public bint is_alarmed
 
-    cdef int note(self, const double* prediction, p_outcome outcome, Target target, double now, double n_drifts) except -1
+    cdef int note(self, const double* fresh, const double* served, p_outcome outcome, Target target, Moment moment) except -1
     cdef Block* open_block(self, double now) except NULL
     cdef void watch(self, double loss, double baseline_loss, p_outcome outcome) noexcept
     cdef Py_ssize_t nbytes(self) noexcept

@@ -17,12 +17,13 @@ from cython.cimports.river_gkmodl._modl.summaries.cells import p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import add_to
 
+from river_gkmodl._data.times import datetime_at
 from river_gkmodl._io.state import AMOUNT, COUNT, FLAG, LARGEST, REAL
 from river_gkmodl._model.losses.targets import positive_class
 from river_gkmodl._util.text import Report
 from river_gkmodl._util.warning import warn_caller
 
-N_CELLS = cython.declare(cython.int, 7)  # of a block
+N_CELLS = cython.declare(cython.int, 8)  # of a block
 MOST_BLOCKS = 256
 SHORTEST_BLOCK = cython.declare(cython.double, 100)  # rows
 LONGEST_BLOCK = cython.declare(cython.double, 1000)  # until it is joined to another
@@ -62,47 +63,48 @@ class History:
 
     def note(
         self,
-        prediction: p_const_double,
+        fresh: p_const_double,
+        served: p_const_double,
         outcome: p_outcome,
         target: Target,
-        now: float,
-        n_drifts: float,
+        moment: Moment,
     ) -> cython.int:
-        """A row's prediction before it is learned. The model has followed `n_drifts` by now."""
+        """A row's prediction just before it is learned, and the one that was served for it.
+
+        The alarm goes by the first, as the baseline too knows all labels so far.
+        """
         self.counts.reserve(target.n_scores)
-        block, counts, w = self.open_block(now), self.counts.data, outcome.w
+        block, counts, w = self.open_block(moment.n_rows), self.counts.data, outcome.w
         observed: float
         if target.n_scores != target.n_counts:
-            predicted, observed = prediction[0], outcome.value
-            gap = counts[0] / self.total - observed if self.total > 0 else predicted - observed
+            predicted, observed = served[0], outcome.value
+            gap = counts[0] / self.total - observed if self.total > 0 else fresh[0] - observed
             loss, baseline_loss = (predicted - observed) * (predicted - observed), gap * gap
+            fresh_loss = (fresh[0] - observed) * (fresh[0] - observed)
             counts[0] += w * observed
         else:
             best: cython.int = target.n_scores == 2
             for j in range(target.n_scores if target.n_scores > 2 else 0):
-                best = j if prediction[j] > prediction[best] else best
-            predicted, observed = prediction[best], outcome.label == best
+                best = j if served[j] > served[best] else best
+            predicted, observed = served[best], outcome.label == best
             if target.n_scores == 1:
                 predicted = observed = 0.0
-            loss = -log(max(prediction[outcome.label], LEAST_PROBABILITY))
+            loss = fresh_loss = -log(max(fresh[outcome.label], LEAST_PROBABILITY))
+            if served != fresh:
+                loss = -log(max(served[outcome.label], LEAST_PROBABILITY))
             baseline_loss = -log(
                 (counts[outcome.label] + 0.5) / (self.total + 0.5 * target.n_scores)
             )
             counts[outcome.label] += w
-        block.end, block.weight, self.total = now, block.weight + w, self.total + w
-        block.loss, block.baseline_loss = (
-            block.loss + w * loss,
-            block.baseline_loss + w * baseline_loss,
-        )
-        block.predicted, block.observed = (
-            block.predicted + w * predicted,
-            block.observed + w * observed,
-        )
-        block.n_drifts, self.n_drifts = (
-            block.n_drifts + max(n_drifts - self.n_drifts, 0.0),
-            n_drifts,
-        )
-        self.watch(loss, baseline_loss, outcome)
+        block.end, block.time = moment.n_rows, max(block.time, moment.time)
+        block.weight += w
+        block.loss += w * loss
+        block.baseline_loss += w * baseline_loss
+        block.predicted += w * predicted
+        block.observed += w * observed
+        block.n_drifts += max(moment.n_drifts - self.n_drifts, 0.0)
+        self.total, self.n_drifts = self.total + w, moment.n_drifts
+        self.watch(fresh_loss, baseline_loss, outcome)
         return 0
 
     def open_block(self, now: float) -> cython.pointer[Block]:
@@ -117,13 +119,15 @@ class History:
                 if blocks[k + 1].end - blocks[k - 1].end < fewest:
                     shortest, fewest = k, blocks[k + 1].end - blocks[k - 1].end
             cells = self.buffer.data + N_CELLS * shortest
-            add_to(cells + N_CELLS + 1, cells + 1, N_CELLS - 1)
+            add_to(cells + N_CELLS + 1, cells + 1, N_CELLS - 2)
+            blocks[shortest + 1].time = max(blocks[shortest].time, blocks[shortest + 1].time)
             self.size -= 1
             memmove(cells, cells + N_CELLS, 8 * N_CELLS * (self.size - shortest))
         self.buffer.reserve(N_CELLS * (self.size + 1))
         memset(self.buffer.data + N_CELLS * self.size, 0, 8 * N_CELLS)
-        self.size += 1
-        return cython.cast(cython.pointer[Block], self.buffer.data) + self.size - 1
+        block = cython.cast(cython.pointer[Block], self.buffer.data) + self.size
+        block.time, self.size = -LARGEST, self.size + 1
+        return block
 
     def watch(self, loss: float, baseline_loss: float, outcome: p_outcome) -> None:
         note_turn(cython.address(self.turns), outcome.value + outcome.label)
@@ -155,12 +159,14 @@ class History:
         warn_caller(_COLLAPSE, RuntimeWarning)
 
     def report(self, target: Target) -> Report:
+        """The time is listed if it mostly rises, as a date of birth does not."""
         owner: Any = target
         of_numbers, rows, start = target.n_scores != target.n_counts, Report(), 0
         is_reversed = not of_numbers and target.n_scores == 2 and positive_class(owner.labels) == 0
-        for end, weight, *sums, n_drifts in (
-            self.buffer.to_array(N_CELLS * self.size).reshape(-1, N_CELLS).tolist()
-        ):
+        table = self.buffer.to_array(N_CELLS * self.size).reshape(-1, N_CELLS)
+        steps = np.diff(table[:, N_CELLS - 1])
+        has_times = np.any(table[:, N_CELLS - 1] > -LARGEST) and 4 * sum(steps < 0) <= len(steps)
+        for end, weight, *sums, n_drifts, time in table.tolist():
             loss, baseline_loss, predicted, observed = np.divide(sums, weight or math.nan).tolist()
             if of_numbers:
                 loss, baseline_loss = math.sqrt(loss), math.sqrt(baseline_loss)
@@ -168,6 +174,7 @@ class History:
             elif is_reversed:
                 predicted, observed = 1 - predicted, 1 - observed
             row = {"start": start, "rows": int(end), "loss": loss, "baseline_loss": baseline_loss}
+            row |= {"time": datetime_at(time)} if has_times else {}
             rows.append(
                 row | {"predicted": predicted, "observed": observed, "drifted": n_drifts > 0}
             )

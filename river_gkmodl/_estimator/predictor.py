@@ -57,7 +57,7 @@ class Freezing(Explaining):
 
     def _copy(self, is_lean: bool) -> Any:
         """A lean copy has only what scoring reads."""
-        model = own_class_of(type(self))(**copy.deepcopy(self._parameters()))
+        model = self._blank(copy.deepcopy(self._parameters()))
         model._restore(self._learned(is_lean))
         return model
 

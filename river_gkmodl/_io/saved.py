@@ -34,6 +34,11 @@ class Saved:
             for name in set(parameter_names(own)) - set(cls._adjustable):
                 setattr(cls, name, _FixedParameter(name))
 
+    @classmethod
+    def _blank(cls, parameters: dict[str, Any]) -> Any:
+        """A new object of the package's own class, to load a state into."""
+        return own_class_of(cls)(**parameters)
+
     def _transfer(self, archive: Archive) -> None:
         """Name each field of what was learned, for the archive to write or read."""
         raise NotImplementedError
@@ -106,7 +111,7 @@ class Saved:
 
     def __setstate__(self, state: State) -> None:
         with loading(type(self).__name__, state):
-            self._adopt(rebuilt(own_class_of(type(self)), state))
+            self._adopt(rebuilt(type(self), state))
             vars(self).update(state["attributes"])
 
 
@@ -134,8 +139,8 @@ def loading(name: str, state: State) -> Iterator[None]:
 
 
 def rebuilt(cls: Any, state: State) -> Any:
-    state = upgrade(cls.__name__, state)
-    loaded = cls(**state["parameters"])  # a newer parameter takes its default
+    state = upgrade(own_class_of(cls).__name__, state)
+    loaded = cls._blank(state["parameters"])  # a newer parameter takes its default
     loaded._restore(state["learned"])
     return loaded
 

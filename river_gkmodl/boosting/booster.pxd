@@ -6,9 +6,9 @@ from river_gkmodl._model.window.reservoir cimport Sampler
 from river_gkmodl._model.window.turns cimport Turns
 from river_gkmodl._model.window.window cimport Window
 from river_gkmodl._modl.summaries.cells cimport p_outcome
-from river_gkmodl._util.buffers cimport Doubles, Ints
+from river_gkmodl._util.buffers cimport Ints
+from river_gkmodl.boosting.combiner cimport Combiner
 from river_gkmodl.boosting.forester cimport Forester
-from river_gkmodl.boosting.newton cimport OnlineNewton
 from river_gkmodl.boosting.objective cimport Objective
 from river_gkmodl.boosting.rows.cases cimport Cases
 from river_gkmodl.boosting.rows.coder cimport Coder
@@ -27,12 +27,11 @@ cdef class Booster:
     cdef readonly Cases cases
     cdef readonly Ensemble ensemble
     cdef readonly Forester forester
-    cdef readonly OnlineNewton calibration
+    cdef readonly Combiner calibration
     cdef Window latest
     cdef Sampler chance
     cdef Ints held
     cdef readonly int n_held
-    cdef Doubles scratch
     cdef double half_life
     cdef double max_bytes
     cdef public double price_share
@@ -55,6 +54,7 @@ cdef class Booster:
     cdef public double n_untested_trees
     cdef public double n_contradictions
     cdef public bint is_contradicted
+    cdef public int n_owed_trees
     cdef public int most_rows
     cdef public double other_bytes
 
@@ -64,7 +64,7 @@ cdef class Booster:
     cdef double draft(self, Row row, p_outcome outcome, double clock, const double* scores) except -1
     cdef int keep(self, Row row, p_outcome outcome, const double* scores) except -1
     cdef double link_case(self, Row row, p_outcome outcome, const double* scores) except -1
-    cdef void note_error(self, const double* scores, p_outcome outcome, double worth) noexcept
+    cdef int note_error(self, const double* scores, p_outcome outcome, double worth) except -1
     cdef int hold_out(self, int place) except -1
     cdef bint is_due(self, double n_ahead) noexcept
     cdef bint is_review_due(self) noexcept

@@ -7,7 +7,6 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
 from cython.cimports.libc.math import INFINITY, exp2, fabs
-from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
@@ -19,9 +18,9 @@ from cython.cimports.river_gkmodl._model.window.turns import note_turn, transfer
 from cython.cimports.river_gkmodl._model.window.window import Window
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, listed
+from cython.cimports.river_gkmodl.boosting.combiner import Combiner
 from cython.cimports.river_gkmodl.boosting.forester import Forester
 from cython.cimports.river_gkmodl.boosting.forks import MOST_COLUMNS
-from cython.cimports.river_gkmodl.boosting.newton import OnlineNewton
 from cython.cimports.river_gkmodl.boosting.objective import Objective
 from cython.cimports.river_gkmodl.boosting.rows.cases import Cases
 from cython.cimports.river_gkmodl.boosting.rows.coder import Coder
@@ -45,6 +44,7 @@ RESCORING_SHARE = 0.4  # of the store, that is new between two sums of all trees
 SMALL_STORE = 32_768  # rows
 TESTING_GROWTH = 0.06  # between two searches for contradictions
 TREES_BETWEEN_TESTS = 8  # while they find some
+RENEWING_TREES = 90  # the first third of them fade the others fast
 LIGHTEST = 0.1  # lighter rows are sampled after a contradiction
 # Trees come sooner, up to this factor, while so many of the last rows surprise the model.
 MOST_HASTE = cython.declare(cython.double, 4)
@@ -83,12 +83,12 @@ class Booster:
         )
         self.coder = Coder(self.objective.statistics, settings.vocabulary_share * max_bytes)
         self.cases, self.latest = Cases(settings.cases_share * max_bytes), self.new_window()
-        self.chance, self.calibration = Sampler(), OnlineNewton([1.0])
+        self.chance, self.calibration = Sampler(), Combiner([1.0], [25.0], max_bytes / 512)
         self.chance.n_draws = seed * 0x9E3779B97F4A7C15 % 2**52
         self.forester = Forester(
             self.objective, self.coder, self.store, self.ensemble, self.chance, settings, max_bytes
         )
-        self.held, self.scratch, self.price_share = ints(0), doubles(1), settings.first_price
+        self.held, self.price_share = ints(0), settings.first_price
         self.recent_noise = self.n_new_rows = self.n_unfaded = 0.0
         self.rescored_at = self.tested_at = self.n_untested_trees = self.n_contradictions = 0.0
         self.n_unreviewed = self.review_cursor = self.n_unscored = self.n_stale = 0
@@ -123,7 +123,6 @@ class Booster:
         """Make room for new classes."""
         n_scores, n_counts = self.target.n_scores, self.target.n_counts
         if n_scores > self.objective.n_scores or n_counts > self.objective.statistics.n_counts:
-            self.scratch.reserve(n_scores)
             self.store.widen(0, 0, n_scores if n_scores > 2 else 1)
             self.objective.statistics.widen(n_counts)
             self.objective.widen(n_scores)
@@ -192,7 +191,7 @@ class Booster:
             store.folds[store.n_rows] = store.folds[other]
         return cases.worth_of_repeat()
 
-    def note_error(self, scores: p_const_double, outcome: p_outcome, worth: float) -> None:
+    def note_error(self, scores: p_const_double, outcome: p_outcome, worth: float) -> cython.int:
         """Of a row that the trees had not learned."""
         objective, calibration = self.objective, self.calibration
         square, w = objective.squared_error(scores, outcome), outcome.w * worth
@@ -203,14 +202,15 @@ class Booster:
         ) / SURPRISE_MEMORY
         has_turned = note_turn(cython.address(self.rounds), outcome.value + outcome.label)
         self.starts_round = has_turned and self.rounds.direction < 0
-        if self.starts_round:
-            calibration.move(0.2)
+        if self.starts_round and calibration.is_due():
+            calibration.solve(objective, min(0.35 * self.store.n_added + 2, 15_000.0))
         if len(self.ensemble.trees):
-            memset(self.scratch.data, 0, 8 * objective.n_outputs)
-            calibration.add_votes(scores, objective.n_outputs, self.scratch.data)
-            w = objective.statistics.step_weight(outcome) * worth
-            memory = min(0.35 * self.store.n_added + 2, 15_000.0)
-            calibration.count(scores, objective.slopes_at(self.scratch.data, outcome), w, memory)
+            cells = calibration.add(
+                objective, outcome, objective.statistics.step_weight(outcome) * worth
+            )
+            for j in range(objective.n_outputs):
+                cells[j] = min(max(scores[j], -1e38), 1e38)
+        return 0
 
     def hold_out(self, place: cython.int) -> cython.int:
         """Keep the last row from the trees, and let them have the one that had this place."""
@@ -238,7 +238,7 @@ class Booster:
         """Trees that are grown long before the end of a frame will have faded by then."""
         gap = self.tree_gap * (self.store.n_rows + n_ahead)
         gap *= self.turnover if n_ahead > 0 else self.turnover_by_row
-        return self.n_new_rows >= gap and len(self.coder.columns) > 0
+        return (self.n_new_rows >= gap or self.n_owed_trees > 0) and len(self.coder.columns) > 0
 
     def tend(self, signs: dict[Any, Any], n_ahead: float, is_in_frame: bool = False) -> None:
         """Do one piece of the work that is due. `n_ahead` rows of a frame are still to come."""
@@ -267,7 +267,7 @@ class Booster:
         """A tree, or first the search for contradictions if that is due. False for the latter."""
         settings, store, statistics = self.settings, self.store, self.objective.statistics
         if statistics.n_counts < 2 or not self.coder.columns:
-            self.n_new_rows = 0.0
+            self.n_new_rows = self.n_owed_trees = 0
             return True
         self.score_new_rows()
         if self.half_life > 0:
@@ -283,7 +283,12 @@ class Booster:
         if self.objective.loss.has_one_noise and self.ensemble.trees:
             lowest = cython.cast(Numbers, self.target).lowest_distance()
             self.forester.shift(-self.objective.follow_noise(lowest))
-        self.forester.add_tree(signs, self.price_share, self.cases.design_effect(), is_in_frame)
+        is_renewing, design_effect = (
+            3 * self.n_owed_trees > 2 * RENEWING_TREES,
+            self.cases.design_effect(),
+        )
+        self.forester.add_tree(signs, self.price_share, design_effect, is_in_frame, is_renewing)
+        self.n_owed_trees = max(self.n_owed_trees - 1, 0)
         self.n_new_rows, self.n_untested_trees = 0.0, self.n_untested_trees + 1
         self.plan()
         return True
@@ -364,11 +369,11 @@ class Booster:
         due = review.wanted_features(self.review_cursor) if is_whole else review.strange_features()
         for feature in due[:FEATURES_AT_A_TIME]:
             review.revise(feature, settings.fewest_for_means)
-        try:
-            review.apply()
-        finally:  # as Ctrl-C may cut it short
-            self.cases.choose_anchors(coder.columns * settings.links_cases, store.n_rows)
-            self.plan()
+        self.apply(review.columns, review.vocabularies, review.changes())
+        self.cases.choose_anchors(coder.columns * settings.links_cases, store.n_rows)
+        self.plan()
+        if review.find_timelines():  # the trees have spelled the step in months and days
+            self.n_owed_trees = RENEWING_TREES
         self.has_new_codes |= review.has_changed() or coder.has_means
         has_grown = store.n_added - self.rescored_at >= RESCORING_SHARE * store.n_rows
         # Early in a long frame, that work would be done again before any tree that lasts.
@@ -379,6 +384,16 @@ class Booster:
         if is_whole:
             self.review_cursor = due[FEATURES_AT_A_TIME] if len(due) > FEATURES_AT_A_TIME else 0
             self.n_unreviewed = 0
+
+    def apply(self, columns: list[Any], vocabularies: list[Any], changes: Any) -> None:
+        """It runs no Python code, so Ctrl-C cannot leave bins, codes and thresholds at odds."""
+        self.coder.take(columns, vocabularies)
+        self.store.recode(changes.recut_places, changes.codes)
+        self.ensemble.move_thresholds(changes.moved_places, changes.thresholds)
+        for array, index, values in changes.cells:
+            array[index] = values
+        for column in changes.new_means:
+            self.coder.count_anew(column, self.store)
 
     def plan(self) -> None:
         """The sizes that each row needs to know."""
@@ -412,7 +427,7 @@ class Booster:
     def nbytes(self) -> Py_ssize_t:
         own = cython.sizeof(Booster) + 2000 + cython.cast(Py_ssize_t, self.other_bytes)
         own += self.coder.nbytes() + self.store.nbytes() + self.cases.nbytes()
-        return own + self.latest.nbytes() + self.ensemble.nbytes()
+        return own + self.calibration.nbytes() + self.latest.nbytes() + self.ensemble.nbytes()
 
     def transfer(self, archive: Archive) -> None:
         coder, store, n_scores = self.coder, self.store, self.target.n_scores
@@ -424,12 +439,14 @@ class Booster:
         archive.attributes(
             self, "booster", review_cursor=COUNT, rescored_at=AMOUNT, tested_at=AMOUNT
         )
-        archive.attributes(self, "booster", has_new_codes=FLAG, is_contradicted=FLAG)
+        archive.attributes(
+            self, "booster", has_new_codes=FLAG, is_contradicted=FLAG, n_owed_trees=(0, 1000)
+        )
         archive.attributes(self, "booster", n_untested_trees=AMOUNT, n_contradictions=AMOUNT)
         archive.attributes(self.forester, "booster", unit=(1e-100, 1e100))
         self.objective.transfer(archive)
         self.chance.transfer_draws(archive)
-        self.calibration.transfer(archive)
+        self.calibration.transfer(archive, n_scores, n_classes)
         coder.transfer(archive, self.schema, self.target.n_counts)
         n_columns = len(coder.columns)
         self.ensemble.transfer(archive, n_columns, n_scores, n_classes > 0)

@@ -138,7 +138,12 @@ class Forester:
         return self.grower.subsample.draw(self.store, self.cells, candidates, n_sampled)
 
     def add_tree(
-        self, signs: dict[Any, Any], price_share: float, design_effect: float, is_in_frame: bool
+        self,
+        signs: dict[Any, Any],
+        price_share: float,
+        design_effect: float,
+        is_in_frame: bool,
+        is_renewing: bool,
     ) -> None:
         store, fitter, loss, settings = self.store, self.fitter, self.objective.loss, self.settings
         n_sampled, memory = self.n_sampled(is_in_frame), self.memory()
@@ -155,7 +160,7 @@ class Forester:
         if signs:
             fitter.constrain(tree, self.grower.buds)
         rate: float = stride * (settings.rate if loss.holds_sums else settings.class_rate)
-        fading: float = 1 - 1 / memory
+        fading: float = 1 - 1 / (min(memory, 10) if is_renewing else memory)
         unsampled = 1 - self.grower.subsample.size / float(store.n_rows)
         least_price = settings.pruning_price * unsampled
         noise_price = settings.stride_price * (stride - 1)

@@ -7,12 +7,14 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
+from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._data.batch import Batch
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
-from cython.cimports.river_gkmodl._util.buffers import data_of, doubles
+from cython.cimports.river_gkmodl._util.buffers import Doubles, Ints, data_of, doubles, ints
 from cython.cimports.river_gkmodl.boosting.core import BoostingCore
-from cython.cimports.river_gkmodl.boosting.stack.ballot import OFFSETS
 from cython.cimports.river_gkmodl.boosting.stack.forward_test import ForwardTest
+from cython.cimports.river_gkmodl.boosting.stack.members import N_LASTING
+from cython.cimports.river_gkmodl.tree.serving import PREDICTION
 
 FEW_ROWS = cython.declare(Py_ssize_t, 32)  # in a frame that is learned as its rows would be
 SHORT_FRAME = cython.declare(Py_ssize_t, 4096)  # rows, all of which are examined
@@ -53,7 +55,8 @@ class FrameCore(BoostingCore):
             self.target.admit(ys[i], cython.address(outcome))
             clocks.data[i - start] = self.booster.tick(outcome.value + outcome.label)
         self.begin_row()
-        self.judge_answers(batch, ys, weights, start, end)
+        starts = ints(n_rows)
+        answers = self.judge_answers(batch, ys, weights, start, end, starts)
         self.test_forward(batch, ys, weights, start, end)
         rng = np.random.default_rng([self.seed, int(self.rows_seen)])
         order = rng.permutation(n_rows).astype(float)
@@ -64,12 +67,13 @@ class FrameCore(BoostingCore):
         for k in range(n_rows):
             if k == n_rows - n_last:
                 self.close_frame(batch, n_rows)
-                self.stack.steady.keep_memory(n_last / min(self.stack.n_rows + 1.0, 30_000.0))
+                self.stack.fresh.fade(min(n_last / min(self.stack.fresh.n_rows + 1, 30_000.0), 1.0))
             place = cython.cast(Py_ssize_t, places[k])
             odds = max(examined_rows / (self.rows_seen + 1), LEAST_EXAMINED)
             odds = 1.0 if n_rows <= SHORT_FRAME or k >= n_rows - n_last else odds
             i = start + place
-            self.learn_shuffled(batch, i, ys[i], weights[i], clocks.data[place], odds)
+            served = answers.data + starts.data[place] if starts.data[place] else cython.NULL
+            self.learn_shuffled(batch, i, ys[i], weights[i], clocks.data[place], served, odds)
             self.tend(n_rows - 1 - k, True)
             if self.forget_if_crowded():
                 batch.find_features()
@@ -77,11 +81,20 @@ class FrameCore(BoostingCore):
         self.close_frame(batch, 2 * n_last if n_last else n_rows)
         if 128 * n_rows >= self.booster.store.n_rows:
             self.test_stack()
-        n_last = n_rows if self.answers.are_judged() else max(n_rows // 8, min(n_rows, 256))
+        if self.stack.served.n_rows + self.stack.served.n_open > 0:
+            self.stack.solve_served(self.booster.objective, self.log.horizon)
+        n_last = n_rows if self.log.is_in_use() else max(n_rows // 8, min(n_rows, 256))
         return self.follow_levels_of(batch, ys, weights, end - min(n_last, LEVEL_ROWS), end)
 
     def learn_shuffled(
-        self, batch: Batch, i: Py_ssize_t, y: Any, w: float, clock: float, odds: float
+        self,
+        batch: Batch,
+        i: Py_ssize_t,
+        y: Any,
+        w: float,
+        clock: float,
+        served: p_const_double,
+        odds: float,
     ) -> cython.int:
         """One row, which is examined with these odds."""
         outcome = cython.declare(Outcome)
@@ -92,7 +105,7 @@ class FrameCore(BoostingCore):
         self.begin_row()
         booster = self.booster
         if odds >= 1 or self.is_rare(cython.address(outcome)) or booster.chance.uniform() < odds:
-            return self.examine(row, cython.address(outcome), clock, False)
+            return self.examine(row, cython.address(outcome), clock, served, False)
         booster.draft(row, cython.address(outcome), clock, cython.NULL)
         booster.keep(row, cython.address(outcome), cython.NULL)
         return self.keep_cap(False)
@@ -107,24 +120,27 @@ class FrameCore(BoostingCore):
     ) -> cython.int:
         """Only for classes, where too much confidence costs far more than too little."""
         n_rows, is_blank = min(end - start, MOST_TESTED), len(self.booster.ensemble.trees) == 0
-        if self.stack.is_settled or self.implied is None or is_blank or n_rows < FEWEST_TESTED:
+        is_wanted = (
+            self.stack.is_live() and self.settings.tests_forward and self.implied is not None
+        )
+        if not is_wanted or is_blank or n_rows < FEWEST_TESTED:
             return 0
         test = ForwardTest(self.booster, batch.read((start + end) // 2, False))
         for k in range(n_rows):
             i: Py_ssize_t = start + k * (end - start) // n_rows
             outcome: Outcome = self.outcome_of(ys[i], weights[i])
-            row, self.panel.serial = batch.read(i, False), 0
-            self.panel.poll(row)
-            scores = self.panel.ballot.tally(self.stack.lasting, OFFSETS)
-            test.add(row, self.panel.codes, scores, outcome)
-        self.panel.serial = 0
+            row, self.scorer.serial = batch.read(i, False), 0
+            self.scorer.score_members(row)
+            scores = self.scorer.add_up(self.stack.lasting, N_LASTING)
+            test.add(row, self.scorer.codes, scores, outcome)
+        self.scorer.serial = 0
         if test.is_fair():
             self.stack.note_slope(test.slope())
         return 0
 
     def close_frame(self, batch: Batch, n_rows: Py_ssize_t) -> cython.int:
         n_grown = 0
-        while n_grown < self.booster.closing_trees(n_rows):
+        while n_grown < self.booster.closing_trees(n_rows) or self.booster.n_owed_trees > 0:
             n_grown += self.booster.close_frame(self.monotonic_signs())
             self.pause(batch, 0)
         return 0
@@ -136,13 +152,24 @@ class FrameCore(BoostingCore):
         weights: p_const_double,
         start: Py_ssize_t,
         end: Py_ssize_t,
-    ) -> cython.int:
-        """In the rows' own order, before they are learned."""
-        for i in range(start, end if self.answers.is_expecting() else start):
+        starts: Ints,
+    ) -> Doubles:
+        """In the rows' own order, before they are learned. Each answer lies at its row's start."""
+        answers, width, size = doubles(1), PREDICTION + self.target.n_scores, 1
+        for i in range(start, end):
+            if self.log.n_live == 0:
+                self.log.n_labels += end - i
+                break
             outcome: Outcome = self.outcome_of(ys[i], weights[i])
-            self.judge_answer(batch.read(i, False), cython.address(outcome))
+            served = self.judge_answer(batch.read(i, False), cython.address(outcome))
+            if served != cython.NULL and size + width < 1 << 30:
+                answers.reserve(size + width)
+                memcpy(answers.data + size, served, 8 * width)
+                starts.data[i - start], size = size, size + width
             self.pause(batch, 0)
-        return 0
+        if not self.log.is_in_use():
+            self.stack.stop_following()
+        return answers
 
     def follow_levels_of(
         self,
@@ -153,15 +180,15 @@ class FrameCore(BoostingCore):
         end: Py_ssize_t,
     ) -> cython.int:
         """In the rows' own order, once they are learned."""
-        while start < end and not self.stack.is_settled:
+        while start < end and self.stack.is_live():
             last: Py_ssize_t = min(start + 1024, end)
-            self.panel.look_ahead(batch, self.schema, start, last)
+            self.scorer.look_ahead(batch, self.schema, start, last)
             for i in range(start, last):
                 outcome: Outcome = self.outcome_of(ys[i], weights[i])
-                row, self.panel.serial = batch.read(i, False), 0
-                self.panel.poll(row)
+                row, self.scorer.serial = batch.read(i, False), 0
+                self.scorer.score_members(row)
                 self.follow_levels(row, cython.address(outcome))
-            self.panel.serial, start = 0, last
+            self.scorer.serial, start = 0, last
             self.pause(batch, 0)
         return 0
 

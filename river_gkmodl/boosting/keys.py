@@ -13,7 +13,7 @@ FEWEST_ROWS = 3  # for each value, on average
 
 
 def key_sizes(booster: Booster, schema: Schema) -> dict[tuple[int, bool], int]:
-    """The number of values of each, under the feature and whether it is a time of day."""
+    """The number of values of each, most first, under the feature and whether it is an hour."""
     sizes = {}
     for column in booster.coder.columns:
         if column.feature < 0 or column.encoding == Encoding.MEANS or column.is_timeline:
@@ -28,4 +28,5 @@ def key_sizes(booster: Booster, schema: Schema) -> dict[tuple[int, bool], int]:
             continue
         if 1 < size <= booster.store.n_rows / FEWEST_ROWS:
             sizes[column.feature, is_hour] = size
-    return sizes
+    ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
+    return {key: sizes[key] for key in ranked[: booster.settings.most_keys]}

@@ -7,6 +7,7 @@ import secrets
 from typing import Any
 
 from river_gkmodl._data.schema import Schema
+from river_gkmodl._io.saved import own_class_of
 from river_gkmodl._model.losses.loss import Loss
 from river_gkmodl._model.losses.targets import Target
 from river_gkmodl._util.arguments import check_monotonic, check_seed
@@ -20,6 +21,17 @@ class BoostingLearner(WindowLearner):
     _settings = Settings()
     _has_parts = False
 
+    @classmethod
+    def _blank(cls, parameters: dict[str, Any]) -> Any:
+        """With the settings of a subclass."""
+        own = own_class_of(cls)
+        blank = own.__new__(own)
+        if cls._settings is not own._settings:
+            blank._settings = cls._settings
+        blank.__init__(**parameters)
+        vars(blank).pop("_settings", None)
+        return blank
+
     def _build(self: Any, loss: Loss, target: Target) -> None:
         depth, max_bytes = check_limits(None, self.max_size)
         seed = check_seed(self.seed)
@@ -29,7 +41,9 @@ class BoostingLearner(WindowLearner):
             schema, loss.for_tree(), depth, True, self.half_life, self.stationary, max_bytes, True
         )
         seed = secrets.randbits(52) if seed is None else seed
-        settings = (
-            dataclasses.replace(self._settings, forgetting=0) if self.stationary else self._settings
-        )
+        settings = self._settings
+        if self.stationary:
+            settings = dataclasses.replace(settings, forgetting=0, follows_latest=False)
+        if schema.monotonic:  # which neither the tree nor the levels can obey
+            settings = dataclasses.replace(settings, has_tree=False, follows_latest=False)
         self._core = FrameCore(schema, target, loss, grower, max_bytes, seed, settings)

@@ -36,6 +36,7 @@ cdef class Objective:
     cdef void predict(self, const double* scores, double* prediction) noexcept nogil
     cdef void to_outputs(self, double* scores, double* outputs) noexcept nogil
     cdef double squared_error(self, const double* scores, p_outcome outcome) noexcept
+    cdef Slopes derivatives_at(self, const double* scores, double target) noexcept
     cdef Slopes slopes_at(self, const double* scores, p_outcome outcome) noexcept
 
 

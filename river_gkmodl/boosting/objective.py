@@ -117,10 +117,10 @@ class Objective:
         self.predict(scores, self.buffer.data)
         return self.loss.squared_error(self.statistics, self.buffer.data, outcome)
 
-    def slopes_at(self, scores: p_const_double, outcome: p_outcome) -> Slopes:
-        """For a row of weight 1, until the next call. The curvatures are safe to divide by."""
+    def derivatives_at(self, scores: p_const_double, target: float) -> Slopes:
+        """For a row of weight 1, until the next call."""
         width, unit = self.n_outputs, self.unit()
-        floats, target = cython.cast(p_float, self.buffer.data), outcome.value + outcome.label
+        floats = cython.cast(p_float, self.buffer.data)
         cells, weight = floats + width, cython.declare(cython.float, 1)
         for j in range(width):
             floats[j] = min(max(scores[j] / unit, -1e7), 1e7)
@@ -128,10 +128,16 @@ class Objective:
             floats, cython.address(target), cython.address(weight), 1, width, unit, self.noise, 1
         )
         self.differentiate(row, cells)
+        return Slopes(cells, cells + width, width, unit)
+
+    def slopes_at(self, scores: p_const_double, outcome: p_outcome) -> Slopes:
+        """Those derivatives, with curvatures that are safe to divide by."""
+        slopes = self.derivatives_at(scores, outcome.value + outcome.label)
+        cells, width = cython.cast(p_float, slopes.gradients), self.n_outputs
         for j in range(width):  # Böhning's bound: a softmax curves at most twice its diagonal
             least: cython.float = fabs(cells[j]) / self.loss.longest_step
             cells[width + j] = 2 * cells[width + j] if width > 1 else max(cells[width + j], least)
-        return Slopes(cells, cells + width, width, unit)
+        return slopes
 
     def transfer(self, archive: Archive) -> None:
         archive.attributes(self, "booster", noise=AMOUNT)

@@ -72,4 +72,9 @@ class Settings:
     # A frame ends with so many memories of trees, times the share of the store that it brought.
     closing_memories: float = 1
 
-    has_tree: bool = True  # a vote in the stack
+    has_tree: bool = True  # as a member of the stack
+    has_offsets: bool = True
+    most_keys: int = 10
+    follows_latest: bool = True  # with the offsets, the levels and weights for what was served
+    holds_out: bool = True
+    tests_forward: bool = True

@@ -49,7 +49,7 @@ def to_onnx(predictor: Predictor, *, quantiles: Iterable[float] | None = None) -
     if quantiles is not None and predictor.classes is not None:
         raise ValueError(f"quantiles need a regressor, and this is a {type(model).__name__}")
     levels = None if quantiles is None else check_levels(quantiles)
-    if isinstance(model._core, BoostingCore) and not model._core.stack.is_settled:
+    if isinstance(model._core, BoostingCore) and not model._core.stack.is_frozen:
         settled = model._copy(is_lean=True)._core
         settled.tree.reset_fast_weights()
     return predictor._read(lambda reader: translated(reader._core, settled, levels))

@@ -9,10 +9,10 @@ import numpy as np
 from river_gkmodl._data.derived import source_of
 from river_gkmodl._model.losses.loss import Loss
 from river_gkmodl.boosting.core import BoostingCore
-from river_gkmodl.boosting.panel import LEAST_PROBABILITY
+from river_gkmodl.boosting.old_states.continuity import ContinuityScorer
 from river_gkmodl.boosting.rows.columns import Column, Encoding
 from river_gkmodl.boosting.rows.vocabulary import FIRST
-from river_gkmodl.boosting.stack.old_continuity import OldContinuity
+from river_gkmodl.boosting.scorer import LEAST_PROBABILITY
 from river_gkmodl.export._onnx_ensemble import ensemble_scores
 from river_gkmodl.export._onnx_graph import DOUBLE, Graph
 from river_gkmodl.export._onnx_lookup import Lookups, Rule
@@ -23,10 +23,14 @@ def column_rules(core: BoostingCore) -> list[Rule]:
     columns = core.booster.coder.columns
     return [
         _rule_of(column, core)
-        if column.feature >= 0 and (n_uses or core.panel.old_continuity)
+        if column.feature >= 0 and (n_uses or _has_continuity(core))
         else Rule(-1, [], None, -1, -1, np.zeros(2, int))
         for column, n_uses in zip(columns, core.booster.ensemble.uses(len(columns)), strict=True)
     ]
+
+
+def _has_continuity(core: BoostingCore) -> bool:
+    return isinstance(core.scorer, ContinuityScorer)
 
 
 def _rule_of(column: Column, core: BoostingCore) -> Rule:
@@ -53,8 +57,8 @@ def category_names(core: BoostingCore) -> dict[int, dict[float, Any]]:
 
 def tree_votes(core: BoostingCore) -> tuple[bool, bool]:
     """Whether the tree votes without its fast offsets, and with them."""
-    steady, _, _, offsets, _ = core.panel.served_weights()
-    has_offsets = bool(offsets or core.panel.old_continuity)
+    steady, _, _, offsets, *_ = core.stack.tables()[1]
+    has_offsets = bool(offsets or _has_continuity(core))
     return bool(steady) or has_offsets, has_offsets
 
 
@@ -65,23 +69,25 @@ def stacked_scores(
     g, n_scores, booster = lookups.graph, core.target.n_scores, core.booster
     loss, priors, n_outputs = booster.objective.loss, core.priors(), n_scores if n_scores > 2 else 1
     to_scores = np.eye(n_outputs, n_scores, n_scores == 2)
-    votes: list[Any] = [0.0, 0.0, loss.needs_intercept * booster.forester.unit, 0.0, 0.0]
+    has_intercept = loss.needs_intercept if _has_continuity(core) else n_outputs == 1
+    votes: list[Any] = [0.0, 0.0, has_intercept * booster.forester.unit * to_scores[0], 0.0, 0.0]
     codes = lookups.of(rules)(g("Add", lookups.zeros, np.arange(len(rules)))) if rules else ""
     votes[1] = g("MatMul", ensemble_scores(g, booster.ensemble, codes, n_outputs), to_scores)
     if steady is not None:
         votes[0] = g("Sub", _linked(g, loss, steady), priors)
     if steady is not None and live is not None:
         votes[3] = g("Sub", _linked(g, loss, live), _linked(g, loss, steady))
-    weights: list[Any] = core.panel.served_weights()
-    if continuity := core.panel.old_continuity:
+    lasting, served = core.stack.tables()
+    weights: list[Any] = [*served[:4], 1.0]
+    if isinstance(continuity := core.scorer, ContinuityScorer):
         evidence = _evidence(g, continuity, codes)
         residuals = np.resize(continuity.tables()[1], n_outputs) @ to_scores
         votes[4] = g("Mul", g("Max", evidence, 0.0), residuals)
         share = 1.0 if continuity.is_sorted else g("Min", g("Add", evidence, 1.0), 1.0)
-        pairs = zip(*core.stack.tables()[:2], strict=True)
+        pairs = zip(lasting[:5], continuity.tables()[2], strict=True)
         weights = [g("Add", own, g("Mul", share, other - own)) for own, other in pairs]
-    elif weights[4] > 0:
-        votes[4] = _overall_level(core) @ to_scores
+    elif any(served[4:]):
+        votes[4] = _overall_level(core, np.reshape(served[4:], (-1, 2))) @ to_scores
     terms = (g("Mul", *pair) for pair in zip(votes, weights, strict=True))
     return g("Sum", g("Cast", lookups.zeros, to=DOUBLE), priors, *terms)
 
@@ -92,19 +98,18 @@ def _linked(g: Graph, loss: Loss, prediction: str) -> str:
     return g("Log", g("Add", prediction, LEAST_PROBABILITY * (not loss.holds_sums)))
 
 
-def _overall_level(core: BoostingCore) -> Any:
+def _overall_level(core: BoostingCore, weights: Any) -> Any:
     """The levels of features' values are known only by their hashes."""
-    weights = np.reshape(core.stack.levels.get_weights(), (-1, 2))
     keys = np.array(core.levels.key_list())[weights.any(axis=1), :2]
     if names := {source_of(core.schema.names[f]): None for f in keys[keys >= 0].tolist()}:
         raise ValueError(
             f"this predictor follows the recent levels of {', '.join(map(repr, names))}, which "
             "ONNX cannot reproduce. Export freeze() without recent=True"
         )
-    return weights[0] @ core.panel.overall_levels()
+    return weights[0] @ core.scorer.overall_levels()
 
 
-def _evidence(g: Graph, continuity: OldContinuity, codes: str) -> str:
+def _evidence(g: Graph, continuity: ContinuityScorer, codes: str) -> str:
     last = continuity.tables()[0]
     if not len(last):
         return g.constant(np.tanh(-continuity.intercept / 2))

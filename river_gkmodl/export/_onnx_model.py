@@ -57,8 +57,7 @@ def translated(core: Core, settled: Core | None, levels: list[float] | None) -> 
     answer = g.clip(g("Add", g("Squeeze", prediction, [1]), core.target.origin), low, high)
     outputs = {"prediction": (answer, ["N"])}
     if levels:
-        member: Any = getattr(core, "member", core)
-        answer = quantiles_of(lookups, member, tree, prediction, levels)
+        answer = quantiles_of(lookups, core, tree, prediction, levels)
         outputs["quantiles"] = answer, ["N", len(levels)]
     return g.model(outputs, {"quantiles": levels} if levels else {})
 

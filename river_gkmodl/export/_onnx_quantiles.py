@@ -7,11 +7,11 @@ import numpy as np
 from river_gkmodl.export._onnx_graph import INT64
 from river_gkmodl.export._onnx_lookup import Lookups, rules_of
 from river_gkmodl.export._onnx_tree import TreeGraph
-from river_gkmodl.tree.core import TreeCore
+from river_gkmodl.tree.serving import ServingCore
 
 
 def quantiles_of(
-    lookups: Lookups, core: TreeCore, tree: TreeGraph, prediction: str, levels: list[float]
+    lookups: Lookups, core: ServingCore, tree: TreeGraph, prediction: str, levels: list[float]
 ) -> str:
     """The prediction is a column of distances from the target's origin."""
     g, residuals, target = lookups.graph, core.tree.residuals, core.target

@@ -8,7 +8,6 @@ from river_gkmodl._model.scoring.scores cimport Scores
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._modl.summaries.quantiles cimport Quantiles
 from river_gkmodl.tree.path cimport Path
-from river_gkmodl.tree.pending cimport PendingForecasts
 from river_gkmodl.tree.structs cimport Forecast
 
 @cython.final
@@ -16,7 +15,7 @@ cdef class ResidualQuantiles:
     cdef readonly Model model
     cdef Scores scored
     cdef list summaries
-    cdef PendingForecasts pending
+    cdef public double delay
     cdef double floor
     cdef double[7] floor_shares
     cdef Schema schema
@@ -29,9 +28,7 @@ cdef class ResidualQuantiles:
     cdef public double last_row
     cdef public double last_target
     cdef int assess(self, Path path, Row row, double prediction, Forecast* forecast) except -1 nogil
-    cdef int remember(self, Row row, Forecast forecast, bint is_in_batch) except -1
     cdef bint note_row(self, Row row, p_outcome outcome) noexcept
-    cdef void recall(self, Row row, Forecast forecast) noexcept
     cdef int learn_replayed(self, Path path, Row row, p_outcome outcome, double now, Target target) except -1
     cdef void contrast(self, double local, double overall, Forecast* forecast) noexcept nogil
     cdef double share_of(self, int band) noexcept nogil

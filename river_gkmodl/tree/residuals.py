@@ -21,8 +21,7 @@ from cython.cimports.river_gkmodl._modl.summaries.quantiles import Quantiles
 from cython.cimports.river_gkmodl._util.loops import item_of
 from cython.cimports.river_gkmodl.tree.node import Node
 from cython.cimports.river_gkmodl.tree.path import Path
-from cython.cimports.river_gkmodl.tree.pending import PendingForecasts
-from cython.cimports.river_gkmodl.tree.structs import Forecast
+from cython.cimports.river_gkmodl.tree.structs import N_BANDS, Forecast
 
 from river_gkmodl._data.derived import is_direction, source_of
 from river_gkmodl._io.state import AMOUNT, FLAG, LARGEST, REAL
@@ -30,7 +29,6 @@ from river_gkmodl._model.additive.settings import small_settings
 
 # Bands of the prediction, each this many deviations wide. More of them follow a changing skew
 # more closely, and each has fewer errors to go by.
-N_BANDS = cython.declare(cython.int, 6)
 BAND_WIDTH = cython.declare(cython.double, 0.5)
 # Half-lives in rows, of the model and of the summaries. Shorter follows drift sooner, and is
 # noisier.
@@ -65,8 +63,7 @@ class ResidualQuantiles:
     it `is_monotonic`, there is one band and no constrained feature moves the size, so that each
     quantile rises with the prediction.
 
-    A label may come long after its row's quantiles were asked for, and the error of that time is
-    the one that users see. So forecasts are `pending` until then.
+    Labels come about `delay` labels after their rows' quantiles were asked for.
     A row that is learned again has the error of its first time, which is `last_forecast`.
 
     Many targets may lie at the lowest value, such as 0. Each band has its share at that `floor`.
@@ -81,7 +78,7 @@ class ResidualQuantiles:
         self.model.widen(2)
         self.scored, self.floor = Scores(), 0.0
         self.trust, self.usual_contrast, self.last_row, self.last_target = 1.0, 0.0, -1.0, 0.0
-        self.pending: Any = PendingForecasts(max_bytes / 4096)
+        self.delay = 0.0
         n_tuples = int(min(max(max_bytes / 4096, 16), 64))
         self.summaries: list[Any] = []
         for _ in range(N_BANDS + 1):
@@ -92,7 +89,7 @@ class ResidualQuantiles:
         twin = ResidualQuantiles(self.schema, 0.0, 0.0)
         twin.error_size, twin.exponent = self.error_size, self.exponent
         twin.is_monotonic = self.is_monotonic
-        twin.model, twin.summaries, twin.pending = self.model, self.summaries, None
+        twin.model, twin.summaries = self.model, self.summaries
         twin.floor, twin.floor_shares = self.floor, self.floor_shares
         twin.trust, twin.usual_contrast = self.trust, self.usual_contrast
         return twin
@@ -166,26 +163,12 @@ class ResidualQuantiles:
                 )
         return root.statistics.mean() - width * N_BANDS / 2, width, errors, ceilings
 
-    def remember(self, row: Row, forecast: Forecast, is_in_batch: cython.bint) -> cython.int:
-        if self.pending is None:
-            return 0
-        return self.pending.add(row, forecast, is_in_batch)
-
     def note_row(self, row: Row, outcome: p_outcome) -> cython.bint:
         """True if the row is the very one that was learned last."""
         fingerprint = row.fingerprint()
         is_repeat: cython.bint = fingerprint == self.last_row and outcome.value == self.last_target
         self.last_row, self.last_target = fingerprint, outcome.value
         return is_repeat
-
-    def recall(self, row: Row, forecast: Forecast) -> None:
-        """Judge a row by the forecast that was given out for it, or else by this one.
-
-        While labels answer forecasts, the others are left out, as their errors are too small.
-        """
-        is_answer = self.pending.take(row, cython.address(forecast))
-        forecast.scale = forecast.scale if is_answer or not self.pending.is_in_use() else 0.0
-        self.last_forecast = forecast
 
     def learn_replayed(
         self, path: Path, row: Row, outcome: p_outcome, now: float, target: Target
@@ -254,8 +237,7 @@ class ResidualQuantiles:
     def count(self, summary: Quantiles, error: float, w: float) -> cython.int:
         summary.add(error, 0, w)
         if cython.cast(cython.longlong, summary.ticks) % 128 == 0:
-            delay = self.pending.usual_delay * self.pending.is_in_use()
-            half_life = min(max(DELAYS_REMEMBERED * delay, ERROR_HALF_LIFE), LONGEST_HALF_LIFE)
+            half_life = min(max(DELAYS_REMEMBERED * self.delay, ERROR_HALF_LIFE), LONGEST_HALF_LIFE)
             summary.fade(0.5 ** (128 / half_life))
             ends = cython.declare(
                 cython.double[2], [summary.points[0], summary.points[summary.size - 1]]
@@ -265,7 +247,6 @@ class ResidualQuantiles:
 
     def nbytes(self) -> Py_ssize_t:
         size = cython.sizeof(ResidualQuantiles) + self.model.nbytes()
-        size += 0 if self.pending is None else self.pending.nbytes()
         for band in range(N_BANDS + 1):
             size += cython.cast(Quantiles, item_of(self.summaries, band)).nbytes
         return size
@@ -282,7 +263,7 @@ class ResidualQuantiles:
         transfer_forecast(archive, cython.address(self.last_forecast))
         self.floor = archive.number("residuals.floor", self.floor, -LARGEST)
         archive.cells("residuals.floor_shares", self.floor_shares, N_BANDS + 1, 0.0, 1.0)
-        self.pending.transfer(archive, N_BANDS)
+        archive.attributes(self, "residuals", delay=AMOUNT)
 
 
 def transfer_forecast(archive: Archive, forecast: cython.pointer[Forecast]) -> cython.int:

@@ -23,12 +23,5 @@ cdef struct Forecast:
     double scale  # that, corrected for the row's features
     int band
 
-# A forecast that waits for its label.
-cdef struct Entry:
-    double fingerprint  # 0 in a free place
-    double sketch
-    double prediction
-    double scale
-    double n_labels  # when it was given out
-    int band
-    int later  # 1 + the place of the next entry in its chain, or 0
+cdef enum:
+    N_BANDS = 6

@@ -10,6 +10,7 @@ FEWEST_ROWS = 200
 # A plain number is a timeline only with so many values. A price that is raised now and then is not.
 FEWEST_MOMENTS = 50
 N_ORIGINS = 7
+N_STRETCHES = 48
 LATEST_SHARE, HORIZON_SHARE = 1 / 12, 1 / 4  # of the rows
 
 
@@ -38,3 +39,21 @@ def latest_level_lasts(values: Any, targets: Any) -> bool:
         for sign, past in ((1, targets[:origin]), (-1, targets[:origin][is_latest])):
             saved += sign * np.sum((later - past.mean(axis=0)) ** 2)
     return saved >= 0
+
+
+def has_stepped(targets: Any, had_stepped: bool) -> bool:
+    """Whether the latest targets have left the range of all before them, and have stayed out.
+
+    The history is cut into stretches. A season comes back, and a storm ends within one stretch.
+    """
+    if len(targets) < FEWEST_ROWS:
+        return False
+    means = np.array([each.mean(axis=0) for each in np.array_split(targets, N_STRETCHES)])
+    for n_latest in range(2, N_STRETCHES // 2):
+        earlier, latest = means[: -n_latest - 1], means[-n_latest:]
+        gaps = np.maximum(
+            latest.min(axis=0) - earlier.max(axis=0), earlier.min(axis=0) - latest.max(axis=0)
+        )
+        if np.any(gaps > earlier.std(axis=0) * (not had_stepped)):
+            return True
+    return False

@@ -5,7 +5,7 @@ A step sees plain data only, and must never change once its target format is rel
 
 from __future__ import annotations
 
-from river_gkmodl._io.old_formats import format_1, format_2, format_3, format_4
+from river_gkmodl._io.old_formats import format_1, format_2, format_3, format_4, format_5
 from river_gkmodl._io.state import State
 
 # The step from each version to the next. It takes a class's name, parameters and learned data.
@@ -14,6 +14,7 @@ STEPS = {
     2: format_2.to_format_3,
     3: format_3.to_format_4,
     4: format_4.to_format_5,
+    5: format_5.to_format_6,
 }
 FORMAT_VERSION = max(STEPS) + 1
 

@@ -70,6 +70,8 @@ class Weighing:
             self.n_echoes += len(labels) > 0
             is_short: cython.bint = self.n_echoes >= 2 and 4 * self.n_echoes > self.n_cells
             self.is_counting = is_short or self.n_echoes >= ECHOES_PER_CLASS * n_classes
+        else:
+            self.is_counting = False
         self.n_cells = MOST_CELLS if label in labels else self.n_cells + 1
         if self.n_cells == MOST_CELLS:
             self.cells = {}

@@ -51,7 +51,7 @@ def recut(feature: int, old: Column | None, values: Any, older: Any, n_rows: flo
     new = _intervals(feature, cuts, atoms, masses, n_rows)
     if old is None:
         return Recut(new)
-    new.lowest, new.highest, new.is_timeline = old.lowest, old.highest, old.is_timeline
+    new.lowest, new.highest, new.has_stepped = old.lowest, old.highest, old.has_stepped
     codes, recoded = new.bins()[1], np.zeros(256, int)
     recoded[old_codes] = codes[np.searchsorted(cuts, centres)]
     above = np.append(codes, 255)[np.searchsorted(cuts, old_cuts) + 1]

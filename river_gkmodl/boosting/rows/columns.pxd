@@ -22,6 +22,7 @@ cdef class Column:
     cdef public double highest
     cdef public bint is_drifting
     cdef public bint is_timeline
+    cdef public bint has_stepped
     cdef public Vocabulary vocabulary
     cdef public object centres
     cdef Doubles points

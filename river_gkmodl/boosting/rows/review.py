@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from river_gkmodl.boosting.rows.latest import Latest
 from river_gkmodl.boosting.rows.store import Store
 from river_gkmodl.boosting.rows.vocabulary import FIRST, MOST, Vocabulary
 from river_gkmodl.boosting.trees.ensemble import Ensemble
-from river_gkmodl.tree.timelines import rises_with_time
+from river_gkmodl.tree.timelines import has_stepped, rises_with_time
 
 FIRST_CATEGORIES = 256  # of a feature that gets its column
 MOST_MEANS = 3  # of one feature, for the commonest classes
@@ -25,8 +25,22 @@ FEW_STRANGE = 8  # a steady feature sets about one record between two reviews
 OLDER_ROWS = 16_384  # that stand for all that are no longer known by value
 
 
+class Changes(NamedTuple):
+    """Tables of 256 new codes and of as many new thresholds, for the columns at these places.
+
+    `cells` then has (array, index, values) for each assignment to the store.
+    """
+
+    recut_places: Any
+    codes: Any
+    moved_places: Any
+    thresholds: Any
+    cells: list[Any]
+    new_means: list[Column]
+
+
 class Review:
-    """It plans new columns on copies, and `apply` then changes the coder, the store and the trees.
+    """It plans new columns on copies, and gives the `changes` to the store and the trees.
 
     There is room for `most` columns.
     """
@@ -171,38 +185,36 @@ class Review:
         self.columns[place : place + 1] = [column]
         return place
 
-    def apply(self) -> None:
+    def changes(self) -> Changes:
+        """All that is needed to apply the plan, which must not be cut short once it has begun."""
         store, self.older = self.store, None
         store.widen(len(self.columns), len(self.vocabularies), 1)
         used = {column.vocabulary.place for column in self.columns if column.vocabulary}
         for place in set(range(len(self.vocabularies))) - used:
             self.vocabularies[place] = Vocabulary(-1, place)
-        codes, ids = store.table("codes"), store.table("ids")
         places = np.array(list(self.recuts), np.intc)
         recoded = np.array([each.codes for each in self.recuts.values()], np.uint8)
         moves = np.array([each.thresholds for each in self.recuts.values()], np.uint8)
         are_moved = (moves.reshape(-1, 256) != np.arange(256)).any(axis=1)
-        moved, moves = places[are_moved], moves[are_moved]
-        for place, new_ids in self.new_ids.items():
-            ids[:, place] = new_ids[ids[:, place]]
-        self.coder.take(self.columns, self.vocabularies)
-        store.recode(places, recoded)
-        self.ensemble.move_thresholds(moved, moves)
-        for place in self.new_ids:
+        codes, ids = store.table("codes"), store.table("ids")
+        new_ids = {place: table[ids[:, place]] for place, table in self.new_ids.items()}
+        for place, own in new_ids.items():
             rows, keys = self.latest.column(self.vocabularies[place].feature)
-            ids[self.n_older + rows, place] = self.vocabularies[place].ids_of(keys.tolist())
+            own[self.n_older + rows] = self.vocabularies[place].ids_of(keys.tolist())
+        cells = [(ids, (slice(None), place), own) for place, own in new_ids.items()]
         for place in self.regrouped:
-            column = self.columns[place]
-            by_id = codes_of(column, column.vocabulary.tables()[0])
-            own = ids[:, column.vocabulary.place]
-            codes[:, place] = np.where(own, by_id.astype(np.uint8)[own], codes[:, place])
+            vocabulary = self.columns[place].vocabulary
+            by_id = codes_of(self.columns[place], vocabulary.tables()[0]).astype(np.uint8)
+            own = new_ids.get(vocabulary.place, ids[:, vocabulary.place])
+            cells.append((codes, (own > 0, place), by_id[own[own > 0]]))
         for place in [*self.recuts, *self.regrouped]:
             rows, values = self.latest.column(self.columns[place].feature)
-            codes[self.n_older + rows, place] = codes_of(self.columns[place], values)
-        for place in self.new_means:
-            codes[:, place] = 0
-            self.coder.count_anew(self.columns[place], store)
-        self._find_timelines()
+            cells.append(
+                (codes, (self.n_older + rows, place), codes_of(self.columns[place], values))
+            )
+        cells += [(codes, (slice(None), place), 0) for place in self.new_means]
+        new_means = [self.columns[place] for place in self.new_means]
+        return Changes(places, recoded, places[are_moved], moves[are_moved], cells, new_means)
 
     def has_new_means(self) -> bool:
         return bool(self.new_means)
@@ -210,11 +222,20 @@ class Review:
     def has_changed(self) -> bool:
         return bool(self.recuts or self.regrouped or self.new_means)
 
-    def _find_timelines(self) -> None:
-        """A frame is learned in another order than its own, which the rows' clocks remember."""
-        step = self.store.n_rows // 1024 + 1
-        order = np.argsort(self.store.table("clocks")[::step, 0], kind="stable")
+    def find_timelines(self) -> bool:
+        """A frame is learned in another order than its own, which the rows' clocks remember.
+
+        After a lasting step, the date is a feature like any other. True if that has just begun.
+        """
+        store, step, has_begun = self.store, self.store.n_rows // 2048 + 1, False
+        order = np.argsort(store.table("clocks")[::step, 0], kind="stable")
+        targets = store.table("targets")[::step][order]
+        if not self.coder.statistics.holds_sums:
+            targets = 1.0 * (targets == np.argsort(self.coder.statistics.class_counts())[-3:])
         for place, column in enumerate(self.columns):
             if column.feature >= 0 and self.schema.kind_of(column.feature) == Kind.DATETIME:
-                codes = self.store.table("codes")[::step, place][order]
+                codes, had = store.table("codes")[::step, place][order], column.has_stepped
                 column.is_timeline = rises_with_time(codes[codes > 0].astype(float))
+                column.has_stepped = column.is_timeline and has_stepped(targets, had)
+                has_begun |= column.has_stepped and not had
+        return has_begun

@@ -24,5 +24,5 @@ cdef class Levels:
     cdef int learn(self, Row row, Slopes slopes, double w, double span) except -1
     cdef void learn_level(self, int level, float* cells, Slopes slopes, double w, double decay) noexcept
     cdef int resize(self, Py_ssize_t n_slots, int n_outputs) except -1
-    cdef void credit(self, const double* votes, const double* weights, double share, Contributions credits) noexcept
+    cdef void credit(self, const double* votes, const double* weights, int width, Contributions credits) noexcept
     cdef Py_ssize_t nbytes(self) noexcept

@@ -17,12 +17,12 @@ from cython.cimports.river_gkmodl._util.buffers import doubles, ints, ints_from
 from cython.cimports.river_gkmodl._util.loops import add_multiple, scramble
 from cython.cimports.river_gkmodl.boosting.forks import address_of
 from cython.cimports.river_gkmodl.boosting.objective import Slopes
-from cython.cimports.river_gkmodl.boosting.stack.ballot import N_KEYS, N_LEVELS
+from cython.cimports.river_gkmodl.boosting.stack.members import N_KEYS, N_LEVELS
 
 from river_gkmodl._io.state import LARGEST, require
 
 NOTHING = cython.declare(cython.int, -1)  # in place of a key's feature
-N_SINGLE, N_PAIRED = 10, 5  # features. With the key of nothing, they make the 21 keys
+N_PAIRED = 5  # features. With ten single ones and the key of nothing, they make the 21 keys
 MOST_PAIRED_VALUES = 400  # with more, a pair would seldom come twice
 N_WAYS = cython.declare(cython.int, 4)  # slots that a value may take
 # The long half-life is this many short ones. Neither is under so many of a value's own rows.
@@ -55,9 +55,8 @@ class Levels:
 
     def choose_keys(self, sizes: dict[tuple[int, bool], int]) -> list[int]:
         """From the number of values of each (feature, is an hour). Returns the new keys."""
-        ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
         wanted, paired = [], []
-        for feature, is_hour in ranked[:N_SINGLE]:
+        for feature, is_hour in sizes:
             wanted.append((feature, NOTHING, is_hour, 0))
             paired += [(feature, is_hour)] if sizes[feature, is_hour] <= MOST_PAIRED_VALUES else []
         for first, second in itertools.combinations(sorted(paired[:N_PAIRED]), 2):
@@ -169,16 +168,20 @@ class Levels:
         return 0
 
     def credit(
-        self, votes: p_const_double, weights: p_const_double, share: float, credits: Contributions
+        self,
+        votes: p_const_double,
+        weights: p_const_double,
+        width: cython.int,
+        credits: Contributions,
     ) -> None:
         """A pair's level goes half to each feature, and that of nothing to the baseline."""
-        width, first = self.n_outputs, cython.cast(cython.int, credits.n_scores == 2)
+        first: cython.int = credits.n_scores == 2
         for level in range(N_LEVELS):
             own = self.keys.data + 4 * (level // 2)
             for k in range(2):
                 feature = own[0] if own[k] == NOTHING else own[k]
                 line = credits.baseline if feature == NOTHING else credits.line(feature)
-                add_multiple(line + first, votes + level * width, share * weights[level] / 2, width)
+                add_multiple(line + first, votes + level * width, weights[level] / 2, width)
 
     def renumber(self, numbers: list[int]) -> None:
         for key in range(1, N_KEYS):

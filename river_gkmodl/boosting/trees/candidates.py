@@ -59,7 +59,7 @@ class Candidates:
                 break
             if column.feature < 0 or is_drawn[c]:
                 continue
-            if column.is_timeline and self.chance.uniform() >= timeline_share:
+            if column.is_timeline > column.has_stepped and self.chance.uniform() >= timeline_share:
                 is_drawn[c] = True
                 continue
             sign: cython.int = signs.get(column.feature, 0) if signs else 0

@@ -10,17 +10,36 @@ from river_gkmodl._data.row import Kind
 from river_gkmodl._data.schema import Schema
 from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.old_formats.arrays import Arrays
+from river_gkmodl._io.old_formats.format_5 import combiners
 from river_gkmodl._io.state import State, require
 from river_gkmodl._model.additive.model import Model
 from river_gkmodl._model.window.window import Window
 from river_gkmodl.boosting.booster import Booster
+from river_gkmodl.boosting.old_states.continuity import ContinuityScorer
 from river_gkmodl.boosting.rows.columns import Column, Encoding
 from river_gkmodl.boosting.rows.latest import Latest
 from river_gkmodl.boosting.rows.vocabulary import FIRST, MOST, Vocabulary
-from river_gkmodl.boosting.stack.old_continuity import OldContinuity
 from river_gkmodl.boosting.stack.stack import Stack
 
 N_CENTRING_VALUES = 200_000
+
+
+def transfer_members(owner: Any, archive: Archive) -> Any:
+    """Save or load all of a boosting model's core but its tree. Returns the scorer to use."""
+    old, n_scores = archive.value("boosting.format_4", None), owner.target.n_scores
+    if old is not None:
+        adopt_booster(owner.booster, owner.schema, owner.model, owner.tree.window, n_scores, old)
+        continuity = adopt_stack(owner.stack, n_scores, old)
+        archive, has_continuity = Archive(continuity), bool(continuity)
+    else:
+        owner.transfer_members(archive)
+        has_continuity = isinstance(owner.scorer, ContinuityScorer)
+        has_continuity = archive.flag("boosting.has_continuity", has_continuity)
+    scorer = owner.scorer
+    if has_continuity and archive.is_reading:
+        scorer = ContinuityScorer(owner.tree, owner.booster, owner.levels, owner.stack)
+    scorer.transfer(archive)
+    return scorer
 
 
 def adopt_booster(
@@ -37,7 +56,8 @@ def adopt_booster(
         old.each, ("booster.unit", "gradients.noise")
     )
     [booster.price_share] = old.each("booster.price_share")
-    booster.calibration.set_weights(old.array("newton.weights")[16:])
+    slope = combiners([(old.array("newton.weights")[16:], [1.0], [0.0], 1000)])
+    booster.calibration.transfer(Archive(dict(slope)), n_scores, n_classes)
     [n_rows], [n_outputs] = (map(int, old.each(f"binned.{n}")) for n in ("n_rows", "n_outputs"))
     tables = {
         name: np.frombuffer(old[f"binned.{name}"][0], dtype).reshape(n_rows, width).copy()
@@ -104,24 +124,25 @@ def _list_categories(column: Column, summary: Summary | None, holds_sums: bool) 
         column.set_sums(sums)
 
 
-def adopt_stack(stack: Stack, n_scores: int, saved: State) -> OldContinuity | None:
-    """It must be blank. Returns what weighs the latest rows, unless it is settled."""
-    old, steady = Arrays(saved), Arrays()
+def adopt_stack(stack: Stack, n_scores: int, saved: State) -> State:
+    """It must be blank. Returns the state of what weighs the latest rows, unless it is settled."""
+    old, continuity = Arrays(saved), Arrays()
+    weights = old.array("newton.weights")[10:13]
     hessian = old.array("newton.hessian")[50:75].reshape(5, 5)[:3, :3]
-    steady.put("newton", weights=old.array("newton.weights")[10:13], hessian=hessian)
-    steady.put("newton", gradient=old.array("newton.gradient")[10:13])
-    stack.steady.transfer(Archive(dict(steady)))
-    [stack.n_rows], [stack.is_settled] = old.each("stack.n_rows"), old.each("stack.is_settled")
+    fresh = combiners([(weights, weights, hessian, old.array("stack.n_rows")[0])])
+    stack.fresh.transfer(Archive(dict(fresh)), n_scores, 0)
     stack.find_lasting()
-    stack.set_live(old.array("stack.weights"))
-    if stack.is_settled:
-        return None
-    continuity, (near, far) = OldContinuity(), old.each("continuity.means")
-    continuity.slope = max(far - near, 0.0) / (old.array("continuity.variances").mean() + 0.01)
-    continuity.intercept = -continuity.slope * (near + far) / 2
-    [continuity.is_sorted] = old.each("booster.is_sorted")
+    if old.array("stack.is_settled")[0]:
+        stack.is_frozen = stack.follows
+        return {}
+    near, far = old.each("continuity.means")
+    slope = max(far - near, 0.0) / (old.array("continuity.variances").mean() + 0.01)
     residuals = old.array("stack.residuals")
     residuals = np.pad(residuals, (0, n_scores - len(residuals)))
-    last_codes = np.frombuffer(old["continuity.codes"][0], "u1")
-    continuity.set_tables(last_codes, np.diff(residuals) if n_scores == 2 else residuals)
-    return continuity
+    residuals = np.diff(residuals) if n_scores == 2 else residuals
+    codes = np.frombuffer(old["continuity.codes"][0], "u1")
+    continuity.put("continuity", slope=slope, intercept=-slope * (near + far) / 2)
+    continuity.put("continuity", is_sorted=old.array("booster.is_sorted"))
+    continuity.put("continuity", live=old.array("stack.weights"), size=len(codes), codes=codes)
+    continuity.put("continuity", n_outputs=len(residuals), errors=residuals)
+    return dict(continuity)
