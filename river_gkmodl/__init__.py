@@ -11,6 +11,8 @@ from river_gkmodl.bandit.policy import AveragedPETPolicy
 from river_gkmodl.boosting.classifier import GKModlBoostingClassifier
 from river_gkmodl.boosting.regressor import GKModlBoostingRegressor
 from river_gkmodl.drift.detector import GKModlDriftDetector
+from river_gkmodl.entities.classifier import EntityClassifier
+from river_gkmodl.entities.regressor import EntityRegressor
 from river_gkmodl.hoeffding.sketched_tree import SketchedHoeffdingTreeClassifier
 from river_gkmodl.hoeffding.splitters import CountMinSplitter, GKModlSplitter
 from river_gkmodl.naive_bayes.classifier import GKModlNaiveBayes
@@ -25,6 +27,8 @@ __all__ = [
     "AveragedPETClassifier",
     "AveragedPETPolicy",
     "CountMinSplitter",
+    "EntityClassifier",
+    "EntityRegressor",
     "Explanation",
     "GKModlBoostingClassifier",
     "GKModlBoostingRegressor",

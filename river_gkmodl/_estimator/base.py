@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, ClassVar
 
+from river_gkmodl._data.batch import Batch
 from river_gkmodl._data.complaints import warn_of_lacking
 from river_gkmodl._data.frames import Frame
 from river_gkmodl._data.row import Kind
@@ -55,6 +56,12 @@ class CoreLearner(CoreOwner):
         is learned. Boosting takes the rows in a random order, which its seed fixes.
         """
         self._core.learn_many(*self._frame(X).to_learn(y, w))
+
+    def _check_many(self, columns: Any, n_rows: int, labels: list[Any]) -> None:
+        """Raise what these rows would, and change nothing."""
+        core = self._core
+        core.exclusively(Batch, core.schema, columns, n_rows, bool(labels))
+        core.exclusively(core.target.check_many, labels)
 
     def _frame(self, X: Any) -> Frame:
         core = self._core

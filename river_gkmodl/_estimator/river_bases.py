@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from river import base
@@ -53,3 +54,25 @@ class FrozenStep(base.Estimator):
 
     def __str__(self) -> str:
         return repr(self)
+
+
+class TimedWrapper(base.Wrapper[Any]):
+    """A wrapper of a `model`, whose rows need a time."""
+
+    model: Any
+
+    @property
+    def _wrapped_model(self) -> Any:
+        return self.model
+
+    @classmethod
+    def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
+        yield {"time": "time", "delay": 0}
+
+    def _unit_test_skips(self) -> set[str]:
+        """The checks that feed it river's own data sets, which have no such time."""
+        from river import checks  # which is slow to import
+
+        return {check.__name__ for check in checks.yield_checks(self) if hasattr(check, "keywords")} | {
+            "check_learn_one_constant"
+        }

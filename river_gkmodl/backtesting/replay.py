@@ -117,7 +117,7 @@ class _Player:
 
     def __init__(self, model: Any, rows: Any, labels: list[Any], time: Hashable) -> None:
         self.learner, self.rows, self.labels, self.n_known = copy.deepcopy(model), rows, labels, 0
-        self.takes_frames = isinstance(model, CoreLearner)
+        self.takes_frames = isinstance(model, CoreLearner) or getattr(model, "_is_own", False)
         if not self.takes_frames and isinstance(self.dicts(0, 1)[0][time], datetime.date):
             trial = copy.deepcopy(model)
             try:
@@ -147,7 +147,7 @@ class _Player:
             made = np.asarray(ask(self.rows[first:end].to_native()), float).reshape(end - first, -1)
             if classes is None:
                 return made
-            columns = dict(zip(self.learner._core.target.sorted_labels, made.T, strict=True))
+            columns = dict(zip(getattr(self.learner, "model", self.learner)._core.target.sorted_labels, made.T, strict=True))
             return np.column_stack([columns.get(label, 0 * made[:, 0]) for label in classes])
         if classes is None:
             return np.array([[served.predict_one(x)] for x in self.dicts(first, end)], float)

@@ -11,6 +11,7 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._data.batch import Batch
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
 from cython.cimports.river_gkmodl._util.buffers import Doubles, Ints, data_of, doubles, ints
+from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.boosting.core import BoostingCore
 from cython.cimports.river_gkmodl.boosting.stack.forward_test import ForwardTest
 from cython.cimports.river_gkmodl.boosting.stack.members import N_LASTING
@@ -49,11 +50,13 @@ class FrameCore(BoostingCore):
         end: Py_ssize_t,
     ) -> cython.int:
         outcome, n_rows = cython.declare(Outcome), end - start
-        clocks = doubles(n_rows)
+        clocks, mean_weight = doubles(n_rows), total_of(weights + start, n_rows) / n_rows
         for i in range(start, end):
             self.target.check(ys[i], cython.address(outcome))
             self.target.admit(ys[i], cython.address(outcome))
             clocks.data[i - start] = self.booster.tick(outcome.value + outcome.label)
+            outcome.w = weights[i] / mean_weight
+            self.target.winsorize(cython.address(outcome))  # as only their own order tells a bad file
         self.begin_row()
         starts = ints(n_rows)
         answers = self.judge_answers(batch, ys, weights, start, end, starts)
@@ -101,7 +104,7 @@ class FrameCore(BoostingCore):
         self.target.check(y, cython.address(outcome))
         row = batch.read(i, True)
         self.weigh(row, cython.address(outcome), w)
-        self.target.winsorize(cython.address(outcome))
+        self.target.express(cython.address(outcome))
         self.begin_row()
         booster = self.booster
         if odds >= 1 or self.is_rare(cython.address(outcome)) or booster.chance.uniform() < odds:
@@ -195,7 +198,7 @@ class FrameCore(BoostingCore):
     def outcome_of(self, y: Any, w: float) -> Outcome:
         outcome = cython.declare(Outcome)
         self.target.check(y, cython.address(outcome))
-        self.target.express(cython.address(outcome))
         w /= 1.0 if self.implied is None else self.implied.divisor(outcome.label)
         outcome.w = min(max(w / self.weighing.unit, 1e-30), 1e12)
+        self.target.express(cython.address(outcome))
         return outcome

@@ -58,8 +58,7 @@ cdef class Numbers(Target):
     cdef public bint are_whole
     cdef public double n_wild
     cdef public double wild_since
-    cdef public double n_owed
-    cdef public double owed_reach
+    cdef double tame(self, double value, double margin, double w) noexcept
     cdef void winsorize(self, Outcome* outcome) noexcept
     cdef void express(self, Outcome* outcome) noexcept
     cdef void note_extreme(self, double value) noexcept

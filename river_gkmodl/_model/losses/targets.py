@@ -8,7 +8,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_const_double
-from cython.cimports.libc.math import INFINITY, fabs, floor, isfinite, log, log10
+from cython.cimports.libc.math import INFINITY, floor, isfinite, log, log10
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.class_weights import ClassWeights
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
@@ -222,6 +222,8 @@ class Classes(Target):
             if self.are_predicted and _turns_continuous([*self.classes.labels, y]):
                 warn_caller(_CONTINUOUS, UserWarning)
             outcome.label = self.classes.add(y)
+            if self.are_predicted and isinstance(y, (bool, np.bool_)) and len(self.labels) == 1:
+                self.classes.add(type(y)(not y))
             self.n_counts = self.n_scores = len(self.classes.labels)
         return 0
 
@@ -296,10 +298,9 @@ SETTLED_ROWS = cython.declare(cython.double, 100)
 
 # A value this many ranges away is an outlier. Fewer would clip the heavy tails of real amounts.
 WILD_RANGES = cython.declare(cython.double, 10)
-# An outlier is believed once so many have come for each power of ten by which it passes the range.
-SIGHTINGS_PER_DECADE = cython.declare(cython.double, 2)
-# Outliers within this many rows are a new level, whose mean loses little if the first are clipped.
-CLOSE_ROWS = cython.declare(cython.double, 500)
+# Outliers come at separate times if this share of the stream lies between them, or so many rows.
+SEPARATING_SHARE = cython.declare(cython.double, 0.025)
+SEPARATING_ROWS = cython.declare(cython.double, 10_000)
 LEAST_RATE = cython.declare(cython.double, 1e-12)  # that is ever predicted on a log scale
 # How far past the values seen a prediction may go, as a share of their range. More follows a
 # trend further ahead, and extrapolates further wrong.
@@ -312,9 +313,8 @@ class Numbers(Target):
     """Models learn the distance from `origin`, the first value, so an offset costs nothing.
 
     The range runs from the third lowest to the third highest value so far. A value far beyond it is
-    wild, and is clipped until such values have recurred: the further, the more often. If they are
-    rare, the next `n_owed` beyond `owed_reach` then count twice, which makes up the mean.
-
+    wild, and is clipped until such values have come at separate times: the further, the more often.
+    So one bad file is never believed, and a new level is once it has lasted.
     If one of the first rows was wild, `started_wildly` tells the model to start again.
     Targets on a log scale have their origin at 0, and are never below it.
     """
@@ -324,7 +324,7 @@ class Numbers(Target):
 
     def __init__(self, is_on_log_scale: bool = False) -> None:
         self.n_counts, self.n_scores, self.is_on_log_scale = 2, 1, is_on_log_scale
-        self.n_wild = self.wild_since = self.n_owed = self.owed_reach = 0.0
+        self.n_wild = self.wild_since = 0.0
         self.are_whole = True
         self.origin = self.n_seen = 0.0
         self.started_wildly = False
@@ -374,16 +374,24 @@ class Numbers(Target):
             if self.started_wildly and not self.is_on_log_scale:
                 self.origin = self.lowest[2]
         if self.n_seen >= FIRST_ROWS and is_wild:
-            value = self.clip(value, margin)
+            value = self.tame(value, margin, outcome.w)
         outcome.value = value - self.origin
-        if self.n_owed > 0 and fabs(outcome.value) > self.owed_reach:
-            self.n_owed, outcome.value = self.n_owed - 1, 2 * outcome.value
 
     def express(self, outcome: cython.pointer[Outcome]) -> None:
-        value = outcome.value
-        if self.n_seen >= FIRST_ROWS and self.clip(value, WILD_RANGES) != value:
-            value = self.clip(value, 1.0)
-        outcome.value = value - self.origin
+        if self.n_seen >= FIRST_ROWS:
+            outcome.value = self.tame(outcome.value, max(SETTLED_ROWS / self.n_seen, 1.0), outcome.w)
+        outcome.value -= self.origin
+
+    def tame(self, value: float, margin: float, w: float) -> float:
+        is_wild = self.clip(value, margin * WILD_RANGES / min(w, 1.0)) != value
+        return self.clip(value, margin - 1) if is_wild else value
+
+    def tamed(self, y: Any) -> float:
+        """Count a target, and return it as a model would learn it."""
+        outcome: Outcome = Outcome(0, 1.0, 0.0)
+        self.check(y, cython.address(outcome))
+        self.winsorize(cython.address(outcome))
+        return outcome.value + self.origin
 
     def note_extreme(self, value: float) -> None:
         low = high = value
@@ -393,15 +401,13 @@ class Numbers(Target):
 
     def has_recurred(self, value: float) -> cython.bint:
         """Count a wild value, and tell whether it is to be believed."""
-        if self.n_wild == 0:
-            self.wild_since = self.n_seen
-        self.n_wild += 1
+        gap = min(SEPARATING_SHARE * self.n_seen, SEPARATING_ROWS)
+        if self.n_wild == 0 or self.n_seen - self.wild_since >= gap:
+            self.n_wild, self.wild_since = self.n_wild + 1, self.n_seen
         span = self.highest[2] - self.lowest[2]
         n_decades = log10(max(value - self.highest[2], self.lowest[2] - value) / span)
-        if self.n_wild < max(SIGHTINGS_PER_DECADE * n_decades, 3.0):
+        if self.n_wild < 1 + n_decades:
             return False
-        if self.n_seen - self.wild_since > CLOSE_ROWS:
-            self.n_owed, self.owed_reach = self.n_wild - 1, fabs(value - self.origin) / 2
         self.n_wild = 0.0
         return True
 
@@ -458,6 +464,5 @@ class Numbers(Target):
     def transfer(self, archive: Archive) -> None:
         archive.attributes(self, "numbers", origin=(-1e40, 1e40), n_seen=AMOUNT, are_whole=FLAG)
         archive.attributes(self, "numbers", n_wild=AMOUNT, wild_since=AMOUNT)
-        archive.attributes(self, "numbers", n_owed=AMOUNT, owed_reach=AMOUNT)
         archive.cells("numbers.lowest", self.lowest, 3, -INFINITY, INFINITY)
         archive.cells("numbers.highest", self.highest, 3, -INFINITY, INFINITY)

@@ -1,0 +1,1 @@
+"""Features from the past of each customer, card or shop, around any model."""
