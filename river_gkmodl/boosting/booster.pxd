@@ -41,6 +41,8 @@ cdef class Booster:
     cdef bint starts_round
     cdef public double n_new_rows
     cdef public double tree_gap
+    cdef double hidden_share
+    cdef double store_bytes
     cdef double turnover
     cdef double turnover_by_row
     cdef public double n_unfaded

@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_const_double, p_double
-from cython.cimports.libc.math import INFINITY, exp2, fabs
+from cython.cimports.libc.math import INFINITY, exp2, fabs, sqrt
 from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._data.schema import Schema
@@ -58,7 +58,8 @@ class Booster:
 
     The `latest` rows are also kept by value, for the review of the bins. The store's last
     `n_unscored` rows have no scores yet. After a review its first `n_stale` have scores and means
-    of before, which are then renewed some at a time. `held` has the rows that are held out.
+    of before, which are then renewed some at a time. `held` has the rows that are held out. The
+    store may take `store_bytes`.
 
     Weights that are learned from scored rows move only at a row that `starts_round`. A round has a
     rise of the target and a fall, so sorted labels do not tilt them.
@@ -93,6 +94,7 @@ class Booster:
         self.rescored_at = self.tested_at = self.n_untested_trees = self.n_contradictions = 0.0
         self.n_unreviewed = self.review_cursor = self.n_unscored = self.n_stale = 0
         self.has_new_codes, self.is_contradicted, self.n_held = False, False, 0
+        self.hidden_share, self.store_bytes = settings.hidden_share, max_bytes / 3
         self.turnover, self.turnover_by_row = settings.turnover, settings.turnover_by_row
         self.plan()
 
@@ -160,7 +162,11 @@ class Booster:
         store, coder, i = self.store, self.coder, cython.cast(Py_ssize_t, self.store.n_rows)
         self.latest.add(row, outcome, 0.0, INFINITY)  # the last that can fail
         coder.note_strange(row, store.row(i))
-        is_as_served: cython.bint = not coder.encode_means(store, i) and scores != cython.NULL
+        is_hidden: cython.bint = coder.has_ids and self.chance.uniform() < self.hidden_share
+        if is_hidden:
+            coder.hide_ids(store, i)
+        is_as_served: cython.bint = not (coder.encode_means(store, i) or is_hidden)
+        is_as_served &= scores != cython.NULL
         self.n_unscored += self.n_unscored > 0 or not is_as_served
         for j in range(store.n_outputs):
             score = 0.0 if self.n_unscored else scores[j] / self.forester.unit
@@ -300,6 +306,8 @@ class Booster:
             wanted = min(max(slope, 0.99), wanted)
         share = self.price_share * exp2(settings.price_rate * min(max(wanted - slope, -0.3), 0.3))
         self.price_share = min(max(share, settings.lowest_price), settings.highest_price)
+        doubt = 2 / sqrt(self.calibration.hessian[0] / self.cases.design_effect() + 1e-9)
+        self.forester.follow_slope(slope - doubt)
 
     def fade(self, factor: float) -> None:
         self.store.scale_weights(factor)
@@ -365,14 +373,15 @@ class Booster:
         is_whole = self.review_cursor > 0 or self.n_unreviewed >= gap
         latest = Latest(self.latest, self.schema, min(self.latest.n_rows, store.n_rows))
         most = int(min(max(self.max_bytes / BYTES_PER_COLUMN, 8), MOST_COLUMNS))
-        review = Review(coder, store, latest, self.schema, self.ensemble, most)
+        review = Review(coder, store, latest, self.schema, self.ensemble, most, settings)
         due = review.wanted_features(self.review_cursor) if is_whole else review.strange_features()
         for feature in due[:FEATURES_AT_A_TIME]:
-            review.revise(feature, settings.fewest_for_means)
+            review.revise(feature)
         self.apply(review.columns, review.vocabularies, review.changes())
         self.cases.choose_anchors(coder.columns * settings.links_cases, store.n_rows)
         self.plan()
-        if review.find_timelines():  # the trees have spelled the step in months and days
+        # The trees have spelled a step in months and days, or have trusted an ID.
+        if review.find_timelines() or review.has_new_passing:
             self.n_owed_trees = RENEWING_TREES
         self.has_new_codes |= review.has_changed() or coder.has_means
         has_grown = store.n_added - self.rescored_at >= RESCORING_SHARE * store.n_rows
@@ -397,12 +406,10 @@ class Booster:
 
     def plan(self) -> None:
         """The sizes that each row needs to know."""
-        settings, forester = self.settings, self.forester
+        forester = self.forester
         self.tree_gap = forester.stride() / forester.memory()
         self.other_bytes = forester.scratch_bytes()
-        shares = settings.trees_share + settings.scratch_share + settings.latest_share
-        room = (1 - shares - settings.cases_share) * self.max_bytes - self.coder.nbytes()
-        most = min(room / self.store.row_bytes(), 2**24 - 1)
+        most = min(self.store_bytes / self.store.row_bytes(), 2**24 - 1)
         most = min(most, KEPT_HALF_LIVES * self.half_life or INFINITY)
         self.most_rows = int(max(most, 2 * FIRST_REVIEW))
 
@@ -443,7 +450,7 @@ class Booster:
             self, "booster", has_new_codes=FLAG, is_contradicted=FLAG, n_owed_trees=(0, 1000)
         )
         archive.attributes(self, "booster", n_untested_trees=AMOUNT, n_contradictions=AMOUNT)
-        archive.attributes(self.forester, "booster", unit=(1e-100, 1e100))
+        archive.attributes(self.forester, "booster", unit=(1e-100, 1e100), closeness=(1.0, 1e3))
         self.objective.transfer(archive)
         self.chance.transfer_draws(archive)
         self.calibration.transfer(archive, n_scores, n_classes)

@@ -29,7 +29,8 @@ class GKModlBoostingClassifier(BoostingLearner, CoreClassifier):
         The number of rows after which a row counts half. With None, rows count until later ones
         have long contradicted them.
     max_size
-        A cap on memory in MiB, or None. A smaller one keeps fewer rows and smaller trees.
+        A cap on memory in MiB, or None. It is taken only as the rows need it. A smaller one keeps
+        fewer rows and smaller trees.
     stationary
         True promises that the stream does not change, so that nothing follows the latest rows and
         none is forgotten. It excludes `half_life`.
@@ -57,7 +58,7 @@ class GKModlBoostingClassifier(BoostingLearner, CoreClassifier):
         nominal_attributes: Iterable[Hashable] | None = None,
         numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
-        max_size: float | None = 100.0,
+        max_size: float | None = 1000.0,
         stationary: bool = False,
         class_weight: str | Mapping[Any, float] | None = None,
         monotonic: Mapping[Any, int] | None = None,

@@ -37,5 +37,7 @@ cdef class BoostingCore(ServingCore):
     cdef int follow_levels(self, Row row, p_outcome outcome) except -1
     cdef int tend(self, double n_ahead, bint is_in_frame) except -1
     cpdef int test_stack(self) except -1
+    cdef int leave_room(self) except -1
+    cdef int set_budget(self) except -1
     cdef Py_ssize_t bytes_beside_tree(self) except -1
     cdef Py_ssize_t spare_bytes(self) except -1

@@ -26,6 +26,7 @@ from cython.cimports.river_gkmodl.boosting.stack.members import (
     LEVELS,
     N_LASTING,
     N_MEMBERS,
+    TREE,
 )
 from cython.cimports.river_gkmodl.boosting.stack.probes import Probes
 from cython.cimports.river_gkmodl.boosting.stack.stack import Stack
@@ -37,9 +38,11 @@ from river_gkmodl.boosting.old_states.adoption import transfer_members
 from river_gkmodl.boosting.settings import Settings
 from river_gkmodl.tree.fitting import window_totals
 
-# The most of the cap that each part takes. The tree's nodes have the rest.
-BOOSTER_SHARE, WINDOW_SHARE, LEVELS_SHARE, LOG_SHARE, PROBES_SHARE = 0.5, 0.15, 0.03, 0.04, 0.01
-STACK_SHARE = 0.01
+# The most of the cap that each part takes. The store has what they leave, less a margin for growth.
+BOOSTER_SHARE, WINDOW_SHARE, LEVELS_SHARE, LOG_SHARE, PROBES_SHARE = 0.6, 0.1, 0.03, 0.03, 0.01
+STACK_SHARE, MARGIN_SHARE = 0.01, 0.08
+# The tree takes the second where its weight is slight, and up to the third of a small cap.
+TREE_SHARE, IDLE_TREE_SHARE, SMALL_TREE_SHARE, SMALL_TREE_BYTES = 0.25, 0.1, 0.4, 2**22
 UNCAPPED_BYTES = 2**30  # what the parts plan with under no cap
 MATCHED_ROWS = 100_000  # whose total a predictor of rates matches
 FEWEST_EXAMINED = cython.declare(cython.double, 100)  # rows of each class
@@ -168,6 +171,8 @@ class BoostingCore(ServingCore):
             self.log.clear(0)
         if type(self.scorer) is not Scorer:
             self.scorer = Scorer(self.tree, self.booster, self.levels, self.stack)
+        if self.target.n_scores > self.booster.objective.n_scores:
+            self.leave_room()
         self.scorer.n_ahead = 0
         return self.booster.widen()
 
@@ -248,6 +253,7 @@ class BoostingCore(ServingCore):
         has_switched: cython.bint = self.probes.n_switches != self.tree.n_switches
         if booster.is_due(n_ahead):
             is_review: cython.bint = booster.is_review_due()
+            self.leave_room()
             booster.tend(self.monotonic_signs(), n_ahead, is_in_frame)
             for key in (
                 self.levels.choose_keys(key_sizes(booster, self.schema)) if is_review else ()
@@ -275,11 +281,25 @@ class BoostingCore(ServingCore):
             scores = scorer.add_up(self.stack.fresh.weights, N_LASTING)
             memcpy(stacked.data + k * width, scores, 8 * width)
         if booster.n_held > 0:
-            self.stack.trust = probes.trust_in(stacked.data, booster)
+            # The tree cannot be kept from an ID whose effect passes, and these rows would flatter it.
+            self.stack.trust = probes.trust_in(stacked.data, booster) * (not booster.coder.has_passing)
             self.stack.find_lasting()
         return 0
 
     # The cap
+
+    def leave_room(self) -> cython.int:
+        usable = UNCAPPED_BYTES if self.max_bytes == INFINITY else self.usable()
+        others = self.nbytes() - self.booster.store.nbytes()
+        self.booster.store_bytes = max((1 - MARGIN_SHARE) * usable - others, usable / 8)
+        return 0
+
+    def set_budget(self) -> cython.int:
+        share = TREE_SHARE if self.stack.lasting[TREE] > 0.05 else IDLE_TREE_SHARE
+        least = min(SMALL_TREE_SHARE * self.max_bytes, SMALL_TREE_BYTES)
+        ServingCore.set_budget(self)
+        self.tree.budget = min(self.tree.budget, max(share * self.max_bytes, least))
+        return 0
 
     def renumber(self, numbers: list[int]) -> None:
         self.scorer.serial = 0

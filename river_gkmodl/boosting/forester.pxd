@@ -22,6 +22,7 @@ cdef class Forester:
     cdef Doubles buffer
     cdef float* cells
     cdef public double unit
+    cdef public double closeness
 
     cdef int differentiate(self, double design_effect) except -1
     cdef int draw(self, dict signs, int n_sampled, int most_leaves, double timeline_share) except -1

@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_float
-from cython.cimports.libc.math import INFINITY, sqrt
+from cython.cimports.libc.math import INFINITY, exp, sqrt
 from cython.cimports.river_gkmodl._model.losses.loss import Scored
 from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
 from cython.cimports.river_gkmodl._util.buffers import doubles
@@ -47,7 +47,7 @@ class Forester:
         max_bytes: float,
     ) -> None:
         self.objective, self.coder, self.store, self.ensemble = objective, coder, store, ensemble
-        self.settings, self.max_bytes, self.unit = settings, max_bytes, 1.0
+        self.settings, self.max_bytes, self.unit, self.closeness = settings, max_bytes, 1.0, 1.0
         self.grower = HistogramGrower(
             Candidates(chance, settings.most_pairs), Subsample(chance), settings.refining_price
         )
@@ -56,15 +56,27 @@ class Forester:
     def memory(self) -> float:
         """In trees. Where they are large, fewer fit."""
         settings, ensemble = self.settings, self.ensemble
-        wanted = settings.shortest_memory * sqrt(self.store.n_rows / settings.ample_rows)
-        wanted /= self.stride()
+        wanted = settings.shortest_memory * max(self.closeness, self.least_closeness()) / self.stride()
         n_fitting = self.room_for_trees() * len(ensemble.trees) / (ensemble.tree_bytes + 1)
         most = min(n_fitting / settings.memories_kept, settings.longest_memory)
         return max(min(wanted, most), settings.shortest_memory)
 
     def stride(self) -> float:
+        return min(self.least_closeness(), self.settings.longest_stride)
+
+    def least_closeness(self) -> float:
+        return max(sqrt(self.store.n_rows / self.settings.ample_rows), 1)
+
+    def follow_slope(self, slope: float) -> None:
+        """Fading shrinks the scores by a known share. While the calibration slope on rows not yet
+        learned shows most of that, little is overfitted, and the fit may get closer.
+        """
         settings = self.settings
-        return min(max(sqrt(self.store.n_rows / settings.ample_rows), 1), settings.longest_stride)
+        rate = settings.rate if self.objective.loss.holds_sums else settings.class_rate
+        shown = (slope - 1) * rate * self.stride() * self.memory()
+        step = settings.closing_rate * min(max(shown - settings.shown_share, -1.0), 1.0) / self.memory()
+        most = self.stride() * settings.longest_memory / settings.shortest_memory
+        self.closeness = min(max(self.closeness * exp(step), 1.0), most)
 
     def room_for_trees(self) -> float:
         return self.settings.trees_share * self.max_bytes

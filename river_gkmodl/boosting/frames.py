@@ -144,6 +144,7 @@ class FrameCore(BoostingCore):
     def close_frame(self, batch: Batch, n_rows: Py_ssize_t) -> cython.int:
         n_grown = 0
         while n_grown < self.booster.closing_trees(n_rows) or self.booster.n_owed_trees > 0:
+            self.leave_room()
             n_grown += self.booster.close_frame(self.monotonic_signs())
             self.pause(batch, 0)
         return 0

@@ -32,7 +32,8 @@ class GKModlBoostingRegressor(BoostingLearner, QuantileRegressor):
         The number of rows after which a row counts half. With None, rows count until later ones
         have long contradicted them.
     max_size
-        A cap on memory in MiB, or None. A smaller one keeps fewer rows and smaller trees.
+        A cap on memory in MiB, or None. It is taken only as the rows need it. A smaller one keeps
+        fewer rows and smaller trees.
     stationary
         True promises that the stream does not change, so that nothing follows the latest rows and
         none is forgotten. It excludes `half_life`.
@@ -68,7 +69,7 @@ class GKModlBoostingRegressor(BoostingLearner, QuantileRegressor):
         nominal_attributes: Iterable[Hashable] | None = None,
         numeric_attributes: Iterable[Hashable] | None = None,
         half_life: float | None = None,
-        max_size: float | None = 100.0,
+        max_size: float | None = 1000.0,
         stationary: bool = False,
         loss: str = "squared_error",
         monotonic: Mapping[Any, int] | None = None,

@@ -23,6 +23,10 @@ class Settings:
     # which is fewer trees with larger steps from larger samples, and then by a longer memory.
     ample_rows: float = 100_000
     longest_stride: float = 2.3
+    # The memory also grows, by this many e-folds in a memory, while the rows not yet learned show
+    # more than that share of what fading takes from the scores.
+    closing_rate: float = 2
+    shown_share: float = 0.5
 
     # A split pays a share of its description length. It can be far below 1, as a tree takes a small
     # step. The share follows the calibration slope on rows not yet learned: scores that must be
@@ -56,6 +60,9 @@ class Settings:
 
     quiet_margin: float = 48  # rows with less than the usual noise over this count for more
     fewest_for_means: int = 5  # categories; a tree can tell fewer apart by their codes alone
+    finds_ids: bool = True  # among the numbers
+    drops_passing_ids: bool = True
+    hidden_share: float = 1 / 16  # of the rows, whose IDs are taken for new ones
     # The weight that contradicted rows lose, as its logarithm per nat of a row's disagreement.
     forgetting: float = 2
     links_cases: bool = True

@@ -64,7 +64,9 @@ class Lookups:
         points: list[Any] = []
         g, parts, heads, n_results = self.graph, [], [], 0
         for rule in rules:
-            size, codes = len(rule.results), self.inputs.codes.get(rule.feature, {})
+            size, codes = len(rule.results), self.inputs.codes.get(rule.feature)
+            if codes is None:  # a number that is an ID is its own code
+                codes = {key: key for key in rule.parts_by_key or ()}
             listed = sorted(
                 (codes[k], p) for k, p in (rule.parts_by_key or {}).items() if k in codes
             )

@@ -81,7 +81,7 @@ def _warn_of_hashes(core: Core, inputs: Inputs, rules: list[Rule]) -> None:
     features = {
         r.feature
         for r in rules
-        if r.parts_by_key and r.parts_by_key.keys() - codes[r.feature].keys()
+        if r.feature in codes and (r.parts_by_key or {}).keys() - codes[r.feature].keys()
     }
     if features:
         names = ", ".join(repr(core.schema.names[f]) for f in sorted(features))

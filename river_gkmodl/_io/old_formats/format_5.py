@@ -10,10 +10,12 @@ from river_gkmodl._io.old_formats.arrays import Arrays
 from river_gkmodl._io.state import LARGEST, State
 
 _ANSWER = np.dtype("<f8,<f8,<f8,<f8,<f8,<i4,<i4,<i4")
+_OF_ANSWERS = ("horizon", "n_judged", "n_waiting", "reach")
 _KEPT = (
     *("thinning", "n_answered", "longest_wait", "lap_start", "n_labels", "last_answer"),
     *("mean_sketch", "spread", "cursor_gap", "newest_gap"),
 )
+GROWN_UP = 1e5  # rows, after which lasting weights leave out the offsets, as they then all did
 _SURENESS = 200  # the curvature that holds a served weight until new rows move it
 
 
@@ -63,14 +65,15 @@ def _combine(state: Arrays, is_settled: bool) -> None:
     """The weights were of the calibration, the next rows, two experts and the levels."""
     weights, hessians = state.array("newton.weights"), state.array("newton.hessian")
     live, n_labels = state.array("stack.live"), state.array("forecasts.n_labels")[-1]
-    numbers = {name: state.array(f"answers.{name}")[0] for name in ("horizon", "n_judged")}
+    numbers = {name: state.array(f"answers.{name}")[0] for name in _OF_ANSWERS}
     patience = max(2000 * (1 + state.array("forecasts.thinning")[-1]), 4 * numbers["horizon"])
     is_live = n_labels - state.array("forecasts.last_answer")[-1] < patience
+    is_live &= numbers["n_waiting"] + 1 <= 64 + 4 * numbers["reach"]
     n_judged = numbers["n_judged"] * is_live
     served = np.append(live[:4], live[4] * weights[14:])
     fits = [
         (weights[:1], [1.0], hessians[:1], 1000),
-        (weights[1:4], weights[1:4], hessians[1:10], state.array("stack.n_rows")[0]),
+        (weights[1:4], weights[1:4], hessians[1:10], GROWN_UP),
         (served, np.zeros(46), _SURENESS * np.eye(46), n_judged),
     ]
     for name in ("weights", "gradient", "hessian"):
@@ -78,8 +81,8 @@ def _combine(state: Arrays, is_settled: bool) -> None:
     state |= combiners(fits)
     is_frozen = state.array("stack.is_settled")[0] > is_settled
     state.put("stack", is_frozen=is_frozen, last_lesson=0)
-    state.put("column", has_stepped=0 * state.array("column.is_timeline"))
-    state.put("booster", n_owed_trees=0)
+    state.put("column", len(state.array("column.feature")), has_stepped=0, is_passing=0)
+    state.put("booster", n_owed_trees=0, closeness=1)
     state.put("continuity", live=live[: 5 * int(state.array("boosting.has_continuity")[0])])
 
 

@@ -10,7 +10,7 @@ from river_gkmodl._data.row import Kind
 from river_gkmodl._data.schema import Schema
 from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.old_formats.arrays import Arrays
-from river_gkmodl._io.old_formats.format_5 import combiners
+from river_gkmodl._io.old_formats.format_5 import GROWN_UP, combiners
 from river_gkmodl._io.state import State, require
 from river_gkmodl._model.additive.model import Model
 from river_gkmodl._model.window.window import Window
@@ -129,7 +129,7 @@ def adopt_stack(stack: Stack, n_scores: int, saved: State) -> State:
     old, continuity = Arrays(saved), Arrays()
     weights = old.array("newton.weights")[10:13]
     hessian = old.array("newton.hessian")[50:75].reshape(5, 5)[:3, :3]
-    fresh = combiners([(weights, weights, hessian, old.array("stack.n_rows")[0])])
+    fresh = combiners([(weights, weights, hessian, GROWN_UP)])
     stack.fresh.transfer(Archive(dict(fresh)), n_scores, 0)
     stack.find_lasting()
     if old.array("stack.is_settled")[0]:

@@ -14,11 +14,14 @@ cdef class Coder:
     cdef readonly Py_ssize_t vocabulary_bytes
     cdef Py_ssize_t bin_bytes
     cdef readonly bint has_means
+    cdef bint has_ids
+    cdef bint has_passing
     cdef public int most_strange
 
     cdef void encode(self, Row row, p_codes codes) noexcept nogil
     cdef int admit(self, Row row, unsigned short* ids) except -1
     cdef void note_strange(self, Row row, const unsigned char* codes) noexcept
+    cdef void hide_ids(self, Store store, Py_ssize_t i) noexcept
     cdef bint encode_means(self, Store store, Py_ssize_t i) noexcept
     cdef void count(self, Store store, Py_ssize_t i, double w) noexcept
     cdef void fade(self, double factor) noexcept

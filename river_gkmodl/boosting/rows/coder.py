@@ -32,6 +32,9 @@ from cython.cimports.river_gkmodl.boosting.rows.vocabulary import (
 )
 
 from river_gkmodl._io.state import COUNT, require
+from river_gkmodl.boosting.rows.vocabulary import FEWEST_IDS
+
+MANY_IDS = cython.declare(cython.int, FEWEST_IDS)
 
 
 @cython.no_gc
@@ -76,7 +79,8 @@ class Coder:
                 if number == UNLISTED and has_room and vocabulary.size < MOST_IDS:
                     number = vocabulary.add(key, None, 0.0)
                 if number != UNLISTED and vocabulary.names[number] is None:
-                    vocabulary.name(number, row.originals[vocabulary.feature])
+                    is_nominal: cython.bint = row.kinds.data[vocabulary.feature] == CATEGORY
+                    vocabulary.name(number, row.originals[vocabulary.feature] if is_nominal else key)
                     has_grown = True
                 vocabulary.counts.data[number] += 1
             ids[vocabulary.place] = number
@@ -99,6 +103,16 @@ class Coder:
                 else:
                     column.n_strange += codes[c] == LOWEST_CODE and column.points.size < N_BINS - 3
                 self.most_strange = max(self.most_strange, column.n_strange)
+            c += 1
+
+    def hide_ids(self, store: Store, i: Py_ssize_t) -> None:
+        """Make a kept row look new to its IDs, so that the trees learn what to do with a new one."""
+        column: Column
+        c: cython.int = 0
+        for column in self.columns:
+            if column.encoding == VALUES and column.vocabulary.size > MANY_IDS:
+                if store.row(i)[c] != MISSING:
+                    store.row(i)[c], store.ids_of(i)[column.vocabulary.place] = LOWEST_CODE, UNLISTED
             c += 1
 
     def encode_means(self, store: Store, i: Py_ssize_t) -> cython.bint:
@@ -155,10 +169,12 @@ class Coder:
         self.measure()
 
     def measure(self) -> cython.int:
-        self.vocabulary_bytes = self.bin_bytes = self.has_means = 0
+        self.vocabulary_bytes = self.bin_bytes = self.has_means = self.has_ids = self.has_passing = 0
         column: Column
         vocabulary: Vocabulary
         for column in self.columns:
+            self.has_ids |= column.encoding == VALUES and column.vocabulary.size > MANY_IDS
+            self.has_passing |= column.is_passing
             if column.encoding == MEANS:
                 self.vocabulary_bytes += column.nbytes()
                 self.has_means = True
@@ -196,7 +212,8 @@ class Coder:
             column.label = archive.integer("column.label", column.label)
             is_nominal = column.feature >= 0 and schema.kind_of(column.feature) == CATEGORY
             is_coded = column.encoding == VALUES or column.encoding == MEANS
-            require(column.feature < 0 or is_nominal == is_coded, "a wrong column")
+            is_free = column.feature < 0 or column.encoding == MEANS
+            require(is_free or is_nominal == is_coded, "a wrong column")
             if is_coded:
                 place = 0 if archive.is_reading else column.vocabulary.place
                 place = archive.integer("column.vocabulary", place, 0, size - 1)

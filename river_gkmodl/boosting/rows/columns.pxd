@@ -23,6 +23,7 @@ cdef class Column:
     cdef public bint is_drifting
     cdef public bint is_timeline
     cdef public bint has_stepped
+    cdef public bint is_passing
     cdef public Vocabulary vocabulary
     cdef public object centres
     cdef Doubles points

@@ -45,6 +45,7 @@ class Column:
     also served as of then, by its `settled_codes`, as the trees know no other code for it.
 
     A date that rises `is_timeline`. Few trees may split on it, unless the target `has_stepped`.
+    None may split on an ID whose effect `is_passing`.
 
     Over half of the rows have the `usual_code`, unless it is -1. Two rows that share another code
     do so against odds of `surprise` nats. `n_strange` counts new rows that no bin was made for.
@@ -159,7 +160,7 @@ class Column:
         """It must have its feature, its encoding and its vocabulary."""
         archive.attributes(self, "column", usual_code=(-1, HIGHEST_CODE), n_strange=COUNT)
         archive.attributes(self, "column", is_timeline=FLAG, is_drifting=FLAG, surprise=(0.0, 99.0))
-        archive.attributes(self, "column", lowest=ANY_NUMBER, highest=ANY_NUMBER, has_stepped=FLAG)
+        archive.attributes(self, "column", lowest=ANY_NUMBER, highest=ANY_NUMBER, has_stepped=FLAG, is_passing=FLAG)
         size = archive.integer("column.size", self.points.size, 0, N_CODES - 1)
         points = archive.increasing("column.points", self.points, size)
         codes = archive.table("column.codes", self.bins()[1], "u1", size + 1)

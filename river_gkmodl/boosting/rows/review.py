@@ -8,18 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from river_gkmodl._data.derived import Derived
 from river_gkmodl._data.row import Kind
 from river_gkmodl._data.schema import Schema
 from river_gkmodl.boosting.rows.binning import Recut, codes_of, recut, regroup
 from river_gkmodl.boosting.rows.coder import Coder
 from river_gkmodl.boosting.rows.columns import Column, Encoding
+from river_gkmodl.boosting.rows.effects import is_passing, tells_as_category
 from river_gkmodl.boosting.rows.latest import Latest
 from river_gkmodl.boosting.rows.store import Store
-from river_gkmodl.boosting.rows.vocabulary import FIRST, MOST, Vocabulary
+from river_gkmodl.boosting.rows.vocabulary import FEWEST_IDS, FIRST, MOST, Vocabulary
+from river_gkmodl.boosting.settings import Settings
 from river_gkmodl.boosting.trees.ensemble import Ensemble
 from river_gkmodl.tree.timelines import has_stepped, rises_with_time
 
 FIRST_CATEGORIES = 256  # of a feature that gets its column
+MOST_NUMBERS = 8192  # and of a number that is found to be an ID
+JUDGED_ROWS = 100_000  # that tell whether the effect of an ID lasts
 MOST_MEANS = 3  # of one feature, for the commonest classes
 FEW_STRANGE = 8  # a steady feature sets about one record between two reviews
 OLDER_ROWS = 16_384  # that stand for all that are no longer known by value
@@ -53,7 +58,9 @@ class Review:
         schema: Schema,
         ensemble: Ensemble,
         most: int,
+        settings: Settings,
     ) -> None:
+        self.settings = settings
         self.coder, self.store, self.latest, self.schema = coder, store, latest, schema
         self.columns, self.vocabularies = list(coder.columns), list(coder.vocabularies)
         self.ensemble, self.room = ensemble, most * 3 // 4
@@ -68,12 +75,19 @@ class Review:
         self.regrouped: list[int] = []
         self.new_ids: dict[int, Any] = {}  # by vocabulary, for each old ID
         self.new_means: list[int] = []
+        self.has_new_passing = False
         self.n_older = store.n_rows - latest.n_rows
         self.older = store.table("codes")[: self.n_older : self.n_older // OLDER_ROWS + 1]
 
     @functools.cached_property
     def uses(self) -> list[int]:
         return self.ensemble.uses(len(self.coder.columns))
+
+    @functools.cached_property
+    def targets(self) -> Any:
+        """Of classes, whether each is the commonest."""
+        targets, statistics = self.store.table("targets")[:, 0], self.coder.statistics
+        return targets if statistics.holds_sums else 1.0 * (targets == np.argmax(statistics.class_counts()))
 
     def strange_features(self) -> list[int]:
         return [c.feature for c in self.columns if c.n_strange > FEW_STRANGE and c.feature >= 0]
@@ -84,9 +98,7 @@ class Review:
         present = latest.features[latest.sizes >= max(latest.n_rows / 1000, 3)].tolist()
         features = sorted({*present, *self.places})
         if len(features) > self.room:
-            targets = self.store.table("targets")[self.n_older :, 0]
-            if not self.coder.statistics.holds_sums:
-                targets = targets == np.argmax(self.coder.statistics.class_counts())
+            targets = self.targets[self.n_older :]
             errors = (targets - targets.mean()) / (targets.std() + 1e-300)
             features.sort(key=lambda feature: -self._merit(feature, errors))
         for feature in features[self.room :]:
@@ -104,14 +116,14 @@ class Review:
         n_uses = sum(self.uses[place] for place in self.places.get(feature, ()))
         return (told + 10 * size / len(errors)) * (1 + (feature in self.places)) + np.sqrt(n_uses)
 
-    def revise(self, feature: int, fewest_for_means: int) -> None:
+    def revise(self, feature: int) -> None:
         own = self.places.get(feature, [])
         place = next((p for p in own if self.columns[p].encoding != Encoding.MEANS), None)
         old = None if place is None else self.columns[place]
         if place is None and not self.free:
             return
         if self.schema.kind_of(feature) == Kind.CATEGORY:
-            self._revise_categories(feature, place, old, fewest_for_means)
+            self._revise_categories(feature, place, old)
             return
         older = np.zeros(256)
         if old is not None and len(self.older):
@@ -126,34 +138,68 @@ class Review:
         if old is not None and place is not None:
             self.columns[place].is_drifting = old.n_strange > FEW_STRANGE
             self.columns[place].n_strange = 0
+        name = self.schema.names[feature]
+        is_plain = self.schema.kind_of(feature) == Kind.NUMBER and type(name) is not Derived
+        if self.settings.finds_ids and is_plain and name not in self.schema.monotonic:
+            self._revise_repeats(feature, [p for p in own if p != place])
 
-    def _revise_categories(
-        self, feature: int, place: int | None, old: Column | None, fewest_for_means: int
-    ) -> None:
-        vocabulary = old.vocabulary if old else self._new_vocabulary(feature)
+    def _revise_repeats(self, feature: int, means: list[int]) -> None:
+        """A number also gets the means of its values, if those tell more than its order does."""
+        if means:
+            vocabulary = self._within_room(self.columns[means[0]].vocabulary, means)
+        else:
+            rows, values = self.latest.column(feature)
+            rows, clocks = self.n_older + rows, self.store.table("clocks")[:, 0]
+            if not (self.free and tells_as_category(values, self.targets[rows], clocks[rows])):
+                return
+            vocabulary = self._new_vocabulary(feature, MOST_NUMBERS)
+        self._add_means(vocabulary, means)
+
+    def _revise_categories(self, feature: int, place: int | None, old: Column | None) -> None:
         means = [p for p in self.places.get(feature, ()) if p != place]
-        is_full = self.coder.vocabulary_bytes >= self.coder.most_vocabulary_bytes
-        if vocabulary.size == MOST or (is_full and vocabulary.size > 128):
-            vocabulary = self._without_rarest(vocabulary, means)
+        vocabulary = old.vocabulary if old else self._new_vocabulary(feature, FIRST_CATEGORIES)
+        vocabulary = self._within_room(vocabulary, means)
         new = regroup(vocabulary, old, self.store.n_added if old else self.latest.n_rows)
         place = self._put(place, new)
         if old is None:
             self.recuts[place] = Recut(new)
         if old is None or not all(map(np.array_equal, old.bins(), new.bins())):
             self.regrouped.append(place)
-        if vocabulary.size - FIRST >= fewest_for_means:
-            for label in self._labels_to_add([self.columns[p].label for p in means]):
-                column = Column(feature, Encoding.MEANS, label)
-                column.vocabulary = vocabulary
-                self.new_means += [self._put(None, column)] if self.free else []
+        if vocabulary.size - FIRST >= self.settings.fewest_for_means:
+            self._add_means(vocabulary, means)
+        if old is not None and vocabulary is old.vocabulary and self.settings.drops_passing_ids:
+            self._judge_lasting(vocabulary, [place, *means], old.is_passing)
 
-    def _new_vocabulary(self, feature: int) -> Vocabulary:
+    def _judge_lasting(self, vocabulary: Vocabulary, places: list[int], was_passing: bool) -> None:
+        """A mean from other folds tells a row of its own episode, which later rows will not share."""
+        ids, verdict = self.store.table("ids")[:, vocabulary.place], False
+        if vocabulary.size > FEWEST_IDS:
+            n_parts = len(ids) // JUDGED_ROWS + 1  # all rows of some IDs
+            rows = np.flatnonzero((ids >= FIRST) & (ids % n_parts == 0))
+            verdict = is_passing(ids[rows], self.targets[rows], self.store.table("clocks")[rows, 0])
+        self.has_new_passing |= verdict and not was_passing
+        for place in places:
+            self.columns[place].is_passing = verdict
+
+    def _add_means(self, vocabulary: Vocabulary, means: list[int]) -> None:
+        for label in self._labels_to_add([self.columns[p].label for p in means]):
+            column = Column(vocabulary.feature, Encoding.MEANS, label)
+            column.vocabulary = vocabulary
+            self.new_means += [self._put(None, column)] if self.free else []
+
+    def _within_room(self, vocabulary: Vocabulary, means: list[int]) -> Vocabulary:
+        is_full = self.coder.vocabulary_bytes >= self.coder.most_vocabulary_bytes
+        if vocabulary.size == MOST or (is_full and vocabulary.size > 128):
+            return self._without_rarest(vocabulary, means)
+        return vocabulary
+
+    def _new_vocabulary(self, feature: int, most: int) -> Vocabulary:
         """A category gets its name when it comes again."""
         taken = {column.vocabulary.place for column in self.columns if column.vocabulary}
         place = min(set(range(len(self.vocabularies) + 1)) - taken)
         self.vocabularies[place : place + 1] = [Vocabulary(feature, place)]
         keys, counts = np.unique(self.latest.column(feature)[1], return_counts=True)
-        for k in np.argsort(-counts, kind="stable")[:FIRST_CATEGORIES]:
+        for k in np.argsort(-counts, kind="stable")[:most]:
             self.vocabularies[place].add(keys[k], None, counts[k])
         self.new_ids[place] = np.zeros(MOST, np.uint16)
         return self.vocabularies[place]
@@ -207,7 +253,7 @@ class Review:
             by_id = codes_of(self.columns[place], vocabulary.tables()[0]).astype(np.uint8)
             own = new_ids.get(vocabulary.place, ids[:, vocabulary.place])
             cells.append((codes, (own > 0, place), by_id[own[own > 0]]))
-        for place in [*self.recuts, *self.regrouped]:
+        for place in self.recuts:
             rows, values = self.latest.column(self.columns[place].feature)
             cells.append(
                 (codes, (self.n_older + rows, place), codes_of(self.columns[place], values))

@@ -6,6 +6,8 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, p_int, ulonglong
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, list_bytes
 from cython.cimports.river_gkmodl._util.loops import block_bytes, scramble
@@ -14,6 +16,7 @@ from cython.cimports.river_gkmodl._util.values import size_of_name
 from river_gkmodl._io.state import LARGEST, require
 
 FIRST, MOST = 2, 65536  # IDs, as in the declarations
+FEWEST_IDS = 32  # categories, of a feature that may get new ones
 
 
 @cython.no_gc
@@ -31,7 +34,10 @@ class Vocabulary:
 
     def slot_of(self, key: float) -> p_int:
         mask = self.slots.size - 1
-        slot: Py_ssize_t = scramble(cython.cast(ulonglong, key), 0) & mask
+        bits: ulonglong = 0
+        key += 0.0
+        memcpy(cython.address(bits), cython.address(key), 8)
+        slot: Py_ssize_t = scramble(bits ^ (bits >> 32), 0) & mask
         while self.slots.data[slot] and self.keys.data[self.slots.data[slot]] != key:
             slot = (slot + 1) & mask
         return self.slots.data + slot
@@ -90,7 +96,7 @@ class Vocabulary:
         require(len(names) <= MOST - FIRST, "too many categories")
         for number, name in enumerate(names, FIRST):
             key = 0.0 if archive.is_reading else self.keys.data[number]
-            key = archive.number("vocabulary.keys", key, 0, 2.0**53)
+            key = archive.number("vocabulary.keys", key, -INFINITY, INFINITY)
             if archive.is_reading:
                 require(self.find(key) < FIRST, "a category is repeated")
                 self.add(key, name, 0.0)

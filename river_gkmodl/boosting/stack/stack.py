@@ -120,6 +120,8 @@ class Stack:
         """The answers given after one `lesson` share a block, so sorted labels do not tilt it."""
         if lesson != self.last_lesson and self.served.is_due():
             self.solve_served(objective, horizon)
+        if self.served.n_rows + self.served.n_open == 0:
+            memcpy(self.served.weights, self.lasting, 8 * N_MEMBERS)
         self.last_lesson, w = lesson, objective.statistics.step_weight(outcome)
         memcpy(self.served.add(objective, outcome, w), scores, 4 * N_MEMBERS * objective.n_outputs)
         return 0
@@ -138,8 +140,6 @@ class Stack:
             pow(horizon, CLUSTER_POWER) - 1
         )
         served.prior[OFFSETS] = self.lasting[TREE] / (1 + correlation * (horizon - 1))
-        if served.n_rows == 0:
-            memcpy(served.weights, served.prior, 8 * N_MEMBERS)
         memory = min(MEMORY_SHARE * (served.n_rows + served.n_open) + 1, SERVED_MEMORY)
         return served.solve(objective, memory + HORIZONS_REMEMBERED * (horizon - 1))
 

@@ -57,7 +57,7 @@ class Candidates:
             column: Column = columns[c]
             if self.size == n_most or self.n_slots > most_slots:
                 break
-            if column.feature < 0 or is_drawn[c]:
+            if column.feature < 0 or is_drawn[c] or column.is_passing:
                 continue
             if column.is_timeline > column.has_stepped and self.chance.uniform() >= timeline_share:
                 is_drawn[c] = True
