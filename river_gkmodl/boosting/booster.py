@@ -307,7 +307,9 @@ class Booster:
         share = self.price_share * exp2(settings.price_rate * min(max(wanted - slope, -0.3), 0.3))
         self.price_share = min(max(share, settings.lowest_price), settings.highest_price)
         doubt = 2 / sqrt(self.calibration.hessian[0] / self.cases.design_effect() + 1e-9)
+        before = self.forester.closeness
         self.forester.follow_slope(slope - doubt)
+        self.calibration.fade(min(before / self.forester.closeness, 1.0) ** 2)  # it is outdated
 
     def fade(self, factor: float) -> None:
         self.store.scale_weights(factor)

@@ -70,7 +70,7 @@ class FrameCore(BoostingCore):
         for k in range(n_rows):
             if k == n_rows - n_last:
                 self.close_frame(batch, n_rows)
-                self.stack.fresh.fade(min(n_last / min(self.stack.fresh.n_rows + 1, 30_000.0), 1.0))
+                self.stack.fresh.fade(min(n_last / 8 / min(self.stack.fresh.n_rows + 1, 30_000.0), 1.0))
             place = cython.cast(Py_ssize_t, places[k])
             odds = max(examined_rows / (self.rows_seen + 1), LEAST_EXAMINED)
             odds = 1.0 if n_rows <= SHORT_FRAME or k >= n_rows - n_last else odds

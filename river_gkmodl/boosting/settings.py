@@ -26,7 +26,7 @@ class Settings:
     # The memory also grows, by this many e-folds in a memory, while the rows not yet learned show
     # more than that share of what fading takes from the scores.
     closing_rate: float = 2
-    shown_share: float = 0.5
+    shown_share: float = 0.65
 
     # A split pays a share of its description length. It can be far below 1, as a tree takes a small
     # step. The share follows the calibration slope on rows not yet learned: scores that must be
