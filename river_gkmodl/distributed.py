@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import dask
-from dask.dataframe.dask_expr import new_collection
 from dask.dataframe.dispatch import concat
 from river import base
 
@@ -68,19 +67,19 @@ def fit(model: _Model, dask_dataframe: Any, target: Hashable) -> _Model:
     if target not in list(dask_dataframe.columns):
         raise ValueError(f"target must name a column of the frame, got {target!r}")
     partitions = dask_dataframe.to_delayed()
+    checks = [dask.delayed(_spelled_out)(partition) for partition in partitions]
     if isinstance(model, BoostingLearner):
-        whole = _sampled(model, dask_dataframe, target)
+        whole = _sampled(model, dask_dataframe, partitions, target)
     else:
         model._check_mergeable(blank := model.clone())
         learn = dask.delayed(functools.partial(_learned, blank, target))
         whole = _reduced(_merged, [learn(partition) for partition in partitions])
-    checks = [dask.delayed(_spelled_out)(partition) for partition in partitions]
-    merged, spelled, converted = dask.compute(whole, checks, _conversions(dask_dataframe))
+    merged, spelled = dask.compute(whole, checks)
     # Text that only looks converted is meant as text where the user has declared it nominal.
     names = set().union(*spelled).difference(model._parameters()["nominal_attributes"] or ())
     if dask.config.get("dataframe.convert-string", None) is False:
         names.clear()
-    names = names.union(*converted)
+    names = names.union(_conversions(dask_dataframe))
     if suspects := [name for name in dask_dataframe.columns if name in names]:
         warn_caller(
             f"columns {', '.join(map(repr, suspects))} hold other values as strings. "
@@ -101,7 +100,7 @@ def _reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
     return parts[0]
 
 
-def _sampled(learner: Any, frame: Any, target: Hashable) -> Any:
+def _sampled(learner: Any, frame: Any, partitions: list[Any], target: Hashable) -> Any:
     """The labels are counted in a pass of their own, so that no partition waits in memory."""
     if learner.half_life is not None:
         raise ValueError("fit takes no model with a half_life: use learn_many on the latest rows")
@@ -112,8 +111,8 @@ def _sampled(learner: Any, frame: Any, target: Hashable) -> Any:
     size = int(n_bytes / 2 / (len(frame.columns) + _ROW_BYTES))
     draw = functools.partial(sampling.sample_of, target=target, census=census, size=size + 1)
     samples = [
-        dask.delayed(draw)(partition, seed=[learner._core.seed, i])
-        for i, partition in enumerate(frame.to_delayed())
+        dask.delayed(draw)(partition, seed=[abs(learner._core.seed), i])
+        for i, partition in enumerate(partitions)
     ]
     return _reduced(functools.partial(sampling.merged, size + 1, concat), samples)
 
@@ -123,15 +122,17 @@ def _counted(blank: Any, labels: Any) -> sampling.Census:
     return sampling.census_of(labels, isinstance(blank, base.Classifier))
 
 
-def _conversions(frame: Any) -> list[Any]:
-    """For each place where Dask turns objects into strings: the columns that held others."""
-    found = []
-    for step in frame.expr.walk():
-        if type(step).__name__ == "FromPandas" and step.operand("pyarrow_strings_enabled"):
-            found.append(_not_text(step.operand("frame")._data))
-        elif type(step).__name__ == "ArrowStringConversion":
-            found += map(dask.delayed(_not_text), new_collection(step.frame).to_delayed())
-    return found
+def _conversions(frame: Any) -> list[Hashable]:
+    """The columns of a pandas frame whose objects Dask has turned into strings.
+
+    Other sources are not looked at, as that would read them again, excluded partitions too.
+    """
+    return [
+        name
+        for step in frame.expr.walk()
+        if type(step).__name__ == "FromPandas" and step.operand("pyarrow_strings_enabled")
+        for name in _not_text(step.operand("frame")._data)
+    ]
 
 
 def _not_text(table: Any) -> list[Hashable]:

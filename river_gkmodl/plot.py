@@ -21,13 +21,13 @@ from river_gkmodl._data.row import Kind
 from river_gkmodl._estimator.explanations import Explaining, likeliest
 from river_gkmodl._estimator.predictor import Predictor
 from river_gkmodl._estimator.reports import Reporting
-from river_gkmodl._model.losses.loss import AverageLoss
 from river_gkmodl._modl.partitions.naming import EVERY_CATEGORY, EVERY_NUMBER, MISSING
 from river_gkmodl._util.arguments import check_int
 from river_gkmodl._util.text import distinct_names, one_line, percent
 from river_gkmodl._util.values import is_missing
 from river_gkmodl.backtesting.replay import Backtest
 from river_gkmodl.drift.detector import GKModlDriftDetector
+from river_gkmodl.entities.wrapper import EntityWrapper
 from river_gkmodl.tree.learner import TreeLearner, WindowLearner
 
 __all__ = ["contributions", "dependence", "history", "levels", "partition"]
@@ -126,8 +126,11 @@ def history(detector: Any, *, top: int = 20, ax: Axes | None = None) -> Axes:
     check_int("top", top, 1)
     if isinstance(detector, Backtest):
         return _draw_losses(ax, detector.periods, "start", "start of the period")
-    if isinstance(detector, WindowLearner):
-        return _draw_losses(ax, detector.history(), "rows", "rows learned")
+    if isinstance(detector, (WindowLearner, EntityWrapper)):
+        blocks = _of_one_width(detector.history())
+        if blocks and all(block.get("time") for block in blocks):
+            return _draw_losses(ax, blocks, "time", "time")
+        return _draw_losses(ax, blocks, "rows", "rows learned")
     if not isinstance(detector, GKModlDriftDetector):
         raise TypeError(
             "history takes a GKModlDriftDetector, a boosting model, a tree or what backtest "
@@ -177,12 +180,14 @@ def contributions(
     >>> [tick.get_text() for tick in plot.contributions(model, {"age": 45}).get_yticklabels()]
     ['age: (30.5, inf)', '(baseline)']
     """
+    if isinstance(model, EntityWrapper):
+        model, x = model.model, model.features_one(x)
     _check_model(model, Explaining)
     check_int("top", top, 1)
     why = model.explain_one(x)
     if model._core.rows_seen == 0:
         raise ValueError("the model has learned no row yet")
-    effect, meaning, title = _reading(model, x, why, label)
+    effect, meaning, title = _reading(model, why, label)
     effects = {name: effect(scores) for name, scores in why.contributions.items()}
     features = sorted(filter(effects.get, effects), key=lambda name: -abs(effects[name]))
     shown, others = features[:top], features[top:]
@@ -221,6 +226,8 @@ def dependence(
     >>> [tick.get_text() for tick in plot.dependence(model, X, "size").get_xticklabels()]
     ['S', 'M', 'L']
     """
+    if isinstance(model, EntityWrapper):
+        model, X = model.model, model.features_many(X)
     owner = model._model if isinstance(model, Predictor) else model
     _check_model(owner, Explaining)
     frame = Frame(X).frame
@@ -274,6 +281,20 @@ def _draw_strips(ax: Axes, names: list[str], effects: Any) -> None:
     ax.set_xticks(range(len(common)), common, rotation=45 * (len(common) > 6), **_LITERAL)
 
 
+def _of_one_width(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Join recent blocks until they are as wide as old ones, or they would look noisier."""
+    width = max((block["rows"] - block["start"] for block in blocks), default=1)
+    joined = []
+    for _, group in itertools.groupby(blocks, lambda block: block["start"] // width):
+        own = list(group)
+        sizes = [block["rows"] - block["start"] for block in own]
+        means = {
+            k: np.average([b[k] for b in own], weights=sizes) for k in ("loss", "baseline_loss")
+        }
+        joined.append(own[-1] | means | {"drifted": any(block["drifted"] for block in own)})
+    return joined
+
+
 def _draw_losses(ax: Axes | None, rows: list[dict[str, Any]], key: str, meaning: str) -> Axes:
     if not rows:
         raise ValueError("the model has learned no row yet")
@@ -282,23 +303,26 @@ def _draw_losses(ax: Axes | None, rows: list[dict[str, Any]], key: str, meaning:
     ax.plot(places, [row["loss"] for row in rows], ".-", color=_FOR, label="model")
     if drifts := [(row[key], row["loss"]) for row in rows if row.get("drifted")]:
         ax.plot(*zip(*drifts, strict=True), "x", color=_AGAINST, label="a drift was followed")
-    ax.set(xlabel=meaning, ylabel="loss", ylim=(0, None))
+    # A model's first losses may dwarf all others.
+    losses = np.array([[row["loss"], row["baseline_loss"]] for row in rows])[len(rows) // 20 :]
+    losses = losses[np.isfinite(losses)]
+    ax.set(xlabel=meaning, ylabel="loss", ylim=(0, 1.1 * losses.max(initial=0) or None))
     ax.legend(frameon=False)
     return ax
 
 
-def _reading(model: Any, x: Any, why: Any, label: Any) -> tuple[Any, str, str]:
+def _reading(model: Any, why: Any, label: Any) -> tuple[Any, str, str]:
     """How to make one number of a feature's contributions, what that means, and a title."""
     if not isinstance(why.scores, dict):
         if label is not None:
             raise ValueError("label is for classifiers: a regressor has no classes")
         return float, f"added to the baseline of {why.baseline:.6g}", f"prediction {why.scores:.6g}"
-    label = model.predict_one(x) if label is None else label
+    label = likeliest(why)[0] if label is None else label
     if label not in why.scores:
         raise ValueError(f"label {label!r} is not a class that the model has seen")
-    title = f"P({_short(label)}) = {percent(model.predict_proba_one(x)[label], 1)}"
+    title = f"P({_short(label)}) = {percent(model._probabilities(why)[label], 1)}"
     rivals = [other for other in likeliest(why) if other != label]
-    if not rivals or isinstance(model._core.model.settings.loss, AverageLoss):
+    if not rivals or model._averages:
         return lambda scores: scores[label], "contribution to the score", title
     meaning = f"log-odds of {_short(label)} against {_short(rivals[0])}"
     return lambda scores: scores[label] - scores[rivals[0]], meaning, title

@@ -40,8 +40,10 @@ LAYERS = [
     ["_model.additive"],
     ["_model.memory"],
     ["_estimator"],
-    ["naive_bayes", "tree", "drift", "hoeffding", "sketch", "backtesting"],
+    ["naive_bayes", "tree", "drift", "hoeffding", "sketch"],
     ["preprocessing", "bandit", "boosting"],
+    ["entities"],
+    ["backtesting"],
     ["patterns", "compat", "distributed", "export", "plot"],
     ["pickled"],
 ]

@@ -132,8 +132,8 @@ def warn_of_zone(name: Hashable, zone: str, known: tuple[str, ...]) -> None:
     )
 
 
-def warn_of_lacking(lacking: list[Hashable], unknown: list[Hashable]) -> None:
-    """Name the features that a batch lacks, and any of its unknown columns with a like name."""
+def warn_of_lacking(lacking: list[Hashable], unknown: Any, is_row: bool = False) -> None:
+    """Name the features that a batch or a row lacks, and any of its unknown ones with a like name."""
     spellings = {str(name).casefold(): name for name in unknown[:1000]}
     words = []
     for name in lacking[:_MOST_NAMED]:
@@ -141,7 +141,8 @@ def warn_of_lacking(lacking: list[Hashable], unknown: list[Hashable]) -> None:
         words.append(repr(name) + "".join(f" (is it {spellings[text]!r}?)" for text in alike))
     more = f" and {len(lacking) - _MOST_NAMED} more" if len(lacking) > _MOST_NAMED else ""
     warn_caller(
-        f"this batch has no column for {', '.join(words)}{more}, which every learned row had. "
+        f"this {'row has no key' if is_row else 'batch has no column'} for {', '.join(words)}{more}"
+        ", which every learned row had. "
         "A feature that is left out counts as missing",
         UserWarning,
     )

@@ -44,6 +44,8 @@ class Frame:
                 f"got a {type(values).__name__}"
             )
         values = nw.from_native(values, allow_series=True, eager_only=True, pass_through=True)
+        if isinstance(values, (nw.Series, nw.DataFrame)):
+            self._check_index(name, nw.maybe_get_index(values))
         shape = getattr(values, "shape", ())
         if len(shape) > 1:
             if shape[1:] != (1,):
@@ -54,6 +56,16 @@ class Frame:
         if len(listed) != self.n_rows:
             raise ValueError(f"{name} has {len(listed)} values for {self.n_rows} rows")
         return listed
+
+    def _check_index(self, name: str, index: Any) -> None:
+        own = None if isinstance(self, SparseFrame) else nw.maybe_get_index(self.frame)
+        if own is None or index is None or len(index) != len(own) or index.equals(own):
+            return
+        if index.nlevels == own.nlevels and index.isin(own).all() and own.isin(index).all():
+            raise ValueError(
+                f"{name} has the index of X in another order. Pass {name}.loc[X.index] to pair "
+                f"them by index, or {name}.to_numpy() to pair them by position"
+            )
 
     def weights(self, w: Any) -> Any:
         if not hasattr(w, "__len__") or isinstance(w, str):
@@ -140,6 +152,12 @@ class SparseFrame(Frame):
         for c in dense:
             own, self.columns[names[c]] = slice(ends[c], ends[c + 1]), np.zeros(self.n_rows)
             self.columns[names[c]][matrix.indices[own]] = cells[own]
+
+
+def dicts_of(frame: Any) -> list[dict[Any, Any]]:
+    """The rows of a narwhals frame as other libraries' models take them, without missing values."""
+    rows = frame.iter_rows(named=True)
+    return [{name: value for name, value in x.items() if not is_missing(value)} for x in rows]
 
 
 def _without_nans(result: Any) -> Any:

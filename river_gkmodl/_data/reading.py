@@ -31,7 +31,7 @@ def read_row(schema: Schema, x: Any, learning: cython.bint) -> Row:
     mapping, row = x if type(x) is dict else as_dict(x), schema.row
     if not (learning and is_last_read(schema, mapping)):
         spellings: Any = {} if learning and len(schema.declared) else None
-        newcomers = stage_row(schema, mapping, learning, spellings)
+        schema.newcomers = newcomers = stage_row(schema, mapping, learning, spellings)
         if newcomers is not None and learning:
             schema.admit(newcomers)
             for name, kind, _ in schema.whose_turn(newcomers):

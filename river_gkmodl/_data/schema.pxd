@@ -24,6 +24,7 @@ cdef class Schema:
     cdef list recent_names
     cdef Ints recent_numbers
     cdef Py_ssize_t n_recalled
+    cdef list newcomers
     cdef list new_tags
     cdef int widest_row
     cdef int most_tags

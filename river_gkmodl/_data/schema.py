@@ -88,6 +88,7 @@ class Schema:
         self.recent_names: list[Any] = []
         self.recent_numbers = ints(0)
         self.n_recalled = 0  # how many keys of the last row are among the recent ones
+        self.newcomers: Any = None  # (name, kind, value) of the unknown keys of the last row
         self.new_tags: Any = None  # (feature, tag) of those in the last row that have no feature
 
     def find(self, name: Any) -> cython.int:

@@ -27,6 +27,8 @@ cdef class Core:
     cdef public double next_turn
     cdef int explain_row(self, Row row, Contributions credits) except -1
     cdef bint is_crowded
+    cdef set usual_keys
+    cdef Row read(self, x, bint learning)
     cdef int forget_if_crowded(self) except -1
     cdef int learn_row(self, Row row, p_outcome outcome) except -1
     cdef const double* predict_row(self, Row row) except NULL

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import cython
@@ -35,6 +35,7 @@ from cython.cimports.river_gkmodl._util.buffers import data_of, doubles_from, in
 from cython.cimports.river_gkmodl._util.lock import Lock
 from cython.cimports.river_gkmodl._util.loops import add_to
 
+from river_gkmodl._data.complaints import warn_of_lacking
 from river_gkmodl._data.derived import Derived, sources_of
 from river_gkmodl._data.reading import as_dict
 from river_gkmodl._data.schema import MAX_FEATURES
@@ -45,6 +46,7 @@ from river_gkmodl._model.memory.budget import share_memory, warn_of_small_budget
 from river_gkmodl._model.memory.cap import least_useful
 from river_gkmodl._util.arguments import check_weight
 from river_gkmodl._util.progress import Progress
+from river_gkmodl._util.threads import share
 from river_gkmodl._util.values import canonical
 
 ROWS_BEFORE_NAME_CHECK = cython.declare(cython.double, 200)
@@ -78,6 +80,7 @@ class Core:
         if isinstance(target, Classes):
             self.implied = cython.cast(Classes, target).class_weights.implied
         self.model: Model = None
+        self.usual_keys: Any = None
         self.history: History = None
         self.rows_seen, self.is_crowded, self.over_budget = 0.0, False, False
         self.lock, self.next_turn, self.feature_bytes = Lock(), 0.0, 0.0
@@ -240,6 +243,24 @@ class Core:
     def renumber(self, numbers: list[int]) -> None:
         """Give feature f the number `numbers[f]`, or drop it where that is -1."""
 
+    def read(self, x: Any, learning: cython.bint) -> Row:
+        row = read_row(self.schema, x, learning)
+        if self.schema.newcomers is not None:
+            self.check_keys(x)
+        return row
+
+    def check_keys(self, x: Any) -> None:
+        """Warn once of a key that every row had, if a row has a new one in its place."""
+        newcomers, self.schema.newcomers = self.schema.newcomers, None
+        if self.rows_seen < ROWS_BEFORE_NAME_CHECK:
+            return
+        if self.usual_keys is None:
+            self.usual_keys = set(self.unfailing_features())
+        if lacking := self.usual_keys.difference(x.keys()):
+            self.usual_keys -= lacking
+            if names := list(filter(lacking.__contains__, self.unfailing_features())):
+                warn_of_lacking(names, next(zip(*newcomers, strict=True)), True)
+
     def learn_one(self, x: Any, y: Any, w: Any) -> None:
         weight: float = 1.0 if type(w) is float and w == 1.0 else check_weight(w)
         if weight == 0:
@@ -251,7 +272,7 @@ class Core:
             is_open: cython.bint = self.n_name_checks < 1 + (outcome.label < 0)
             if is_open and self.rows_seen >= ROWS_BEFORE_NAME_CHECK:
                 self.check_names((), [y])
-            row = read_row(self.schema, x, True)
+            row = self.read(x, True)
             self.target.admit(y, cython.address(outcome))
             self.learn_weighted(row, cython.address(outcome), weight)
         finally:
@@ -262,14 +283,14 @@ class Core:
     def predict_proba_one(self, x: Any) -> Any:
         self.lock.acquire()
         try:
-            return self.target.describe(self.predict_row(read_row(self.schema, x, False)))
+            return self.target.describe(self.predict_row(self.read(x, False)))
         finally:
             self.lock.held = False
 
     def predict_one(self, x: Any) -> Any:
         self.lock.acquire()
         try:
-            return self.target.decide(self.predict_row(read_row(self.schema, x, False)))
+            return self.target.decide(self.predict_row(self.read(x, False)))
         finally:
             self.lock.held = False
 
@@ -349,18 +370,11 @@ class Core:
             batch = Batch(self.schema, columns, n_rows)
             self.open_request(n_rows * is_served)
             answers = np.zeros((n_rows, self.target.n_scores if levels is None else len(levels)))
-            ends = np.linspace(0, n_rows, len(helpers) + 2).astype(int).tolist()
-            with ThreadPoolExecutor(len(helpers) + 1) as pool:
-                jobs = []
-                for k, helper in enumerate(helpers, 1):
-                    jobs.append(
-                        pool.submit(
-                            helper.answer_rows, batch, levels, answers, ends[k], ends[k + 1]
-                        )
-                    )
-                self.answer_rows(batch, levels, answers, 0, ends[1])
-                for job in jobs:
-                    job.result()
+            work = functools.partial(_answer_stretch, [self, *helpers], batch, levels, answers)
+            if helpers:
+                share(work, n_rows, len(helpers) + 1, 4 * ROWS_WITHOUT_GIL)
+            else:
+                work(0, 0, n_rows)
             return answers
 
     def stale_nodes(self) -> list[Any]:
@@ -525,3 +539,9 @@ class Core:
         archive.attributes(self, "core", rows_seen=AMOUNT, over_budget=FLAG, next_turn=AMOUNT)
         self.weighing.transfer(archive)
         self.raise_feature_bytes(archive.number("core.feature_bytes", self.feature_bytes))
+
+
+def _answer_stretch(
+    cores: list[Any], batch: Any, levels: Any, answers: Any, worker: int, start: int, end: int
+) -> None:
+    cores[worker].answer_rows(batch, levels, answers, start, end)

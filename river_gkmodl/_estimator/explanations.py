@@ -9,15 +9,18 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from river_gkmodl._data.row import Kind
 from river_gkmodl._estimator.base import CoreClassifier, CoreLearner, Features
 from river_gkmodl._estimator.core import Core
 from river_gkmodl._estimator.reports import Reporting
+from river_gkmodl._model.losses.loss import AverageLoss
 from river_gkmodl._modl.partitions import naming
-from river_gkmodl._util.text import Report, distinct_names
+from river_gkmodl._util.text import Report, distinct_names, percent
 
 MOST_CLASSES_SHOWN = 5
+MOST_REASONS_IN_REPR = 5
 
 
 class Explanation(NamedTuple):
@@ -59,6 +62,12 @@ class Explanation(NamedTuple):
     scores: Any
     parts: dict[Any, str]
 
+    def __repr__(self) -> str:
+        return repr(reasons(self, None, MOST_REASONS_IN_REPR))
+
+    def _repr_html_(self) -> str:
+        return reasons(self, None, 4 * MOST_REASONS_IN_REPR)._repr_html_()
+
 
 class Explanations(Sequence[Explanation]):
     """The `Explanation` of each row of a frame, made when it is asked for.
@@ -90,6 +99,9 @@ class Explanations(Sequence[Explanation]):
     @property
     def scores(self) -> Any:
         return self.baseline + self.contributions.sum(axis=1)
+
+    def __repr__(self) -> str:
+        return f"<Explanations of {len(self):,} rows by {len(self.features):,} features>"
 
     def __len__(self) -> int:
         return len(self.baseline)
@@ -146,18 +158,34 @@ class Explaining(CoreLearner):
         options = self._lists_absent, self._has_parts
         return self._core.exclusively(Explanations, self._core, rows, n_rows, *options)
 
+    def _probabilities(self, why: Explanation) -> dict[Any, float]:
+        """From the scores, as asking the model would count as serving the row."""
+        scores = np.array(list(why.scores.values()))
+        shares = scores if self._averages else special.softmax(scores)
+        return dict(zip(why.scores, shares.tolist(), strict=True))
+
+    @property
+    def _averages(self) -> bool:
+        return isinstance(self._core.model.settings.loss, AverageLoss)
+
+    def _debug(self, x: Features, most: int | None, path: Callable[[Any], str]) -> str:
+        why = self.explain_one(x)
+        if self._core.rows_seen == 0:
+            return "No row has been learned yet."
+        if not isinstance(why.scores, dict):
+            return f"{reasons(why, x, most)!r}\n{path(None)}Prediction: {why.scores:.6g}"
+        report, labels = reasons(why, x, most, self._averages), likeliest(why)
+        shown = [list(why.scores)[-1]] if len(labels) == 2 else labels[:MOST_CLASSES_SHOWN]
+        probabilities = self._probabilities(why)
+        cells = ["(probability)", "", "", *(percent(probabilities[label], 1) for label in shown)]
+        report.append(dict(zip(report[0], cells, strict=True)))
+        return f"{report!r}\n{path(labels[:3])}Prediction: {labels[0]}"
+
 
 class AdditiveClassifier(Explaining, Reporting, CoreClassifier):
     def debug_one(self, x: Features) -> str:
         """The contributions to the most probable classes as a table, strongest first."""
-        why, probabilities = self.explain_one(x), self.predict_proba_one(x)
-        if not why.scores:
-            return "No row has been learned yet."
-        labels = likeliest(why)[:MOST_CLASSES_SHOWN]
-        report = reasons(why, x, labels)
-        cells = ["(probability)", "", "", *map(probabilities.get, labels)]
-        report.append(dict(zip(report[0], cells, strict=True)))
-        return f"{report!r}\nPrediction: {labels[0]}"
+        return self._debug(x, None, lambda labels: "")
 
 
 def likeliest(why: Explanation) -> list[Any]:
@@ -165,24 +193,32 @@ def likeliest(why: Explanation) -> list[Any]:
 
 
 def reasons(
-    why: Explanation, x: Features, labels: list[Any] | None, most: int | None = None
+    why: Explanation, x: Features | None, most: int | None, averages: bool = False
 ) -> Report:
-    """A table of the contributions to these classes, or to a number, strongest first."""
-    headers = ["adds"] if labels is None else [f"class {name}" for name in distinct_names(labels)]
+    """A table of the contributions, strongest first. Two classes get the greater one's log-odds."""
+    labels = list(why.scores) if isinstance(why.scores, dict) else None
+    if labels is None:
+        headers = ["adds"]
+    elif len(labels) == 2:
+        headers = [f"class {labels[1]}" if averages else f"{labels[1]} against {labels[0]}"]
+    else:
+        labels = likeliest(why)[:MOST_CLASSES_SHOWN]
+        headers = [f"class {name}" for name in distinct_names(labels)]
 
     def cells(scores: Any) -> list[float]:
+        if labels is not None and len(labels) == 2:
+            return [scores[labels[1]] - (0.0 if averages else scores[labels[0]])]
         return [scores] if labels is None else [scores[label] for label in labels]
 
     def line(name: Hashable, value: Any, part: str, numbers: Any) -> Any:
-        return {"feature": name, "value": value, "part": part} | dict(
-            zip(headers, numbers, strict=True)
-        )
+        start = {"feature": name} | ({} if x is None else {"value": value}) | {"part": part}
+        return start | dict(zip(headers, numbers, strict=True))
 
     lines = {name: cells(scores) for name, scores in why.contributions.items()}
     names = sorted((n for n in lines if any(lines[n])), key=lambda n: -max(map(abs, lines[n])))
     report = Report([line("(baseline)", "", "", cells(why.baseline))])
     for name in names[:most]:
-        value = "" if why.parts[name] == naming.MISSING else x.get(name, "")
+        value = "" if x is None or why.parts[name] == naming.MISSING else x.get(name, "")
         report.append(line(name, value, why.parts[name], lines[name]))
     if others := [lines[name] for name in names[len(report) - 1 :]]:
         report.append(line(f"({len(others):,} more)", "", "", np.sum(others, axis=0).tolist()))

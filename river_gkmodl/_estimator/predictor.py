@@ -6,7 +6,6 @@ import contextlib
 import copy
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,6 +20,7 @@ from river_gkmodl._io.saved import loading, own_class_of, rebuilt
 from river_gkmodl._io.state import State
 from river_gkmodl._util.arguments import check_flag, check_int
 from river_gkmodl._util.text import Report
+from river_gkmodl._util.threads import share
 
 MOST_THREADS = 256
 
@@ -158,14 +158,17 @@ class Predictor(FrozenStep):
         check_int("n_threads", n_threads, 1, MOST_THREADS)
         frame = self._read(lambda reader: reader._frame(X))
 
-        def explain(rows: Any) -> Explanations:
-            columns = {name: take_rows(column, rows) for name, column in frame.columns.items()}
-            return self._read(lambda reader: reader._explain(columns, len(rows)))
+        parts: dict[int, Explanations] = {}
 
-        if n_threads == 1:
+        def explain(worker: int, start: int, end: int) -> None:
+            rows = np.arange(start, end)
+            columns = {name: take_rows(column, rows) for name, column in frame.columns.items()}
+            parts[start] = self._read(lambda reader: reader._explain(columns, len(rows)))
+
+        if n_threads == 1 or frame.n_rows == 0:
             return self._read(lambda reader: reader._explain(frame.columns, frame.n_rows))
-        with ThreadPoolExecutor(n_threads) as pool:
-            first, *others = pool.map(explain, np.array_split(np.arange(frame.n_rows), n_threads))
+        share(explain, frame.n_rows, n_threads, ROWS_EXPLAINED_AT_ONCE)
+        first, *others = (parts[start] for start in sorted(parts))
         return first._extend(others)
 
     @_AsInModel
@@ -242,3 +245,6 @@ class Predictor(FrozenStep):
             except zlib.error as error:
                 raise ValueError(error) from None
             self._hold(rebuilt(Freezing._freezable[state["model"]], state | {"learned": learned}))
+
+
+ROWS_EXPLAINED_AT_ONCE = 256  # by a thread, between two looks for Ctrl-C

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import sys
 import time
 from typing import Any, Self
 
@@ -20,9 +22,11 @@ class Progress:
         if self.bar is not None:
             self.bar.update(n_done - self.bar.n)
         elif time.monotonic() >= self.due:
-            from tqdm.auto import tqdm
+            self.due = math.inf
+            if _is_watched():
+                from tqdm.auto import tqdm
 
-            self.bar = tqdm(initial=n_done, disable=None, leave=False, **self.options)
+                self.bar = tqdm(initial=n_done, leave=False, **self.options)
 
     def __enter__(self) -> Self:
         return self
@@ -30,3 +34,8 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         if self.bar is not None:
             self.bar.close()
+
+
+def _is_watched() -> bool:
+    """A service may have no standard error, or a logger in its place."""
+    return "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()

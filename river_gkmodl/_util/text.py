@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import collections
+import html
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -48,6 +50,18 @@ class Report(list[dict[str, Any]]):
             width = max(map(len, cells))
             columns.append([align(cell, width) for cell in cells])
         return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, cells: Iterable[Any]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{_markup(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        lines = [line("th", self[0] if self else ()), *(line("td", row.values()) for row in self)]
+        return f"<table>{''.join(lines)}</table>"
+
+
+def _markup(value: Any) -> str:
+    """A notebook typesets what lies between two dollars, unless each has a span of its own."""
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(_cell(value)))
 
 
 def _cell(value: Any) -> str:

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import copy
-import datetime
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+import dataclasses
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from river import base
 
 from river_gkmodl._data.frames import Frame
-from river_gkmodl._estimator.base import CoreLearner
-from river_gkmodl._model.losses.targets import Classes, Numbers, number_labels, positive_class
+from river_gkmodl._model.losses.targets import Classes, Numbers, number_labels
 from river_gkmodl._util.arguments import check_flag
 from river_gkmodl._util.progress import Progress
 from river_gkmodl._util.text import Report
-from river_gkmodl._util.values import is_missing
-from river_gkmodl.backtesting.timetable import timetable
+from river_gkmodl.backtesting.player import Player
+from river_gkmodl.backtesting.timetable import timetable, with_time_column
+from river_gkmodl.tree.regressor import check_levels
 
 LEAST_PROBABILITY = 1e-6
+MOST_PERIODS_SHOWN = 12
 
 
-class Backtest(NamedTuple):
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Backtest:
     """What `backtest` found.
 
     Attributes
@@ -35,13 +36,30 @@ class Backtest(NamedTuple):
         the log loss or the RMSE, and `baseline_loss` that of the mean of the labels known by then.
         `predicted` and `observed` are means: of a number, of the greater of two classes, or with
         more of being the likeliest. The list prints as a table.
+    overall
+        The columns of `periods` over all rows that were scored.
+    quantiles
+        A frame like `predictions` with a column per level, or None if none were asked for. With
+        them, `periods` has the `coverage` from the lowest to the highest.
     """
 
     predictions: Any
-    periods: list[dict[str, Any]]
+    periods: Report
+    overall: dict[str, Any]
+    quantiles: Any = None
 
     def __repr__(self) -> str:
-        return repr(self.periods)
+        return repr(self._table())
+
+    def _repr_html_(self) -> str:
+        return self._table()._repr_html_()
+
+    def _table(self) -> Report:
+        rows = list(self.periods)
+        if len(rows) > MOST_PERIODS_SHOWN:
+            half = MOST_PERIODS_SHOWN // 2
+            rows[half:-half] = [dict.fromkeys(rows[0], "...")]
+        return Report([*rows, self.overall | {"start": "overall"}])
 
 
 def backtest(
@@ -53,31 +71,41 @@ def backtest(
     period: Any,
     delay: Any = None,
     freeze: bool = False,
+    metrics: Mapping[str, Callable[[Any, Any], float]] | None = None,
+    quantiles: Iterable[float] | None = None,
 ) -> Backtest:
     """Replay a table as a deployed model meets it: predict a period, and learn as labels come in.
 
-    Before each period a copy of the model learns every row whose time plus `delay` lies before the
-    period's start, so no label is seen early. The result has `predictions` and `periods`, and
-    `plot.history` draws it.
+    Before each period a fresh clone of the model learns every row whose time plus `delay` lies
+    before the period's start, so no label is seen early. The result has `predictions`, `periods`,
+    `overall` and `quantiles`, and `plot.history` draws it.
 
     Parameters
     ----------
     model
-        Any river classifier or regressor, or a pipeline that ends in one. It does not change.
+        Any river classifier or regressor, or a pipeline that ends in one. It does not change, and
+        what it has learned is not used.
     X
         A pandas or polars frame, or a pyarrow table, with its rows in any order.
     y
         A label for each row.
     time
-        The column of dates or numbers that tells when each row came. It is a feature too, unless it
-        holds dates and the model cannot take those.
+        The column or index of dates, pandas periods or numbers that tells when each row came. It is
+        a feature too, unless it holds dates and the model cannot take those.
     period
-        How much is predicted at once: a `timedelta`, or a number if the time is one. Periods of
-        dates are counted from the first day's midnight.
+        How much is predicted at once: a number if the time is one, and else a `timedelta`, a pandas
+        `DateOffset` or a span such as "1d", "1w", "1mo", "1q" or "1y". Periods follow the calendar
+        of the times' zone. A week starts on Monday, and a `timedelta` on the first day.
     delay
         How long after its row a label comes, in the same form. With None it is in at once.
     freeze
         Predict each period with a fresh `freeze()`, in place of the live model.
+    metrics
+        More columns: names with functions of `(y_true, y_pred)`, as scikit-learn's are. Two classes
+        give the greater one's probability, and more give a column each, in sorted order. A period
+        in which a function raises `ValueError` gets NaN.
+    quantiles
+        Levels from 0 to 1 that a regressor of this package predicts too.
 
     Examples
     --------
@@ -95,109 +123,117 @@ def backtest(
         raise TypeError(
             f"backtest takes a river classifier or regressor, got {type(model).__name__}"
         )
-    if check_flag("freeze", freeze) and not hasattr(model, "freeze"):
-        raise ValueError(f"freeze=True needs a model with freeze(), got {type(model).__name__}")
+    needs = {"freeze": check_flag("freeze", freeze), "predict_quantiles_one": quantiles is not None}
+    for method, is_needed in needs.items():
+        if is_needed and not hasattr(last_step, method):
+            option = "freeze=True" if method == "freeze" else "quantiles"
+            raise ValueError(
+                f"{option} needs a model with {method}(), got {type(last_step).__name__}"
+            )
+    if metrics is not None and not (
+        isinstance(metrics, Mapping) and all(map(callable, metrics.values()))
+    ):
+        raise TypeError(f"metrics must map names to functions of (y_true, y_pred), got {metrics!r}")
+    levels = None if quantiles is None else check_levels(quantiles)
     frame = Frame(X)
     labels = frame.per_row("y", y)
-    order, periods = timetable(frame.frame, time, period, delay)
-    scores = (_ClassScores if has_classes else _NumberScores)(labels, order)
-    player = _Player(model, frame.frame[order], [labels[i] for i in order.tolist()], time)
-    table = Report()
+    rows, time = with_time_column(frame.frame, time)
+    order, periods = timetable(rows.get_column(time), period, delay)
+    labels = [labels[i] for i in order.tolist()]
+    scores = (_ClassScores if has_classes else _NumberScores)(labels, metrics or {}, levels)
+    player, table = Player(model, rows[order], labels, time), Report()
     with Progress("backtest", len(periods), "periods") as progress:
         for start, n_known, first, end in periods:
             player.learn_up_to(n_known)
-            made = player.predict(first, end, freeze, scores.classes)
-            table.append({"start": start, "rows": end - first} | scores.add(made, first, n_known))
+            scores.made[first:end] = player.predict(first, end, freeze, scores.classes, levels)
+            scores.know(n_known, slice(first, end))
+            table.append({"start": start} | scores.row(slice(first, end)))
             progress.show(len(table))
-    return Backtest(scores.predictions(frame), table)
+    overall = {"start": periods[0].start} | scores.row(slice(periods[0].first, None), True)
+    made = scores.made[np.argsort(order)]
+
+    def framed(names: list[Any], cells: Any) -> Any:
+        return frame.with_nulls(frame.like(dict(zip(names, cells.T, strict=True))))
+
+    if scores.classes is not None:
+        return Backtest(framed(scores.classes, made), table, overall)
+    predictions = frame.with_nulls(frame.series_like(made[:, 0]))
+    return Backtest(predictions, table, overall, framed(levels, made[:, 1:]) if levels else None)
 
 
-class _Player:
-    """A copy of the model, and the rows in time order. Other libraries' models get dicts."""
+class _Scores:
+    """Arrays by row, in time order. `baseline` is what the labels known by then would give."""
 
-    def __init__(self, model: Any, rows: Any, labels: list[Any], time: Hashable) -> None:
-        self.learner, self.rows, self.labels, self.n_known = copy.deepcopy(model), rows, labels, 0
-        self.takes_frames = isinstance(model, CoreLearner) or getattr(model, "_is_own", False)
-        if not self.takes_frames and isinstance(self.dicts(0, 1)[0][time], datetime.date):
-            trial = copy.deepcopy(model)
+    classes: list[Any] | None = None
+
+    def __init__(self, labels: list[Any], metrics: Mapping[str, Any], width: int) -> None:
+        self.labels, self.metrics = labels, metrics
+        self.made, self.baseline = np.full((len(labels), width), np.nan), np.zeros(len(labels))
+
+    def measure(self, rows: slice) -> tuple[dict[str, Any], Any]:
+        """The columns of these rows, and the predictions that users' metrics get."""
+        raise NotImplementedError
+
+    def row(self, rows: slice, is_overall: bool = False) -> dict[str, Any]:
+        (cells, made), labels = self.measure(rows), self.labels[rows]
+        for name, metric in self.metrics.items():
+            if name in ("start", "rows", *cells):
+                raise ValueError(f"metrics names {name!r}, which is a column already")
             try:
-                for x, y in zip(self.dicts(0, 3), labels, strict=False):
-                    trial.learn_one(x, y)
-                    trial.predict_one(x)
-            except TypeError:  # most of river's models do arithmetic on every value
-                self.rows = rows.drop(time)
-
-    def dicts(self, first: int, end: int) -> list[dict[Any, Any]]:
-        rows = self.rows[first:end].iter_rows(named=True)
-        return [{name: v for name, v in x.items() if not is_missing(v)} for x in rows]
-
-    def learn_up_to(self, end: int) -> None:
-        first, self.n_known = self.n_known, end
-        if self.takes_frames:
-            self.learner.learn_many(self.rows[first:end].to_native(), self.labels[first:end])
-        else:
-            for x, y in zip(self.dicts(first, end), self.labels[first:end], strict=True):
-                self.learner.learn_one(x, y)
-
-    def predict(self, first: int, end: int, freeze: bool, classes: list[Any] | None) -> Any:
-        """An array with a column for each of the classes, or with one for a number."""
-        served = self.learner.freeze() if freeze else self.learner
-        if self.takes_frames:
-            ask = served.predict_many if classes is None else served.predict_proba_many
-            made = np.asarray(ask(self.rows[first:end].to_native()), float).reshape(end - first, -1)
-            if classes is None:
-                return made
-            columns = dict(zip(getattr(self.learner, "model", self.learner)._core.target.sorted_labels, made.T, strict=True))
-            return np.column_stack([columns.get(label, 0 * made[:, 0]) for label in classes])
-        if classes is None:
-            return np.array([[served.predict_one(x)] for x in self.dicts(first, end)], float)
-        answers = map(served.predict_proba_one, self.dicts(first, end))
-        return np.array([[answer.get(label, 0.0) for label in classes] for answer in answers])
+                cells[name] = metric(np.array(labels), made)
+            except ValueError:  # as an AUC does in a period of one class
+                if is_overall:
+                    raise
+                cells[name] = np.nan
+        return {"rows": len(labels)} | {name: float(cell) for name, cell in cells.items()}
 
 
-class _NumberScores:
-    classes = None
-
-    def __init__(self, labels: list[Any], order: Any) -> None:
+class _NumberScores(_Scores):
+    def __init__(self, labels: list[Any], metrics: Any, levels: Any) -> None:
         Numbers().check_many(labels)
-        self.order, self.truth = order, np.array(labels, float)[order]
-        self.totals, self.made = self.truth.cumsum(), np.full(len(labels), np.nan)
+        super().__init__(labels, metrics, 1 + len(levels or ()))
+        self.truth = np.array(labels, float)
+        self.totals = self.truth.cumsum()
 
-    def add(self, made: Any, first: int, n_known: int) -> dict[str, float]:
-        made, truth = made[:, 0], self.truth[first : first + len(made)]
-        self.made[self.order[first : first + len(made)]] = made
-        errors = np.stack([made - truth, self.totals[n_known - 1] / n_known - truth])
-        return _row(*np.sqrt(np.mean(errors**2, axis=1)), made.mean(), truth.mean())
+    def know(self, n_known: int, rows: slice) -> None:
+        self.baseline[rows] = self.totals[n_known - 1] / n_known
 
-    def predictions(self, frame: Frame) -> Any:
-        return frame.with_nulls(frame.series_like(self.made))
+    def measure(self, rows: slice) -> tuple[dict[str, Any], Any]:
+        made, bounds, truth = self.made[rows, 0], self.made[rows, 1:], self.truth[rows]
+        errors = np.stack([made, self.baseline[rows]]) - truth
+        cells = _cells(*np.sqrt(np.mean(errors**2, axis=1)), made.mean(), truth.mean())
+        if bounds.shape[1] > 1:
+            cells["coverage"] = np.mean(
+                (bounds.min(axis=1) <= truth) & (truth <= bounds.max(axis=1))
+            )
+        return cells, made
 
 
-class _ClassScores:
-    def __init__(self, labels: list[Any], order: Any) -> None:
-        self.target, (self.classes, codes) = Classes(), number_labels(labels)
-        self.target.check_many(labels)
-        self.target.add_all(self.classes)
-        self.order, self.truth = order, np.array(codes)[order]
+class _ClassScores(_Scores):
+    classes: list[Any]
+
+    def __init__(self, labels: list[Any], metrics: Any, levels: Any) -> None:
+        target, (distinct, codes) = Classes(), number_labels(labels)
+        target.check_many(labels)
+        target.add_all(distinct)
+        self.classes = list(target.sorted_labels)
+        super().__init__(labels, metrics, len(self.classes))
+        self.truth = np.array([self.classes.index(label) for label in distinct])[codes]
         self.counts, self.n_counted = np.zeros(len(self.classes)), 0
-        self.made = np.full((len(labels), len(self.classes)), np.nan)
 
-    def add(self, made: Any, first: int, n_known: int) -> dict[str, float]:
-        truth, rows = self.truth[first : first + len(made)], np.arange(len(made))
-        self.made[self.order[first : first + len(made)]] = made
+    def know(self, n_known: int, rows: slice) -> None:
         np.add.at(self.counts, self.truth[self.n_counted : n_known], 1)
-        self.n_counted = n_known
-        odds = np.stack([made[rows, truth], self.counts[truth] / n_known])
-        shown = positive_class(self.classes) if len(self.classes) <= 2 else made.argmax(axis=1)
-        losses = -np.log(np.maximum(odds, LEAST_PROBABILITY)).mean(axis=1)
-        return _row(*losses, made[rows, shown].mean(), np.mean(truth == shown))
+        self.n_counted, self.baseline[rows] = n_known, self.counts[self.truth[rows]] / n_known
 
-    def predictions(self, frame: Frame) -> Any:
-        return frame.with_nulls(
-            frame.like({self.classes[j]: self.made[:, j] for j in self.target.order})
-        )
+    def measure(self, rows: slice) -> tuple[dict[str, Any], Any]:
+        made, truth, is_binary = self.made[rows], self.truth[rows], len(self.classes) <= 2
+        each = np.arange(len(made))
+        shown = len(self.classes) - 1 if is_binary else made.argmax(axis=1)
+        shares = np.stack([made[each, truth], self.baseline[rows]])
+        losses = -np.log(np.maximum(shares, LEAST_PROBABILITY)).mean(axis=1)
+        cells = _cells(*losses, made[each, shown].mean(), np.mean(truth == shown))
+        return cells, made[:, -1] if is_binary else made
 
 
-def _row(*cells: Any) -> dict[str, float]:
-    names = ("loss", "baseline_loss", "predicted", "observed")
-    return dict(zip(names, map(float, cells), strict=True))
+def _cells(*cells: Any) -> dict[str, Any]:
+    return dict(zip(("loss", "baseline_loss", "predicted", "observed"), cells, strict=True))

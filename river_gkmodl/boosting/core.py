@@ -282,7 +282,9 @@ class BoostingCore(ServingCore):
             memcpy(stacked.data + k * width, scores, 8 * width)
         if booster.n_held > 0:
             # The tree cannot be kept from an ID whose effect passes, and these rows would flatter it.
-            self.stack.trust = probes.trust_in(stacked.data, booster) * (not booster.coder.has_passing)
+            self.stack.trust = probes.trust_in(stacked.data, booster) * (
+                not booster.coder.has_passing
+            )
             self.stack.find_lasting()
         return 0
 

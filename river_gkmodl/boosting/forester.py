@@ -56,7 +56,9 @@ class Forester:
     def memory(self) -> float:
         """In trees. Where they are large, fewer fit."""
         settings, ensemble = self.settings, self.ensemble
-        wanted = settings.shortest_memory * max(self.closeness, self.least_closeness()) / self.stride()
+        wanted = (
+            settings.shortest_memory * max(self.closeness, self.least_closeness()) / self.stride()
+        )
         n_fitting = self.room_for_trees() * len(ensemble.trees) / (ensemble.tree_bytes + 1)
         most = min(n_fitting / settings.memories_kept, settings.longest_memory)
         return max(min(wanted, most), settings.shortest_memory)
@@ -74,7 +76,11 @@ class Forester:
         settings = self.settings
         rate = settings.rate if self.objective.loss.holds_sums else settings.class_rate
         shown = (slope - 1) * rate * self.stride() * self.memory()
-        step = settings.closing_rate * min(max(shown - settings.shown_share, -1.0), 1.0) / self.memory()
+        step = (
+            settings.closing_rate
+            * min(max(shown - settings.shown_share, -1.0), 1.0)
+            / self.memory()
+        )
         most = self.stride() * settings.longest_memory / settings.shortest_memory
         self.closeness = min(max(self.closeness * exp(step), 1.0), most)
 

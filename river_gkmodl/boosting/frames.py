@@ -56,12 +56,14 @@ class FrameCore(BoostingCore):
             self.target.admit(ys[i], cython.address(outcome))
             clocks.data[i - start] = self.booster.tick(outcome.value + outcome.label)
             outcome.w = weights[i] / mean_weight
-            self.target.winsorize(cython.address(outcome))  # as only their own order tells a bad file
+            self.target.winsorize(
+                cython.address(outcome)
+            )  # as only their own order tells a bad file
         self.begin_row()
         starts = ints(n_rows)
         answers = self.judge_answers(batch, ys, weights, start, end, starts)
         self.test_forward(batch, ys, weights, start, end)
-        rng = np.random.default_rng([self.seed, int(self.rows_seen)])
+        rng = np.random.default_rng([abs(self.seed), int(self.rows_seen)])
         order = rng.permutation(n_rows).astype(float)
         places = data_of(order)
         examined_rows: float = self.settings.examined_rows
@@ -70,7 +72,9 @@ class FrameCore(BoostingCore):
         for k in range(n_rows):
             if k == n_rows - n_last:
                 self.close_frame(batch, n_rows)
-                self.stack.fresh.fade(min(n_last / 8 / min(self.stack.fresh.n_rows + 1, 30_000.0), 1.0))
+                self.stack.fresh.fade(
+                    min(n_last / 8 / min(self.stack.fresh.n_rows + 1, 30_000.0), 1.0)
+                )
             place = cython.cast(Py_ssize_t, places[k])
             odds = max(examined_rows / (self.rows_seen + 1), LEAST_EXAMINED)
             odds = 1.0 if n_rows <= SHORT_FRAME or k >= n_rows - n_last else odds

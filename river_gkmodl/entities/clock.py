@@ -48,9 +48,13 @@ class Clock:
         if is_date and self.has_dates:
             wall_clock = float(microseconds_of(value))
             offset = value.utcoffset() if getattr(value, "tzinfo", None) else None
-            return wall_clock - round(1e6 * seconds_of(offset)) if offset else wall_clock, wall_clock
+            return wall_clock - round(
+                1e6 * seconds_of(offset)
+            ) if offset else wall_clock, wall_clock
         if not (is_date or is_number(value)):
-            raise TypeError(f"the time {self.name!r} must be a date or a number, got {value!r}: parse it")
+            raise TypeError(
+                f"the time {self.name!r} must be a date or a number, got {value!r}: parse it"
+            )
         if is_date or self.has_dates:
             wanted = "a timedelta" if is_date else "a number"
             raise TypeError(f"delay must be {wanted}, as the time {self.name!r} is {value!r}")

@@ -55,7 +55,13 @@ class Events:
         key: ulonglong = 0
         for k in range(FIRST_ENTITY, self.n_cells - KEYS):
             key = mixed(key, -1.0 if isnan(keys[k]) else keys[k])
-        keys[STREAM], keys[EVENT], keys[HOUR], keys[WEEKDAY], keys[WEEK] = 0, key >> 11, NAN, NAN, NAN
+        keys[STREAM], keys[EVENT], keys[HOUR], keys[WEEKDAY], keys[WEEK] = (
+            0,
+            key >> 11,
+            NAN,
+            NAN,
+            NAN,
+        )
         if self.past.has_dates:
             aspects = aspects_at(row[WALL_CLOCK])
             weeks = floor((aspects.days + 3) / 7)
@@ -156,7 +162,13 @@ class Events:
         self.label(values)
 
     def play_many(
-        self, rows: Any, places: Any, outcomes: Any, features: Any, start: Py_ssize_t, end: Py_ssize_t
+        self,
+        rows: Any,
+        places: Any,
+        outcomes: Any,
+        features: Any,
+        start: Py_ssize_t,
+        end: Py_ssize_t,
     ) -> None:
         """Note these rows, with their outcomes if any, and write each one's column of features."""
         cells, order, table = data_of(rows), data_of(places), data_of(features)
@@ -169,7 +181,9 @@ class Events:
             self.enter()
             self.find_features(labels != cython.NULL)
             for k in range(n_features):
-                table[k * n_rows + i] = self.features[k] if fabs(self.features[k]) < INFINITY else NAN
+                table[k * n_rows + i] = (
+                    self.features[k] if fabs(self.features[k]) < INFINITY else NAN
+                )
             if labels == cython.NULL:
                 self.note(False)
             else:

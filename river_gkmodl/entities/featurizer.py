@@ -193,7 +193,9 @@ def _numbers(column: Any) -> Any:
 
 def _keys(name: Hashable, column: Any) -> Any:
     if type(column) is Coded:
-        return np.array([*(key_of_id(name, value) for value in column.values), np.nan])[column.codes]
+        return np.array([*(key_of_id(name, value) for value in column.values), np.nan])[
+            column.codes
+        ]
     if type(column) is Sparse:
         raise TypeError(f"{name!r} holds IDs or categories, so it must not be a sparse column")
     return [key_of_id(name, value) for value in values_of(column)]

@@ -70,7 +70,12 @@ class Past:
     def __init__(
         self, has_classes: bool, has_dates: bool, delay: float, reach: float, max_bytes: float
     ) -> None:
-        self.has_classes, self.has_dates, self.delay, self.reach = has_classes, has_dates, delay, reach
+        self.has_classes, self.has_dates, self.delay, self.reach = (
+            has_classes,
+            has_dates,
+            delay,
+            reach,
+        )
         self.entities = Pool(ENTITIES_SHARE * max_bytes)
         self.pairs = Pool((1 - ENTITIES_SHARE) * max_bytes)
         self.most_versions = int(min(max(max_bytes / 4096, 16), MOST_VERSIONS))
@@ -100,13 +105,18 @@ class Past:
         """The first time as of which all can still be read."""
         return min(self.cut_at, self.floor) + self.delay
 
-    def key_of(self, source: cython.pointer[cython.const[Source]], keys: p_const_double) -> ulonglong:
+    def key_of(
+        self, source: cython.pointer[cython.const[Source]], keys: p_const_double
+    ) -> ulonglong:
         """0 if the row lacks a part of it. Rivals share their series."""
         if isnan(keys[source.first] + keys[source.second]):
             return 0
         first: ulonglong = 0 if source.group else source.first + 1
         kind: ulonglong = ((first * 4096 + source.second) * 16 + source.subject) * 8 + source.family
-        return mixed(mixed(kind, keys[source.first]), keys[source.second]) | cython.cast(ulonglong, 1) << 63
+        return (
+            mixed(mixed(kind, keys[source.first]), keys[source.second])
+            | cython.cast(ulonglong, 1) << 63
+        )
 
     # Reading
 
@@ -177,12 +187,19 @@ class Past:
             mean += (features[source.prior] - mean) * SHRINKAGE / (sums[COUNT] + SHRINKAGE)
         own[0] = mean
         if source.family != MEAN:
-            own[1], own[2], own[3], own[4] = sums[TOTAL] / sums[ADDED], since, sums[SHORT], sums[LONG]
+            own[1], own[2], own[3], own[4] = (
+                sums[TOTAL] / sums[ADDED],
+                since,
+                sums[SHORT],
+                sums[LONG],
+            )
         elapsed = since - self.delay / self.rules.unit
         for k in range(N_SPANS if source.family == LABELS else 0):
             faded = sums + FADED_LABELS + 2 * k
             kept = decay(self.rules.label_spans[k], elapsed, sums[LABEL_AGE], sums[COUNT])
-            own[5 + k] = mean + (faded[1] - mean) * kept * faded[0] / (kept * faded[0] + FADED_SHRINKAGE)
+            own[5 + k] = mean + (faded[1] - mean) * kept * faded[0] / (
+                kept * faded[0] + FADED_SHRINKAGE
+            )
 
     def compare(self, numbers: p_const_double, features: p_float) -> None:
         """Gaps are in the usual size, so they are ratios less 1 where all values are positive."""
@@ -212,7 +229,9 @@ class Past:
                 pool.reshape(series, series.capacity + 1, series.width)
             n_later = series.size - place
             memmove(series.times + place + 1, series.times + place, 8 * n_later)
-            memmove(cells_of(series, place + 1), cells_of(series, place), 4 * series.width * n_later)
+            memmove(
+                cells_of(series, place + 1), cells_of(series, place), 4 * series.width * n_later
+            )
             memset(cells_of(series, place), 0, 4 * series.width)
             series.times[place], series.size = time, series.size + 1
         series.n_valid = min(series.n_valid, place)

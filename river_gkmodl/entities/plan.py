@@ -92,7 +92,9 @@ class Plan:
         for key in [*self._owners, *[EVENT] * (self.n_entities > 1)]:
             if key != STREAM:
                 self._means[key, subject] = len(self.names)
-                family, names = (Family.LATEST, latest) if key == EVENT else (Family.LABELS, latest + faded)
+                family, names = (
+                    (Family.LATEST, latest) if key == EVENT else (Family.LABELS, latest + faded)
+                )
                 self._add(family, key, STREAM, subject, names, overall)
             for season in ([WEEK] if key == EVENT else SEASONS) if self.has_dates else ():
                 prior = self._means[key, subject]
@@ -106,7 +108,10 @@ class Plan:
             return
         suffix = "" if len(self.outcomes) == 1 else f" for {self.outcomes[subject]}"
         first, second = (self._titles[key] for key in self._owners[:2])
-        groups = [(self._titles[EVENT], [1] * self.n_entities), (f"{first} against {second}", [1, -1])]
+        groups = [
+            (self._titles[EVENT], [1] * self.n_entities),
+            (f"{first} against {second}", [1, -1]),
+        ]
         for group, (title, signs) in enumerate(groups):
             total = len(self.names)
             self.names += [f"{title}: {speed}rating{suffix}" for speed in ("", "recent ")]
@@ -141,7 +146,9 @@ class Plan:
         title += f" and {self._titles[second]}" if second >= FIRST_ENTITY else ""
         is_of_entity = second == STREAM and first != EVENT
         self.sources.append(
-            Source(family, first, second, subject, len(self.names), prior, sign, group, is_of_entity)
+            Source(
+                family, first, second, subject, len(self.names), prior, sign, group, is_of_entity
+            )
         )
         self.names += [name and f"{title}: {name}" for name in names]
 

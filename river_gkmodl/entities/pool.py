@@ -57,7 +57,11 @@ class Pool:
             self.list_as(series, True)
         else:
             source, series = series, self.add(key, series.width, series.capacity)
-            series.size, series.n_fixed, series.n_valid = source.size, source.n_fixed, source.n_valid
+            series.size, series.n_fixed, series.n_valid = (
+                source.size,
+                source.n_fixed,
+                source.n_valid,
+            )
             memcpy(series.times, source.times, series.capacity * (8 + 4 * series.width))
         if series.width < width:
             self.reshape(series, series.capacity, width)
@@ -149,9 +153,11 @@ class Pool:
         times = archive.table("pool.times", times, "f8", sizes.sum())
         cells = archive.table("pool.cells", cells, "f4", sizes @ widths)
         if archive.is_reading:
-            are_ordered = (0 <= n_fixed) & (n_fixed <= n_valid) & (n_valid <= sizes)
+            are_ordered = (n_fixed >= 0) & (n_fixed <= n_valid) & (n_valid <= sizes)
             are_small = (capacities <= np.minimum(8 * sizes + 8, most_versions)) & (widths > 0)
-            require(np.all(are_ordered & are_small & (0 < sizes) & (sizes <= capacities)), "a shape")
+            require(
+                np.all(are_ordered & are_small & (sizes > 0) & (sizes <= capacities)), "a shape"
+            )
             require(len(np.unique(keys)) == size and np.isfinite(times).all(), "a series is lost")
             self.load(keys.view("f8"), shapes.tobytes(), times, cells.tobytes())
 

@@ -11,14 +11,13 @@ import narwhals as nw
 import numpy as np
 from river import base
 
-from river_gkmodl._data.frames import Frame
+from river_gkmodl._data.frames import Frame, dicts_of
 from river_gkmodl._data.reading import as_dict
 from river_gkmodl._estimator.base import CoreLearner, Features
 from river_gkmodl._estimator.river_bases import TimedWrapper
 from river_gkmodl._io.archive import Archive
 from river_gkmodl._io.saved import Saved
 from river_gkmodl._util.arguments import check_names, check_positive, check_weight
-from river_gkmodl._util.values import is_missing
 from river_gkmodl.entities.clock import Clock
 from river_gkmodl.entities.featurizer import Featurizer
 
@@ -38,13 +37,17 @@ class EntityWrapper(Saved, TimedWrapper):
             raise TypeError(f"model must be a river {kind}, got a {type(model).__name__}")
         names = check_names(entities, "entities") or []
         if len({time, *names}) <= len(names):
-            raise ValueError(f"entities must differ from each other and from time, got {entities!r}")
+            raise ValueError(
+                f"entities must differ from each other and from time, got {entities!r}"
+            )
         self.model, self.time, self.entities = model, time, names
         self.delay, self.horizon, self.max_size = delay, horizon, max_size
         clock, max_bytes = Clock(time, delay, horizon), 2**20 * check_positive("max_size", max_size)
         nominal = getattr(model, "nominal_attributes", None) or ()
         has_classes = self._kind is base.Classifier
-        self._featurizer = Featurizer(clock, list(names), nominal, has_classes, max_bytes or math.inf)
+        self._featurizer = Featurizer(
+            clock, list(names), nominal, has_classes, max_bytes or math.inf
+        )
         self._is_own = isinstance(model, CoreLearner)
 
     def learn_one(self, x: Features, y: Any, w: float = 1.0, **kwargs: Any) -> None:
@@ -71,7 +74,9 @@ class EntityWrapper(Saved, TimedWrapper):
             labels, weights = [labels[i] for i in order.tolist()], weights[order]
         if not self._is_own:
             self._featurizer.target.check_many(labels)
-            for x, label, weight in zip(_dicts(frame), labels, weights.tolist(), strict=True):
+            for x, label, weight in zip(
+                dicts_of(frame.frame), labels, weights.tolist(), strict=True
+            ):
                 self.learn_one(x, label, weight, **kwargs)
         elif labels:
             self._check(frame, labels)
@@ -90,7 +95,11 @@ class EntityWrapper(Saved, TimedWrapper):
         added = {name: columns[name] for name in sorted(columns.keys() - frame.columns.keys())}
         left_out = self.entities + [self.time] * self._drops_time
         own, native = frame.frame.drop(left_out), frame.with_nulls(frame.like(added))
-        return nw.concat([own, nw.from_native(native)], how="horizontal").to_native() if own.columns else native
+        return (
+            nw.concat([own, nw.from_native(native)], how="horizontal").to_native()
+            if own.columns
+            else native
+        )
 
     def explain_one(self, x: Features) -> Any:
         """What each feature contributes to the prediction. It notes no event."""
@@ -134,7 +143,7 @@ class EntityWrapper(Saved, TimedWrapper):
 
     def _ask_each(self, ask: Any, frame: Frame, *arguments: Any, **kwargs: Any) -> list[Any]:
         """Row by row in the order of time, for a model of another library."""
-        times, rows = self._featurizer.read_many(frame, False)[:, 0], _dicts(frame)
+        times, rows = self._featurizer.read_many(frame, False)[:, 0], dicts_of(frame.frame)
         answers: list[Any] = [None] * len(rows)
         for i in np.argsort(times, kind="stable").tolist():
             answers[i] = self._ask_one(ask, rows[i], *arguments, **kwargs)
@@ -165,8 +174,3 @@ class EntityWrapper(Saved, TimedWrapper):
 
     def __copy__(self) -> Any:
         return copy.deepcopy(self)
-
-
-def _dicts(frame: Frame) -> list[Features]:
-    rows = frame.frame.iter_rows(named=True)
-    return [{name: value for name, value in x.items() if not is_missing(value)} for x in rows]

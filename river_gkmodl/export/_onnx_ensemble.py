@@ -86,6 +86,17 @@ def _tests(g: Graph, forks: Any, codes: str) -> tuple[str, dict[str, Any]]:
     }
 
 
+def _preorder(lefts: list[int]) -> list[int]:
+    """The inner nodes, true branch first: ONNX's reference evaluator reads sets in that order."""
+    order, waiting = [], [0]
+    while waiting:
+        node = waiting.pop()
+        if lefts[node] != node:
+            order.append(node)
+            waiting += [lefts[node], lefts[node] + 1]
+    return order
+
+
 def _structure(trees: list[Any]) -> tuple[Any, dict[str, Any]]:
     """For each of the operator's nodes the fork that it copies, and how they link to the leaves."""
     names = ("nodes_falsenodeids", "nodes_falseleafs", "nodes_truenodeids", "nodes_trueleafs")
@@ -96,15 +107,17 @@ def _structure(trees: list[Any]) -> tuple[Any, dict[str, Any]]:
     copies, weights, n_forks, n_nodes = [], [np.zeros(n_leaves)], 0, 0
     for forks, values, outputs in trees:
         is_leaf = forks["left"] == np.arange(len(forks))
-        lefts = forks["left"][~is_leaf].astype(int)
+        inner = _preorder(forks["left"].tolist())
+        lefts, places = forks["left"][inner].astype(int), np.zeros(len(forks), int)
+        places[inner] = np.arange(len(inner))
         for own, output in zip(values[is_leaf].T, outputs, strict=True):
-            ids = np.where(is_leaf, n_leaves + is_leaf.cumsum(), n_nodes + (~is_leaf).cumsum()) - 1
+            ids = np.where(is_leaf, n_leaves + is_leaf.cumsum() - 1, n_nodes + places)
             links = ids[lefts], is_leaf[lefts], ids[lefts + 1], is_leaf[lefts + 1]
             for name, cells in zip(
                 parts, (*links, np.full(len(own), output), [n_nodes]), strict=True
             ):
                 parts[name].append(cells)
-            copies.append(n_forks + np.arange(len(lefts)))
+            copies.append(n_forks + (~is_leaf).cumsum()[inner] - 1)
             weights.append(own)
             n_nodes, n_leaves = n_nodes + len(lefts), n_leaves + len(own)
         n_forks += len(lefts)

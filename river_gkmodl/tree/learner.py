@@ -8,7 +8,6 @@ from typing import Any
 
 from river_gkmodl._estimator.base import Features
 from river_gkmodl._estimator.drawing import drawing
-from river_gkmodl._estimator.explanations import likeliest, reasons
 from river_gkmodl._estimator.predictor import Freezing
 from river_gkmodl._util.arguments import check_int, check_positive
 from river_gkmodl.tree import views
@@ -31,9 +30,9 @@ class WindowLearner(Freezing):
 
     @property
     def feature_importances(self) -> dict[Hashable, float]:
-        """Each feature's share of the contributions to the latest 1,000 rows, highest first.
+        """Each feature's share of the loss that the features save on recent rows, highest first.
 
-        Each class counts by its overall share, through its own latest rows.
+        A rare feature that decides its rows ranks above a common one that barely moves them.
         """
         return self._core.exclusively(views.importances, self._core)
 
@@ -41,8 +40,10 @@ class WindowLearner(Freezing):
         """The model's health, with a row per block of the rows that it has learned.
 
         A block goes from `start` up to `rows`, both counted from the first row. `loss` is the log
-        loss or the RMSE of its rows before they were learned, and `baseline_loss` that of the mean
-        of all earlier labels. `predicted` and `observed` are means: of a number, of the greater of
+        loss or the RMSE of what its rows were served, or would have been just before they were
+        learned, and `baseline_loss` that of the mean of all earlier labels. `time` is the block's
+        latest date, if the rows have one that rises.
+        `predicted` and `observed` are means: of a number, of the greater of
         two classes, or with more of being the likeliest. `drifted` tells whether a drift was
         followed. Old blocks are joined, so that there are at most 256. The list prints as a table.
         """
@@ -50,13 +51,7 @@ class WindowLearner(Freezing):
 
     def debug_one(self, x: Features) -> str:
         """The strongest reasons for a prediction. A tree adds the row's path."""
-        why = self.explain_one(x)
-        if self._core.rows_seen == 0:
-            return "No row has been learned yet."
-        labels = likeliest(why)[:3] if isinstance(why.scores, dict) else None
-        prediction = f"{why.scores:.6g}" if labels is None else labels[0]
-        table = reasons(why, x, labels, MOST_REASONS)
-        return f"{table!r}\n{self._describe_path(x, labels)}Prediction: {prediction}"
+        return self._debug(x, MOST_REASONS, lambda labels: self._describe_path(x, labels))
 
     def _describe_path(self, x: Features, labels: list[Any] | None) -> str:
         return ""

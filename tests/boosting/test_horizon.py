@@ -52,7 +52,7 @@ def test_the_horizon_is_how_late_the_labels_come(delay):
     for i, (x, _) in enumerate(rows):
         model.predict_proba_one(x)
         fit(model, rows[i - delay : i - delay + 1] if i >= delay else [])
-    assert model._core.answers.horizon == pytest.approx(delay + 1, rel=0.2)
+    assert model._core.log.horizon == pytest.approx(delay + 1, rel=0.2)
 
 
 def test_a_run_of_labels_is_not_trusted_when_labels_are_late():

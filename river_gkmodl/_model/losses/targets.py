@@ -379,7 +379,9 @@ class Numbers(Target):
 
     def express(self, outcome: cython.pointer[Outcome]) -> None:
         if self.n_seen >= FIRST_ROWS:
-            outcome.value = self.tame(outcome.value, max(SETTLED_ROWS / self.n_seen, 1.0), outcome.w)
+            outcome.value = self.tame(
+                outcome.value, max(SETTLED_ROWS / self.n_seen, 1.0), outcome.w
+            )
         outcome.value -= self.origin
 
     def tame(self, value: float, margin: float, w: float) -> float:

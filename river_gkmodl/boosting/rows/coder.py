@@ -80,7 +80,9 @@ class Coder:
                     number = vocabulary.add(key, None, 0.0)
                 if number != UNLISTED and vocabulary.names[number] is None:
                     is_nominal: cython.bint = row.kinds.data[vocabulary.feature] == CATEGORY
-                    vocabulary.name(number, row.originals[vocabulary.feature] if is_nominal else key)
+                    vocabulary.name(
+                        number, row.originals[vocabulary.feature] if is_nominal else key
+                    )
                     has_grown = True
                 vocabulary.counts.data[number] += 1
             ids[vocabulary.place] = number
@@ -112,7 +114,10 @@ class Coder:
         for column in self.columns:
             if column.encoding == VALUES and column.vocabulary.size > MANY_IDS:
                 if store.row(i)[c] != MISSING:
-                    store.row(i)[c], store.ids_of(i)[column.vocabulary.place] = LOWEST_CODE, UNLISTED
+                    store.row(i)[c], store.ids_of(i)[column.vocabulary.place] = (
+                        LOWEST_CODE,
+                        UNLISTED,
+                    )
             c += 1
 
     def encode_means(self, store: Store, i: Py_ssize_t) -> cython.bint:
@@ -169,7 +174,9 @@ class Coder:
         self.measure()
 
     def measure(self) -> cython.int:
-        self.vocabulary_bytes = self.bin_bytes = self.has_means = self.has_ids = self.has_passing = 0
+        self.vocabulary_bytes = self.bin_bytes = self.has_means = self.has_ids = (
+            self.has_passing
+        ) = 0
         column: Column
         vocabulary: Vocabulary
         for column in self.columns:

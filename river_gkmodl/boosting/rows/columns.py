@@ -160,7 +160,9 @@ class Column:
         """It must have its feature, its encoding and its vocabulary."""
         archive.attributes(self, "column", usual_code=(-1, HIGHEST_CODE), n_strange=COUNT)
         archive.attributes(self, "column", is_timeline=FLAG, is_drifting=FLAG, surprise=(0.0, 99.0))
-        archive.attributes(self, "column", lowest=ANY_NUMBER, highest=ANY_NUMBER, has_stepped=FLAG, is_passing=FLAG)
+        archive.attributes(
+            self, "column", lowest=ANY_NUMBER, highest=ANY_NUMBER, has_stepped=FLAG, is_passing=FLAG
+        )
         size = archive.integer("column.size", self.points.size, 0, N_CODES - 1)
         points = archive.increasing("column.points", self.points, size)
         codes = archive.table("column.codes", self.bins()[1], "u1", size + 1)

@@ -40,7 +40,9 @@ def is_passing(ids: Any, targets: Any, clocks: Any) -> bool:
         return False
     sums, counts = _by_stretch(ids, targets, clocks, 4)
     squares = _by_stretch(ids, targets, clocks, 4, 2)[0]
-    far, n_far = (own[:, 0] * own[:, 2:].sum(axis=1) + own[:, 1] * own[:, 3] for own in (sums, counts))
+    far, n_far = (
+        own[:, 0] * own[:, 2:].sum(axis=1) + own[:, 1] * own[:, 3] for own in (sums, counts)
+    )
     near, n_near = (sums**2 - squares).sum(axis=1), (counts**2 - counts).sum(axis=1)
     are_lasting = (n_far > 0) & (n_near > 0)
     if counts[are_lasting].sum() < counts.sum() / 2:  # most IDs come and go, so none can tell

@@ -87,7 +87,11 @@ class Review:
     def targets(self) -> Any:
         """Of classes, whether each is the commonest."""
         targets, statistics = self.store.table("targets")[:, 0], self.coder.statistics
-        return targets if statistics.holds_sums else 1.0 * (targets == np.argmax(statistics.class_counts()))
+        return (
+            targets
+            if statistics.holds_sums
+            else 1.0 * (targets == np.argmax(statistics.class_counts()))
+        )
 
     def strange_features(self) -> list[int]:
         return [c.feature for c in self.columns if c.n_strange > FEW_STRANGE and c.feature >= 0]
