@@ -22,7 +22,7 @@ from river_gkmodl.sketch.gk_summary import GKSummary
 from river_gkmodl.tree.classifier import GKModlTreeClassifier
 from river_gkmodl.tree.regressor import GKModlTreeRegressor
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "AveragedPETClassifier",
     "AveragedPETPolicy",

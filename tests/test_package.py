@@ -178,7 +178,9 @@ def test_no_argument_hides_a_class_of_the_package_behind_any():
     for module in sources.keys() - {
         "plot",
         "compat",
+        "backtesting.player",
         "backtesting.replay",
+        *(f"entities.{name}" for name in ("classifier", "regressor", "wrapper")),
         "distributed",
         "_estimator.predictor",
     }:

@@ -133,7 +133,7 @@ def warn_of_zone(name: Hashable, zone: str, known: tuple[str, ...]) -> None:
 
 
 def warn_of_lacking(lacking: list[Hashable], unknown: Any, is_row: bool = False) -> None:
-    """Name the features that a batch or a row lacks, and any of its unknown ones with a like name."""
+    """Name the features that a batch or a row lacks, and its unknown ones with a like name."""
     spellings = {str(name).casefold(): name for name in unknown[:1000]}
     words = []
     for name in lacking[:_MOST_NAMED]:

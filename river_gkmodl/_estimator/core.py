@@ -458,7 +458,7 @@ class Core:
     def finish_credits(self, row: Row, credits: Contributions) -> cython.int:
         """From what adds up to the model's own prediction, to what adds up to the user's."""
         statistics = self.statistics()
-        if not statistics.holds_sums:
+        if not statistics.is_regression:
             return self.target.weigh_scores(
                 credits.baseline, statistics.counts, statistics.n_counts
             )

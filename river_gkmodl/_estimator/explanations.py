@@ -83,7 +83,7 @@ class Explanations(Sequence[Explanation]):
         numbers, self._values, self.baseline, self.contributions = accounts
         self.features = [core.schema.names[feature] for feature in numbers]
         self.labels = None
-        if not core.model.statistics.holds_sums:
+        if not core.model.statistics.is_regression:
             order, self.labels = core.target.order, core.target.sorted_labels
             self.baseline, self.contributions = (
                 self.baseline[:, order],

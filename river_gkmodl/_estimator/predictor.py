@@ -111,7 +111,7 @@ class Predictor(FrozenStep):
     def classes(self) -> tuple[Any, ...] | None:
         """The labels in the order of the columns of probabilities, or None for a regressor."""
         core = self._model._core
-        return None if core.model.loss.holds_sums else tuple(core.target.sorted_labels)
+        return None if core.model.loss.is_regression else tuple(core.target.sorted_labels)
 
     def learn_one(self, x: Features, y: Any) -> None:
         """Does nothing. With it, river scores a predictor as a model that learns nothing."""

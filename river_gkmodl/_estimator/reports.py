@@ -71,7 +71,7 @@ class Reporting(CoreOwner):
         return table
 
     def _with_vote(self, contribution: Any, vote: Any) -> Any:
-        if self._core.model.statistics.holds_sums:
+        if self._core.model.statistics.is_regression:
             return (contribution or 0.0) + float(vote[0])
         labels = self._core.target.labels
         cells = pad(vote[None], len(labels))[0].tolist()
@@ -147,10 +147,10 @@ class Reporting(CoreOwner):
         unit = self._core.weighing.unit
         counts = pad(counts, n_counts) * (self._core.given_weights() / unit)
         adds = self._core.model.vote_scale() * pad(evidence, n_scores) + 0.0
-        totals = counts[:, 0] if statistics.holds_sums else counts.sum(axis=1)
+        totals = counts[:, 0] if statistics.is_regression else counts.sum(axis=1)
         cells: dict[str, Any] = {"part": names, "count": (unit * totals).tolist()}
         divisors = np.where(totals > 0, totals, 1)
-        if statistics.holds_sums:
+        if statistics.is_regression:
             cells["mean"] = (self._core.target.origin + counts[:, 1] / divisors).tolist()
             cells["contribution"] = adds[:, 0].tolist()
         else:

@@ -73,6 +73,6 @@ class TimedWrapper(base.Wrapper[Any]):
         """The checks that feed it river's own data sets, which have no such time."""
         from river import checks  # which is slow to import
 
-        return {
-            check.__name__ for check in checks.yield_checks(self) if hasattr(check, "keywords")
-        } | {"check_learn_one_constant"}
+        model: Any = self
+        fed = [check for check in checks.yield_checks(model) if hasattr(check, "keywords")]
+        return {"check_learn_one_constant", *(check.__name__ for check in fed)}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import Py_ssize_t, longlong, p_int
@@ -40,7 +42,7 @@ ANSWER = np.dtype(
 @cython.no_gc
 @cython.cclass
 class ServedLog:
-    """A ring of answers, chained by their rows' fingerprints, each with `width` cells for its model.
+    """A ring of answers, chained by their rows' fingerprints, each with `width` cells of scores.
 
     A row is judged by its latest answer. Only if the same values get a second label are they taken
     for several rows, whose labels come in the order of their answers. The `horizon` is the mean
@@ -55,7 +57,8 @@ class ServedLog:
     """
 
     def __init__(self, max_bytes: float) -> None:
-        self.max_bytes, self.horizon, self.last_answer = max_bytes, 1.0, -LARGEST
+        self.max_bytes = max(max_bytes - cython.sizeof(ServedLog) - 150, 0.0)
+        self.horizon, self.last_answer = 1.0, -LARGEST
         self.cursor_gap = self.newest_gap = 1.0
         self.clear(0)
 
@@ -277,7 +280,7 @@ class ServedLog:
         cells = np.frombuffer(raw, "f4").reshape(self.size, self.width)[places]
         return np.array(places, int), np.array(records, ANSWER), cells
 
-    def load(self, size: int, places: object, records: object, cells: object) -> None:
+    def load(self, size: int, places: Any, records: Any, cells: Any) -> None:
         self.resize(size)
         for place, record, line in zip(places, records, cells, strict=True):
             own = self.answers + cython.cast(cython.int, place)

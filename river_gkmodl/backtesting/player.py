@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from river import base, compose
+from river import compose
 
 from river_gkmodl._data.frames import dicts_of
 from river_gkmodl._estimator.base import CoreLearner
@@ -18,7 +18,7 @@ class Player:
     """A fresh clone of the model, and the rows in time order."""
 
     def __init__(self, model: Any, rows: Any, labels: list[Any], time: Hashable) -> None:
-        steps = (
+        steps: list[Any] = (
             list(model.clone().steps.values())
             if isinstance(model, compose.Pipeline)
             else [model.clone()]
@@ -26,7 +26,7 @@ class Player:
         while isinstance(steps[0], compose.Discard):  # river has no way to do this to a frame
             rows = rows.drop(list(steps.pop(0).keys.intersection(rows.columns)))
         *self.steps, self.last = steps
-        self.learner = compose.Pipeline(*steps) if self.steps else self.last
+        self.learner: Any = compose.Pipeline(*steps) if self.steps else self.last
         self.rows, self.labels, self.n_known = rows, labels, 0
         self.inner = self.last.model if isinstance(self.last, EntityWrapper) else self.last
         self.takes_frames = isinstance(self.inner, CoreLearner) and all(
@@ -53,7 +53,7 @@ class Player:
             self.learner.learn_many(rows.to_native(), labels)
 
     def predict(self, first: int, end: int, freeze: bool, classes: Any, levels: Any) -> Any:
-        """An array with a column for each class, or with one for a number and one for each level."""
+        """A column for each class, or one for a number and one for each level."""
         served, rows = self.last.freeze() if freeze else self.last, self.rows[first:end]
         if not self.takes_frames:
             return np.array(
@@ -66,7 +66,7 @@ class Player:
             answers = [served.predict_many(X)]
             answers += [served.predict_quantiles_many(X, levels)] if levels else []
             return np.column_stack([np.asarray(answer, float) for answer in answers])
-        made = np.asarray(served.predict_proba_many(X), float)
+        made = np.asarray(served.predict_proba_many(X), np.float64)
         columns = dict(zip(self.inner._core.target.sorted_labels, made.T, strict=True))
         return np.column_stack([columns.get(label, np.zeros(len(made))) for label in classes])
 
@@ -88,4 +88,4 @@ def _takes_frames(step: Any) -> bool:
     if isinstance(step, (compose.TransformerUnion, compose.Pipeline)):
         parts = step.steps if isinstance(step, compose.Pipeline) else step.transformers
         return all(map(_takes_frames, parts.values()))
-    return isinstance(step, base.MiniBatchTransformer) and not hasattr(step, "transformers")
+    return hasattr(step, "transform_many") and not hasattr(step, "transformers")

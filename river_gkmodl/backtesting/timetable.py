@@ -72,7 +72,7 @@ def timetable(column: Any, period: Any, delay: Any) -> tuple[Any, list[Period]]:
     has_dates = not column.dtype.is_numeric()
     read = _span if has_dates else _number
     length = read("period", period)
-    wait = (Span() if has_dates else 0) if delay is None else read("delay", delay)
+    wait: Any = (Span() if has_dates else 0) if delay is None else read("delay", delay)
     if not (np.max(length[:2] if has_dates else length) > 0 and np.min(wait) >= 0):
         raise ValueError(
             f"period must be above 0, and delay not below, got {period!r} and {delay!r}"

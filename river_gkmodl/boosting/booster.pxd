@@ -8,10 +8,10 @@ from river_gkmodl._model.window.window cimport Window
 from river_gkmodl._modl.summaries.cells cimport p_outcome
 from river_gkmodl._util.buffers cimport Ints
 from river_gkmodl.boosting.combiner cimport Combiner
-from river_gkmodl.boosting.forester cimport Forester
+from river_gkmodl.boosting.trainer cimport Trainer
 from river_gkmodl.boosting.objective cimport Objective
-from river_gkmodl.boosting.rows.cases cimport Cases
-from river_gkmodl.boosting.rows.coder cimport Coder
+from river_gkmodl.boosting.rows.duplicates cimport DuplicateGroups
+from river_gkmodl.boosting.rows.bin_mapper cimport BinMapper
 from river_gkmodl.boosting.rows.store cimport Store
 from river_gkmodl.boosting.trees.ensemble cimport Ensemble
 
@@ -22,11 +22,11 @@ cdef class Booster:
     cdef Schema schema
     cdef Target target
     cdef readonly Objective objective
-    cdef readonly Coder coder
+    cdef readonly BinMapper bin_mapper
     cdef readonly Store store
-    cdef readonly Cases cases
+    cdef readonly DuplicateGroups duplicates
     cdef readonly Ensemble ensemble
-    cdef readonly Forester forester
+    cdef readonly Trainer trainer
     cdef readonly Combiner calibration
     cdef Window latest
     cdef Sampler chance
@@ -34,7 +34,7 @@ cdef class Booster:
     cdef readonly int n_held
     cdef double half_life
     cdef double max_bytes
-    cdef public double price_share
+    cdef public double penalty_share
     cdef public double recent_noise
     cdef Turns clock
     cdef Turns rounds
@@ -46,8 +46,8 @@ cdef class Booster:
     cdef double turnover
     cdef double turnover_by_row
     cdef public double n_unfaded
-    cdef public int n_unreviewed
-    cdef public int review_cursor
+    cdef public int n_since_rebinning
+    cdef public int rebinning_cursor
     cdef public int n_unscored
     cdef public int n_stale
     cdef public double rescored_at
@@ -65,11 +65,11 @@ cdef class Booster:
     cpdef double tick(self, double target) noexcept
     cdef double draft(self, Row row, p_outcome outcome, double clock, const double* scores) except -1
     cdef int keep(self, Row row, p_outcome outcome, const double* scores) except -1
-    cdef double link_case(self, Row row, p_outcome outcome, const double* scores) except -1
+    cdef double link_duplicate(self, Row row, p_outcome outcome, const double* scores) except -1
     cdef int note_error(self, const double* scores, p_outcome outcome, double worth) except -1
     cdef int hold_out(self, int place) except -1
     cdef bint is_due(self, double n_ahead) noexcept
-    cdef bint is_review_due(self) noexcept
+    cdef bint is_rebinning_due(self) noexcept
     cdef bint is_tree_due(self, double n_ahead) noexcept
     cdef int thin(self, double n_wanted, double lightest) except -1
     cpdef int score_new_rows(self) except -1

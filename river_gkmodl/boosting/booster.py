@@ -19,24 +19,24 @@ from cython.cimports.river_gkmodl._model.window.window import Window
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, listed
 from cython.cimports.river_gkmodl.boosting.combiner import Combiner
-from cython.cimports.river_gkmodl.boosting.forester import Forester
-from cython.cimports.river_gkmodl.boosting.forks import MOST_COLUMNS
 from cython.cimports.river_gkmodl.boosting.objective import Objective
-from cython.cimports.river_gkmodl.boosting.rows.cases import Cases
-from cython.cimports.river_gkmodl.boosting.rows.coder import Coder
+from cython.cimports.river_gkmodl.boosting.rows.bin_mapper import BinMapper
+from cython.cimports.river_gkmodl.boosting.rows.duplicates import DuplicateGroups
 from cython.cimports.river_gkmodl.boosting.rows.latest import Latest
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.rows.vocabulary import N_FOLDS
+from cython.cimports.river_gkmodl.boosting.split_nodes import MOST_COLUMNS
+from cython.cimports.river_gkmodl.boosting.trainer import Trainer
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import Ensemble
 
 from river_gkmodl._io.state import AMOUNT, COUNT, FLAG, require
-from river_gkmodl.boosting.rows.review import Review
+from river_gkmodl.boosting.rows.rebinning import Rebinning
 from river_gkmodl.boosting.settings import Settings
 
 CALIBRATED_SLOPE = 1.03
 FIRST_REVIEW = cython.declare(cython.int, 16)
-LONGEST_REVIEW_GAP = cython.declare(cython.int, 8192)
-FEATURES_AT_A_TIME = 48  # in a review. More lengthens the slowest row
+LONGEST_REBINNING_GAP = cython.declare(cython.int, 8192)
+FEATURES_AT_A_TIME = 48  # in a rebinning. More lengthens the slowest row
 BYTES_PER_COLUMN = 16_000  # of which it takes 4,600 itself
 KEPT_HALF_LIVES = 4
 RESCORED_AT_A_TIME = cython.declare(cython.int, 4096)  # rows
@@ -56,10 +56,10 @@ SURPRISE_MEMORY = cython.declare(cython.double, 64)
 class Booster:
     """To learn a row: `widen`, `score` it if that is wanted, `draft` and `keep` it, and `tend`.
 
-    The `latest` rows are also kept by value, for the review of the bins. The store's last
-    `n_unscored` rows have no scores yet. After a review its first `n_stale` have scores and means
-    of before, which are then renewed some at a time. `held` has the rows that are held out. The
-    store may take `store_bytes`.
+    The `latest` rows are also kept by value, for the rebinning of the bins. The store's last
+    `n_unscored` rows have no scores yet. After a rebinning its first `n_stale` have scores and
+    means of before, which are then renewed some at a time. `held` has the rows that are held out.
+    The store may take `store_bytes`.
 
     Weights that are learned from scored rows move only at a row that `starts_round`. A round has a
     rise of the target and a fall, so sorted labels do not tilt them.
@@ -82,24 +82,35 @@ class Booster:
             Store(),
             Ensemble(),
         )
-        self.coder = Coder(self.objective.statistics, settings.vocabulary_share * max_bytes)
-        self.cases, self.latest = Cases(settings.cases_share * max_bytes), self.new_window()
+        self.bin_mapper = BinMapper(
+            self.objective.statistics, settings.vocabulary_share * max_bytes
+        )
+        self.duplicates, self.latest = (
+            DuplicateGroups(settings.duplicates_share * max_bytes),
+            self.new_window(),
+        )
         self.chance, self.calibration = Sampler(), Combiner([1.0], [25.0], max_bytes / 512)
         self.chance.n_draws = seed * 0x9E3779B97F4A7C15 % 2**52
-        self.forester = Forester(
-            self.objective, self.coder, self.store, self.ensemble, self.chance, settings, max_bytes
+        self.trainer = Trainer(
+            self.objective,
+            self.bin_mapper,
+            self.store,
+            self.ensemble,
+            self.chance,
+            settings,
+            max_bytes,
         )
-        self.held, self.price_share = ints(0), settings.first_price
+        self.held, self.penalty_share = ints(0), settings.first_penalty
         self.recent_noise = self.n_new_rows = self.n_unfaded = 0.0
         self.rescored_at = self.tested_at = self.n_untested_trees = self.n_contradictions = 0.0
-        self.n_unreviewed = self.review_cursor = self.n_unscored = self.n_stale = 0
+        self.n_since_rebinning = self.rebinning_cursor = self.n_unscored = self.n_stale = 0
         self.has_new_codes, self.is_contradicted, self.n_held = False, False, 0
         self.hidden_share, self.store_bytes = settings.hidden_share, max_bytes / 3
         self.turnover, self.turnover_by_row = settings.turnover, settings.turnover_by_row
         self.plan()
 
     def new_window(self) -> Window:
-        return Window(LONGEST_REVIEW_GAP, self.settings.latest_share * self.max_bytes)
+        return Window(LONGEST_REBINNING_GAP, self.settings.latest_share * self.max_bytes)
 
     def learn_one(self, x: Any, y: Any) -> None:
         """As a model of its own."""
@@ -133,7 +144,7 @@ class Booster:
 
     def score(self, row: Row, scores: p_double) -> None:
         codes = cython.declare(cython.uchar[MOST_COLUMNS])
-        self.coder.encode(row, codes)
+        self.bin_mapper.encode(row, codes)
         self.ensemble.add_up(codes, scores, self.objective.n_outputs)
 
     def tick(self, target: float) -> float:
@@ -143,65 +154,69 @@ class Booster:
 
     def draft(self, row: Row, outcome: p_outcome, clock: float, scores: p_const_double) -> float:
         """Write a row to the store, and return what it is worth as evidence. Scores may be NULL."""
-        store, coder = self.store, self.coder
+        store, bin_mapper = self.store, self.bin_mapper
         if store.n_rows >= self.most_rows:  # many leave at once, as the others must move
             self.thin(0.875 * self.most_rows, 0.0)
         store.make_room(self.most_rows)
         i: Py_ssize_t = store.n_rows
-        coder.admit(row, store.ids_of(i))
-        coder.encode(row, store.row(i))
+        bin_mapper.admit(row, store.ids_of(i))
+        bin_mapper.encode(row, store.row(i))
         store.targets[i], store.weights[i] = outcome.value + outcome.label, outcome.w
         store.clocks[i] = cython.cast(cython.uint, clock)
-        worth, self.starts_round = self.link_case(row, outcome, scores), False
+        worth, self.starts_round = self.link_duplicate(row, outcome, scores), False
         if scores != cython.NULL and worth > 0:
             self.note_error(scores, outcome, worth)
         return worth
 
     def keep(self, row: Row, outcome: p_outcome, scores: p_const_double) -> cython.int:
         """Commit the row that was drafted."""
-        store, coder, i = self.store, self.coder, cython.cast(Py_ssize_t, self.store.n_rows)
+        store, bin_mapper, i = (
+            self.store,
+            self.bin_mapper,
+            cython.cast(Py_ssize_t, self.store.n_rows),
+        )
         self.latest.add(row, outcome, 0.0, INFINITY)  # the last that can fail
-        coder.note_strange(row, store.row(i))
-        is_hidden: cython.bint = coder.has_ids and self.chance.uniform() < self.hidden_share
+        bin_mapper.note_out_of_range(row, store.row(i))
+        is_hidden: cython.bint = bin_mapper.has_ids and self.chance.uniform() < self.hidden_share
         if is_hidden:
-            coder.hide_ids(store, i)
-        is_as_served: cython.bint = not (coder.encode_means(store, i) or is_hidden)
+            bin_mapper.hide_ids(store, i)
+        is_as_served: cython.bint = not (bin_mapper.encode_means(store, i) or is_hidden)
         is_as_served &= scores != cython.NULL
         self.n_unscored += self.n_unscored > 0 or not is_as_served
         for j in range(store.n_outputs):
-            score = 0.0 if self.n_unscored else scores[j] / self.forester.unit
+            score = 0.0 if self.n_unscored else scores[j] / self.trainer.unit
             store.scores[i * store.n_outputs + j] = min(max(score, -1e30), 1e30)
         store.commit()
-        coder.count(store, i, outcome.w)
+        bin_mapper.count(store, i, outcome.w)
         self.objective.statistics.add(outcome)
         surprise = self.recent_noise / (1.5 * self.objective.noise + 1e-300)
         self.n_new_rows += min(max(surprise, 1.0), MOST_HASTE)
-        self.n_unfaded, self.n_unreviewed = self.n_unfaded + 1, self.n_unreviewed + 1
+        self.n_unfaded, self.n_since_rebinning = self.n_unfaded + 1, self.n_since_rebinning + 1
         return 0
 
-    def link_case(self, row: Row, outcome: p_outcome, scores: p_const_double) -> float:
+    def link_duplicate(self, row: Row, outcome: p_outcome, scores: p_const_double) -> float:
         """Give the row that is being written its fold, which is its case's. Returns its worth."""
-        store, cases, objective = self.store, self.cases, self.objective
-        other = cases.link(row, store, self.coder.columns)
+        store, duplicates, objective = self.store, self.duplicates, self.objective
+        other = duplicates.link(row, store, self.bin_mapper.columns)
         store.folds[store.n_rows] = cython.cast(cython.int, N_FOLDS * self.chance.uniform())
-        cases.note(other >= 0, self.most_rows)
+        duplicates.note(other >= 0, self.most_rows)
         if other < 0:
             return 1.0
         if scores != cython.NULL:
             distance: float = store.targets[other] != outcome.label
-            if objective.loss.holds_sums:
+            if objective.loss.is_regression:
                 theirs = store.targets + other
                 distance = objective.loss.squared_error(objective.statistics, theirs, outcome)
-            cases.note_repeat(distance, objective.squared_error(scores, outcome))
-        if self.chance.uniform() < cases.correlation():
+            duplicates.note_repeat(distance, objective.squared_error(scores, outcome))
+        if self.chance.uniform() < duplicates.correlation():
             store.folds[store.n_rows] = store.folds[other]
-        return cases.worth_of_repeat()
+        return duplicates.worth_of_repeat()
 
     def note_error(self, scores: p_const_double, outcome: p_outcome, worth: float) -> cython.int:
         """Of a row that the trees had not learned."""
         objective, calibration = self.objective, self.calibration
         square, w = objective.squared_error(scores, outcome), outcome.w * worth
-        n_rows = (self.store.total_weight + outcome.w) / self.cases.design_effect()
+        n_rows = (self.store.total_weight + outcome.w) / self.duplicates.design_effect()
         objective.note_noise(outcome, square, w, min(4 * w / min(n_rows, 1e5), 1.0))
         self.recent_noise += (
             min(square, 16 * objective.noise) - self.recent_noise
@@ -231,25 +246,27 @@ class Booster:
 
     def is_due(self, n_ahead: float) -> cython.bint:
         has_scores_due: cython.bint = self.n_stale > 0 or self.n_unscored >= RESCORED_AT_A_TIME
-        return has_scores_due or self.is_review_due() or self.is_tree_due(n_ahead)
+        return has_scores_due or self.is_rebinning_due() or self.is_tree_due(n_ahead)
 
-    def is_review_due(self) -> cython.bint:
-        gap = min(max(self.store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REVIEW_GAP)
-        is_strange: cython.bint = self.coder.most_strange >= min(
+    def is_rebinning_due(self) -> cython.bint:
+        gap = min(max(self.store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REBINNING_GAP)
+        is_out_of_range: cython.bint = self.bin_mapper.most_out_of_range >= min(
             max(gap / 16, 2 * FIRST_REVIEW), 512.0
         )
-        return self.review_cursor > 0 or self.n_unreviewed >= gap or is_strange
+        return self.rebinning_cursor > 0 or self.n_since_rebinning >= gap or is_out_of_range
 
     def is_tree_due(self, n_ahead: float) -> cython.bint:
         """Trees that are grown long before the end of a frame will have faded by then."""
         gap = self.tree_gap * (self.store.n_rows + n_ahead)
         gap *= self.turnover if n_ahead > 0 else self.turnover_by_row
-        return (self.n_new_rows >= gap or self.n_owed_trees > 0) and len(self.coder.columns) > 0
+        return (self.n_new_rows >= gap or self.n_owed_trees > 0) and len(
+            self.bin_mapper.columns
+        ) > 0
 
     def tend(self, signs: dict[Any, Any], n_ahead: float, is_in_frame: bool = False) -> None:
         """Do one piece of the work that is due. `n_ahead` rows of a frame are still to come."""
-        if self.is_review_due():
-            self.review(n_ahead)
+        if self.is_rebinning_due():
+            self.rebinning(n_ahead)
         elif self.n_stale > 0:
             self.renew_stale_rows()
         elif self.is_tree_due(n_ahead):
@@ -260,11 +277,11 @@ class Booster:
     def closing_trees(self, n_rows: float) -> float:
         """The trees with which a frame ends, so that its last rows count as much as its first."""
         share = min(n_rows / max(self.store.n_rows, 1), 1.0) * (self.store.n_rows >= FIRST_REVIEW)
-        return self.settings.closing_memories * self.forester.memory() * share - 0.5
+        return self.settings.closing_memories * self.trainer.memory() * share - 0.5
 
     def close_frame(self, signs: dict[Any, Any]) -> bool:
         """Do one piece of that work. True if it was a tree."""
-        if self.review_cursor > 0 or self.n_stale > 0:
+        if self.rebinning_cursor > 0 or self.n_stale > 0:
             self.tend(signs, 0.0, True)
             return False
         return self.grow(signs, True)
@@ -272,7 +289,7 @@ class Booster:
     def grow(self, signs: dict[Any, Any], is_in_frame: bool) -> bool:
         """A tree, or first the search for contradictions if that is due. False for the latter."""
         settings, store, statistics = self.settings, self.store, self.objective.statistics
-        if statistics.n_counts < 2 or not self.coder.columns:
+        if statistics.n_counts < 2 or not self.bin_mapper.columns:
             self.n_new_rows = self.n_owed_trees = 0
             return True
         self.score_new_rows()
@@ -285,40 +302,44 @@ class Booster:
         if is_due and settings.forgetting > 0:
             self.forget_contradicted()
             return False
-        self.adapt_price()
+        self.adapt_penalty()
         if self.objective.loss.has_one_noise and self.ensemble.trees:
             lowest = cython.cast(Numbers, self.target).lowest_distance()
-            self.forester.shift(-self.objective.follow_noise(lowest))
+            self.trainer.shift(-self.objective.follow_noise(lowest))
         is_renewing, design_effect = (
             3 * self.n_owed_trees > 2 * RENEWING_TREES,
-            self.cases.design_effect(),
+            self.duplicates.design_effect(),
         )
-        self.forester.add_tree(signs, self.price_share, design_effect, is_in_frame, is_renewing)
+        self.trainer.add_tree(signs, self.penalty_share, design_effect, is_in_frame, is_renewing)
         self.n_owed_trees = max(self.n_owed_trees - 1, 0)
         self.n_new_rows, self.n_untested_trees = 0.0, self.n_untested_trees + 1
         self.plan()
         return True
 
-    def adapt_price(self) -> None:
+    def adapt_penalty(self) -> None:
         settings, slope = self.settings, self.calibration.weights[0]
         wanted = CALIBRATED_SLOPE
-        if self.objective.loss.holds_sums:  # it can be so well explained that no price would do
+        if (
+            self.objective.loss.is_regression
+        ):  # it can be so well explained that no penalty would do
             wanted = min(max(slope, 0.99), wanted)
-        share = self.price_share * exp2(settings.price_rate * min(max(wanted - slope, -0.3), 0.3))
-        self.price_share = min(max(share, settings.lowest_price), settings.highest_price)
-        doubt = 2 / sqrt(self.calibration.hessian[0] / self.cases.design_effect() + 1e-9)
-        before = self.forester.closeness
-        self.forester.follow_slope(slope - doubt)
-        self.calibration.fade(min(before / self.forester.closeness, 1.0) ** 2)  # it is outdated
+        share = self.penalty_share * exp2(
+            settings.penalty_rate * min(max(wanted - slope, -0.3), 0.3)
+        )
+        self.penalty_share = min(max(share, settings.lowest_penalty), settings.highest_penalty)
+        doubt = 2 / sqrt(self.calibration.hessian[0] / self.duplicates.design_effect() + 1e-9)
+        before = self.trainer.closeness
+        self.trainer.follow_slope(slope - doubt)
+        self.calibration.fade(min(before / self.trainer.closeness, 1.0) ** 2)  # it is outdated
 
     def fade(self, factor: float) -> None:
         self.store.scale_weights(factor)
-        self.coder.fade(factor)
+        self.bin_mapper.fade(factor)
         self.objective.statistics.rescale(factor)
 
     def forget_contradicted(self) -> None:
         store, before = self.store, self.store.total_weight
-        lost = self.forester.discount_contradicted(self.cases.design_effect())
+        lost = self.trainer.discount_contradicted(self.duplicates.design_effect())
         self.tested_at, self.n_untested_trees = store.n_added, 0.0
         self.is_contradicted = lost > 0.02 * before
         if lost > 0:
@@ -333,7 +354,7 @@ class Booster:
         outcome = cython.declare(Outcome, class_outcome(0, 0.0))
         statistics.fade(0.0)
         for i in range(store.n_rows):
-            if statistics.holds_sums:
+            if statistics.is_regression:
                 outcome.value = store.targets[i]
             else:
                 outcome.label = cython.cast(cython.int, store.targets[i])
@@ -347,70 +368,74 @@ class Booster:
         n_spared = min(self.latest.n_rows, store.n_rows // 8)
         self.latest.drop_before(self.latest.end() - n_spared)
         places = store.thin(statistics, n_spared, n_wanted, lightest, self.chance.uniform())
-        self.cases.follow(places)
+        self.duplicates.follow(places)
         for k in range(self.n_held):
             self.held.data[k] = places.data[self.held.data[k]]
         self.n_stale = min(self.n_stale, store.n_rows)
         return 0
 
     def score_new_rows(self) -> cython.int:
-        self.forester.rescore(self.store.n_rows - self.n_unscored, self.store.n_rows)
+        self.trainer.rescore(self.store.n_rows - self.n_unscored, self.store.n_rows)
         self.n_unscored = 0
         return 0
 
     def renew_stale_rows(self) -> None:
         start = max(self.n_stale - RESCORED_AT_A_TIME, 0)
         for i in range(start, self.n_stale):
-            self.coder.encode_means(self.store, i)
-        self.forester.rescore(start, self.n_stale)
+            self.bin_mapper.encode_means(self.store, i)
+        self.trainer.rescore(start, self.n_stale)
         self.n_stale = start
 
-    def review(self, n_ahead: float) -> None:
-        """Of all features from the cursor on when that is due, and else of the strange ones."""
-        coder, store, settings = self.coder, self.store, self.settings
+    def rebinning(self, n_ahead: float) -> None:
+        """Of all features from the cursor on if that is due, and else of those out of range."""
+        bin_mapper, store, settings = self.bin_mapper, self.store, self.settings
         self.objective.statistics.mark_fitted()
         if not self.ensemble.trees:
-            self.forester.unit = self.objective.unit()
-        gap = min(max(store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REVIEW_GAP)
-        is_whole = self.review_cursor > 0 or self.n_unreviewed >= gap
+            self.trainer.unit = self.objective.unit()
+        gap = min(max(store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REBINNING_GAP)
+        is_whole = self.rebinning_cursor > 0 or self.n_since_rebinning >= gap
         latest = Latest(self.latest, self.schema, min(self.latest.n_rows, store.n_rows))
         most = int(min(max(self.max_bytes / BYTES_PER_COLUMN, 8), MOST_COLUMNS))
-        review = Review(coder, store, latest, self.schema, self.ensemble, most, settings)
-        due = review.wanted_features(self.review_cursor) if is_whole else review.strange_features()
+        rebinning = Rebinning(bin_mapper, store, latest, self.schema, self.ensemble, most, settings)
+        due = (
+            rebinning.wanted_features(self.rebinning_cursor)
+            if is_whole
+            else rebinning.out_of_range_features()
+        )
         for feature in due[:FEATURES_AT_A_TIME]:
-            review.revise(feature)
-        self.apply(review.columns, review.vocabularies, review.changes())
-        self.cases.choose_anchors(coder.columns * settings.links_cases, store.n_rows)
+            rebinning.revise(feature)
+        self.apply(rebinning.columns, rebinning.vocabularies, rebinning.changes())
+        self.duplicates.choose_anchors(bin_mapper.columns * settings.links_duplicates, store.n_rows)
         self.plan()
         # The trees have spelled a step in months and days, or have trusted an ID.
-        if review.find_timelines() or review.has_new_passing:
+        if rebinning.find_timelines() or rebinning.has_new_passing:
             self.n_owed_trees = RENEWING_TREES
-        self.has_new_codes |= review.has_changed() or coder.has_means
+        self.has_new_codes |= rebinning.has_changed() or bin_mapper.has_means
         has_grown = store.n_added - self.rescored_at >= RESCORING_SHARE * store.n_rows
         # Early in a long frame, that work would be done again before any tree that lasts.
         has_grown &= store.n_rows < SMALL_STORE or n_ahead < RESCORING_SHARE * store.n_rows
-        if review.has_new_means() or (self.has_new_codes and has_grown):
-            coder.take_snapshots()
+        if rebinning.has_new_means() or (self.has_new_codes and has_grown):
+            bin_mapper.take_snapshots()
             self.n_stale, self.rescored_at, self.has_new_codes = store.n_rows, store.n_added, False
         if is_whole:
-            self.review_cursor = due[FEATURES_AT_A_TIME] if len(due) > FEATURES_AT_A_TIME else 0
-            self.n_unreviewed = 0
+            self.rebinning_cursor = due[FEATURES_AT_A_TIME] if len(due) > FEATURES_AT_A_TIME else 0
+            self.n_since_rebinning = 0
 
     def apply(self, columns: list[Any], vocabularies: list[Any], changes: Any) -> None:
         """It runs no Python code, so Ctrl-C cannot leave bins, codes and thresholds at odds."""
-        self.coder.take(columns, vocabularies)
+        self.bin_mapper.take(columns, vocabularies)
         self.store.recode(changes.recut_places, changes.codes)
         self.ensemble.move_thresholds(changes.moved_places, changes.thresholds)
         for array, index, values in changes.cells:
             array[index] = values
         for column in changes.new_means:
-            self.coder.count_anew(column, self.store)
+            self.bin_mapper.count_anew(column, self.store)
 
     def plan(self) -> None:
         """The sizes that each row needs to know."""
-        forester = self.forester
-        self.tree_gap = forester.stride() / forester.memory()
-        self.other_bytes = forester.scratch_bytes()
+        trainer = self.trainer
+        self.tree_gap = trainer.step_multiplier() / trainer.memory()
+        self.other_bytes = trainer.scratch_bytes()
         most = min(self.store_bytes / self.store.row_bytes(), 2**24 - 1)
         most = min(most, KEPT_HALF_LIVES * self.half_life or INFINITY)
         self.most_rows = int(max(most, 2 * FIRST_REVIEW))
@@ -423,7 +448,7 @@ class Booster:
         self.widen()
 
     def used_features(self) -> list[int]:
-        features, columns = [], self.coder.columns
+        features, columns = [], self.bin_mapper.columns
         for column, n_uses in zip(columns, self.ensemble.uses(len(columns)), strict=True):
             features += [column.feature] if n_uses and column.feature >= 0 else []
         return features
@@ -431,36 +456,38 @@ class Booster:
     def renumber(self, numbers: list[int]) -> None:
         schema, latest = self.schema, self.latest
         self.latest = latest.renumbered(numbers, latest.n_rows, schema.spare_row, schema.row)
-        self.coder.renumber(numbers)
+        self.bin_mapper.renumber(numbers)
 
     def nbytes(self) -> Py_ssize_t:
         own = cython.sizeof(Booster) + 2000 + cython.cast(Py_ssize_t, self.other_bytes)
-        own += self.coder.nbytes() + self.store.nbytes() + self.cases.nbytes()
+        own += self.bin_mapper.nbytes() + self.store.nbytes() + self.duplicates.nbytes()
         return own + self.calibration.nbytes() + self.latest.nbytes() + self.ensemble.nbytes()
 
     def transfer(self, archive: Archive) -> None:
-        coder, store, n_scores = self.coder, self.store, self.target.n_scores
-        n_classes = 0 if self.objective.loss.holds_sums else n_scores
-        archive.attributes(self, "booster", price_share=(0.0, 1e3), recent_noise=AMOUNT)
+        bin_mapper, store, n_scores = self.bin_mapper, self.store, self.target.n_scores
+        n_classes = 0 if self.objective.loss.is_regression else n_scores
+        archive.attributes(self, "booster", penalty_share=(0.0, 1e3), recent_noise=AMOUNT)
         transfer_turns(archive, cython.address(self.clock))
         transfer_turns(archive, cython.address(self.rounds))
-        archive.attributes(self, "booster", n_new_rows=AMOUNT, n_unfaded=AMOUNT, n_unreviewed=COUNT)
         archive.attributes(
-            self, "booster", review_cursor=COUNT, rescored_at=AMOUNT, tested_at=AMOUNT
+            self, "booster", n_new_rows=AMOUNT, n_unfaded=AMOUNT, n_since_rebinning=COUNT
+        )
+        archive.attributes(
+            self, "booster", rebinning_cursor=COUNT, rescored_at=AMOUNT, tested_at=AMOUNT
         )
         archive.attributes(
             self, "booster", has_new_codes=FLAG, is_contradicted=FLAG, n_owed_trees=(0, 1000)
         )
         archive.attributes(self, "booster", n_untested_trees=AMOUNT, n_contradictions=AMOUNT)
-        archive.attributes(self.forester, "booster", unit=(1e-100, 1e100), closeness=(1.0, 1e3))
+        archive.attributes(self.trainer, "booster", unit=(1e-100, 1e100), closeness=(1.0, 1e3))
         self.objective.transfer(archive)
         self.chance.transfer_draws(archive)
         self.calibration.transfer(archive, n_scores, n_classes)
-        coder.transfer(archive, self.schema, self.target.n_counts)
-        n_columns = len(coder.columns)
+        bin_mapper.transfer(archive, self.schema, self.target.n_counts)
+        n_columns = len(bin_mapper.columns)
         self.ensemble.transfer(archive, n_columns, n_scores, n_classes > 0)
-        store.transfer(archive, n_columns, len(coder.vocabularies), n_classes)
-        self.cases.transfer(archive, n_columns)
+        store.transfer(archive, n_columns, len(bin_mapper.vocabularies), n_classes)
+        self.duplicates.transfer(archive, n_columns)
         window = Window(1, 0.0) if archive.is_lean else self.latest
         window.transfer(archive, len(self.schema.names), self.target.n_counts)
         n_rows = 0 if archive.is_lean else store.n_rows
@@ -471,7 +498,7 @@ class Booster:
         sizes = self.tree_gap, self.most_rows, self.other_bytes
         if archive.is_reading:
             self.n_unscored, self.n_stale, self.n_held = n_unscored, n_stale, size
-            require(coder.has_ids_of(store), "a kept row has no such category")
+            require(bin_mapper.has_ids_of(store), "a kept row has no such category")
             for k in range(size):
                 require(store.weights[self.held.data[k]] < 0, "a held row is learned")
             self.widen()

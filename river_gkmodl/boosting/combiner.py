@@ -13,7 +13,7 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, listed, scale
 from cython.cimports.river_gkmodl._util.loops import add_multiple, dot
-from cython.cimports.river_gkmodl.boosting.forks import address_of
+from cython.cimports.river_gkmodl.boosting.split_nodes import address_of
 from cython.cimports.river_gkmodl.boosting.objective import Objective
 
 from river_gkmodl._io.state import AMOUNT, LARGEST, REAL, require
@@ -25,7 +25,7 @@ BLOCK_ROWS = cython.declare(cython.double, 32)
 MOST_WAITING = cython.declare(cython.int, 1024)
 MOST_STEPS = cython.declare(cython.int, 16)
 TOLERANCE = cython.declare(cython.double, 0.1)  # of a step, in any row's score
-FAINT = cython.declare(cython.double, 0.01)  # a class that is less likely adds no curvature
+FAINT = cython.declare(cython.double, 0.01)  # a class that is less likely adds no Hessian
 
 
 @cython.no_gc
@@ -80,11 +80,11 @@ class Combiner:
     def note_errors(self, objective: Objective) -> None:
         last = self.scratch.data + self.n_outputs
         for i in range(self.n_waiting):
-            slopes = objective.derivatives_at(
+            derivatives = objective.derivatives_at(
                 self.scores_of(i, self.weights), self.outcomes.data[2 * i]
             )
             for j in range(self.n_outputs):
-                error = min(max(slopes.gradients[j], -4.0), 4.0)
+                error = min(max(derivatives.gradients[j], -4.0), 4.0)
                 self.products += error * last[j] if i else 0.0
                 self.squares += error * error if i else 0.0
                 last[j] = error
@@ -148,7 +148,7 @@ class Combiner:
     def dispersion(self, objective: Objective) -> float:
         """A block of numbers that is far noisier than usual counts less, as under Student's law."""
         outcome, squares = cython.declare(Outcome, class_outcome(0, 1.0)), 0.0
-        if not objective.loss.holds_sums or objective.loss.needs_intercept:
+        if not objective.loss.is_regression or objective.loss.needs_intercept:
             return 1.0
         for i in range(self.n_waiting):
             outcome.value = self.outcomes.data[2 * i]
@@ -161,32 +161,32 @@ class Combiner:
         own = cython.declare(cython.double[MOST_WEIGHTS])
         centres = cython.declare(cython.double[MOST_WEIGHTS])
         size, width, share = self.size, self.n_outputs, 1 / self.dispersion(objective)
-        curvatures = self.scratch.data + width
+        hessians = self.scratch.data + width
         for i in range(self.n_waiting):
             target, w = self.outcomes.data[2 * i], share * self.outcomes.data[2 * i + 1]
-            slopes = objective.derivatives_at(self.scores_of(i, self.weights), target)
+            derivatives = objective.derivatives_at(self.scores_of(i, self.weights), target)
             cells = cython.cast(p_float, self.scores.data) + i * cython.cast(
                 Py_ssize_t, size * width
             )
             memset(centres, 0, 8 * size)
-            curvatures[0], per_unit = slopes.curvatures[0], 1 / slopes.unit
+            hessians[0], per_unit = derivatives.hessians[0], 1 / derivatives.unit
             for j in range(width if width > 1 else 0):
-                curvatures[j] = max(slopes.gradients[j] + (j == target), 0.0)
+                hessians[j] = max(derivatives.gradients[j] + (j == target), 0.0)
                 for m in range(size):
-                    centres[m] += curvatures[j] * cells[m * width + j]
+                    centres[m] += hessians[j] * cells[m * width + j]
             for j in range(width):
                 for m in range(size):
                     own[m] = (cells[m * width + j] - centres[m]) * per_unit
-                    gradient[m] += w * slopes.gradients[j] * own[m]
-                for m in range(0 if width > 1 and curvatures[j] < FAINT else size):
+                    gradient[m] += w * derivatives.gradients[j] * own[m]
+                for m in range(0 if width > 1 and hessians[j] < FAINT else size):
                     if own[m] != 0:
-                        add_multiple(hessian + size * m, own, w * curvatures[j] * own[m], m + 1)
+                        add_multiple(hessian + size * m, own, w * hessians[j] * own[m], m + 1)
 
     def find_steps(
         self, gradient: p_const_double, hessian: p_const_double, steps: p_double
     ) -> None:
         """The least of a parabola and the priors within the bounds, by an active set."""
-        slopes = cython.declare(cython.double[MOST_WEIGHTS])
+        derivatives = cython.declare(cython.double[MOST_WEIGHTS])
         moves = cython.declare(cython.double[MOST_WEIGHTS])
         matrix = cython.declare(cython.double[MOST_CELLS])
         free = cython.declare(cython.int[MOST_WEIGHTS])
@@ -196,17 +196,17 @@ class Combiner:
         for _ in range(2 * size + 2):
             n_before, n_free = n_free, 0
             for m in range(size):
-                slopes[m] = gradient[m] + self.design_effect * self.ridges[m] * (
+                derivatives[m] = gradient[m] + self.design_effect * self.ridges[m] * (
                     weights[m] + steps[m] - self.prior[m]
                 )
-                add_multiple(slopes, hessian + size * m, steps[m], m)
-                slopes[m] += dot(hessian + size * m, steps, m + 1)
+                add_multiple(derivatives, hessian + size * m, steps[m], m)
+                derivatives[m] += dot(hessian + size * m, steps, m + 1)
             for m in range(size):  # a bound is left only from the least of the others
                 lowest = -LARGEST_WEIGHT * (m == self.signed_place)
                 is_held: cython.bint = weights[m] + steps[m] <= lowest + 1e-12
-                is_held &= share < 1 or slopes[m] >= -1e-9
+                is_held &= share < 1 or derivatives[m] >= -1e-9
                 is_held |= weights[m] + steps[m] >= LARGEST_WEIGHT - 1e-12 and (
-                    share < 1 or slopes[m] <= 1e-9
+                    share < 1 or derivatives[m] <= 1e-9
                 )
                 free[n_free] = m
                 n_free += not is_held
@@ -214,7 +214,7 @@ class Combiner:
                 return
             while True:
                 for k in range(n_free):
-                    moves[k] = -slopes[free[k]]
+                    moves[k] = -derivatives[free[k]]
                     for j in range(k + 1):
                         matrix[n_free * k + j] = hessian[size * free[k] + free[j]]
                     matrix[n_free * k + k] *= 1 + 1e-9

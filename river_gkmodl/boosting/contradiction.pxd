@@ -1,4 +1,4 @@
-from river_gkmodl.boosting.rows.coder cimport Coder
+from river_gkmodl.boosting.rows.bin_mapper cimport BinMapper
 from river_gkmodl.boosting.rows.store cimport Store
 from river_gkmodl.boosting.trees.leaves cimport LeafFitter
 
@@ -6,4 +6,4 @@ cdef enum:
     N_RECENT = 4
     N_ERAS = 16
 
-cdef double discount(Store store, Coder coder, LeafFitter fitter, const float* cells, int output, int n_nodes, object starts, double penalty, double skill, double forgetting) except -1
+cdef double discount(Store store, BinMapper bin_mapper, LeafFitter fitter, const float* cells, int output, int n_nodes, object starts, double penalty, double skill, double forgetting) except -1

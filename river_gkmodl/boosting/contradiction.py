@@ -19,7 +19,7 @@ from cython import p_const_float
 from cython.cimports.libc.math import fabs
 from cython.cimports.river_gkmodl._util.buffers import data_of
 from cython.cimports.river_gkmodl._util.loops import count_below
-from cython.cimports.river_gkmodl.boosting.rows.coder import Coder
+from cython.cimports.river_gkmodl.boosting.rows.bin_mapper import BinMapper
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.leaves import LeafFitter
 
@@ -56,7 +56,7 @@ def recent_start(starts: Any) -> int:
 
 def discount(
     store: Store,
-    coder: Coder,
+    bin_mapper: BinMapper,
     fitter: LeafFitter,
     cells: p_const_float,
     output: cython.int,
@@ -84,7 +84,7 @@ def discount(
         ]
         if factor < 1:
             taken = fabs(store.weights[i]) * (1 - factor)
-            coder.count(store, i, -taken)
+            bin_mapper.count(store, i, -taken)
             store.weights[i] *= factor
             lost += taken
     return lost
@@ -102,12 +102,12 @@ def log_losses(table: Any, penalty: float, skill: float, forgetting: float) -> A
 
 def disagreements(table: Any, penalty: float, n_last: int) -> Any:
     """By leaf and era, the nats that a row of any of the last eras loses under that era's step."""
-    gradients, curvatures, weights = table[..., 0], table[..., 1], table[..., 2]
-    steps, variances = -gradients / (curvatures + penalty), 1 / (curvatures + 1e-9)
+    gradients, hessians, weights = table[..., 0], table[..., 1], table[..., 2]
+    steps, variances = -gradients / (hessians + penalty), 1 / (hessians + 1e-9)
     last = slice(N_ERAS - n_last, None)
     above = steps[:, last].min(axis=1, keepdims=True) - steps
     below = steps - steps[:, last].max(axis=1, keepdims=True)
     chance = variances + variances[:, last].max(axis=1, keepdims=True) / 2
     excess = np.maximum(np.maximum(above, below), 0) ** 2 - DEVIATIONS**2 * chance
-    curvature = curvatures.sum(axis=1, keepdims=True) / (weights.sum(axis=1, keepdims=True) + 1e-9)
-    return np.maximum(excess, 0) * curvature / 2
+    hessian = hessians.sum(axis=1, keepdims=True) / (weights.sum(axis=1, keepdims=True) + 1e-9)
+    return np.maximum(excess, 0) * hessian / 2

@@ -52,7 +52,7 @@ EXPLAINED_NODES = 2e7  # in all, for the importances
 @cython.no_gc
 @cython.cclass
 class BoostingCore(ServingCore):
-    """A row that is *examined* is scored before it is learned, and teaches the stack and the tree."""
+    """An *examined* row is scored before it is learned, and teaches the stack and the tree."""
 
     def __init__(
         self,
@@ -234,7 +234,7 @@ class BoostingCore(ServingCore):
         statistics = self.model.statistics
         is_known: cython.bint = outcome.label < statistics.n_counts
         return not (
-            statistics.holds_sums
+            statistics.is_regression
             or (is_known and statistics.counts[outcome.label] >= FEWEST_EXAMINED)
         )
 
@@ -242,9 +242,11 @@ class BoostingCore(ServingCore):
         """The scorer must hold the row. Until it is asked, the model expects to be so by batch."""
         objective, log = self.booster.objective, self.log
         if self.stack.is_live() and len(self.booster.ensemble.trees):
-            slopes = objective.slopes_at(self.scorer.add_up(self.stack.lasting, N_LASTING), outcome)
+            derivatives = objective.safe_derivatives_at(
+                self.scorer.add_up(self.stack.lasting, N_LASTING), outcome
+            )
             span = log.horizon if log.is_in_use() else self.rows_seen / 64 + 1
-            self.levels.learn(row, slopes, objective.statistics.step_weight(outcome), span)
+            self.levels.learn(row, derivatives, objective.statistics.step_weight(outcome), span)
         return 0
 
     def tend(self, n_ahead: float, is_in_frame: cython.bint) -> cython.int:
@@ -252,11 +254,11 @@ class BoostingCore(ServingCore):
         booster, n_untested = self.booster, self.rows_seen - self.probes.tested_at
         has_switched: cython.bint = self.probes.n_switches != self.tree.n_switches
         if booster.is_due(n_ahead):
-            is_review: cython.bint = booster.is_review_due()
+            is_rebinning: cython.bint = booster.is_rebinning_due()
             self.leave_room()
             booster.tend(self.monotonic_signs(), n_ahead, is_in_frame)
             for key in (
-                self.levels.choose_keys(key_sizes(booster, self.schema)) if is_review else ()
+                self.levels.choose_keys(key_sizes(booster, self.schema)) if is_rebinning else ()
             ):
                 self.stack.served.forget(LEVELS + 2 * key)
                 self.stack.served.forget(LEVELS + 2 * key + 1)
@@ -277,13 +279,14 @@ class BoostingCore(ServingCore):
             scorer.score_tree(row, False)
             own = store.scores + booster.held.data[k] * cython.cast(Py_ssize_t, width)
             for j in range(width):
-                scorer.of(BOOSTER)[j] = own[j] * booster.forester.unit
+                scorer.of(BOOSTER)[j] = own[j] * booster.trainer.unit
             scores = scorer.add_up(self.stack.fresh.weights, N_LASTING)
             memcpy(stacked.data + k * width, scores, 8 * width)
         if booster.n_held > 0:
-            # The tree cannot be kept from an ID whose effect passes, and these rows would flatter it.
+            # The tree cannot be kept from an ID whose effect passes, and these rows would flatter
+            # it.
             self.stack.trust = probes.trust_in(stacked.data, booster) * (
-                not booster.coder.has_passing
+                not booster.bin_mapper.has_passing
             )
             self.stack.find_lasting()
         return 0

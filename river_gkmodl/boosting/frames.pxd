@@ -11,5 +11,5 @@ cdef class FrameCore(BoostingCore):
     cdef Doubles judge_answers(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end, Ints starts)
     cdef int follow_levels_of(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1
     cdef Outcome outcome_of(self, object y, double w) except *
-    cdef int learn_shuffled(self, Batch batch, Py_ssize_t i, object y, double w, double clock, const double* served, double odds) except -1
+    cdef int learn_shuffled(self, Batch batch, Py_ssize_t i, object y, double w, double clock, const double* served, double probability) except -1
     cdef int test_forward(self, Batch batch, list ys, const double* weights, Py_ssize_t start, Py_ssize_t end) except -1

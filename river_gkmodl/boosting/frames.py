@@ -76,11 +76,13 @@ class FrameCore(BoostingCore):
                     min(n_last / 8 / min(self.stack.fresh.n_rows + 1, 30_000.0), 1.0)
                 )
             place = cython.cast(Py_ssize_t, places[k])
-            odds = max(examined_rows / (self.rows_seen + 1), LEAST_EXAMINED)
-            odds = 1.0 if n_rows <= SHORT_FRAME or k >= n_rows - n_last else odds
+            probability = max(examined_rows / (self.rows_seen + 1), LEAST_EXAMINED)
+            probability = 1.0 if n_rows <= SHORT_FRAME or k >= n_rows - n_last else probability
             i = start + place
             served = answers.data + starts.data[place] if starts.data[place] else cython.NULL
-            self.learn_shuffled(batch, i, ys[i], weights[i], clocks.data[place], served, odds)
+            self.learn_shuffled(
+                batch, i, ys[i], weights[i], clocks.data[place], served, probability
+            )
             self.tend(n_rows - 1 - k, True)
             if self.forget_if_crowded():
                 batch.find_features()
@@ -101,9 +103,9 @@ class FrameCore(BoostingCore):
         w: float,
         clock: float,
         served: p_const_double,
-        odds: float,
+        probability: float,
     ) -> cython.int:
-        """One row, which is examined with these odds."""
+        """One row, which is examined with this probability."""
         outcome = cython.declare(Outcome)
         self.target.check(y, cython.address(outcome))
         row = batch.read(i, True)
@@ -111,7 +113,11 @@ class FrameCore(BoostingCore):
         self.target.express(cython.address(outcome))
         self.begin_row()
         booster = self.booster
-        if odds >= 1 or self.is_rare(cython.address(outcome)) or booster.chance.uniform() < odds:
+        if (
+            probability >= 1
+            or self.is_rare(cython.address(outcome))
+            or booster.chance.uniform() < probability
+        ):
             return self.examine(row, cython.address(outcome), clock, served, False)
         booster.draft(row, cython.address(outcome), clock, cython.NULL)
         booster.keep(row, cython.address(outcome), cython.NULL)

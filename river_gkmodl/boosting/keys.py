@@ -15,7 +15,7 @@ FEWEST_ROWS = 3  # for each value, on average
 def key_sizes(booster: Booster, schema: Schema) -> dict[tuple[int, bool], int]:
     """The number of values of each, most first, under the feature and whether it is an hour."""
     sizes = {}
-    for column in booster.coder.columns:
+    for column in booster.bin_mapper.columns:
         if column.feature < 0 or column.encoding == Encoding.MEANS or column.is_timeline:
             continue
         name, kind = schema.names[column.feature], schema.kind_of(column.feature)

@@ -95,7 +95,7 @@ class TweedieLoss(PoissonLoss):
 class AbsoluteLoss(SquaredLoss):
     """The likelihood of Laplace's errors, which the median maximises. The noise is their mean size.
 
-    Its curvature is twice the expected one, as real errors are more peaked than Laplace's. Beyond
+    Its Hessian is twice the expected one, as real errors are more peaked than Laplace's. Beyond
     the mean error it falls, as in reweighted least squares, or fading would undo the short steps
     before they reached a far target.
     """

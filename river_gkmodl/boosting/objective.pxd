@@ -6,9 +6,9 @@ from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.noise_profile cimport NoiseProfile
 
 # A loss's derivatives at one row, by output and per `unit` of the scores.
-cdef struct Slopes:
+cdef struct Derivatives:
     const float* gradients
-    const float* curvatures
+    const float* hessians
     int n_outputs
     double unit
 
@@ -36,14 +36,14 @@ cdef class Objective:
     cdef void predict(self, const double* scores, double* prediction) noexcept nogil
     cdef void to_outputs(self, double* scores, double* outputs) noexcept nogil
     cdef double squared_error(self, const double* scores, p_outcome outcome) noexcept
-    cdef Slopes derivatives_at(self, const double* scores, double target) noexcept
-    cdef Slopes slopes_at(self, const double* scores, p_outcome outcome) noexcept
+    cdef Derivatives derivatives_at(self, const double* scores, double target) noexcept
+    cdef Derivatives safe_derivatives_at(self, const double* scores, p_outcome outcome) noexcept
 
 
-# A softmax does not see what a vote adds to all classes. This is that part of it.
-cdef inline double centre_of(const double* vote, Slopes slopes) noexcept:
+# A softmax does not see what a score adds to all classes. This is that part of it.
+cdef inline double centre_of(const double* scores, Derivatives derivatives) noexcept:
     cdef double total = 0, weight = 1e-30
     cdef int j
-    for j in range(slopes.n_outputs if slopes.n_outputs > 1 else 0):
-        total, weight = total + vote[j] * slopes.curvatures[j], weight + slopes.curvatures[j]
+    for j in range(derivatives.n_outputs if derivatives.n_outputs > 1 else 0):
+        total, weight = total + scores[j] * derivatives.hessians[j], weight + derivatives.hessians[j]
     return total / weight

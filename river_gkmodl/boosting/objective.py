@@ -117,7 +117,7 @@ class Objective:
         self.predict(scores, self.buffer.data)
         return self.loss.squared_error(self.statistics, self.buffer.data, outcome)
 
-    def derivatives_at(self, scores: p_const_double, target: float) -> Slopes:
+    def derivatives_at(self, scores: p_const_double, target: float) -> Derivatives:
         """For a row of weight 1, until the next call."""
         width, unit = self.n_outputs, self.unit()
         floats = cython.cast(p_float, self.buffer.data)
@@ -128,16 +128,16 @@ class Objective:
             floats, cython.address(target), cython.address(weight), 1, width, unit, self.noise, 1
         )
         self.differentiate(row, cells)
-        return Slopes(cells, cells + width, width, unit)
+        return Derivatives(cells, cells + width, width, unit)
 
-    def slopes_at(self, scores: p_const_double, outcome: p_outcome) -> Slopes:
-        """Those derivatives, with curvatures that are safe to divide by."""
-        slopes = self.derivatives_at(scores, outcome.value + outcome.label)
-        cells, width = cython.cast(p_float, slopes.gradients), self.n_outputs
+    def safe_derivatives_at(self, scores: p_const_double, outcome: p_outcome) -> Derivatives:
+        """Those derivatives, with Hessians that are safe to divide by."""
+        derivatives = self.derivatives_at(scores, outcome.value + outcome.label)
+        cells, width = cython.cast(p_float, derivatives.gradients), self.n_outputs
         for j in range(width):  # Böhning's bound: a softmax curves at most twice its diagonal
             least: cython.float = fabs(cells[j]) / self.loss.longest_step
             cells[width + j] = 2 * cells[width + j] if width > 1 else max(cells[width + j], least)
-        return slopes
+        return derivatives
 
     def transfer(self, archive: Archive) -> None:
         archive.attributes(self, "booster", noise=AMOUNT)

@@ -4,7 +4,7 @@ from river_gkmodl._data.schema cimport Schema
 from river_gkmodl._model.scoring.scores cimport Contributions
 from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.booster cimport Booster
-from river_gkmodl.boosting.forks cimport MOST_COLUMNS
+from river_gkmodl.boosting.split_nodes cimport MOST_COLUMNS
 from river_gkmodl.boosting.stack.levels cimport Levels
 from river_gkmodl.boosting.stack.stack cimport Stack
 from river_gkmodl.tree.tree cimport Tree

@@ -15,8 +15,8 @@ from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, scale
 from cython.cimports.river_gkmodl._util.loops import add_multiple
 from cython.cimports.river_gkmodl.boosting.booster import Booster
-from cython.cimports.river_gkmodl.boosting.forks import p_codes
 from cython.cimports.river_gkmodl.boosting.rows.columns import Column
+from cython.cimports.river_gkmodl.boosting.split_nodes import p_codes
 from cython.cimports.river_gkmodl.boosting.stack.levels import Levels
 from cython.cimports.river_gkmodl.boosting.stack.members import (
     BOOSTER,
@@ -69,7 +69,7 @@ class Scorer:
         if self.booster.objective.n_scores != self.n_scores:
             self.widen(self.booster.objective.n_scores)
         memset(self.members, 0, 8 * N_MEMBERS * self.n_outputs)
-        self.serial, self.of(INTERCEPT)[0] = 0, self.booster.forester.unit * (self.n_outputs == 1)
+        self.serial, self.of(INTERCEPT)[0] = 0, self.booster.trainer.unit * (self.n_outputs == 1)
         return 0
 
     def widen(self, n_scores: cython.int) -> cython.int:
@@ -94,10 +94,10 @@ class Scorer:
             memcpy(self.of(BOOSTER), self.ahead.data + self.next_ahead * width, 8 * width)
             self.next_ahead += 1
         else:
-            self.booster.coder.encode(row, self.codes)
+            self.booster.bin_mapper.encode(row, self.codes)
             self.booster.ensemble.add_up(self.codes, self.of(BOOSTER), width)
         if follows and self.levels.n_outputs == width:
-            self.levels.vote(row, self.of(LEVELS))
+            self.levels.predict(row, self.of(LEVELS))
         self.serial = row.serial
         return 0
 
@@ -113,7 +113,7 @@ class Scorer:
     def enter_tree(self, prediction: p_const_double, scores: p_double) -> None:
         own = self.prediction
         for j in range(self.n_scores):
-            own[j] = prediction[j] + FLOOR * (not self.booster.objective.loss.holds_sums)
+            own[j] = prediction[j] + FLOOR * (not self.booster.objective.loss.is_regression)
         self.booster.objective.loss.link(own, own, self.n_scores)
         self.booster.objective.to_outputs(own, scores)
 
@@ -139,19 +139,19 @@ class Scorer:
         self.n_ahead = self.next_ahead = self.serial = 0
         if not (batch.is_dense and 16 <= end - start <= BLOCK_ROWS):
             return 0
-        coder, ensemble, row = self.booster.coder, self.booster.ensemble, schema.row
-        width, stride = (
+        bin_mapper, ensemble, row = self.booster.bin_mapper, self.booster.ensemble, schema.row
+        width, step_multiplier = (
             self.booster.objective.n_outputs,
-            cython.cast(Py_ssize_t, len(coder.columns)),
+            cython.cast(Py_ssize_t, len(bin_mapper.columns)),
         )
         self.ahead.reserve((end - start) * width)
-        self.scratch.reserve((end - start) * stride // 8 + 1)
+        self.scratch.reserve((end - start) * step_multiplier // 8 + 1)
         codes = cython.cast(p_codes, self.scratch.data)
         with cython.nogil:
             for i in range(end - start):
                 batch.fill(start + i, row)
-                coder.encode(row, codes + i * stride)
-            ensemble.add_up_many(codes, stride, end - start, self.ahead.data, width)
+                bin_mapper.encode(row, codes + i * step_multiplier)
+            ensemble.add_up_many(codes, step_multiplier, end - start, self.ahead.data, width)
         self.n_ahead = end - start
         return 0
 
@@ -178,7 +178,7 @@ class Scorer:
     def credit_booster(self, credits: Contributions, weight: float) -> cython.int:
         """The columns of one feature are one player, who goes by the first of them."""
         columns, ensemble, width = (
-            self.booster.coder.columns,
+            self.booster.bin_mapper.columns,
             self.booster.ensemble,
             self.n_outputs,
         )
@@ -203,8 +203,8 @@ class Scorer:
     def overall_levels(self) -> Any:
         """The short and the long level of the key of nothing, by output."""
         row, width = self.booster.schema.spare_row, self.booster.objective.n_outputs
-        votes = doubles(N_LEVELS * width)
+        level_scores = doubles(N_LEVELS * width)
         row.clear()
         if self.levels.n_outputs == width:
-            self.levels.vote(row, votes.data)
-        return votes.to_array(2 * width).reshape(2, width)
+            self.levels.predict(row, level_scores.data)
+        return level_scores.to_array(2 * width).reshape(2, width)

@@ -19,10 +19,11 @@ class Settings:
     # The share of Newton's step that a tree takes. It overshoots sooner on classes.
     rate: float = 0.3
     class_rate: float = 0.22
-    # Beyond so many rows, the fit gets closer with their square root: first by a longer *stride*,
-    # which is fewer trees with larger steps from larger samples, and then by a longer memory.
+    # Beyond so many rows, the fit gets closer with their square root: first by a longer *step
+    # multiplier*, which is fewer trees with larger steps from larger samples, and then by a longer
+    # memory.
     ample_rows: float = 100_000
-    longest_stride: float = 2.3
+    largest_step_multiplier: float = 2.3
     # The memory also grows, by this many e-folds in a memory, while the rows not yet learned show
     # more than that share of what fading takes from the scores.
     closing_rate: float = 2
@@ -31,23 +32,24 @@ class Settings:
     # A split pays a share of its description length. It can be far below 1, as a tree takes a small
     # step. The share follows the calibration slope on rows not yet learned: scores that must be
     # shrunk are overfitted. Fading alone asks for a slope above 1.
-    first_price: float = 0.07
-    lowest_price: float = 0.04
-    highest_price: float = 0.25  # as a drift lowers the slope too
-    price_rate: float = 0.05  # more settles sooner, and overshoots
+    first_penalty: float = 0.07
+    lowest_penalty: float = 0.04
+    highest_penalty: float = 0.25  # as a drift lowers the slope too
+    penalty_rate: float = 0.05  # more settles sooner, and overshoots
 
-    # A split that a sample chose is undone unless all rows confirm it, at this price in variances.
-    pruning_price: float = 1
-    # A large step is seldom made good by later trees. So each stride beyond the first costs a
-    # split so many of its own rows' variances, and one on a pair of columns so many nats.
-    stride_price: float = 3
-    pair_price: float = 1
-    refining_price: float = 0.5  # for moving a cut off the sample's coarser grid
+    # A split that a sample chose is undone unless all rows confirm it, at this penalty in
+    # variances.
+    pruning_penalty: float = 1
+    # A large step is seldom made good by later trees. So each step multiplier beyond the first
+    # costs a split so many of its own rows' variances, and one on a pair of columns so many nats.
+    step_penalty: float = 3
+    pair_penalty: float = 1
+    refining_penalty: float = 0.5  # for moving a cut off the sample's coarser grid
 
     # The rows that choose a tree's splits. One call of `learn_one` must stay short.
     fewest_sampled: float = 4500
     fewest_sampled_by_row: float = 3000
-    sampled_share: float = 1 / 16  # times the stride, squared
+    sampled_share: float = 1 / 16  # times the step multiplier, squared
     most_sampled: float = 2**19
     most_sampled_by_row: float = 2**15
     rows_per_leaf: float = 36  # of that sample. Fewer fits closer, and takes time
@@ -65,14 +67,14 @@ class Settings:
     hidden_share: float = 1 / 16  # of the rows, whose IDs are taken for new ones
     # The weight that contradicted rows lose, as its logarithm per nat of a row's disagreement.
     forgetting: float = 2
-    links_cases: bool = True
+    links_duplicates: bool = True
 
     # The most of the booster's memory that each part takes. The store has what they leave.
     trees_share: float = 0.25
     scratch_share: float = 0.2
     vocabulary_share: float = 0.15
     latest_share: float = 0.06
-    cases_share: float = 0.06
+    duplicates_share: float = 0.06
 
     # Of a long frame, about this many rows in each e-fold also teach the MODL tree and the stack.
     examined_rows: float = 16_384

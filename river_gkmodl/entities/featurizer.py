@@ -125,8 +125,8 @@ class Featurizer:
         if time < (earliest := self.events.past.earliest()):
             raise ValueError(
                 f"the time {self.clock.name!r} is {self.clock.spell(time)}, and the past can be "
-                f"read only from {self.clock.spell(earliest)} on: earlier sums have later labels in "
-                "them. Use backtest to score old rows"
+                f"read only from {self.clock.spell(earliest)} on: earlier sums have later labels "
+                "in them. Use backtest to score old rows"
             )
 
     def _look_at(self, x: Mapping[Any, Any]) -> bool:

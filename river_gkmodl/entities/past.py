@@ -313,7 +313,7 @@ class Past:
     def add_ratings(
         self, start: cython.int, keys: p_const_double, time: float, outcome: float, mean: float
     ) -> cython.int:
-        """One effect for each entity, learned together as Elo's are, from the errors of their sum."""
+        """An effect for each entity, learned as Elo's are, from the errors of their sum."""
         since, errors = cython.declare(cython.double), cython.declare(cython.double[2])
         errors[0] = errors[1] = log(mean / (1 - mean)) if self.has_classes else mean
         end, curvature = start, 1.0

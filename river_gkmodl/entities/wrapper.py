@@ -92,7 +92,9 @@ class EntityWrapper(Saved, TimedWrapper):
         """What the model would get for a frame, whose earlier rows count. It notes no event."""
         frame = self._frame(X)
         columns = self._described(frame, False).columns
-        added = {name: columns[name] for name in sorted(columns.keys() - frame.columns.keys())}
+        added: dict[Any, Any] = {
+            name: columns[name] for name in sorted(map(str, columns.keys() - frame.columns.keys()))
+        }
         left_out = self.entities + [self.time] * self._drops_time
         own, native = frame.frame.drop(left_out), frame.with_nulls(frame.like(added))
         return (

@@ -20,7 +20,7 @@ from river_gkmodl.export._onnx_lookup import Lookups, Rule
 
 def column_rules(core: BoostingCore) -> list[Rule]:
     """A rule that gives each column's code. Those that nothing reads are always missing."""
-    columns = core.booster.coder.columns
+    columns = core.booster.bin_mapper.columns
     return [
         _rule_of(column, core)
         if column.feature >= 0 and (n_uses or _has_continuity(core))
@@ -51,12 +51,12 @@ def category_names(core: BoostingCore) -> dict[int, dict[float, Any]]:
             for key, name in zip(each.tables()[0].tolist(), each.names, strict=True)
             if name is not None
         }
-        for each in core.booster.coder.vocabularies
+        for each in core.booster.bin_mapper.vocabularies
     }
 
 
 def tree_votes(core: BoostingCore) -> tuple[bool, bool]:
-    """Whether the tree votes without its fast offsets, and with them."""
+    """Whether the tree scores without its fast offsets, and with them."""
     steady, _, _, offsets, *_ = core.stack.tables()[1]
     has_offsets = bool(offsets or _has_continuity(core))
     return bool(steady) or has_offsets, has_offsets
@@ -65,37 +65,43 @@ def tree_votes(core: BoostingCore) -> tuple[bool, bool]:
 def stacked_scores(
     lookups: Lookups, core: BoostingCore, rules: list[Rule], steady: str | None, live: str | None
 ) -> str:
-    """From the tree's predictions without its fast offsets and with them, where those vote."""
+    """From the tree's predictions without its fast offsets and with them, where those score."""
     g, n_scores, booster = lookups.graph, core.target.n_scores, core.booster
     loss, priors, n_outputs = booster.objective.loss, core.priors(), n_scores if n_scores > 2 else 1
     to_scores = np.eye(n_outputs, n_scores, n_scores == 2)
     has_intercept = loss.needs_intercept if _has_continuity(core) else n_outputs == 1
-    votes: list[Any] = [0.0, 0.0, has_intercept * booster.forester.unit * to_scores[0], 0.0, 0.0]
+    level_scores: list[Any] = [
+        0.0,
+        0.0,
+        has_intercept * booster.trainer.unit * to_scores[0],
+        0.0,
+        0.0,
+    ]
     codes = lookups.of(rules)(g("Add", lookups.zeros, np.arange(len(rules)))) if rules else ""
-    votes[1] = g("MatMul", ensemble_scores(g, booster.ensemble, codes, n_outputs), to_scores)
+    level_scores[1] = g("MatMul", ensemble_scores(g, booster.ensemble, codes, n_outputs), to_scores)
     if steady is not None:
-        votes[0] = g("Sub", _linked(g, loss, steady), priors)
+        level_scores[0] = g("Sub", _linked(g, loss, steady), priors)
     if steady is not None and live is not None:
-        votes[3] = g("Sub", _linked(g, loss, live), _linked(g, loss, steady))
+        level_scores[3] = g("Sub", _linked(g, loss, live), _linked(g, loss, steady))
     lasting, served = core.stack.tables()
     weights: list[Any] = [*served[:4], 1.0]
     if isinstance(continuity := core.scorer, ContinuityScorer):
         evidence = _evidence(g, continuity, codes)
         residuals = np.resize(continuity.tables()[1], n_outputs) @ to_scores
-        votes[4] = g("Mul", g("Max", evidence, 0.0), residuals)
+        level_scores[4] = g("Mul", g("Max", evidence, 0.0), residuals)
         share = 1.0 if continuity.is_sorted else g("Min", g("Add", evidence, 1.0), 1.0)
         pairs = zip(lasting[:5], continuity.tables()[2], strict=True)
         weights = [g("Add", own, g("Mul", share, other - own)) for own, other in pairs]
     elif any(served[4:]):
-        votes[4] = _overall_level(core, np.reshape(served[4:], (-1, 2))) @ to_scores
-    terms = (g("Mul", *pair) for pair in zip(votes, weights, strict=True))
+        level_scores[4] = _overall_level(core, np.reshape(served[4:], (-1, 2))) @ to_scores
+    terms = (g("Mul", *pair) for pair in zip(level_scores, weights, strict=True))
     return g("Sum", g("Cast", lookups.zeros, to=DOUBLE), priors, *terms)
 
 
 def _linked(g: Graph, loss: Loss, prediction: str) -> str:
     if loss.link_name == "identity":
         return prediction
-    return g("Log", g("Add", prediction, LEAST_PROBABILITY * (not loss.holds_sums)))
+    return g("Log", g("Add", prediction, LEAST_PROBABILITY * (not loss.is_regression)))
 
 
 def _overall_level(core: BoostingCore, weights: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def translated(core: Core, settled: Core | None, levels: list[float] | None) -> 
         vote = (steady.prediction(lookups, point) if steady else prediction) if has_vote else None
         scores = stacked_scores(lookups, core, columns, vote, prediction if has_offsets else None)
         prediction = activated(g, core.model.loss, scores)
-    if not core.model.loss.holds_sums:
+    if not core.model.loss.is_regression:
         order, weights = core.target.order, core.finished(np.ones(core.target.n_scores))
         answer = g("Gather", g.normalised(g("Mul", prediction, weights)), order, axis=1)
         outputs = {"probabilities": (answer, ["N", len(order)])}
@@ -57,7 +57,7 @@ def translated(core: Core, settled: Core | None, levels: list[float] | None) -> 
     answer = g.clip(g("Add", g("Squeeze", prediction, [1]), core.target.origin), low, high)
     outputs = {"prediction": (answer, ["N"])}
     if levels:
-        answer = quantiles_of(lookups, core, tree, prediction, levels)
+        answer = quantiles_of(lookups, cast(Any, core), tree, prediction, levels)
         outputs["quantiles"] = answer, ["N", len(levels)]
     return g.model(outputs, {"quantiles": levels} if levels else {})
 

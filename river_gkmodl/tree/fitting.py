@@ -36,7 +36,7 @@ def fit_weights(tree: Tree) -> None:
             time.sleep(0)  # so that a thread that is learning gets its turns
     if not tree.order.stationary:
         leave_out(tree, passing_timelines(tree))
-    if tree.loss.holds_sums:
+    if tree.loss.is_regression:
         match_total(tree)
 
 
@@ -53,7 +53,7 @@ def passing_timelines(tree: Tree) -> list[int]:
         values, targets = block.series(c)
         source = schema.find(source_of(schema.names[feature]))
         if is_timeline(values, source >= 0 and schema.kinds.data[source] == DATETIME):
-            if not tree.loss.holds_sums:
+            if not tree.loss.is_regression:
                 targets = targets[:, None] == np.argsort(-np.bincount(targets.astype(int)))[:16]
             found += [] if latest_level_lasts(values, targets) else [feature]
     return found

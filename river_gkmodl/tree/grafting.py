@@ -42,7 +42,7 @@ def graft_if_novel(tree: Tree, node: Node, row: Row) -> cython.bint:
     for part, child in enumerate(children):
         counts[part, : child.model.statistics.n_counts] = child.model.statistics.class_counts()
     is_nominal = tree.schema.kind_of(feature) == CATEGORY
-    split = setting_apart(points, is_nominal, counts, tree.loss.holds_sums)
+    split = setting_apart(points, is_nominal, counts, tree.loss.is_regression)
     if is_nominal and tree.root.model.features.state(feature) is not None:
         split.name_members(tree.root.model.features.state(feature).summary)
     fork = Node(node.model, node.depth)

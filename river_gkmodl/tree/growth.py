@@ -171,7 +171,7 @@ class Grower:
         settings, n_counts = self.node_settings, model.statistics.n_counts
         population = doubles(n_counts)
         for r in range(block.n_rows):
-            count_outcome(population.data, block.outcomes + r, settings.loss.holds_sums)
+            count_outcome(population.data, block.outcomes + r, settings.loss.is_regression)
         settings.partitioner.prepare(population.data, settings.loss.criterion(model.statistics))
         return new_summary(settings, NUMBER, n_counts), new_summary(settings, CATEGORY, n_counts)
 
@@ -250,7 +250,7 @@ class Grower:
         model, n_rows = leaf.model, max(SAMPLE_ROWS, leaf.rows.size // 8)
         n_rows = min(n_rows, window.rows_within(self.most_values))
         block = self.gather(leaf.rows.spread(window.first, n_rows), model, window, False)
-        middle = model.statistics.mean() if model.loss.holds_sums else INFINITY
+        middle = model.statistics.mean() if model.loss.is_regression else INFINITY
         search = PairSearch(block, model.statistics.n_counts, middle)
         if search.n_classes < 2:
             return None

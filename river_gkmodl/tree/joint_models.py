@@ -44,7 +44,7 @@ class JointModels:
 
     def __init__(self, schema: Schema, max_bytes: float, settings: Settings) -> None:
         """With no bytes to spend, it does nothing."""
-        self.schema, self.of_numbers = schema, settings.loss.holds_sums
+        self.schema, self.of_numbers = schema, settings.loss.is_regression
         self.is_on_log_scale = settings.loss.is_on_log_scale
         # The newest value of a trending feature lies in the tail of every class's Gaussian, where
         # a vote is mere chance. A regressor takes such a feature, to learn the trend.

@@ -109,7 +109,7 @@ class TreeLearner(WindowLearner):
 
     def draw(self, max_depth: int | None = None) -> Any:
         """A `graphviz.Digraph` of the tree down to `max_depth`. Needs the `plot` extra."""
-        return drawing(self._records(), max_depth, self._core.model.statistics.holds_sums)
+        return drawing(self._records(), max_depth, self._core.model.statistics.is_regression)
 
     def _records(self) -> list[dict[str, Any]]:
         return self._core.exclusively(views.records, self._core)

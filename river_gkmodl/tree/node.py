@@ -201,7 +201,7 @@ class Node:
         new_joint: Callable[[], Any],
     ) -> None:
         """When it is read, it gets blank children and a blank alternate, which are read later."""
-        holds_sums: cython.bint = target.n_scores != target.n_counts
+        is_regression: cython.bint = target.n_scores != target.n_counts
         if archive.integer("node.has_model", self.model is not None, self.depth == 0, 1):
             self.model.transfer(archive, schema, target)
             self.rows.transfer(archive, end)
@@ -216,7 +216,9 @@ class Node:
         feature = archive.integer("node.feature", self.feature, lowest, len(schema.names) - 1)
         if feature >= 0:
             is_nominal = schema.kind_of(feature) == CATEGORY
-            split = transfer_partition(archive, self.split, is_nominal, target.n_counts, holds_sums)
+            split = transfer_partition(
+                archive, self.split, is_nominal, target.n_counts, is_regression
+            )
             require(split is not None, "a branch has no split")
             if archive.is_reading:
                 self.divide(feature, split, list(map(new_leaf, [self.depth + 1] * split.n_parts)))

@@ -175,7 +175,7 @@ class Path:
     def gradient_at(self, i: cython.int, outcome: p_outcome) -> float:
         """The nats that a node's blend would have saved, per unit of its logit."""
         model, step = self.node(i).model, self.steps + i
-        if model.loss.holds_sums:  # a noisy leaf's errors would drown a quiet one's
+        if model.loss.is_regression:  # a noisy leaf's errors would drown a quiet one's
             model = self.node(self.length - 1).model
         lift = step.own_share * (1 - step.own_share) * (step.own_forecast - step[1].forecast)
         return min(

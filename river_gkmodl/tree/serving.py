@@ -171,8 +171,8 @@ class ServingCore(TreeOwner):
     ) -> cython.int:
         """A regressor notes its error on a row before it learns the row.
 
-        While intervals are asked for, that is the error of what was served. Other rows are then left
-        out, as their errors are too small.
+        While intervals are asked for, that is the error of what was served. Other rows are then
+        left out, as their errors are too small.
         """
         tree, residuals, forecast = self.tree, self.tree.residuals, cython.address(self.forecast)
         if residuals is None:
@@ -208,7 +208,7 @@ class ServingCore(TreeOwner):
         for label, rows in enumerate(classes):
             weight = statistics.counts[cython.cast(cython.int, label)]
             n_wanted = min(most_rows, IMPORTANCE_ROWS) / (
-                1 if statistics.holds_sums else len(classes)
+                1 if statistics.is_regression else len(classes)
             )
             rows = rows.latest(window.first, 1 + int(n_wanted))
             for k in range(rows.size):
@@ -221,7 +221,8 @@ class ServingCore(TreeOwner):
         return result
 
     def bytes_beside_tree(self) -> Py_ssize_t:
-        own = TreeOwner.bytes_beside_tree(self) + 200 + self.history.nbytes()
+        own = TreeOwner.bytes_beside_tree(self) + self.history.nbytes()
+        own += cython.sizeof(ServingCore) - cython.sizeof(TreeOwner)
         return own if self.log is None else own + self.log.nbytes()
 
     def spare_bytes(self) -> Py_ssize_t:

@@ -67,9 +67,9 @@ class Tree:
         self.proven_at = self.root_from = 0.0
         n_rows = min(WINDOW_ROWS, WINDOW_HALF_LIVES * (settings.half_life or math.inf) + 16)
         self.window = Window(int(n_rows), window_share * max_bytes)
-        self.order = LabelOrder(settings.stationary, self.loss.holds_sums)
+        self.order = LabelOrder(settings.stationary, self.loss.is_regression)
         self.residuals: Any = None
-        if self.loss.holds_sums:
+        if self.loss.is_regression:
             self.residuals = ResidualQuantiles(schema, settings.half_life, max_bytes)
         self.plant(grower.new_leaf(0, now))
 

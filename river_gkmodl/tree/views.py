@@ -41,7 +41,7 @@ def statistics(core: TreeCore, node: Node, below: list[dict[Any, float]]) -> dic
 
     A branch without a model adds up those of its children.
     """
-    if node.model is not None and not core.model.loss.holds_sums:
+    if node.model is not None and not core.model.loss.is_regression:
         counts, units = node.model.statistics.class_counts(), core.given_weights().tolist()
         classes = zip(core.target.labels, counts, units, strict=False)
         return {y: n * unit for y, n, unit in classes if n}
@@ -52,7 +52,7 @@ def statistics(core: TreeCore, node: Node, below: list[dict[Any, float]]) -> dic
             "mean": core.target.origin + seen.average,
         }
     totals = {key: sum(part.get(key, 0.0) for part in below) for part in below for key in part}
-    if core.model.loss.holds_sums and totals["count"] > 0:
+    if core.model.loss.is_regression and totals["count"] > 0:
         totals["mean"] = sum(part["mean"] * part["count"] for part in below) / totals["count"]
     return totals
 

@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from river import base, linear_model, preprocessing
+from river import base, compose, linear_model, preprocessing
+from sklearn.metrics import mean_absolute_error, roc_auc_score
 
 import river_gkmodl as gk
 
@@ -104,3 +105,74 @@ def test_bad_input_gets_a_clear_error(change, message):
     given = {"model": gk.GKModlTreeRegressor(), "X": X, "y": y, "time": "when", "period": DAY}
     with pytest.raises((TypeError, ValueError), match=message):
         gk.backtest(**given | change)
+
+
+def rows_by_period(times, period, library=pd.DataFrame, **options):
+    X = pd.DataFrame({"t": times.repeat(2)})
+    X = X if library is pd.DataFrame else library(X)
+    result = gk.backtest(LatestLabel(), X, np.arange(len(X)), time="t", period=period, **options)
+    return [row["rows"] for row in result.periods]
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas])
+@pytest.mark.parametrize("start", ["2025-03-27", "2025-10-23"])
+@pytest.mark.parametrize("period", [DAY, "1d", pd.DateOffset(days=1)])
+def test_a_clock_change_moves_no_day(start, period, library):
+    days = pd.date_range(start, periods=7, tz="Europe/Paris")
+    assert rows_by_period(days, period, library) == [2] * 6
+    assert rows_by_period(days, period, library, delay=period) == [2] * 5
+
+
+@pytest.mark.parametrize(("period", "rule"), [("1w", "W"), ("1mo", "M"), ("1q", "Q"), ("1y", "Y")])
+def test_calendar_periods_are_those_of_pandas(period, rule):
+    days = pd.date_range("2023-11-15", periods=250, freq="2D")
+    sizes = days.to_period(rule).value_counts().sort_index()
+    assert rows_by_period(days, period) == (2 * sizes[1:]).tolist()
+
+
+def test_a_delay_of_a_month_follows_the_calendar():
+    X = pd.DataFrame({"t": pd.date_range("2024-01-01", "2024-04-30")})
+    result = gk.backtest(LatestLabel(), X, X.t.dt.dayofyear, time="t", period="1mo", delay="1mo")
+    assert result.predictions.dropna().unique().tolist() == [31, 60]
+
+
+@pytest.mark.parametrize(("start", "period"), [(0, 0.1), (2020, 1 / 12)])
+def test_rounding_merges_no_periods(start, period):
+    assert rows_by_period(start + np.arange(30) / round(1 / period), period) == [2] * 29
+
+
+def test_the_time_may_be_an_index_of_periods():
+    X = pd.DataFrame({"a": 1.0}, pd.period_range("2024-01", periods=4, freq="M", name="month"))
+    result = gk.backtest(LatestLabel(), X, [0, 1, 2, 3], time="month", period="1mo")
+    assert result.predictions.dropna().to_dict() == dict(zip(X.index[1:], [0, 1, 2], strict=True))
+
+
+def test_what_a_model_has_learned_does_not_leak():
+    (X, y), model = sales(), LatestLabel()
+    model.learn_one({}, 1e6)
+    assert gk.backtest(model, X, y, time="when", period=DAY).predictions.max() <= y.max()
+
+
+@pytest.mark.parametrize(
+    "step", [compose.Discard("when"), compose.Select("price"), compose.FuncTransformer(dict)]
+)
+def test_a_frozen_pipeline_gets_a_verdict(step):
+    X, y = sales()
+    options = {"quantiles": [0.05, 0.95], "metrics": {"MAE": mean_absolute_error}, "freeze": True}
+    result = gk.backtest(step | gk.GKModlTreeRegressor(), X, y, time="when", period=DAY, **options)
+    rows = result.quantiles.assign(y=y, made=result.predictions).dropna()
+    assert result.overall["rows"] == len(rows) == sum(row["rows"] for row in result.periods)
+    assert result.overall["MAE"] == pytest.approx((rows.y - rows.made).abs().mean())
+    assert result.overall["loss"] == pytest.approx((rows.y - rows.made).pow(2).mean() ** 0.5)
+    assert result.overall["coverage"] == pytest.approx(
+        rows.y.between(rows[0.05], rows[0.95]).mean()
+    )
+
+
+def test_a_metric_gets_the_greater_class():
+    X, y = sales()
+    y = np.where(y > 0, "up", "down")
+    model, options = gk.GKModlNaiveBayes(), {"metrics": {"AUC": roc_auc_score}}
+    result = gk.backtest(model, X[:-1], y[:-1], time="when", period=DAY, **options)
+    made = result.predictions["up"].dropna()
+    assert result.overall["AUC"] == pytest.approx(roc_auc_score(y[made.index], made))

@@ -53,8 +53,8 @@ def learn(booster, rows):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_kept_scores_equal_a_fresh_sum_of_the_trees_that_are_left(kind):
-    booster = learn(booster_of(kind, shortest_memory=5), rows_of(kind, 3000))
-    kept = booster.store.table("scores") * booster.forester.unit
+    booster = learn(booster_of(kind, shortest_memory=5, closing_rate=0), rows_of(kind, 3000))
+    kept = booster.store.table("scores") * booster.trainer.unit
     fresh = boosted_scores(booster.ensemble.trees, booster.store.table("codes"), kept.shape[1])
     assert len(booster.ensemble.trees) == 15  # so many have fallen, each of some weight
     assert np.abs(fresh).max() > 0.3
@@ -68,7 +68,7 @@ def test_the_first_split_is_the_best_by_enumeration(seed):
     X = rng.integers(6, size=(15, 3)).astype(float)
     X, y = np.tile(X, (2, 1)), 0.0
     y = 5 * (X[:, seed % 3] > np.median(X[:, seed % 3]) - 0.5) + X @ rng.normal(size=3)
-    booster = booster_of("squared_error", most_pairs=0, links_cases=False, seed=seed)
+    booster = booster_of("squared_error", most_pairs=0, links_duplicates=False, seed=seed)
     for x, target in zip(X.tolist(), y.tolist(), strict=True):
         booster.learn_one(dict(zip("abc", x, strict=True)), target)
         if booster.ensemble.trees:
@@ -102,7 +102,7 @@ def test_it_learns_alone(kind):
 def test_codes_keep_the_order_of_the_values():
     values = np.random.default_rng(0).lognormal(size=5000)
     booster = learn(booster_of("squared_error"), [({"a": v}, math.log(v)) for v in values.tolist()])
-    points, codes = booster.coder.columns[0].bins()
+    points, codes = booster.bin_mapper.columns[0].bins()
     assert (np.diff(points) > 0).all() and (np.diff(codes) >= 0).all()
     assert np.bincount(np.searchsorted(points, values)).max() < 0.03 * len(values)
 
@@ -141,8 +141,9 @@ def test_long_strides_keep_the_scores_and_the_fit():
             booster.learn_one(x, y)
         booster.score_new_rows()
         sums = boosted_scores(booster.ensemble.trees, booster.store.table("codes"), 1)
-        assert booster.store.table("scores") * booster.forester.unit == pytest.approx(
-            sums, abs=0.02
-        )
+        assert booster.store.table("scores") * booster.trainer.unit == pytest.approx(sums, abs=0.02)
         errors.append(np.std([booster.predict_one(x)[0] - y for x, y in rows[2500:]]))
-    assert booster.forester.stride() == Settings().longest_stride and errors[1] < 1.1 * errors[0]
+    assert (
+        booster.trainer.step_multiplier() == Settings().largest_step_multiplier
+        and errors[1] < 1.1 * errors[0]
+    )

@@ -65,7 +65,7 @@ def test_contributions_are_the_shapley_values_of_the_trees(most_pairs, monkeypat
     for x, target in zip(rows, y, strict=True):
         model.learn_one(x, target)
     booster, weight = model._core.booster, model._core.stack.tables()[0][1]
-    features = [model._core.schema.names[column.feature] for column in booster.coder.columns]
+    features = [model._core.schema.names[column.feature] for column in booster.bin_mapper.columns]
     trees = booster.ensemble.trees
     pairs = sum((tree.tables()[0]["first"] != tree.tables()[0]["second"]).sum() for tree in trees)
     assert (pairs > 0) == (most_pairs > 0)

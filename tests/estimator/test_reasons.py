@@ -45,16 +45,16 @@ def rows_for(cls, n, seed=0):
 @pytest.mark.parametrize("n_rows", [1, 3, 5000])
 def test_a_trees_contributions_add_up_to_its_prediction(model, n_rows):
     model = fit(model.clone(), rows_for(type(model), n_rows))
-    before = model.__getstate__()
+    before, asked = model.__getstate__(), model.clone(include_attributes=True)
     odd = [{}, {"size": None}, {"colour": "pink", "size": 1e99, "unknown": 1}]
     for x in [*odd, *(x for x, _ in mixed(200, 1))]:
         why = model.explain_one(x)
         assert why.contributions.keys() <= x.keys()
         if isinstance(model, gk.GKModlTreeRegressor):
             total = why.baseline + sum(why.contributions.values())
-            assert total == pytest.approx(model.predict_one(x), abs=1e-9)
+            assert total == pytest.approx(asked.predict_one(x), abs=1e-9)
         else:
-            p = model.predict_proba_one(x)
+            p = asked.predict_proba_one(x)
             totals = [why.baseline[y] + sum(c[y] for c in why.contributions.values()) for y in p]
             assert softmax(totals) == pytest.approx(list(p.values()), abs=1e-9)
     model.debug_one(x), model.feature_importances

@@ -56,7 +56,7 @@ def test_max_depth_is_kept(max_depth):
     assert model.height == max_depth + 1
 
 
-@pytest.mark.parametrize("max_size", [0.03, 0.3])
+@pytest.mark.parametrize("max_size", [0.035, 0.3])
 def test_max_size_is_a_cap_on_real_memory_and_learning_goes_on(max_size):
     rows = labelled(checkerboard, 30_000, 5, noise=0.02)
     assert fit(GKModlTreeClassifier(), rows)._raw_memory_usage > 1.5 * max_size * 2**20

@@ -91,10 +91,10 @@ def _upgrade_models(state: Arrays) -> None:
         state.put("order", n_orders, first=0, last=0)
 
 
-def _gather_window(state: Arrays, holds_sums: bool) -> None:
+def _gather_window(state: Arrays, is_regression: bool) -> None:
     """The reservoir, the leaves' backlogs and the nodes' queues become one window."""
     stores, is_leaf = _stores(state), state.array("node.feature") < 0
-    queues = _queues(state, holds_sums)[: len(is_leaf)]
+    queues = _queues(state, is_regression)[: len(is_leaf)]
     rows = sorted(set(itertools.chain(*stores)))
     numbers, backlogs, lists, counted_to = dict(zip(rows, itertools.count())), iter(stores), [], []
     n_rows = len(rows) + sum(map(len, queues))
@@ -152,7 +152,7 @@ def _stores(state: Arrays) -> list[list[_Row]]:
     ]
 
 
-def _queues(state: Arrays, holds_sums: bool) -> list[list[_Row]]:
+def _queues(state: Arrays, is_regression: bool) -> list[list[_Row]]:
     """Each model's waiting rows. Its summaries lack them, so they are taken off its population."""
     heads = zip(
         *(state.each(f"queue.{name}") for name in ("labels", "weights", "targets")), strict=True
@@ -176,12 +176,12 @@ def _queues(state: Arrays, holds_sums: bool) -> list[list[_Row]]:
             )
             queue.append(_Row(clock, int(label), w, target, entries))
             population[starts[model] + int(label)] -= w
-            if holds_sums:
+            if is_regression:
                 population[starts[model] + 1] -= w * target
         n_rows[model] -= size
         queues.append(queue)
     state.put(
-        "features", population=population if holds_sums else population.clip(0), n_rows=n_rows
+        "features", population=population if is_regression else population.clip(0), n_rows=n_rows
     )
     return queues
 

@@ -15,8 +15,15 @@ _KEPT = (
     *("thinning", "n_answered", "longest_wait", "lap_start", "n_labels", "last_answer"),
     *("mean_sketch", "spread", "cursor_gap", "newest_gap"),
 )
+_RENAMED = {
+    "booster.price_share": "booster.penalty_share",
+    "booster.n_unreviewed": "booster.n_since_rebinning",
+    "booster.review_cursor": "booster.rebinning_cursor",
+    "coder.most_strange": "coder.most_out_of_range",
+    "column.n_strange": "column.n_out_of_range",
+}
 GROWN_UP = 1e5  # rows, after which lasting weights leave out the offsets, as they then all did
-_SURENESS = 200  # the curvature that holds a served weight until new rows move it
+_SURENESS = 200  # the Hessian that holds a served weight until new rows move it
 
 
 def to_format_6(class_name: str, parameters: State, old: State) -> State:
@@ -28,7 +35,7 @@ def to_format_6(class_name: str, parameters: State, old: State) -> State:
         if "stack.trust" in state:
             _combine(state, is_settled)
         _log(state)
-    return dict(state)
+    return {_RENAMED.get(name, name): cells for name, cells in state.items()}
 
 
 def _log(state: Arrays) -> None:

@@ -58,14 +58,14 @@ MOST_CACHED = cython.declare(cython.int, 60)  # categories; fetching ahead pays 
 
 
 def new_summary(settings: Settings, kind: cython.int, n_counts: cython.int) -> Summary:
-    holds_sums = settings.loss.holds_sums
+    is_regression = settings.loss.is_regression
     if kind == CATEGORY:
         summary = Categories(
-            settings.values_for(n_counts), settings.sketch_depth, settings.named, holds_sums
+            settings.values_for(n_counts), settings.sketch_depth, settings.named, is_regression
         )
         summary.most_grouped = settings.max_values
         return summary
-    return Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True, holds_sums)
+    return Quantiles(settings.max_tuples, settings.epsilon, MODEL_SLACK, True, is_regression)
 
 
 def count_column(summary: Summary, block: Block, c: cython.int) -> cython.int:
@@ -197,7 +197,7 @@ class FeatureState:
         is_needed = self.is_weak or not archive.is_lean or (is_nominal and settings.named)
         (self.summary if is_needed else new_summary(settings, self.kind, 2)).transfer(archive)
         self.partition = transfer_partition(
-            archive, self.partition, is_nominal, n_counts, self.summary.holds_sums
+            archive, self.partition, is_nominal, n_counts, self.summary.is_regression
         )
         archive.attributes(self, "feature", is_weak=FLAG, age=AMOUNT, n_rows=AMOUNT)
         archive.attributes(self, "feature", refit_at=AMOUNT, gain=AMOUNT, level=(0.0, INFINITY))
@@ -266,7 +266,7 @@ class Features:
             state.summary.fade(factor)
 
     def count_outcome(self, outcome: p_outcome) -> None:
-        count_outcome(self.population.data, outcome, self.statistics.holds_sums)
+        count_outcome(self.population.data, outcome, self.statistics.is_regression)
         self.n_rows += 1
 
     def count(self, row: Row, outcome: p_outcome, now: float) -> cython.int:
@@ -348,7 +348,9 @@ class Features:
             is_weak = state.summary.size > FEWEST_IDS
         else:
             is_weak = (
-                state.kind != DIRECTION and self.is_rare(state) and not self.statistics.holds_sums
+                state.kind != DIRECTION
+                and self.is_rare(state)
+                and not self.statistics.is_regression
             )
         is_weak = is_weak and state.partition is None
         is_weak = is_weak or (
@@ -545,7 +547,7 @@ class Features:
         return 0
 
     def transfer(self, archive: Archive, schema: Schema) -> None:
-        n_counts, lowest = self.statistics.n_counts, lowest_cell(self.statistics.holds_sums)
+        n_counts, lowest = self.statistics.n_counts, lowest_cell(self.statistics.is_regression)
         archive.attributes(self, "features", n_rows=AMOUNT, age=AMOUNT, cursor=COUNT)
         archive.cells("features.population", self.population.data, n_counts, lowest, LARGEST)
         transfer_weight(archive, cython.address(self.rare_voter.weight))

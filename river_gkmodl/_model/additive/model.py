@@ -363,7 +363,7 @@ class Model:
     def transfer(self, archive: Archive, schema: Schema, target: Target) -> None:
         """One that was made with summaries must have been saved with them."""
         n_counts = archive.integer("model.n_counts", self.statistics.n_counts, 0, target.n_counts)
-        require(n_counts != 1 or not self.loss.holds_sums, "a sum is missing")
+        require(n_counts != 1 or not self.loss.is_regression, "a sum is missing")
         self.widen(n_counts)
         archive.attributes(self, "model", born_at=AMOUNT, now=AMOUNT, faded_at=AMOUNT, age=AMOUNT)
         archive.attributes(self, "model", pending_rows=AMOUNT, pending_entries=AMOUNT)

@@ -18,7 +18,7 @@ cdef struct Scored:
 
 cdef class Loss:
     cdef public double smoothing
-    cdef readonly bint holds_sums
+    cdef readonly bint is_regression
     cdef readonly bint is_on_log_scale
     cdef readonly bint needs_intercept
     cdef readonly bint has_one_noise

@@ -61,8 +61,8 @@ class Loss:
     `has_one_noise` for all rows, boosting corrects that where rows are far quieter.
     """
 
-    def __init__(self, smoothing: float, holds_sums: cython.bint) -> None:
-        self.smoothing, self.holds_sums = smoothing, holds_sums
+    def __init__(self, smoothing: float, is_regression: cython.bint) -> None:
+        self.smoothing, self.is_regression = smoothing, is_regression
         self.is_on_log_scale = self.needs_intercept = self.has_one_noise = False
         self.link_name, self.leaf_penalty, self.longest_step = "identity", 10.0, 1e6
         self.power = 0.0

@@ -5,7 +5,7 @@ from river_gkmodl._util.buffers cimport Doubles
 @cython.no_gc
 cdef class Statistics:
     cdef readonly int n_counts
-    cdef readonly bint holds_sums
+    cdef readonly bint is_regression
     cdef public double n_rows
     cdef double* counts
     cdef double* fitted_counts

@@ -36,8 +36,8 @@ class Statistics:
     `n_rows` counts rows whatever their weights. All three fade.
     """
 
-    def __init__(self, holds_sums: cython.bint) -> None:
-        self.holds_sums, self.n_counts, self.n_rows = holds_sums, 0, 0.0
+    def __init__(self, is_regression: cython.bint) -> None:
+        self.is_regression, self.n_counts, self.n_rows = is_regression, 0, 0.0
         self.vectors = doubles(0)
         self.widen(0)
 
@@ -54,7 +54,7 @@ class Statistics:
 
     def add(self, outcome: p_outcome) -> None:
         self.n_rows += 1
-        count_outcome(self.counts, outcome, self.holds_sums)
+        count_outcome(self.counts, outcome, self.is_regression)
 
     def fade(self, factor: float) -> None:
         self.n_rows *= factor
@@ -66,7 +66,7 @@ class Statistics:
         self.derive()
 
     def total(self) -> float:
-        return weight_of(self.counts, self.n_counts, self.holds_sums) if self.n_counts else 0.0
+        return weight_of(self.counts, self.n_counts, self.is_regression) if self.n_counts else 0.0
 
     def mean(self) -> float:
         return 0.0
@@ -114,7 +114,7 @@ class Statistics:
 
     def transfer(self, archive: Archive) -> None:
         """It must be as wide as the saved one."""
-        n_counts, lowest = self.n_counts, lowest_cell(self.holds_sums)
+        n_counts, lowest = self.n_counts, lowest_cell(self.is_regression)
         archive.attributes(self, "statistics", n_rows=AMOUNT)
         archive.cells("statistics.counts", self.counts, n_counts, lowest, LARGEST)
         archive.cells("statistics.fitted_counts", self.fitted_counts, n_counts, lowest, LARGEST)

@@ -235,7 +235,7 @@ class Terms:
             term.counts,
             term.n_parts,
             term.n_counts,
-            self.loss.holds_sums,
+            self.loss.is_regression,
         )
 
     def weight_of(self, feature: int, default: float) -> float:
@@ -275,7 +275,7 @@ class Terms:
                 schema.kind_of(feature) == CATEGORY,
             )
             partition = transfer_partition(
-                archive, self.partition_of(term), is_nominal, n_counts, self.loss.holds_sums
+                archive, self.partition_of(term), is_nominal, n_counts, self.loss.is_regression
             )
             transfer_weight(archive, cython.address(term.voter.weight))
             if archive.is_reading:

@@ -53,7 +53,7 @@ class Sampler:
 
     def draw(self, statistics: Statistics, since: float, row: Row, draw: p_draw) -> cython.bint:
         """Load a row, from the one numbered `since` on. False if there is none."""
-        n_classes: cython.int = 1 if statistics.holds_sums else statistics.n_counts
+        n_classes: cython.int = 1 if statistics.is_regression else statistics.n_counts
         self.odds.reserve(n_classes)
         odds, boost, commonest = self.odds.data, statistics.rarity(), statistics.commonest()
         total, draw.odds = 0.0, cython.NULL

@@ -168,7 +168,7 @@ class Gaussian(Criterion):
 
 def gaussian(precision: float, mean: float) -> Gaussian:
     criterion: Gaussian = Gaussian.__new__(Gaussian)
-    criterion.precision, criterion.mean, criterion.holds_sums = precision, mean, True
+    criterion.precision, criterion.mean, criterion.is_regression = precision, mean, True
     criterion.n_counts = criterion.n_classes = 2  # a mean is one parameter, as two shares are
     return criterion
 
@@ -200,7 +200,7 @@ class Poisson(Gaussian):
 
 def poisson(precision: float, mean: float) -> Poisson:
     criterion: Poisson = Poisson.__new__(Poisson)
-    criterion.precision, criterion.mean, criterion.holds_sums = precision, mean, True
+    criterion.precision, criterion.mean, criterion.is_regression = precision, mean, True
     criterion.n_counts = criterion.n_classes = 2
     return criterion
 

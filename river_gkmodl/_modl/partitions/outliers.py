@@ -31,7 +31,7 @@ def set_outliers_apart(table: Table) -> float:
             parts.data[i], cost = n_outliers, cost + own + price
     if not 0 < VALUES_PER_OUTLIER * n_outliers <= n_bins:
         return 0.0
-    others, size = new_table(n_bins - n_outliers, table.n_counts, table.holds_sums), 0
+    others, size = new_table(n_bins - n_outliers, table.n_counts, table.is_regression), 0
     for i in range(n_bins):
         if parts.data[i] == 0:
             memcpy(others.row(size), table.row(i), 8 * table.n_counts)

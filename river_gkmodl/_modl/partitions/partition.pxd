@@ -6,7 +6,7 @@ from river_gkmodl._util.buffers cimport Doubles, Ints
 @cython.final
 cdef class Partition:
     cdef readonly bint nominal
-    cdef readonly bint holds_sums
+    cdef readonly bint is_regression
     cdef readonly int n_parts
     cdef readonly int other
     cdef readonly int missing
@@ -36,4 +36,4 @@ cdef double try_order(Table table, double min_weight, double lowest, Ints sides)
 cpdef double information(Partition partition, Criterion criterion=*) except -1
 cpdef int heaviest_part(Partition partition) except -1
 cdef Table scored_table(Partition partition, Criterion criterion)
-cdef Partition from_lookup(Lookup lookup, int missing, const double* counts, int n_parts, int n_counts, bint holds_sums)
+cdef Partition from_lookup(Lookup lookup, int missing, const double* counts, int n_parts, int n_counts, bint is_regression)

@@ -56,7 +56,7 @@ class Partition:
     """
 
     nominal: cython.bint
-    holds_sums: cython.bint
+    is_regression: cython.bint
     n_parts: cython.int
     other: cython.int
     missing: cython.int
@@ -82,7 +82,7 @@ class Partition:
         return self.counts.data + cython.cast(Py_ssize_t, part) * self.n_counts
 
     def weight_of(self, part: cython.int) -> float:
-        return weight_of(self.row(part), self.n_counts, self.holds_sums)
+        return weight_of(self.row(part), self.n_counts, self.is_regression)
 
     def share_of(self, part: cython.int) -> float:
         total = 0.0
@@ -99,7 +99,7 @@ class Partition:
 
     def to_table(self) -> Table:
         """The parts as bins, each with its own number as its point."""
-        table = new_table(self.n_parts, self.n_counts, self.holds_sums)
+        table = new_table(self.n_parts, self.n_counts, self.is_regression)
         memcpy(table.counts.data, self.counts.data, 8 * self.counts.size)
         for part in range(self.n_parts):
             table.points.data[part] = part
@@ -107,7 +107,7 @@ class Partition:
 
     def coarsened(self, new_parts: Ints, n_parts: cython.int) -> Partition:
         """Join parts. Intervals must keep their order, with no number skipped."""
-        result = _blank(self.nominal, n_parts, self.n_counts, self.holds_sums)
+        result = _blank(self.nominal, n_parts, self.n_counts, self.is_regression)
         for part in range(self.n_parts):
             add_to(result.row(new_parts.data[part]), self.row(part), self.n_counts)
         result.other = new_parts.data[self.other] if self.other >= 0 else -1
@@ -178,11 +178,11 @@ class Partition:
     def transfer(self, archive: Archive, most_counts: cython.int) -> None:
         last: cython.int = self.n_parts - 1
         self.n_counts = archive.integer(
-            "partition.n_counts", self.n_counts, 1 + self.holds_sums, most_counts
+            "partition.n_counts", self.n_counts, 1 + self.is_regression, most_counts
         )
         n_cells, lowest = (
             cython.cast(Py_ssize_t, self.n_parts) * self.n_counts,
-            lowest_cell(self.holds_sums),
+            lowest_cell(self.is_regression),
         )
         self.counts = archive.array("partition.counts", self.counts, n_cells, lowest, LARGEST)
         self.other = archive.integer(
@@ -206,10 +206,10 @@ class Partition:
 
 @cython.cfunc
 def _blank(
-    nominal: cython.bint, n_parts: cython.int, n_counts: cython.int, holds_sums: cython.bint
+    nominal: cython.bint, n_parts: cython.int, n_counts: cython.int, is_regression: cython.bint
 ) -> Partition:
     partition: Partition = Partition.__new__(Partition)
-    partition.holds_sums = holds_sums
+    partition.is_regression = is_regression
     partition.nominal, partition.n_parts, partition.n_counts = nominal, n_parts, n_counts
     partition.other = partition.missing = -1
     partition.digits = READABLE
@@ -217,9 +217,11 @@ def _blank(
     return partition
 
 
-def setting_apart(points: list[float], nominal: bool, counts: Any, holds_sums: bool) -> Partition:
+def setting_apart(
+    points: list[float], nominal: bool, counts: Any, is_regression: bool
+) -> Partition:
     """Two parts with these counts: the sides of one cut, or other categories and then these."""
-    partition = _blank(nominal, 2, counts.shape[1], holds_sums)
+    partition = _blank(nominal, 2, counts.shape[1], is_regression)
     partition.points, partition.counts = doubles_from(points), doubles_from(counts)
     if nominal:
         partition.groups, partition.other = ints_from([1] * len(points)), 0
@@ -228,7 +230,7 @@ def setting_apart(points: list[float], nominal: bool, counts: Any, holds_sums: b
 
 def from_table(table: Table, nominal: cython.bint) -> Partition:
     """The partition that a search left in a table."""
-    partition = _blank(nominal, table.n_parts, table.n_counts, table.holds_sums)
+    partition = _blank(nominal, table.n_parts, table.n_counts, table.is_regression)
     for i in range(table.n_bins):
         add_to(partition.row(table.parts.data[i]), table.row(i), table.n_counts)
     if nominal:
@@ -284,9 +286,9 @@ def from_lookup(
     counts: p_const_double,
     n_parts: cython.int,
     n_counts: cython.int,
-    holds_sums: cython.bint,
+    is_regression: cython.bint,
 ) -> Partition:
-    partition = _blank(lookup.groups != cython.NULL, n_parts, n_counts, holds_sums)
+    partition = _blank(lookup.groups != cython.NULL, n_parts, n_counts, is_regression)
     partition.points, partition.other, partition.missing = (
         doubles(lookup.n_points),
         lookup.other,
@@ -305,14 +307,14 @@ def transfer_partition(
     partition: Partition | None,
     nominal: cython.bint,
     most_counts: cython.int,
-    holds_sums: cython.bint = False,
+    is_regression: cython.bint = False,
 ) -> Any:
     """`Partition.transfer`, for a field that may be None."""
     n_parts = archive.integer("partition.n_parts", 0 if partition is None else partition.n_parts)
     if n_parts == 0:
         return None
     if archive.is_reading:
-        partition = _blank(nominal, n_parts, 0, holds_sums)
+        partition = _blank(nominal, n_parts, 0, is_regression)
     cython.cast(Partition, partition).transfer(archive, most_counts)
     return partition
 

@@ -60,7 +60,7 @@ class Partitioner:
         return 0
 
     def weight_of(self, counts: p_const_double) -> float:
-        return weight_of(counts, self.n_counts, self.criterion.holds_sums)
+        return weight_of(counts, self.n_counts, self.criterion.is_regression)
 
     def run(self, summary: Summary, ignores_missing: cython.bint = False) -> Partition:
         """The partition, or None if the method sees a single part."""
@@ -88,7 +88,7 @@ class Partitioner:
 
     def is_in_every_row(self, summary: Summary) -> cython.bint:
         """Whether its one entry holds all rows. Deep in a tree, many features are constant."""
-        weight = weight_of(summary.cells + summary.head, summary.n_counts, summary.holds_sums)
+        weight = weight_of(summary.cells + summary.head, summary.n_counts, summary.is_regression)
         return weight == self.weight_of(self.population.data)
 
     def refined(self, summary: Summary, table: Table, n_bins: float) -> Partition:

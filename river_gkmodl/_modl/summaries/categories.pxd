@@ -53,6 +53,6 @@ cdef class CountMin:
     cdef int merge(self, CountMin other, list classes) except -1
     cdef void fade(self, double factor) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
-    cdef bint holds_sums
+    cdef bint is_regression
     cdef void add_cells(self, double key, const double* counts) noexcept
 

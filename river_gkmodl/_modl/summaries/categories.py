@@ -51,9 +51,9 @@ class Categories(Summary):
         capacity: cython.int,
         depth: cython.int,
         named: cython.bint,
-        holds_sums: cython.bint = False,
+        is_regression: cython.bint = False,
     ) -> None:
-        Summary.__init__(self, True, capacity, ENTRY_HEAD, holds_sums)
+        Summary.__init__(self, True, capacity, ENTRY_HEAD, is_regression)
         self.depth, self.most_grouped = depth, MAX_BUCKETS
         self.cursor = self.victim = 0
         self.sketch: Any = None
@@ -105,7 +105,7 @@ class Categories(Summary):
             i = self.append(value, original)
         entry = self.entry(i)
         entry[WEIGHT] += outcome.w
-        count_outcome(entry + ENTRY_HEAD, outcome, self.holds_sums)
+        count_outcome(entry + ENTRY_HEAD, outcome, self.is_regression)
         return 0
 
     def append(self, key: float, original: Any) -> cython.int:
@@ -170,7 +170,7 @@ class Categories(Summary):
 
     def open_sketch(self) -> cython.int:
         if self.sketch is None:
-            self.sketch = CountMin(self.capacity, self.depth, self.n_counts, self.holds_sums)
+            self.sketch = CountMin(self.capacity, self.depth, self.n_counts, self.is_regression)
             self.measure()
         return 0
 
@@ -229,7 +229,7 @@ class Categories(Summary):
         if capacity == self.capacity:
             return 0
         if self.sketch is not None:
-            sketch = CountMin(capacity, self.depth, self.n_counts, self.holds_sums)
+            sketch = CountMin(capacity, self.depth, self.n_counts, self.is_regression)
             sketch.merge(self.sketch, list(range(self.n_counts)))
             self.sketch = sketch
         return self.keep_heaviest(capacity)
@@ -245,7 +245,7 @@ class Categories(Summary):
             for i in range(capacity):
                 memcpy(entries.data + i * self.stride, self.entry(order.data[i]), 8 * self.stride)
             if self.sketch is None:
-                self.sketch = CountMin(capacity, self.depth, self.n_counts, self.holds_sums)
+                self.sketch = CountMin(capacity, self.depth, self.n_counts, self.is_regression)
             slots = ints(self.slots.size)
             if self.names is not None:
                 names = list(map(self.names.__getitem__, order.to_list(capacity)))
@@ -286,14 +286,14 @@ class Categories(Summary):
     def table(self, n_counts: cython.int, min_weight: float) -> Table:
         """The counts in `n_counts` columns. Values lighter than `min_weight` share a bin."""
         n_grouped: cython.int = min(self.size, self.most_grouped)
-        table = new_table(n_grouped + 1, n_counts, self.holds_sums)
+        table = new_table(n_grouped + 1, n_counts, self.is_regression)
         table.pooled = doubles(n_grouped)
         shared = min(n_counts, self.n_counts)
         rare = doubles(n_counts)
         n_bins = n_pooled = 0
         for i in range(n_grouped):
             entry = self.entry(i)
-            if weight_of(entry + ENTRY_HEAD, shared, self.holds_sums) < min_weight:
+            if weight_of(entry + ENTRY_HEAD, shared, self.is_regression) < min_weight:
                 add_to(rare.data, entry + ENTRY_HEAD, shared)
                 table.pooled.data[n_pooled] = entry[KEY]
                 n_pooled += 1
@@ -318,12 +318,12 @@ class Categories(Summary):
 
     def repeated_newcomers(self, n_counts: cython.int) -> Table:
         """A bin for each value in the later half of the entries that has come more than once."""
-        table = new_table(min(self.size, 4096), n_counts, self.holds_sums)
+        table = new_table(min(self.size, 4096), n_counts, self.is_regression)
         shared = min(n_counts, self.n_counts)
         most_bins, table.n_bins = table.n_bins, 0
         for i in range(self.size // 2, self.size):
             cells = self.entry(i) + ENTRY_HEAD
-            if table.n_bins < most_bins and weight_of(cells, shared, self.holds_sums) > 1:
+            if table.n_bins < most_bins and weight_of(cells, shared, self.is_regression) > 1:
                 memcpy(table.row(table.n_bins), cells, 8 * shared)
                 table.n_bins += 1
         return table
@@ -374,7 +374,7 @@ class Categories(Summary):
         if archive.is_reading:
             self.stride = ENTRY_HEAD + self.n_counts
             self.allocate(size)
-        stride, first, lowest = self.stride, self.cells, lowest_cell(self.holds_sums)
+        stride, first, lowest = self.stride, self.cells, lowest_cell(self.is_regression)
         archive.columns("categories.keys", first + KEY, size, stride, 1, 0.0)
         archive.columns("categories.weights", first + WEIGHT, size, stride, 1, 0.0)
         archive.columns(
@@ -382,7 +382,7 @@ class Categories(Summary):
         )
         names = archive.value("categories.names", None if self.names is None else list(self.names))
         if archive.flag("categories.has_sketch", self.sketch is not None):
-            self.sketch = self.sketch or CountMin(0, self.depth, self.n_counts, self.holds_sums)
+            self.sketch = self.sketch or CountMin(0, self.depth, self.n_counts, self.is_regression)
             self.sketch.transfer(archive)
         if archive.is_reading:
             self.index_loaded(size, names)
@@ -412,9 +412,9 @@ class CountMin:
         n_buckets: cython.int,
         depth: cython.int,
         n_counts: cython.int,
-        holds_sums: cython.bint,
+        is_regression: cython.bint,
     ) -> None:
-        self.holds_sums = holds_sums
+        self.is_regression = is_regression
         self.n_buckets, self.depth, self.n_counts = n_buckets, depth, n_counts
         self.cells = doubles(cython.cast(Py_ssize_t, n_buckets) * depth * n_counts)
         self.totals = doubles(n_counts)
@@ -430,9 +430,9 @@ class CountMin:
         lightest = INFINITY
         for level in range(self.depth):
             cell = self.cell(key, level)
-            count_outcome(cell, outcome, self.holds_sums)
-            lightest = min(lightest, weight_of(cell, self.n_counts, self.holds_sums))
-        count_outcome(self.totals.data, outcome, self.holds_sums)
+            count_outcome(cell, outcome, self.is_regression)
+            lightest = min(lightest, weight_of(cell, self.n_counts, self.is_regression))
+        count_outcome(self.totals.data, outcome, self.is_regression)
         self.row_weight += outcome.w
         return lightest - self.row_weight / self.n_buckets
 
@@ -440,7 +440,7 @@ class CountMin:
         for level in range(self.depth):
             add_to(self.cell(key, level), counts, self.n_counts)
         add_to(self.totals.data, counts, self.n_counts)
-        self.row_weight += weight_of(counts, self.n_counts, self.holds_sums)
+        self.row_weight += weight_of(counts, self.n_counts, self.is_regression)
 
     def estimate(self, key: float, label: cython.int) -> float:
         lightest = INFINITY
@@ -449,7 +449,7 @@ class CountMin:
         return lightest
 
     def widened(self, n_counts: cython.int) -> CountMin:
-        sketch = CountMin(0, self.depth, n_counts, self.holds_sums)
+        sketch = CountMin(0, self.depth, n_counts, self.is_regression)
         sketch.n_buckets, sketch.row_weight = self.n_buckets, self.row_weight
         sketch.cells = self.cells.widened(self.n_buckets * self.depth, self.n_counts, n_counts)
         sketch.totals = self.totals.widened(1, self.n_counts, n_counts)
@@ -469,7 +469,7 @@ class CountMin:
         self.row_weight = 0.0
         for bucket in range(mine):
             cells = self.cells.data + bucket * self.n_counts
-            self.row_weight += weight_of(cells, self.n_counts, self.holds_sums)
+            self.row_weight += weight_of(cells, self.n_counts, self.is_regression)
         return 0
 
     def fade(self, factor: float) -> None:
@@ -483,7 +483,7 @@ class CountMin:
     def transfer(self, archive: Archive) -> None:
         self.n_buckets = archive.integer("sketch.n_buckets", self.n_buckets, 1, MAX_BUCKETS)
         n_cells = cython.cast(Py_ssize_t, self.depth) * self.n_counts * self.n_buckets
-        lowest = lowest_cell(self.holds_sums)
+        lowest = lowest_cell(self.is_regression)
         self.cells = archive.array("sketch.cells", self.cells, n_cells, lowest, LARGEST)
         archive.cells("sketch.totals", self.totals.data, self.n_counts, lowest, LARGEST)
         self.row_weight = archive.number("sketch.row_weight", self.row_weight)

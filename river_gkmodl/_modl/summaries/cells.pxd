@@ -29,15 +29,15 @@ cdef inline Outcome class_outcome(int label, double w) noexcept nogil:
 cdef inline Sums* sums_at(const double* cells) noexcept nogil:
     return <Sums*> cells
 
-cdef inline void count_outcome(double* cells, p_outcome outcome, bint holds_sums) noexcept nogil:
-    if holds_sums:
+cdef inline void count_outcome(double* cells, p_outcome outcome, bint is_regression) noexcept nogil:
+    if is_regression:
         sums_at(cells).weight += outcome.w
         sums_at(cells).total += outcome.w * outcome.value
     else:
         cells[outcome.label] += outcome.w
 
-cdef inline double weight_of(const double* cells, int n_counts, bint holds_sums) noexcept nogil:
-    return sums_at(cells).weight if holds_sums else total_of(cells, n_counts)
+cdef inline double weight_of(const double* cells, int n_counts, bint is_regression) noexcept nogil:
+    return sums_at(cells).weight if is_regression else total_of(cells, n_counts)
 
 # What comes before those cells in a Greenwald-Khanna tuple.
 cdef enum:

@@ -70,9 +70,9 @@ class Quantiles(Summary):
         epsilon: float,
         slack: float = 1.0,
         interpolates: cython.bint = False,
-        holds_sums: cython.bint = False,
+        is_regression: cython.bint = False,
     ) -> None:
-        Summary.__init__(self, False, capacity, TUPLE_HEAD, holds_sums)
+        Summary.__init__(self, False, capacity, TUPLE_HEAD, is_regression)
         self.epsilon, self.slack, self.interpolates = epsilon, slack, interpolates
         # DELTA shrinks beside a growing total, so it counts less unless the error is guaranteed.
         self.delta_weight = 1.0 if epsilon > 0 else 0.75
@@ -140,7 +140,7 @@ class Quantiles(Summary):
                 n_distinct -= 1
             entry[TIE] += outcome.w
             self.total += outcome.w
-            count_outcome(entry + TUPLE_HEAD, outcome, self.holds_sums)
+            count_outcome(entry + TUPLE_HEAD, outcome, self.is_regression)
         return 0
 
     def add_at(self, i: Py_ssize_t, value: float, outcome: p_outcome) -> cython.int:
@@ -161,7 +161,7 @@ class Quantiles(Summary):
             return self.add_as_tie(i, value, outcome)
         self.total += w
         self.ticks += 1
-        count_outcome(entry + TUPLE_HEAD, outcome, self.holds_sums)
+        count_outcome(entry + TUPLE_HEAD, outcome, self.is_regression)
         return 0
 
     def add_as_tie(self, i: Py_ssize_t, value: float, outcome: p_outcome) -> cython.int:
@@ -180,7 +180,7 @@ class Quantiles(Summary):
                 self.share_down(i + 1, i)
         entry = self.entry(i)
         entry[TIE] += outcome.w
-        count_outcome(entry + TUPLE_HEAD, outcome, self.holds_sums)
+        count_outcome(entry + TUPLE_HEAD, outcome, self.is_regression)
         return self.compress() if self.size > self.capacity else 0
 
     def cost(self, entry: p_const_double, extra: float) -> float:
@@ -221,7 +221,7 @@ class Quantiles(Summary):
         ones the new, and MODL would cut between them. Whole counts stay whole, which is faster.
         """
         source, target = self.entry(i) + TUPLE_HEAD, self.entry(lower) + TUPLE_HEAD
-        total = weight_of(source, self.n_counts, self.holds_sums)
+        total = weight_of(source, self.n_counts, self.is_regression)
         loose = max(total - self.entry(i)[TIE], 0.0)
         below = self.points[lower - 1]
         share = (self.points[lower] - below) / (self.points[i] - below)
@@ -229,7 +229,7 @@ class Quantiles(Summary):
         owed = 0.5 + 1e-9
         for j in range(self.n_counts):
             moved = share * source[j]
-            if source[j] == floor(source[j]) and not self.holds_sums:
+            if source[j] == floor(source[j]) and not self.is_regression:
                 owed += moved
                 moved = min(floor(owed), source[j])
                 owed -= moved
@@ -463,7 +463,7 @@ class Quantiles(Summary):
             self.entry(i)[FOCUS] = SHARPEST_FOCUS if is_close else max(1.0, reach / distance)
 
     def table(self, n_counts: cython.int) -> Table:
-        table = new_table(self.size, n_counts, self.holds_sums)
+        table = new_table(self.size, n_counts, self.is_regression)
         for i in range(self.size):
             memcpy(table.row(i), self.entry(i) + TUPLE_HEAD, 8 * min(n_counts, self.n_counts))
             table.points.data[i] = self.cut_after(i)
@@ -494,7 +494,7 @@ class Quantiles(Summary):
             self.stride, self.allocated = TUPLE_HEAD + self.n_counts, 0
             self.allocate(size)
             self.size = size
-        stride, first, lowest = self.stride, self.cells, lowest_cell(self.holds_sums)
+        stride, first, lowest = self.stride, self.cells, lowest_cell(self.is_regression)
         archive.columns("quantiles.focus", first + FOCUS, size, stride, 1, 0.0)
         archive.columns("quantiles.born", first + BORN, size, stride, 1, 0.0)
         archive.columns("quantiles.delta", first + DELTA, size, stride, 1, 0.0)
@@ -507,7 +507,7 @@ class Quantiles(Summary):
     def adds_up(self) -> cython.bint:
         by_class = by_rank = 0.0
         for i in range(self.size):
-            by_class += weight_of(self.entry(i) + TUPLE_HEAD, self.n_counts, self.holds_sums)
+            by_class += weight_of(self.entry(i) + TUPLE_HEAD, self.n_counts, self.is_regression)
             by_rank += self.entry(i)[LOOSE] + self.entry(i)[TIE]
         gap = max(fabs(by_class - self.total), fabs(by_rank - self.total))
         return gap <= 1e-6 * self.total + 1e-150

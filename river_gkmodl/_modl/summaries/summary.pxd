@@ -5,7 +5,7 @@ from river_gkmodl._util.buffers cimport Doubles, Ints
 @cython.no_gc
 cdef class Summary:
     cdef readonly bint nominal
-    cdef readonly bint holds_sums
+    cdef readonly bint is_regression
     cdef readonly int size
     cdef public int capacity
     cdef readonly int n_counts
@@ -25,7 +25,7 @@ cdef class Summary:
 cdef class Criterion:
     cdef int n_counts
     cdef int n_classes
-    cdef bint holds_sums
+    cdef bint is_regression
     cdef Criterion centred(self, const double* totals)
     cdef double cost(self, const double* first, const double* second, double sign) noexcept
     cdef double impurity(self, const double* low, const double* high, double weight) noexcept
@@ -40,7 +40,7 @@ cdef class Criterion:
 cdef class Table:
     cdef int n_bins
     cdef int n_counts
-    cdef bint holds_sums
+    cdef bint is_regression
     cdef Criterion criterion
     cdef Doubles counts
     cdef Doubles points
@@ -62,7 +62,7 @@ cdef class Table:
     cdef inline double weight_between(self, int start, int end) noexcept:
         return self.before(end)[self.n_counts] - self.before(start)[self.n_counts]
 
-cdef Table new_table(int n_bins, int n_counts, bint holds_sums)
+cdef Table new_table(int n_bins, int n_counts, bint is_regression)
 cdef void add_mapped(double* target, const double* counts, int n_counts, list classes) except *
 cdef int counts_for(int n_classes) noexcept
-cdef double lowest_cell(bint holds_sums) noexcept
+cdef double lowest_cell(bint is_regression) noexcept

@@ -23,9 +23,13 @@ class Summary:
     """
 
     def __init__(
-        self, nominal: cython.bint, capacity: cython.int, head: cython.int, holds_sums: cython.bint
+        self,
+        nominal: cython.bint,
+        capacity: cython.int,
+        head: cython.int,
+        is_regression: cython.bint,
     ) -> None:
-        self.nominal, self.holds_sums = nominal, holds_sums
+        self.nominal, self.is_regression = nominal, is_regression
         self.capacity = capacity
         self.head = head
         self.size = self.allocated = self.nbytes = 0
@@ -79,8 +83,8 @@ def add_mapped(
         target[cython.cast(cython.int, classes[j])] += counts[j]
 
 
-def lowest_cell(holds_sums: cython.bint) -> float:
-    return -LARGEST if holds_sums else 0.0
+def lowest_cell(is_regression: cython.bint) -> float:
+    return -LARGEST if is_regression else 0.0
 
 
 @cython.no_gc
@@ -155,7 +159,7 @@ class Table:
             counts, previous, sums = self.row(i), self.before(i), self.before(i + 1)
             for j in range(n_counts):
                 sums[j] = previous[j] + counts[j]
-            sums[n_counts] = weight_of(sums, n_counts, self.holds_sums)
+            sums[n_counts] = weight_of(sums, n_counts, self.is_regression)
         self.criterion = criterion.centred(self.before(self.n_bins))
         return 0
 
@@ -171,7 +175,7 @@ class Table:
 
     def by_part(self) -> Table:
         """The table whose bins are this one's parts."""
-        result = new_table(self.n_parts, self.n_counts, self.holds_sums)
+        result = new_table(self.n_parts, self.n_counts, self.is_regression)
         for i in range(self.n_bins):
             add_to(result.row(self.parts.data[i]), self.row(i), self.n_counts)
         return result
@@ -184,10 +188,10 @@ class Table:
         return parts
 
 
-def new_table(n_bins: cython.int, n_counts: cython.int, holds_sums: cython.bint) -> Table:
+def new_table(n_bins: cython.int, n_counts: cython.int, is_regression: cython.bint) -> Table:
     table: Table = Table.__new__(Table)
     table.n_bins = n_bins
-    table.n_counts, table.holds_sums = n_counts, holds_sums
+    table.n_counts, table.is_regression = n_counts, is_regression
     table.counts = doubles(cython.cast(cython.Py_ssize_t, n_bins) * n_counts)
     table.points = doubles(n_bins)
     table.parts = ints(n_bins)

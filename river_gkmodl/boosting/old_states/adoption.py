@@ -49,13 +49,16 @@ def adopt_booster(
     old, statistics = Arrays(saved), booster.objective.statistics
     statistics.copy(root.statistics)
     n_rows = min(window.n_rows, N_CENTRING_VALUES // (len(schema.names) + 1) + 1)
-    booster.coder.take(*_columns(old, schema, root, Latest(window, schema, n_rows)))
-    n_columns, n_classes = len(booster.coder.columns), n_scores * (not statistics.holds_sums)
+    booster.bin_mapper.take(*_columns(old, schema, root, Latest(window, schema, n_rows)))
+    n_columns, n_classes = (
+        len(booster.bin_mapper.columns),
+        n_scores * (not statistics.is_regression),
+    )
     booster.ensemble.transfer(Archive(saved), n_columns, n_scores, n_classes > 0)
-    [booster.forester.unit], [booster.objective.noise] = map(
+    [booster.trainer.unit], [booster.objective.noise] = map(
         old.each, ("booster.unit", "gradients.noise")
     )
-    [booster.price_share] = old.each("booster.price_share")
+    [booster.penalty_share] = old.each("booster.price_share")
     slope = combiners([(old.array("newton.weights")[16:], [1.0], [0.0], 1000)])
     booster.calibration.transfer(Archive(dict(slope)), n_scores, n_classes)
     [n_rows], [n_outputs] = (map(int, old.each(f"binned.{n}")) for n in ("n_rows", "n_outputs"))
@@ -67,7 +70,7 @@ def adopt_booster(
         )
     }
     tables["clocks"] = np.array(list(map(booster.tick, tables["targets"][:, 0].tolist())))[:, None]
-    tables["ids"] = np.zeros((n_rows, len(booster.coder.vocabularies)))
+    tables["ids"] = np.zeros((n_rows, len(booster.bin_mapper.vocabularies)))
     tables["folds"] = np.zeros((n_rows, 1))
     booster.store.load(tables, 0, n_classes)
     booster.take_loaded_rows()
@@ -96,7 +99,7 @@ def _columns(old: Arrays, schema: Schema, root: Model, latest: Latest) -> tuple[
         if feature not in vocabularies:
             vocabularies[feature] = Vocabulary(feature, len(vocabularies))
         column.vocabulary = vocabularies[feature]
-        _list_categories(column, state and state.summary, root.statistics.holds_sums)
+        _list_categories(column, state and state.summary, root.statistics.is_regression)
     return columns, list(vocabularies.values())
 
 
@@ -106,17 +109,17 @@ def _centres(cuts: Any, values: Any) -> Any:
     return centres
 
 
-def _list_categories(column: Column, summary: Summary | None, holds_sums: bool) -> None:
+def _list_categories(column: Column, summary: Summary | None, is_regression: bool) -> None:
     vocabulary = column.vocabulary
     keys, cells = summary.tuples() if summary else (np.zeros(0), np.zeros((0, 2)))
     keys, cells = keys[keys >= 0][: MOST - 100], cells[keys >= 0][: MOST - 100]
-    weights = cells[:, 0] if holds_sums else cells.sum(axis=1)
+    weights = cells[:, 0] if is_regression else cells.sum(axis=1)
     names = dict(summary.known_values()) if summary else {}
     counts = dict.fromkeys(column.bins()[0].tolist(), 0.0) | dict(zip(keys, weights, strict=True))
     for key, count in counts.items():
         if vocabulary.ids_of([key])[0] < FIRST:
             vocabulary.add(key, names.get(key), max(count, 0.0))
-    output = 1 if holds_sums else column.label
+    output = 1 if is_regression else column.label
     if column.encoding == Encoding.MEANS and output < cells.shape[1]:
         sums = column.sum_table()
         shares = np.column_stack([weights, cells[:, output]]) / sums.shape[1]

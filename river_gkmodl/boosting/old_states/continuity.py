@@ -62,7 +62,7 @@ class ContinuityScorer(Scorer):
     def transfer(self, archive: Archive) -> None:
         archive.attributes(self, "continuity", slope=REAL, intercept=REAL, is_sorted=FLAG)
         archive.cells("continuity.live", self.live, LEVELS + 1, -5.0, 5.0)
-        n_columns, is_new = len(self.booster.coder.columns), archive.is_reading
+        n_columns, is_new = len(self.booster.bin_mapper.columns), archive.is_reading
         size = archive.integer(
             "continuity.size", 0 if is_new else self.last_codes.size, 0, n_columns
         )

@@ -10,7 +10,7 @@ from river_gkmodl.boosting.rows.columns import N_CODES, Column, Encoding
 from river_gkmodl.boosting.rows.vocabulary import FIRST, Vocabulary
 
 LOWEST_CODE = (256 - N_CODES) // 2
-# A category's code is a multiple of 4, so that it has one of a fork's 64 bins to itself.
+# A category's code is a multiple of 4, so that it has one of a split node's 64 bins to itself.
 OTHER_VALUES, *VALUE_CODES = range(4, 256, 4)[:62]
 CROWDED = 2.5  # a bin is split once it has so many times its share of the rows
 

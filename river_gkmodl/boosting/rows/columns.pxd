@@ -16,7 +16,7 @@ cdef class Column:
     cdef readonly int encoding
     cdef readonly int label
     cdef public int usual_code
-    cdef public int n_strange
+    cdef public int n_out_of_range
     cdef public double surprise
     cdef public double lowest
     cdef public double highest
@@ -36,5 +36,5 @@ cdef class Column:
     cdef int code_of_mean(self, int number, int left_out, Statistics statistics) noexcept nogil
     cdef int served_code(self, int number, Statistics statistics) noexcept nogil
     cdef int kept_code(self, int number, int fold) noexcept
-    cdef void count(self, int number, int fold, double target, double w, bint holds_sums) noexcept
+    cdef void count(self, int number, int fold, double target, double w, bint is_regression) noexcept
     cdef Py_ssize_t nbytes(self) noexcept

@@ -12,8 +12,8 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics, deviation_of
 from cython.cimports.river_gkmodl._util.buffers import doubles, doubles_from, ints
 from cython.cimports.river_gkmodl._util.loops import block_bytes, count_below
-from cython.cimports.river_gkmodl.boosting.forks import HIGHEST_CODE, LOWEST_CODE, address_of
 from cython.cimports.river_gkmodl.boosting.rows.vocabulary import FIRST_ID, N_FOLDS
+from cython.cimports.river_gkmodl.boosting.split_nodes import HIGHEST_CODE, LOWEST_CODE, address_of
 
 from river_gkmodl._io.state import COUNT, FLAG, LARGEST, require
 
@@ -37,7 +37,7 @@ class Column:
     """One encoding of a feature, or a free place if that is -1.
 
     INTERVALS: `points` are the cuts of a number. Each interval has a code, and a centre that stands
-    for its rows once their values are gone. The rows reviewed so far go from `lowest` to `highest`.
+    for its rows once their values are gone. The rows rebinned so far go from `lowest` to `highest`.
     VALUES: `points` are the keys of frequent categories, and the last code is for all others.
     MEANS: the code tells a category's mean target, or its share of the class `label`. `sums` has a
     weight and a total for each ID and fold. Kept rows take their codes from one snapshot of those,
@@ -48,14 +48,15 @@ class Column:
     None may split on an ID whose effect `is_passing`.
 
     Over half of the rows have the `usual_code`, unless it is -1. Two rows that share another code
-    do so against odds of `surprise` nats. `n_strange` counts new rows that no bin was made for.
+    do so against odds of `surprise` nats. `n_out_of_range` counts new rows that no bin was made
+    for.
     """
 
     codes: Any
 
     def __init__(self, feature: int = -1, encoding: int = INTERVALS, label: int = 0) -> None:
         self.feature, self.encoding, self.label = feature, encoding, label
-        self.usual_code, self.n_strange, self.surprise = -1, 0, 0.0
+        self.usual_code, self.n_out_of_range, self.surprise = -1, 0, 0.0
         self.is_timeline = self.is_drifting = False
         self.lowest, self.highest, self.centres = -INFINITY, INFINITY, np.zeros(0)
         self.vocabulary: Any = None
@@ -95,7 +96,7 @@ class Column:
             if fold != left_out:
                 weight, total = weight + sums[2 * fold], total + sums[2 * fold + 1]
         if weight > 0 and self.label < statistics.n_counts:
-            if statistics.holds_sums:
+            if statistics.is_regression:
                 mean, deviation = statistics.mean(), deviation_of(statistics)
             else:
                 mean = statistics.counts[self.label] / statistics.total()
@@ -127,13 +128,18 @@ class Column:
         return codes[cell] if cell < len(self.kept_codes) else 128
 
     def count(
-        self, number: cython.int, fold: cython.int, target: float, w: float, holds_sums: cython.bint
+        self,
+        number: cython.int,
+        fold: cython.int,
+        target: float,
+        w: float,
+        is_regression: cython.bint,
     ) -> None:
         """Add a row to a category's mean, or take it out with a negative weight."""
         if number >= FIRST_ID and 2 * N_FOLDS * (number + 1) <= self.sums.size:
             sums = self.sums.data + 2 * (N_FOLDS * number + fold)
             sums[0] += w
-            sums[1] += w * target if holds_sums else w if target == self.label else 0.0
+            sums[1] += w * target if is_regression else w if target == self.label else 0.0
 
     def sum_table(self) -> Any:
         """By ID and fold, the weight and the total."""
@@ -158,7 +164,7 @@ class Column:
 
     def transfer(self, archive: Archive) -> None:
         """It must have its feature, its encoding and its vocabulary."""
-        archive.attributes(self, "column", usual_code=(-1, HIGHEST_CODE), n_strange=COUNT)
+        archive.attributes(self, "column", usual_code=(-1, HIGHEST_CODE), n_out_of_range=COUNT)
         archive.attributes(self, "column", is_timeline=FLAG, is_drifting=FLAG, surprise=(0.0, 99.0))
         archive.attributes(
             self, "column", lowest=ANY_NUMBER, highest=ANY_NUMBER, has_stepped=FLAG, is_passing=FLAG

@@ -1,4 +1,4 @@
-"""The values of the store's latest rows, by which its bins are reviewed."""
+"""The values of the store's latest rows, by which its bins are rebinned."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 cimport cython
 from river_gkmodl._model.losses.statistics cimport Statistics
 from river_gkmodl._util.buffers cimport Ints
-from river_gkmodl.boosting.forks cimport p_codes
+from river_gkmodl.boosting.split_nodes cimport p_codes
 
 @cython.final
 cdef class Store:

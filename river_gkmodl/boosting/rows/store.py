@@ -12,8 +12,8 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics, deviation_of
 from cython.cimports.river_gkmodl._util.buffers import Ints, doubles, ints
-from cython.cimports.river_gkmodl.boosting.forks import address_of, p_codes
 from cython.cimports.river_gkmodl.boosting.rows.vocabulary import N_FOLDS
+from cython.cimports.river_gkmodl.boosting.split_nodes import address_of, p_codes
 
 from river_gkmodl._io.state import AMOUNT, require
 
@@ -112,21 +112,22 @@ class Store:
     ) -> Ints:
         """Sample all but the latest rows, and return the new place of each row, or -1.
 
-        A row stays with odds in proportion to its weight and interest, and then counts that much
-        more, as in Horvitz and Thompson's estimator. So the order of the rows makes no difference.
+        A row stays with a probability in proportion to its weight and interest, and then counts
+        that much more, as in Horvitz and Thompson's estimator. So the order of the rows makes no
+        difference.
         """
         n_older: cython.int = max(self.n_rows - n_spared, 0)
         threshold = self.threshold_for(statistics, n_older, n_wanted - (self.n_rows - n_older))
         threshold, places = max(threshold, lightest), ints(self.n_rows)
         size: cython.int = 0
         for i in range(self.n_rows):
-            odds, places.data[i] = 1.0, -1
+            probability, places.data[i] = 1.0, -1
             if i < n_older and self.weights[i] >= 0:
                 interest = interest_of(statistics, self.targets[i])
-                odds = min(self.weights[i] * interest / threshold, 1.0)
-            chance += odds
-            if odds == 1 or chance >= 1:
-                self.weights[i] /= odds
+                probability = min(self.weights[i] * interest / threshold, 1.0)
+            chance += probability
+            if probability == 1 or chance >= 1:
+                self.weights[i] /= probability
                 self.move(i, size)
                 places.data[i], size, chance = size, size + 1, chance - 1
         self.n_rows = size
@@ -220,7 +221,7 @@ class Store:
 
 def interest_of(statistics: Statistics, target: float) -> float:
     """Rare classes and large targets make most of the variance, so more of them stay."""
-    if statistics.holds_sums:
+    if statistics.is_regression:
         return 1 + min(fabs(target - statistics.mean()) / (deviation_of(statistics) + 1e-300), 1e6)
     label: cython.int = min(cython.cast(cython.int, target), statistics.n_counts - 1)
     return sqrt((statistics.total() + 1) / (statistics.counts[label] + 1))

@@ -9,9 +9,9 @@ from cython.cimports.river_gkmodl._data.row import DATETIME, Row
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints
 from cython.cimports.river_gkmodl.boosting.booster import Booster
-from cython.cimports.river_gkmodl.boosting.forks import p_const_codes
 from cython.cimports.river_gkmodl.boosting.objective import centre_of
 from cython.cimports.river_gkmodl.boosting.rows.columns import INTERVALS, MEANS, Column
+from cython.cimports.river_gkmodl.boosting.split_nodes import p_const_codes
 
 from river_gkmodl._data.derived import Derived
 
@@ -35,28 +35,30 @@ class ForwardTest:
     """
 
     def __init__(self, booster: Booster, typical: Row) -> None:
-        n_columns = len(booster.coder.columns)
-        self.booster, self.n_rows, self.gradient, self.curvature = booster, 0, 0.0, 0.0
+        n_columns = len(booster.bin_mapper.columns)
+        self.booster, self.n_rows, self.gradient, self.hessian = booster, 0, 0.0, 0.0
         self.typical, self.matches = doubles(n_columns), ints(n_columns)
         self.codes, self.classes = ints(256 * n_columns), doubles(booster.objective.n_scores)
         for c in range(n_columns):
-            feature = cython.cast(Column, booster.coder.columns[c]).feature
+            feature = cython.cast(Column, booster.bin_mapper.columns[c]).feature
             self.typical.data[c] = typical.value_of(feature) if feature >= 0 else 0.0
 
     def add(
         self, row: Row, codes: p_const_codes, scores: p_const_double, outcome: Outcome
     ) -> cython.int:
-        objective, columns = self.booster.objective, self.booster.coder.columns
+        objective, columns = self.booster.objective, self.booster.bin_mapper.columns
         for c in range(len(columns)):
             feature = cython.cast(Column, columns[c]).feature
             self.codes.data[256 * c + codes[c]] += 1
             self.matches.data[c] += feature >= 0 and row.value_of(feature) == self.typical.data[c]
-        slopes = objective.slopes_at(scores, cython.address(outcome))
+        derivatives = objective.safe_derivatives_at(scores, cython.address(outcome))
         w = objective.statistics.step_weight(cython.address(outcome))
-        centre = centre_of(scores, slopes)
-        for j in range(slopes.n_outputs):
-            self.gradient += w * slopes.gradients[j] * (scores[j] - centre)
-            self.curvature += w * slopes.curvatures[j] * (scores[j] - centre) * (scores[j] - centre)
+        centre = centre_of(scores, derivatives)
+        for j in range(derivatives.n_outputs):
+            self.gradient += w * derivatives.gradients[j] * (scores[j] - centre)
+            self.hessian += (
+                w * derivatives.hessians[j] * (scores[j] - centre) * (scores[j] - centre)
+            )
         self.classes.data[outcome.label] += w
         self.n_rows += 1
         return 0
@@ -66,12 +68,14 @@ class ForwardTest:
         usual = np.array(self.booster.objective.statistics.class_counts())
         own, usual = own / own.sum(), usual / usual.sum()
         is_mixed = 1 - own @ own > OWN_SPREAD * (1 - 2 * own @ usual + usual @ usual)  # by Brier
-        return is_mixed and not any(map(self.is_grouped_by, range(len(self.booster.coder.columns))))
+        return is_mixed and not any(
+            map(self.is_grouped_by, range(len(self.booster.bin_mapper.columns)))
+        )
 
     def is_grouped_by(self, c: cython.int) -> bool:
         """Later rows will be new in time too, so no date is a group. Nor is a varied number."""
         schema, store = self.booster.schema, self.booster.store
-        column: Column = self.booster.coder.columns[c]
+        column: Column = self.booster.bin_mapper.columns[c]
         if column.feature < 0 or column.encoding == MEANS:
             return False
         if type(schema.names[column.feature]) is Derived:
@@ -88,5 +92,5 @@ class ForwardTest:
         return bool(own[own > GROUP_RARITY * usual].sum() > GROUP_SHARE)
 
     def slope(self) -> float:
-        step = self.gradient / (self.curvature + RIDGE)
+        step = self.gradient / (self.hessian + RIDGE)
         return 1 - min(max(step, -LONGEST_STEP), LONGEST_STEP) if step == step else 1.0

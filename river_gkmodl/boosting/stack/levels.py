@@ -15,8 +15,8 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.scoring.scores import Contributions
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, ints_from
 from cython.cimports.river_gkmodl._util.loops import add_multiple, scramble
-from cython.cimports.river_gkmodl.boosting.forks import address_of
-from cython.cimports.river_gkmodl.boosting.objective import Slopes
+from cython.cimports.river_gkmodl.boosting.objective import Derivatives
+from cython.cimports.river_gkmodl.boosting.split_nodes import address_of
 from cython.cimports.river_gkmodl.boosting.stack.members import N_KEYS, N_LEVELS
 
 from river_gkmodl._io.state import LARGEST, require
@@ -37,7 +37,7 @@ CLIPPED_DEVIATIONS = cython.declare(cython.double, 4)
 @cython.cclass
 class Levels:
     """A *key* is nothing at all, a feature or two. Each of its values has a slot in a hash table,
-    with the faded sums of its rows' gradients and curvatures, over a short and a long memory.
+    with the faded sums of its rows' gradients and Hessians, over a short and a long memory.
 
     A level is Newton's step on those sums, shrunk as a random effect is. That effect's variance is
     estimated, in `moments`, from how far each level foretold the next error. `keys` has for each
@@ -89,10 +89,10 @@ class Levels:
     def slot_of(self, hashed: uint) -> p_uint:
         """Its own, or else the stalest that it may take. A slot starts with a hash and a time."""
         first: Py_ssize_t = (hashed >> 1) & (self.n_slots - N_WAYS)
-        slots = stalest = cython.cast(p_uint, self.table.data) + first * self.stride
+        slots = stalest = cython.cast(p_uint, self.table.data) + first * self.step_multiplier
         now: uint = cython.cast(ulonglong, self.now)
         for way in range(N_WAYS):
-            slot = slots + way * self.stride
+            slot = slots + way * self.step_multiplier
             if slot[0] == hashed or slot[0] == 0:
                 return slot
             if cython.cast(uint, now - slot[1]) > cython.cast(uint, now - stalest[1]):
@@ -100,11 +100,11 @@ class Levels:
         return stalest
 
     def shrinkage(self, level: cython.int) -> float:
-        """The curvature of the prior: one over the variance of the levels."""
+        """The Hessian of the prior: one over the variance of the levels."""
         moments = self.moments.data + 2 * level
         return min(max((moments[1] + 10) / (max(moments[0], 0.0) + 0.1), 0.25), 1000.0)
 
-    def vote(self, row: Row, votes: p_double) -> None:
+    def predict(self, row: Row, level_scores: p_double) -> None:
         width = self.n_outputs
         for key in range(N_KEYS):
             hashed = self.hash_of(key, row)
@@ -113,12 +113,12 @@ class Levels:
                 level, cells = 2 * key + memory, cython.cast(p_float, slot + 2) + 2 * memory * width
                 shrinkage = self.shrinkage(level)
                 for j in range(width):
-                    votes[level * width + j] = cells[j] / (cells[width + j] + shrinkage)
+                    level_scores[level * width + j] = cells[j] / (cells[width + j] + shrinkage)
 
-    def learn(self, row: Row, slopes: Slopes, w: float, span: float) -> cython.int:
+    def learn(self, row: Row, derivatives: Derivatives, w: float, span: float) -> cython.int:
         """The short memory halves in `span` rows."""
-        if slopes.n_outputs != self.n_outputs:
-            self.resize(N_WAYS, slopes.n_outputs)
+        if derivatives.n_outputs != self.n_outputs:
+            self.resize(N_WAYS, derivatives.n_outputs)
         elif 3 * self.n_used > self.n_slots and 12 * self.table.size <= self.max_bytes:
             self.resize(2 * self.n_slots, self.n_outputs)
         self.now += 1
@@ -129,47 +129,49 @@ class Levels:
                 slot = self.slot_of(hashed)
                 if slot[0] != hashed:
                     self.n_used += slot[0] == 0
-                    memset(slot, 0, 4 * self.stride)
+                    memset(slot, 0, 4 * self.step_multiplier)
                 age = cython.cast(uint, now - slot[1]) / (LONGER * span)
                 slot[0], slot[1], cells = hashed, now, cython.cast(p_float, slot + 2)
                 decay = exp2(-age) if age < 0.125 else 0.0
                 square = decay * decay * decay * decay
-                self.learn_level(2 * key, cells, slopes, w, max(square * square, SHORTEST_DECAY))
+                self.learn_level(
+                    2 * key, cells, derivatives, w, max(square * square, SHORTEST_DECAY)
+                )
                 cells += 2 * self.n_outputs
-                self.learn_level(2 * key + 1, cells, slopes, w, max(decay, LONG_DECAY))
+                self.learn_level(2 * key + 1, cells, derivatives, w, max(decay, LONG_DECAY))
         return 0
 
     def learn_level(
-        self, level: cython.int, cells: p_float, slopes: Slopes, w: float, decay: float
+        self, level: cython.int, cells: p_float, derivatives: Derivatives, w: float, decay: float
     ) -> None:
         moments, width = self.moments.data + 2 * level, self.n_outputs
         moments[0], moments[1] = MOMENT_DECAY * moments[0], MOMENT_DECAY * moments[1]
         for j in range(width):
-            curvature = w * slopes.curvatures[j]
-            most = CLIPPED_DEVIATIONS * sqrt(curvature + 0.1)
-            error, known = min(max(-w * slopes.gradients[j], -most), most), cells[width + j]
-            earlier = min(max(cells[j] / (slopes.unit * (known + 1)), -most), most)
+            hessian = w * derivatives.hessians[j]
+            most = CLIPPED_DEVIATIONS * sqrt(hessian + 0.1)
+            error, known = min(max(-w * derivatives.gradients[j], -most), most), cells[width + j]
+            earlier = min(max(cells[j] / (derivatives.unit * (known + 1)), -most), most)
             moments[0] += error * earlier
-            moments[1] += curvature * known / (known + 1)
-            cells[j] = min(max(decay * cells[j] + error * slopes.unit, -1e37), 1e37)
-            cells[width + j] = min(decay * known + curvature, 1e37)
+            moments[1] += hessian * known / (known + 1)
+            cells[j] = min(max(decay * cells[j] + error * derivatives.unit, -1e37), 1e37)
+            cells[width + j] = min(decay * known + hessian, 1e37)
 
     def resize(self, n_slots: Py_ssize_t, n_outputs: cython.int) -> cython.int:
         """The levels are lost if the outputs change."""
         old, n_kept = self.table, self.n_slots if n_outputs == self.n_outputs else 0
         self.table = ints(n_slots * (2 + 4 * n_outputs))
-        self.n_slots, self.n_outputs, self.stride = n_slots, n_outputs, 2 + 4 * n_outputs
+        self.n_slots, self.n_outputs, self.step_multiplier = n_slots, n_outputs, 2 + 4 * n_outputs
         self.n_used = 0
         for s in range(n_kept):
-            if old.data[s * self.stride]:
-                slot = self.slot_of(old.data[s * self.stride])
-                memcpy(slot, old.data + s * self.stride, 4 * self.stride)
+            if old.data[s * self.step_multiplier]:
+                slot = self.slot_of(old.data[s * self.step_multiplier])
+                memcpy(slot, old.data + s * self.step_multiplier, 4 * self.step_multiplier)
                 self.n_used += 1
         return 0
 
     def credit(
         self,
-        votes: p_const_double,
+        level_scores: p_const_double,
         weights: p_const_double,
         width: cython.int,
         credits: Contributions,
@@ -181,7 +183,7 @@ class Levels:
             for k in range(2):
                 feature = own[0] if own[k] == NOTHING else own[k]
                 line = credits.baseline if feature == NOTHING else credits.line(feature)
-                add_multiple(line + first, votes + level * width, weights[level] / 2, width)
+                add_multiple(line + first, level_scores + level * width, weights[level] / 2, width)
 
     def renumber(self, numbers: list[int]) -> None:
         for key in range(1, N_KEYS):

@@ -19,7 +19,7 @@ cdef class Probes:
 
 cdef struct Fit:
     double gradient
-    double curvature
+    double hessian
     double dispersion
 
 cdef Fit fit_of(const double* stacked, Booster booster, double step) except *

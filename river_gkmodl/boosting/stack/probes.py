@@ -41,8 +41,10 @@ class Probes:
         is_full: cython.bint = (
             size >= most or self.rows.nbytes() + bytes_to_store(row) > self.max_bytes
         )
-        odds = min(LARGEST_SHARE, size * fabs(store.weights[store.n_rows - 1]) / store.total_weight)
-        if booster.chance.uniform() < (odds if is_full else LARGEST_SHARE):
+        probability = min(
+            LARGEST_SHARE, size * fabs(store.weights[store.n_rows - 1]) / store.total_weight
+        )
+        if booster.chance.uniform() < (probability if is_full else LARGEST_SHARE):
             place = cython.cast(cython.int, size * booster.chance.uniform()) if is_full else size
             self.rows.write(place, row, cython.address(outcome), 1.0, 0.0)
             booster.hold_out(place)
@@ -53,14 +55,14 @@ class Probes:
 
         It is an upper confidence bound on the best step, so chance takes nothing from the stack.
         """
-        step, curvature, dispersion = 0.0, 0.0, 1.0
+        step, hessian, dispersion = 0.0, 0.0, 1.0
         for k in range(N_NEWTON_STEPS):
             fit: Fit = fit_of(stacked, booster, step)
-            if k == 0 and booster.objective.loss.holds_sums:  # as an order can inflate the noise
+            if k == 0 and booster.objective.loss.is_regression:  # as an order can inflate the noise
                 dispersion = fit.dispersion
-            curvature = fit.curvature / dispersion + 1e-9
-            step = min(max(step - fit.gradient / dispersion / curvature, -0.5), 1.0)
-        trust = step + DEVIATIONS / sqrt(curvature)
+            hessian = fit.hessian / dispersion + 1e-9
+            step = min(max(step - fit.gradient / dispersion / hessian, -0.5), 1.0)
+        trust = step + DEVIATIONS / sqrt(hessian)
         return min(max(trust, 0.0), 1.0) if trust == trust else 0.0
 
     def renumber(self, numbers: list[int], scratch: Row) -> None:
@@ -80,24 +82,27 @@ def fit_of(stacked: p_const_double, booster: Booster, step: float) -> Fit:
     store, objective, width = booster.store, booster.objective, booster.store.n_outputs
     cells, outcome = doubles(2 * width), cython.declare(Outcome, class_outcome(0, 1.0))
     scores, gaps = cells.data, cells.data + width
-    gradient = curvature = 0.0
+    gradient = hessian = 0.0
     total = squares = errors = expected = 1e-30
     for k in range(booster.n_held):
         i: Py_ssize_t = booster.held.data[k]
-        if objective.loss.holds_sums:
+        if objective.loss.is_regression:
             outcome.value = store.targets[i]
         else:
             outcome.label = cython.cast(cython.int, store.targets[i])
         for j in range(width):
-            alone = store.scores[i * width + j] * booster.forester.unit
+            alone = store.scores[i * width + j] * booster.trainer.unit
             gaps[j] = stacked[k * width + j] - alone
             scores[j] = alone + step * gaps[j]
-        slopes, w = objective.slopes_at(scores, cython.address(outcome)), fabs(store.weights[i])
-        total, squares, centre = total + w, squares + w * w, centre_of(gaps, slopes)
+        derivatives, w = (
+            objective.safe_derivatives_at(scores, cython.address(outcome)),
+            fabs(store.weights[i]),
+        )
+        total, squares, centre = total + w, squares + w * w, centre_of(gaps, derivatives)
         for j in range(width):
-            gap = (gaps[j] - centre) / slopes.unit
-            gradient += w * slopes.gradients[j] * gap
-            curvature += w * slopes.curvatures[j] * gap * gap
-            errors += w * slopes.gradients[j] * slopes.gradients[j]
-            expected += w * slopes.curvatures[j]
-    return Fit(gradient * total / squares, curvature * total / squares, errors / expected)
+            gap = (gaps[j] - centre) / derivatives.unit
+            gradient += w * derivatives.gradients[j] * gap
+            hessian += w * derivatives.hessians[j] * gap * gap
+            errors += w * derivatives.gradients[j] * derivatives.gradients[j]
+            expected += w * derivatives.hessians[j]
+    return Fit(gradient * total / squares, hessian * total / squares, errors / expected)

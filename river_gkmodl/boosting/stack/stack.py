@@ -37,7 +37,7 @@ LEAST_CORRELATION = cython.declare(cython.double, 0.03)  # as errors also go tog
 YOUNG_ROWS = cython.declare(cython.double, 200)
 YOUNG_OFFSETS = cython.declare(cython.double, 2000)
 LONG_ROUND = cython.declare(cython.int, 64)  # rows, which may be sorted and so tilt the offsets
-RIDGE = 4  # the curvature of each weight's prior, in nats
+RIDGE = 4  # the Hessian of each weight's prior, in nats
 FIXED = 1e12  # the ridge of a member that has no say
 SLOPE_TOLERANCE, LEAST_CONFIDENCE = 0.03, 0.3
 

@@ -11,13 +11,18 @@ from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import item_of
-from cython.cimports.river_gkmodl.boosting.forks import MOST_COLUMNS, N_BINS, Fork, p_fork
 from cython.cimports.river_gkmodl.boosting.rows.columns import INTERVALS, MEANS, VALUES, Column
+from cython.cimports.river_gkmodl.boosting.split_nodes import (
+    MOST_COLUMNS,
+    N_BINS,
+    SplitNode,
+    p_split_node,
+)
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.trees.structs import Candidate, p_candidate
 
 MOST_CANDIDATES = cython.declare(cython.int, 128)  # more finds a good split sooner, and takes time
-# The share of the pairs that vary a fork near the top of a recent tree. The others explore.
+# The share of the pairs that vary a split node near the top of a recent tree. The others explore.
 PROVEN_SHARE = cython.declare(cython.double, 0.7)
 FEWEST_PAIRED_CUTS = cython.declare(cython.int, 4)
 MOST_SLOTS = cython.declare(cython.int, 32)  # of a number. More cuts finer, and takes time
@@ -50,10 +55,10 @@ class Candidates:
         n_paired = 0
         memset(is_drawn, 0, n_columns)
         paired[0] = 0
-        price, start = log(N_BINS * max(n_columns, 1)), self.below(n_columns)
+        split_penalty, start = log(N_BINS * max(n_columns, 1)), self.below(n_columns)
         for k in range(-n_most, n_columns):
-            fork: p_fork = self.recent_fork(trees) if k < 0 else cython.NULL
-            c: cython.int = fork.first if fork else (start + k + n_columns) % n_columns
+            split_node: p_split_node = self.recent_split_node(trees) if k < 0 else cython.NULL
+            c: cython.int = split_node.first if split_node else (start + k + n_columns) % n_columns
             column: Column = columns[c]
             if self.size == n_most or self.n_slots > most_slots:
                 break
@@ -63,13 +68,13 @@ class Candidates:
                 is_drawn[c] = True
                 continue
             sign: cython.int = signs.get(column.feature, 0) if signs else 0
-            self.add_column(c, column, sign, price)
+            self.add_column(c, column, sign, split_penalty)
             is_drawn[c] = True
             if sign == 0 and can_pair(column):
                 paired[n_paired] = c
                 n_paired += 1
         self.n_single = self.size
-        return self.draw_pairs(columns, paired, n_paired, trees, price)
+        return self.draw_pairs(columns, paired, n_paired, trees, split_penalty)
 
     def draw_pairs(
         self,
@@ -77,7 +82,7 @@ class Candidates:
         paired: cython.p_const_int,
         n_paired: cython.int,
         trees: list[Any],
-        price: float,
+        split_penalty: float,
     ) -> cython.int:
         is_paired = cython.declare(cython.char[MOST_COLUMNS])
         memset(is_paired, 0, len(columns))
@@ -86,49 +91,53 @@ class Candidates:
         for _ in range(min(n_paired, self.most_pairs) if n_paired > 1 else 0):
             first, second = paired[self.below(n_paired)], paired[self.below(n_paired)]
             flip: cython.int = 255 * self.below(2)
-            fork = self.recent_fork(trees)
+            split_node = self.recent_split_node(trees)
             is_proven: cython.bint = (
-                fork != cython.NULL and is_paired[fork.first] and is_paired[fork.second]
+                split_node != cython.NULL
+                and is_paired[split_node.first]
+                and is_paired[split_node.second]
             )
             if is_proven and self.chance.uniform() < PROVEN_SHARE:
-                first = fork.first
-                if fork.second != first:
-                    second, flip = fork.second, fork.flip
+                first = split_node.first
+                if split_node.second != first:
+                    second, flip = split_node.second, split_node.flip
             if first != second:
                 candidate = self.add(
-                    first, second, flip, price + log(2 * n_paired) + self.pair_price
+                    first, second, flip, split_penalty + log(2 * n_paired) + self.pair_penalty
                 )
                 self.give_slots(candidate, ~cython.cast(ulonglong, 0))
                 for b in range(N_BINS):
                     candidate.by_code[b] = candidate.start + candidate.slots[b]
         return 0
 
-    def recent_fork(self, trees: list[Any]) -> p_fork:
+    def recent_split_node(self, trees: list[Any]) -> p_split_node:
         """One of the first splits of one of the last trees, or NULL."""
         if len(trees) == 0:
             return cython.NULL
         tree = item_of(trees, len(trees) - 1 - self.below(min(len(trees), 8)))
         node = self.below(min(cython.cast(FlatTree, tree).n_nodes, 15))
-        fork = cython.cast(FlatTree, tree).forks + node
-        return fork if fork.left != node else cython.NULL
+        split_node = cython.cast(FlatTree, tree).split_nodes + node
+        return split_node if split_node.left != node else cython.NULL
 
     def below(self, bound: cython.int) -> cython.int:
         return cython.cast(cython.int, self.chance.uniform() * bound)
 
     def add(
-        self, first: cython.int, second: cython.int, flip: cython.int, price: float
+        self, first: cython.int, second: cython.int, flip: cython.int, split_penalty: float
     ) -> p_candidate:
         candidate = self.items + self.size
-        candidate.fork = Fork(0, first, second, 0, self.below(8), flip)
+        candidate.split_node = SplitNode(0, first, second, 0, self.below(8), flip)
         candidate.usual_slot, candidate.sign, candidate.is_nominal = -1, 0, False
-        candidate.price = price
+        candidate.split_penalty = split_penalty
         self.size += 1
         return candidate
 
-    def add_column(self, c: cython.int, column: Column, sign: cython.int, price: float) -> None:
-        candidate = self.add(c, c, 0, price)
+    def add_column(
+        self, c: cython.int, column: Column, sign: cython.int, split_penalty: float
+    ) -> None:
+        candidate = self.add(c, c, 0, split_penalty)
         candidate.sign, candidate.is_nominal = sign, column.encoding == VALUES
-        offset = candidate.fork.offset
+        offset = candidate.split_node.offset
         bins: ulonglong = ~cython.cast(ulonglong, 0) if column.encoding == MEANS else 0
         for i in range(column.points.size + 1):
             bins |= cython.cast(ulonglong, 1) << (((2 * column.codes[i] + offset) >> 3) & 63)

@@ -1,11 +1,11 @@
 cimport cython
 from river_gkmodl._util.buffers cimport Doubles
-from river_gkmodl.boosting.forks cimport p_const_codes, p_fork
+from river_gkmodl.boosting.split_nodes cimport p_const_codes, p_split_node
 
 
 @cython.final
 cdef class FlatTree:
-    cdef p_fork forks
+    cdef p_split_node split_nodes
     cdef float* values
     cdef float* shares
     cdef readonly double weight
@@ -23,9 +23,9 @@ cdef class Ensemble:
     cdef Py_ssize_t tree_bytes
 
     cdef void add_up(self, p_const_codes codes, double* scores, int n_outputs) noexcept nogil
-    cdef void add_up_many(self, p_const_codes codes, Py_ssize_t stride, Py_ssize_t n_rows, double* scores, int n_outputs) noexcept nogil
+    cdef void add_up_many(self, p_const_codes codes, Py_ssize_t step_multiplier, Py_ssize_t n_rows, double* scores, int n_outputs) noexcept nogil
     cdef int add(self, FlatTree tree, double fading) except -1
     cdef Py_ssize_t nbytes(self) noexcept
 
 
-cdef void descend(p_fork* roots, unsigned int n_trees, p_const_codes codes, unsigned int* nodes) noexcept nogil
+cdef void descend(p_split_node* roots, unsigned int n_trees, p_const_codes codes, unsigned int* nodes) noexcept nogil

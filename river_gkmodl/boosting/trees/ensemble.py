@@ -11,13 +11,13 @@ from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, list_bytes
 from cython.cimports.river_gkmodl._util.loops import block_bytes, item_of, length_of
-from cython.cimports.river_gkmodl.boosting.forks import (
+from cython.cimports.river_gkmodl.boosting.split_nodes import (
     MOST_COLUMNS,
     address_of,
     next_node,
     p_codes,
     p_const_codes,
-    p_fork,
+    p_split_node,
     set_threshold,
     threshold_of,
 )
@@ -25,7 +25,7 @@ from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, rout
 
 from river_gkmodl._io.state import require
 
-FORK = np.dtype(
+SPLIT_NODE = np.dtype(
     [("rightward", "u8"), ("first", "u2"), ("second", "u2"), ("left", "u2")]
     + [("offset", "u1"), ("flip", "u1")]
 )
@@ -34,33 +34,37 @@ FORK = np.dtype(
 @cython.no_gc
 @cython.cclass
 class FlatTree:
-    """A fork and `n_outputs` values for each node, parents first. A leaf's values, times `weight`,
-    add to the scores. `shares` has the part of each fork's rows that went right.
+    """A split and `n_outputs` values for each node, parents first. A leaf's values, times `weight`,
+    add to the scores. `shares` has the part of each split node's rows that went right.
     """
 
     def __init__(self, n_nodes: cython.int, n_outputs: cython.int, weight: float) -> None:
         self.n_nodes, self.n_outputs, self.weight = n_nodes, n_outputs, weight
         n_floats = n_nodes * cython.cast(Py_ssize_t, n_outputs + 1)
         self.buffer = doubles(2 * n_nodes + (n_floats + 1) // 2)
-        self.forks = cython.cast(p_fork, self.buffer.data)
-        self.values = cython.cast(p_float, self.forks + n_nodes)
+        self.split_nodes = cython.cast(p_split_node, self.buffer.data)
+        self.values = cython.cast(p_float, self.split_nodes + n_nodes)
         self.shares = self.values + n_floats - n_nodes
 
     def tables(self) -> tuple[Any, Any, Any]:
-        """The forks, the values by node and output, and the shares."""
+        """The split nodes, the values by node and output, and the shares."""
         raw = cython.cast(cython.p_char, self.buffer.data)[: 8 * self.buffer.size]
         values = np.frombuffer(raw, "f4", self.n_nodes * self.n_outputs, 16 * self.n_nodes)
         shares = np.frombuffer(raw, "f4", self.n_nodes, 16 * self.n_nodes + values.nbytes)
-        return np.frombuffer(raw, FORK, self.n_nodes), values.reshape(self.n_nodes, -1), shares
+        return (
+            np.frombuffer(raw, SPLIT_NODE, self.n_nodes),
+            values.reshape(self.n_nodes, -1),
+            shares,
+        )
 
     def find_degree(self) -> cython.int:
-        """The most columns that the forks on one path read, repeats too."""
+        """The most columns that the split nodes on one path read, repeats too."""
         degrees, self.degree = ints(self.n_nodes), 0
         for node in range(self.n_nodes):
-            fork = self.forks + node
-            if fork.left != node:
-                degree = degrees.data[node] + 1 + (fork.first != fork.second)
-                degrees.data[fork.left] = degrees.data[fork.left + 1] = degree
+            split_node = self.split_nodes + node
+            if split_node.left != node:
+                degree = degrees.data[node] + 1 + (split_node.first != split_node.second)
+                degrees.data[split_node.left] = degrees.data[split_node.left + 1] = degree
                 self.degree = max(self.degree, degree)
         return self.degree
 
@@ -72,19 +76,25 @@ def transfer_tree(archive: Archive, tree: FlatTree | None, n_columns: int, n_sco
     known = tree or FlatTree(1, 1, 0.0)
     n_nodes = archive.integer("flat.n_nodes", known.n_nodes, 1, 2**16 - 1)
     n_outputs = archive.integer("flat.n_outputs", known.n_outputs, 1, n_scores)
-    weight, (forks, values, shares) = archive.number("flat.weight", known.weight), known.tables()
-    forks = archive.table("flat.forks", forks, FORK, n_nodes)
+    weight, (split_nodes, values, shares) = (
+        archive.number("flat.weight", known.weight),
+        known.tables(),
+    )
+    split_nodes = archive.table("flat.forks", split_nodes, SPLIT_NODE, n_nodes)
     values = archive.table("flat.values", values, "f4", (n_nodes, n_outputs))
     shares = archive.table("flat.shares", shares, "f4", n_nodes)
     if archive.is_reading:
         require(np.all((shares >= 0) & (shares <= 1)), "a fork has no share")
-        left, nodes = forks["left"], np.arange(n_nodes)
-        leads_on = np.where(left == nodes, forks["rightward"] == 0, left > nodes)
+        left, nodes = split_nodes["left"], np.arange(n_nodes)
+        leads_on = np.where(left == nodes, split_nodes["rightward"] == 0, left > nodes)
         require(leads_on.all() and np.all(left[left != nodes] < n_nodes - 1), "a fork is lost")
-        require(np.maximum(forks["first"], forks["second"]).max() < max(n_columns, 1), "no column")
+        require(
+            np.maximum(split_nodes["first"], split_nodes["second"]).max() < max(n_columns, 1),
+            "no column",
+        )
         require(np.isfinite(values).all(), "a leaf has no value")
         known = FlatTree(n_nodes, n_outputs, weight)
-        memcpy(known.forks, address_of(forks), 16 * n_nodes)
+        memcpy(known.split_nodes, address_of(split_nodes), 16 * n_nodes)
         memcpy(known.values, address_of(values), 4 * n_nodes * n_outputs)
         memcpy(known.shares, address_of(shares), 4 * n_nodes)
         children = np.concatenate([left[left != nodes], left[left != nodes] + 1])
@@ -105,13 +115,13 @@ class Ensemble:
     def add_up(self, codes: p_const_codes, scores: p_double, n_outputs: cython.int) -> None:
         """The scores of one row."""
         memset(scores, 0, 8 * n_outputs)
-        roots = cython.declare(p_fork[128])
+        roots = cython.declare(p_split_node[128])
         nodes = cython.declare(uint[128])
         start: Py_ssize_t = 0
         while start < length_of(self.trees):
             n_trees: uint = min(length_of(self.trees) - start, 128)
             for k in range(n_trees):
-                roots[k] = cython.cast(FlatTree, item_of(self.trees, start + k)).forks
+                roots[k] = cython.cast(FlatTree, item_of(self.trees, start + k)).split_nodes
             descend(roots, n_trees, codes, nodes)
             for k in range(n_trees):
                 tree = item_of(self.trees, start + k)
@@ -128,7 +138,7 @@ class Ensemble:
     def add_up_many(
         self,
         codes: p_const_codes,
-        stride: Py_ssize_t,
+        step_multiplier: Py_ssize_t,
         n_rows: Py_ssize_t,
         scores: p_double,
         n_outputs: cython.int,
@@ -138,10 +148,13 @@ class Ensemble:
         memset(scores, 0, 8 * n_rows * n_outputs)
         for k in range(length_of(self.trees)):
             tree = item_of(self.trees, k)
-            forks, n_nodes = cython.cast(FlatTree, tree).forks, cython.cast(FlatTree, tree).n_nodes
+            split_nodes, n_nodes = (
+                cython.cast(FlatTree, tree).split_nodes,
+                cython.cast(FlatTree, tree).n_nodes,
+            )
             weight, values = cython.cast(FlatTree, tree).weight, cython.cast(FlatTree, tree).values
             width = cython.cast(FlatTree, tree).n_outputs
-            route(forks, n_nodes, codes, stride, n_rows, leaves)
+            route(split_nodes, n_nodes, codes, step_multiplier, n_rows, leaves)
             if n_outputs == 1:
                 for i in range(n_rows):
                     scores[i] += weight * values[leaves[i]]
@@ -182,14 +195,14 @@ class Ensemble:
         del self.trees[0]
 
     def uses(self, n_columns: cython.int) -> list[int]:
-        """The number of forks that read each column."""
+        """The number of split nodes that read each column."""
         counts = ints(n_columns)
         tree: FlatTree
         for tree in self.trees:
             for node in range(tree.n_nodes):
-                if tree.forks[node].left != node:
-                    counts.data[tree.forks[node].first] += 1
-                    counts.data[tree.forks[node].second] += 1
+                if tree.split_nodes[node].left != node:
+                    counts.data[tree.split_nodes[node].first] += 1
+                    counts.data[tree.split_nodes[node].second] += 1
         return counts.to_list(n_columns)
 
     def move_thresholds(self, places: Any, tables: Any) -> None:
@@ -204,9 +217,13 @@ class Ensemble:
         tree: FlatTree
         for tree in self.trees:
             for node in range(tree.n_nodes):
-                fork = tree.forks + node
-                if by_column[fork.first] and fork.first == fork.second and fork.rightward > 1:
-                    set_threshold(fork, by_column[fork.first][threshold_of(fork)])
+                split_node = tree.split_nodes + node
+                if (
+                    by_column[split_node.first]
+                    and split_node.first == split_node.second
+                    and split_node.rightward > 1
+                ):
+                    set_threshold(split_node, by_column[split_node.first][threshold_of(split_node)])
 
     def nbytes(self) -> Py_ssize_t:
         return cython.sizeof(Ensemble) + list_bytes(len(self.trees)) + self.tree_bytes
@@ -223,7 +240,7 @@ class Ensemble:
 
 
 def descend(
-    roots: cython.pointer[p_fork], n_trees: uint, codes: p_const_codes, nodes: cython.p_uint
+    roots: cython.pointer[p_split_node], n_trees: uint, codes: p_const_codes, nodes: cython.p_uint
 ) -> None:
     """Find each tree's leaf. Several go down side by side, so that none waits on memory."""
     for k in range(n_trees, (n_trees + 15) & ~15):

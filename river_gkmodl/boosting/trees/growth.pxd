@@ -1,9 +1,9 @@
 cimport cython
 from river_gkmodl._util.buffers cimport Doubles, Ints
-from river_gkmodl.boosting.forks cimport p_fork
+from river_gkmodl.boosting.split_nodes cimport p_split_node
 from river_gkmodl.boosting.trees.candidates cimport Candidates
 from river_gkmodl.boosting.trees.ensemble cimport FlatTree
-from river_gkmodl.boosting.trees.structs cimport Bud
+from river_gkmodl.boosting.trees.structs cimport LeafCandidate
 from river_gkmodl.boosting.trees.subsample cimport Subsample
 from river_gkmodl.boosting.rows.store cimport Store
 
@@ -16,22 +16,22 @@ cdef enum:
 cdef class HistogramGrower:
     cdef Candidates candidates
     cdef Subsample subsample
-    cdef Doubles bud_buffer
+    cdef Doubles open_leaf_buffer
     cdef Doubles histograms
     cdef Ints order
-    cdef Bud* buds
-    cdef int n_buds
+    cdef LeafCandidate* open_leaves
+    cdef int n_open_leaves
     cdef int n_cells
     cdef double penalty
-    cdef double price_share
-    cdef double refining_price
+    cdef double penalty_share
+    cdef double refining_penalty
     cdef double refining_share
 
-    cdef FlatTree grow(self, Store store, int most_leaves, double penalty, double price_share)
+    cdef FlatTree grow(self, Store store, int most_leaves, double penalty, double penalty_share)
     cdef void divide_best_first(self, Store store, int most_leaves) noexcept nogil
     cdef void sprout(self, int start, int end, int depth) noexcept nogil
-    cdef void count(self, Bud* bud, float* histogram) noexcept nogil
-    cdef void search(self, Bud* bud) noexcept nogil
-    cdef void refine(self, p_fork fork, Bud* bud, Store store) noexcept nogil
-    cdef double merit_at(self, float* left, Bud* bud) noexcept nogil
-    cdef void divide(self, Bud* bud, Store store) noexcept nogil
+    cdef void count(self, LeafCandidate* open_leaf, float* histogram) noexcept nogil
+    cdef void search(self, LeafCandidate* open_leaf) noexcept nogil
+    cdef void refine(self, p_split_node split_node, LeafCandidate* open_leaf, Store store) noexcept nogil
+    cdef double gain_at(self, float* left, LeafCandidate* open_leaf) noexcept nogil
+    cdef void divide(self, LeafCandidate* open_leaf, Store store) noexcept nogil

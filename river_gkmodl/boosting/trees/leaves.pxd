@@ -2,7 +2,7 @@ cimport cython
 from river_gkmodl._model.losses.loss cimport Loss
 from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.trees.ensemble cimport FlatTree
-from river_gkmodl.boosting.trees.structs cimport Bud
+from river_gkmodl.boosting.trees.structs cimport LeafCandidate
 from river_gkmodl.boosting.rows.store cimport Store
 
 
@@ -17,6 +17,6 @@ cdef class LeafFitter:
     cdef int route(self, FlatTree tree, Store store) except -1
     cdef int add_up(self, FlatTree tree, Store store, const float* cells) except -1
     cdef void find_steps(self, FlatTree tree, Loss loss) noexcept
-    cdef int constrain(self, FlatTree tree, const Bud* buds) except -1
-    cdef FlatTree prune(self, FlatTree tree, double penalty, double least_price, double noise_price)
+    cdef int constrain(self, FlatTree tree, const LeafCandidate* open_leaves) except -1
+    cdef FlatTree prune(self, FlatTree tree, double penalty, double least_penalty, double noise_penalty)
     cdef void update_scores(self, FlatTree tree, Store store, float rate, float factor) noexcept

@@ -14,7 +14,7 @@ from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
 from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
-from cython.cimports.river_gkmodl.boosting.trees.structs import Bud
+from cython.cimports.river_gkmodl.boosting.trees.structs import LeafCandidate
 
 from river_gkmodl._util.threads import share_rows
 
@@ -40,11 +40,13 @@ class LeafFitter:
             while start < end:
                 size: cython.int = min(BLOCK_ROWS, end - start)
                 leaves = self.places + start
-                route(tree.forks, tree.n_nodes, store.row(start), store.n_columns, size, leaves)
+                route(
+                    tree.split_nodes, tree.n_nodes, store.row(start), store.n_columns, size, leaves
+                )
                 start += size
 
     def add_up(self, tree: FlatTree, store: Store, cells: p_const_float) -> cython.int:
-        """It also tells each fork which share of its weight goes right."""
+        """It also tells each split node which share of its weight goes right."""
         width: Py_ssize_t = 2 * tree.n_outputs
         self.sum_buffer.reserve(tree.n_nodes * (width + 2))
         self.sums = sums = self.sum_buffer.data
@@ -65,7 +67,7 @@ class LeafFitter:
                     square += cells[i * width + j] * cells[i * width + j]
                 squares[self.places[i]] += square
         for node in range(tree.n_nodes - 1, -1, -1):
-            left = tree.forks[node].left
+            left = tree.split_nodes[node].left
             for j in range(width if left != node else 0):
                 sums[node * width + j] = sums[left * width + j] + sums[(left + 1) * width + j]
             if left != node:
@@ -79,7 +81,7 @@ class LeafFitter:
         width: Py_ssize_t = tree.n_outputs
         penalty, longest, values = loss.leaf_penalty, loss.longest_step, tree.values
         for node in range(tree.n_nodes):
-            sums, left = self.sums + 2 * width * node, tree.forks[node].left
+            sums, left = self.sums + 2 * width * node, tree.split_nodes[node].left
             for j in range(width):
                 step = (penalty * values[node * width + j] - sums[j]) / (sums[width + j] + penalty)
                 step = min(max(step, -longest), longest) if step == step else 0.0
@@ -87,20 +89,22 @@ class LeafFitter:
                 if left != node:
                     values[left * width + j] = values[(left + 1) * width + j] = step
 
-    def constrain(self, tree: FlatTree, buds: cython.pointer[cython.const[Bud]]) -> cython.int:
-        """Below a constrained fork, no value may cross the mean of its children, as in LightGBM."""
+    def constrain(
+        self, tree: FlatTree, open_leaves: cython.pointer[cython.const[LeafCandidate]]
+    ) -> cython.int:
+        """Below a constrained split, no value may cross its children's mean, as in LightGBM."""
         bounds, values = doubles(2 * tree.n_nodes), tree.values
         lows, highs = bounds.data, bounds.data + tree.n_nodes
         lows[0], highs[0] = -INFINITY, INFINITY
         for node in range(tree.n_nodes):
             values[node] = min(max(values[node], lows[node]), highs[node])
-            left: cython.int = tree.forks[node].left
+            left: cython.int = tree.split_nodes[node].left
             if left == node:
                 continue
             lows[left] = lows[left + 1] = lows[node]
             highs[left] = highs[left + 1] = highs[node]
-            if buds[node].sign:
-                lower: cython.int = left + (buds[node].sign < 0)
+            if open_leaves[node].sign:
+                lower: cython.int = left + (open_leaves[node].sign < 0)
                 first, second = self.sums[2 * left + 1] + 1e-9, self.sums[2 * left + 3] + 1e-9
                 mean = (first * values[left] + second * values[left + 1]) / (first + second)
                 middle: cython.float = min(max(mean, lows[node]), highs[node])
@@ -108,22 +112,28 @@ class LeafFitter:
         return 0
 
     def prune(
-        self, tree: FlatTree, penalty: float, least_price: float, noise_price: float
+        self, tree: FlatTree, penalty: float, least_penalty: float, noise_penalty: float
     ) -> FlatTree:
         """Cost-complexity pruning by the gains on all rows, most of which chose no split.
 
-        A split pays `noise_price` times its rows' own dispersion, as in a sandwich estimate, or at
-        least the other price. The given tree keeps its nodes, with the values of the leaves that
-        take their places.
+        A split pays `noise_penalty` times its rows' own dispersion, as in a sandwich estimate, or
+        at least the other penalty. The given tree keeps its nodes, with the values of the leaves
+        that take their places.
         """
         width: Py_ssize_t = tree.n_outputs
         gains, places, size = doubles(tree.n_nodes), ints(tree.n_nodes), 1
         for node in range(tree.n_nodes - 1, -1, -1):
-            left: cython.int = tree.forks[node].left
+            left: cython.int = tree.split_nodes[node].left
             if left != node:
-                curvature = total_of(self.sums + (2 * node + 1) * width, width) + penalty
-                price = max(least_price, noise_price * min(self.squares[node] / curvature, 1.0))
-                gain = gains.data[left] + gains.data[left + 1] - price * sqrt(max(width - 1, 1))
+                hessian = total_of(self.sums + (2 * node + 1) * width, width) + penalty
+                split_penalty = max(
+                    least_penalty, noise_penalty * min(self.squares[node] / hessian, 1.0)
+                )
+                gain = (
+                    gains.data[left]
+                    + gains.data[left + 1]
+                    - split_penalty * sqrt(max(width - 1, 1))
+                )
                 for j in range(width):
                     first, second = (
                         self.sums + 2 * width * left + j,
@@ -134,7 +144,7 @@ class LeafFitter:
                     gain += gap * gap * low * high / (low + high) / 2
                 gains.data[node] = max(gain, 0.0)
         for node in range(tree.n_nodes):
-            left = tree.forks[node].left
+            left = tree.split_nodes[node].left
             if left != node and places.data[node] >= 0 and gains.data[node] > 0:
                 places.data[left], places.data[left + 1], size = size, size + 1, size + 2
             elif left != node:
@@ -143,12 +153,15 @@ class LeafFitter:
                     memcpy(tree.values + child * width, tree.values + node * width, 4 * width)
         pruned = FlatTree(size, width, 1.0)
         for node in range(tree.n_nodes):
-            place, left = places.data[node], tree.forks[node].left
+            place, left = places.data[node], tree.split_nodes[node].left
             if place >= 0:
                 memcpy(pruned.values + place * width, tree.values + node * width, 4 * width)
                 if left != node and places.data[left] >= 0:
-                    pruned.forks[place], pruned.shares[place] = tree.forks[node], tree.shares[node]
-                pruned.forks[place].left = (
+                    pruned.split_nodes[place], pruned.shares[place] = (
+                        tree.split_nodes[node],
+                        tree.shares[node],
+                    )
+                pruned.split_nodes[place].left = (
                     place if left == node or places.data[left] < 0 else places.data[left]
                 )
         return pruned

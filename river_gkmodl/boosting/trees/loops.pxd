@@ -3,7 +3,7 @@
 from libc.string cimport memset
 
 # Twice the loss that Newton's steps save on both sides. The total Hessian has one penalty in it.
-cdef inline float merit_of(float left_g, float left_h, float g, float h, float penalty) noexcept nogil:
+cdef inline float gain_of(float left_g, float left_h, float g, float h, float penalty) noexcept nogil:
     cdef float right_g = g - left_g, right_h = h - left_h
     left_h += penalty
     return (left_g * left_g * right_h + right_g * right_g * left_h) / (left_h * right_h)

@@ -1,8 +1,8 @@
-from river_gkmodl.boosting.forks cimport p_const_codes, p_fork
+from river_gkmodl.boosting.split_nodes cimport p_const_codes, p_split_node
 from river_gkmodl.boosting.trees.ensemble cimport Ensemble
 
 cdef enum:
-    MOST_POINTS = 14  # of the quadrature, which is then exact for 14 forks on two columns each
+    MOST_POINTS = 14  # of the quadrature, which is then exact for 14 split nodes on two columns each
     N_TABULATED = 210  # so many cells for each size of quadrature from 0 on
 
 # What the path so far says of one feature: whether the row meets its conditions, and which share of
@@ -15,7 +15,7 @@ cdef struct Conditions:
 
 # One row's way through one tree.
 cdef struct Walk:
-    p_fork forks
+    p_split_node split_nodes
     const float* values
     const float* shares
     p_const_codes codes
@@ -36,4 +36,4 @@ cdef void visit(Walk* walk, int node, const double* path, double cover, double* 
 cdef void follow_single(Walk* walk, int node, int side, const double* path, double cover, double* below, double* scratch) noexcept nogil
 cdef void follow_pair(Walk* walk, int node, int side, const double* path, double cover, double* below, double* scratch) noexcept nogil
 cdef void pay(Walk* walk, int player, const double* pull, const double* sums) noexcept nogil
-cdef double share_right(p_fork fork, int known) noexcept nogil
+cdef double share_right(p_split_node split_node, int known) noexcept nogil

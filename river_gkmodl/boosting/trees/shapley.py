@@ -1,11 +1,11 @@
 """Shapley values of the boosted trees, in time that is linear in their nodes.
 
-The game is TreeSHAP's: a fork on an unknown feature sends a row both ways, by the shares of its
-rows. By Owen's formula, a Shapley value is an integral over t, the odds that each feature is known.
-The integrand is a polynomial, so Gauss-Legendre quadrature gives it exactly.
+The game is TreeSHAP's: a split node on an unknown feature sends a row both ways, by the shares of
+its rows. By Owen's formula, a Shapley value is an integral over t, the probability that each
+feature is known. The integrand is a polynomial, so Gauss-Legendre quadrature gives it exactly.
 
-A fork on two columns brings two players of its own, whose values go to those features. With one of
-them known, it takes the other's code as uniform, which codes nearly are.
+A split node on two columns brings two players of its own, whose values go to those features. With
+one of them known, it takes the other's code as uniform, which codes nearly are.
 """
 
 from __future__ import annotations
@@ -15,13 +15,13 @@ import numpy as np
 from cython import Py_ssize_t, p_const_double, p_const_int, p_double
 from cython.cimports.libc.string import memset
 from cython.cimports.river_gkmodl._util.loops import add_to, dot, item_of, length_of
-from cython.cimports.river_gkmodl.boosting.forks import (
+from cython.cimports.river_gkmodl.boosting.split_nodes import (
     HIGHEST_CODE,
     LOWEST_CODE,
     N_BINS,
     goes_right,
     p_const_codes,
-    p_fork,
+    p_split_node,
 )
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import Ensemble, FlatTree
 
@@ -69,8 +69,8 @@ def credit_trees(
     sums = scratch + 4 * n_players
     for k in range(length_of(ensemble.trees)):
         tree = item_of(ensemble.trees, k)
-        walk.forks, walk.width = (
-            cython.cast(FlatTree, tree).forks,
+        walk.split_nodes, walk.width = (
+            cython.cast(FlatTree, tree).split_nodes,
             cython.cast(FlatTree, tree).n_outputs,
         )
         walk.values, walk.shares = (
@@ -96,9 +96,9 @@ def visit(
     below: p_double,
     scratch: p_double,
 ) -> None:
-    """`path` has the odds of getting here. Write the sum over the leaves of odds times values."""
-    fork, size = walk.forks + node, walk.n_points
-    if fork.left == node:
+    """`path` has the probability of getting here. Write the leaves' expected values."""
+    split_node, size = walk.split_nodes + node, walk.n_points
+    if split_node.left == node:
         for j in range(walk.width):
             value = walk.weight * walk.values[node * walk.width + j]
             walk.expected[j] += cover * value
@@ -107,7 +107,7 @@ def visit(
         return
     rest = scratch + size * walk.width
     for side in range(2):
-        if fork.first == fork.second:
+        if split_node.first == split_node.second:
             follow_single(walk, node, side, path, cover, scratch if side else below, rest)
         else:
             follow_pair(walk, node, side, path, cover, scratch if side else below, rest)
@@ -123,16 +123,16 @@ def follow_single(
     below: p_double,
     scratch: p_double,
 ) -> None:
-    """A feature that comes again replaces its factor, and takes back what the earlier fork pays."""
+    """A feature that comes again replaces its factor, and takes back the earlier split's pay."""
     onward = cython.declare(cython.double[MOST_POINTS])
     inverse = cython.declare(cython.double[MOST_POINTS])
     pull = cython.declare(cython.double[MOST_POINTS])
     change = cython.declare(cython.double[MOST_POINTS])
-    fork = walk.forks + node
+    split_node = walk.split_nodes + node
     share = max(walk.shares[node] if side else 1.0 - walk.shares[node], LEAST_SHARE)
-    player = walk.players[fork.first]
+    player = walk.players[split_node.first]
     old: Conditions = walk.conditions[player]
-    met, whole = old.met if goes_right(fork, walk.codes) == side else 0.0, old.share * share
+    met, whole = old.met if goes_right(split_node, walk.codes) == side else 0.0, old.share * share
     for q in range(walk.n_points):
         factor = whole + walk.points[q] * (met - whole)
         inverse[q] = 1 / factor
@@ -142,7 +142,7 @@ def follow_single(
     walk.conditions[player] = Conditions(
         met, whole, cython.address(inverse[0]), cython.address(pull[0])
     )
-    visit(walk, fork.left + side, onward, cover * share, below, scratch)
+    visit(walk, split_node.left + side, onward, cover * share, below, scratch)
     walk.conditions[player] = old
     pay(walk, player, change, below)
 
@@ -159,11 +159,11 @@ def follow_pair(
     onward = cython.declare(cython.double[MOST_POINTS])
     first_pull = cython.declare(cython.double[MOST_POINTS])
     second_pull = cython.declare(cython.double[MOST_POINTS])
-    fork = walk.forks + node
+    split_node = walk.split_nodes + node
     neither = max(walk.shares[node] if side else 1.0 - walk.shares[node], LEAST_SHARE)
-    both: float = goes_right(fork, walk.codes) == side
-    first = share_right(fork, walk.codes[fork.first])
-    second = share_right(fork, walk.codes[fork.second] ^ fork.flip)
+    both: float = goes_right(split_node, walk.codes) == side
+    first = share_right(split_node, walk.codes[split_node.first])
+    second = share_right(split_node, walk.codes[split_node.second] ^ split_node.flip)
     if not side:
         first, second = 1 - first, 1 - second
     for q in range(walk.n_points):
@@ -172,9 +172,9 @@ def follow_pair(
         onward[q], weight = path[q] * factor, walk.point_weights[q] / factor
         first_pull[q] = weight * (t * (both - second) + (1 - t) * (first - neither))
         second_pull[q] = weight * (t * (both - first) + (1 - t) * (second - neither))
-    visit(walk, fork.left + side, onward, cover * neither, below, scratch)
-    pay(walk, walk.players[fork.first], first_pull, below)
-    pay(walk, walk.players[fork.second], second_pull, below)
+    visit(walk, split_node.left + side, onward, cover * neither, below, scratch)
+    pay(walk, walk.players[split_node.first], first_pull, below)
+    pay(walk, walk.players[split_node.second], second_pull, below)
 
 
 def pay(
@@ -186,10 +186,10 @@ def pay(
         )
 
 
-def share_right(fork: p_fork, known: cython.int) -> float:
+def share_right(split_node: p_split_node, known: cython.int) -> float:
     """Of the other column's codes, the share that goes right with this one."""
     first_bin: cython.int = 1
-    while first_bin < N_BINS and not (fork.rightward >> first_bin) & 1:
+    while first_bin < N_BINS and not (split_node.rightward >> first_bin) & 1:
         first_bin += 1
-    lowest: float = 8 * first_bin - fork.offset - known
+    lowest: float = 8 * first_bin - split_node.offset - known
     return min(max((HIGHEST_CODE + 1 - lowest) / (HIGHEST_CODE + 1 - LOWEST_CODE), 0.0), 1.0)

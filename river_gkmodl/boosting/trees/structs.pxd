@@ -1,17 +1,17 @@
 # The plain records of a tree that is being grown.
 
-from river_gkmodl.boosting.forks cimport N_BINS, Fork
+from river_gkmodl.boosting.split_nodes cimport N_BINS, SplitNode
 
 # A column or a pair of columns that a tree may split on. Its bins share `n_slots` cells of a
 # histogram, from `start` on. Slot 0 is for a missing value.
 cdef struct Candidate:
-    Fork fork
+    SplitNode split_node
     int start
     int n_slots
     int usual_slot  # or -1. Its rows are not counted, as it has what the other slots lack
     int sign  # of a monotonic constraint, or 0
     bint is_nominal
-    float price  # the nats that name it and a cut
+    float split_penalty  # the nats that name it and a cut
     unsigned char[N_BINS] slots
     # For one column, twice each code's cell, plus 1 if it is counted. For a pair, each bin's cell.
     unsigned short[256] by_code
@@ -25,7 +25,7 @@ cdef struct Member:
     int start  # of its slots. The next member has their end
 
 cdef struct Split:
-    float gain  # in nats, after its price
+    float gain  # in nats, after its penalty
     p_candidate candidate
     unsigned long long rightward  # a bit for each slot
 
@@ -35,12 +35,12 @@ cdef struct Search:
     const float* totals
     int width
     float penalty
-    float price_factor
-    float unsplit  # the merit of the leaf as it is
+    float penalty_factor
+    float unsplit  # the gain of the leaf as it is
 
 # A node of the tree that is being grown. Its rows lie from `start` to `end` in the order.
-cdef struct Bud:
-    Fork fork
+cdef struct LeafCandidate:
+    SplitNode split_node
     Split split
     float* histogram
     float[4] totals

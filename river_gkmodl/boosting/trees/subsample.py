@@ -10,12 +10,13 @@ from cython.cimports.libc.math import log, sqrtf
 from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import prefetch
-from cython.cimports.river_gkmodl.boosting.forks import bin_of
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
+from cython.cimports.river_gkmodl.boosting.split_nodes import bin_of
 from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.loops import add_fours, add_pairs
 from cython.cimports.river_gkmodl.boosting.trees.structs import Member
 
+UNIFORM_SHARE = cython.declare(cython.double, 1.0 / 64)  # of the mean probability, at the least
 # How much a row's Hessian counts beside its gradient. More is nearer to a uniform sample.
 HESSIAN_SHARE = cython.declare(cython.float, 0.1)
 N_PROBES = cython.declare(cython.int, 1024)  # rows that set the rate of sampling
@@ -53,16 +54,16 @@ class Subsample:
         rate: cython.float = 0.0 if is_whole else self.rate_for(store, cells, n_wanted)
         owed: cython.float = self.chance.uniform()
         one: cython.float = 1
+        # Defensive sampling, as Hesterberg has it: small counts beside huge ones are still drawn.
+        least: cython.float = 1.0 if is_whole else UNIFORM_SHARE * n_wanted / store.n_rows
         size: cython.int = 0
         # Systematic sampling, from the newest row back in case the room runs out.
         for i in range(store.n_rows - 1, -1, -1):
             own = cells + 2 * n_outputs * cython.cast(Py_ssize_t, i)
-            odds: cython.float = (
-                one if is_whole else min(rate * self.importance(own, n_outputs), one)
-            )
-            owed += odds
+            probability: cython.float = min(max(rate * self.importance(own, n_outputs), least), one)
+            owed += probability
             is_drawn: cython.int = owed >= one
-            self.members[size].row, self.members[size].cell[0] = i, odds
+            self.members[size].row, self.members[size].cell[0] = i, probability
             owed -= is_drawn
             size += is_drawn
             if size == most:
@@ -70,12 +71,15 @@ class Subsample:
         squares = inflated = 1e-30
         for k in range(size):
             member = self.members + k
-            own, odds = cells + 2 * n_outputs * cython.cast(Py_ssize_t, member.row), member.cell[0]
+            own, probability = (
+                cells + 2 * n_outputs * cython.cast(Py_ssize_t, member.row),
+                member.cell[0],
+            )
             for j in range(self.width // 2):
-                member.cell[2 * j] = own[self.outputs[j]] / odds
-                member.cell[2 * j + 1] = own[n_outputs + self.outputs[j]] / odds
+                member.cell[2 * j] = own[self.outputs[j]] / probability
+                member.cell[2 * j + 1] = own[n_outputs + self.outputs[j]] / probability
             inflated += member.cell[0] * member.cell[0]
-            squares += member.cell[0] * member.cell[0] * odds
+            squares += member.cell[0] * member.cell[0] * probability
         self.size, self.inflation = size, inflated / squares
         self.list_slots(store, candidates)
         return 0
@@ -115,7 +119,7 @@ class Subsample:
         return sqrtf(square) * (self.ceiling / hessian if hessian > self.ceiling else 1)
 
     def rate_for(self, store: Store, cells: p_const_float, n_wanted: cython.int) -> float:
-        """The odds per unit of importance that draw about that many rows."""
+        """The probability per unit of importance that draw about that many rows."""
         probes = cython.declare(cython.float[1024])
         total = 1e-30
         for k in range(N_PROBES):
@@ -139,11 +143,11 @@ class Subsample:
             prefetch(store.row(self.members[min(k + 8, self.size - 1)].row))
             codes, self.members[k].start = store.row(self.members[k].row), end
             for c in range(n_single):
-                entry: uint = items[c].by_code[codes[items[c].fork.first]]
+                entry: uint = items[c].by_code[codes[items[c].split_node.first]]
                 slots[end] = entry >> 1
                 end += entry & 1
             for c in range(n_single, n_candidates):
-                slots[end] = items[c].by_code[bin_of(cython.address(items[c].fork), codes)]
+                slots[end] = items[c].by_code[bin_of(cython.address(items[c].split_node), codes)]
                 end += 1
         self.members[self.size].start = end
 

@@ -12,7 +12,7 @@ from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl.boosting.contradiction import discount
 from cython.cimports.river_gkmodl.boosting.objective import Objective
-from cython.cimports.river_gkmodl.boosting.rows.coder import Coder
+from cython.cimports.river_gkmodl.boosting.rows.bin_mapper import BinMapper
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import Ensemble, FlatTree
@@ -30,7 +30,7 @@ CONTRAST_LEAVES = 32  # more finds a narrower change, on less evidence
 
 @cython.no_gc
 @cython.cclass
-class Forester:
+class Trainer:
     """It keeps the store's scores, which are in `unit`s, equal to the sum of the trees.
 
     Its sizes follow from `max_bytes` and the rows. All else that it holds is scratch.
@@ -39,17 +39,22 @@ class Forester:
     def __init__(
         self,
         objective: Objective,
-        coder: Coder,
+        bin_mapper: BinMapper,
         store: Store,
         ensemble: Ensemble,
         chance: Sampler,
         settings: Settings,
         max_bytes: float,
     ) -> None:
-        self.objective, self.coder, self.store, self.ensemble = objective, coder, store, ensemble
+        self.objective, self.bin_mapper, self.store, self.ensemble = (
+            objective,
+            bin_mapper,
+            store,
+            ensemble,
+        )
         self.settings, self.max_bytes, self.unit, self.closeness = settings, max_bytes, 1.0, 1.0
         self.grower = HistogramGrower(
-            Candidates(chance, settings.most_pairs), Subsample(chance), settings.refining_price
+            Candidates(chance, settings.most_pairs), Subsample(chance), settings.refining_penalty
         )
         self.fitter, self.buffer = LeafFitter(), doubles(0)
 
@@ -57,14 +62,16 @@ class Forester:
         """In trees. Where they are large, fewer fit."""
         settings, ensemble = self.settings, self.ensemble
         wanted = (
-            settings.shortest_memory * max(self.closeness, self.least_closeness()) / self.stride()
+            settings.shortest_memory
+            * max(self.closeness, self.least_closeness())
+            / self.step_multiplier()
         )
         n_fitting = self.room_for_trees() * len(ensemble.trees) / (ensemble.tree_bytes + 1)
         most = min(n_fitting / settings.memories_kept, settings.longest_memory)
         return max(min(wanted, most), settings.shortest_memory)
 
-    def stride(self) -> float:
-        return min(self.least_closeness(), self.settings.longest_stride)
+    def step_multiplier(self) -> float:
+        return min(self.least_closeness(), self.settings.largest_step_multiplier)
 
     def least_closeness(self) -> float:
         return max(sqrt(self.store.n_rows / self.settings.ample_rows), 1)
@@ -74,14 +81,14 @@ class Forester:
         learned shows most of that, little is overfitted, and the fit may get closer.
         """
         settings = self.settings
-        rate = settings.rate if self.objective.loss.holds_sums else settings.class_rate
-        shown = (slope - 1) * rate * self.stride() * self.memory()
+        rate = settings.rate if self.objective.loss.is_regression else settings.class_rate
+        shown = (slope - 1) * rate * self.step_multiplier() * self.memory()
         step = (
             settings.closing_rate
             * min(max(shown - settings.shown_share, -1.0), 1.0)
             / self.memory()
         )
-        most = self.stride() * settings.longest_memory / settings.shortest_memory
+        most = self.step_multiplier() * settings.longest_memory / settings.shortest_memory
         self.closeness = min(max(self.closeness * exp(step), 1.0), most)
 
     def room_for_trees(self) -> float:
@@ -89,7 +96,7 @@ class Forester:
 
     def n_sampled(self, is_in_frame: bool) -> int:
         settings = self.settings
-        wanted = settings.sampled_share * self.stride() ** 2 * self.store.n_rows
+        wanted = settings.sampled_share * self.step_multiplier() ** 2 * self.store.n_rows
         n_fitting = settings.scratch_share / 2 * self.max_bytes / self.sample_bytes() + 32
         if is_in_frame:
             return int(min(settings.fewest_sampled + wanted, n_fitting, settings.most_sampled))
@@ -98,7 +105,7 @@ class Forester:
 
     def sample_bytes(self) -> float:
         """Of a sampled row, with the room that buffers keep spare."""
-        return 2 * (32 + 2 * min(len(self.coder.columns) + 16, 144))
+        return 2 * (32 + 2 * min(len(self.bin_mapper.columns) + 16, 144))
 
     def most_leaves(self, n_sampled: int) -> int:
         settings = self.settings
@@ -109,7 +116,7 @@ class Forester:
     def scratch_bytes(self) -> float:
         """Its bound, as a reloaded model has none yet and must make the same choices."""
         n_sampled = min(self.n_sampled(True), self.store.capacity)
-        n_slots = min(32 * (len(self.coder.columns) + 16), self.settings.most_slots)
+        n_slots = min(32 * (len(self.bin_mapper.columns) + 16), self.settings.most_slots)
         n_bytes = n_sampled * self.sample_bytes() + 24 * n_slots * self.most_leaves(n_sampled)
         return min(self.settings.scratch_share * self.max_bytes, n_bytes)
 
@@ -130,7 +137,7 @@ class Forester:
             evidence=store.evidence() / design_effect,
         )
         objective.differentiate(rows, self.cells)
-        # Quiet rows have large curvatures, and would crowd all others out of a sample.
+        # Quiet rows have large Hessians, and would crowd all others out of a sample.
         is_crowded = not (objective.profile.is_flat or objective.loss.is_on_log_scale)
         usual = rows.evidence * store.total_square / store.total_weight
         self.grower.subsample.ceiling = 2 * usual if is_crowded else INFINITY
@@ -152,42 +159,46 @@ class Forester:
             )
         )
         candidates, trees = self.grower.candidates, self.ensemble.trees
-        candidates.draw(self.coder.columns, signs, trees, most_slots, timeline_share)
+        candidates.draw(self.bin_mapper.columns, signs, trees, most_slots, timeline_share)
         return self.grower.subsample.draw(self.store, self.cells, candidates, n_sampled)
 
     def add_tree(
         self,
         signs: dict[Any, Any],
-        price_share: float,
+        penalty_share: float,
         design_effect: float,
         is_in_frame: bool,
         is_renewing: bool,
     ) -> None:
         store, fitter, loss, settings = self.store, self.fitter, self.objective.loss, self.settings
         n_sampled, memory = self.n_sampled(is_in_frame), self.memory()
-        most_leaves, stride = self.most_leaves(n_sampled), self.stride()
-        if stride > 1:  # far more than pruning leaves would only add noise
+        most_leaves, step_multiplier = self.most_leaves(n_sampled), self.step_multiplier()
+        if step_multiplier > 1:  # far more than pruning leaves would only add noise
             most_leaves = min(most_leaves, int(2 * self.ensemble.recent_leaves()) + 32)
-        self.grower.candidates.pair_price = settings.pair_price * (stride - 1) / price_share
+        self.grower.candidates.pair_penalty = (
+            settings.pair_penalty * (step_multiplier - 1) / penalty_share
+        )
         self.differentiate(design_effect)
         self.draw(signs, n_sampled, most_leaves, 1.0 if signs else settings.timeline_share)
-        tree = self.grower.grow(store, most_leaves, loss.leaf_penalty, price_share)
+        tree = self.grower.grow(store, most_leaves, loss.leaf_penalty, penalty_share)
         fitter.route(tree, store)
         fitter.add_up(tree, store, self.cells)
         fitter.find_steps(tree, loss)
         if signs:
-            fitter.constrain(tree, self.grower.buds)
-        rate: float = stride * (settings.rate if loss.holds_sums else settings.class_rate)
+            fitter.constrain(tree, self.grower.open_leaves)
+        rate: float = step_multiplier * (
+            settings.rate if loss.is_regression else settings.class_rate
+        )
         fading: float = 1 - 1 / (min(memory, 10) if is_renewing else memory)
         unsampled = 1 - self.grower.subsample.size / float(store.n_rows)
-        least_price = settings.pruning_price * unsampled
-        noise_price = settings.stride_price * (stride - 1)
-        pruned = fitter.prune(tree, loss.leaf_penalty, least_price, noise_price)
+        least_penalty = settings.pruning_penalty * unsampled
+        noise_penalty = settings.step_penalty * (step_multiplier - 1)
+        pruned = fitter.prune(tree, loss.leaf_penalty, least_penalty, noise_penalty)
         unit, pruned.weight = self.objective.unit(), rate * self.unit
         self.ensemble.add(pruned, fading)
         fitter.update_scores(tree, store, rate, min(fading * self.unit / unit, 1e6))
         self.unit = unit
-        self.fell_oldest(settings.memories_kept * memory)
+        self.drop_oldest(settings.memories_kept * memory)
 
     def shift(self, distance: float) -> None:
         """Add it to all scores. Each tree takes its share, as if it had been grown so."""
@@ -195,17 +206,17 @@ class Forester:
             self.ensemble.shift(distance)
             self.store.table("scores")[:] += distance / self.unit
 
-    def fell_oldest(self, most_trees: float) -> None:
+    def drop_oldest(self, most_trees: float) -> None:
         """Each takes a pass over the store, so a shorter memory is reached over several calls."""
-        ensemble, n_felled = self.ensemble, 0
+        ensemble, n_dropped = self.ensemble, 0
         while ensemble.tree_bytes > self.room_for_trees() or (
-            len(ensemble.trees) > most_trees and n_felled < 2
+            len(ensemble.trees) > most_trees and n_dropped < 2
         ):
             oldest: FlatTree = ensemble.trees[0]
             self.fitter.route(oldest, self.store)
             ensemble.drop_oldest()
             self.fitter.update_scores(oldest, self.store, -oldest.weight / self.unit, 1.0)
-            n_felled += 1
+            n_dropped += 1
 
     def rescore(self, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
         """Sum the trees anew for these kept rows."""
@@ -236,7 +247,7 @@ class Forester:
         n_sampled = min(self.n_sampled(False), int(self.settings.most_sampled_by_row / 2))
         most_leaves = min(CONTRAST_LEAVES, self.most_leaves(n_sampled))
         self.differentiate(design_effect)
-        grower.candidates.pair_price = 0.0
+        grower.candidates.pair_penalty = 0.0
         self.draw({}, n_sampled, 2 * most_leaves, 0.0)
         grower.subsample.set_apart(store, recent_start(starts))
         tree = grower.grow(store, most_leaves, penalty, 1.0)
@@ -244,7 +255,7 @@ class Forester:
         output, n_nodes, skill = grower.subsample.outputs[0], tree.n_nodes, self.skill()
         return discount(
             store,
-            self.coder,
+            self.bin_mapper,
             self.fitter,
             self.cells,
             output,
@@ -256,7 +267,7 @@ class Forester:
         )
 
     def skill(self) -> float:
-        """About the nats that the trees save on a row, from the curvatures that were last found."""
+        """About the nats that the trees save on a row, from the Hessians that were last found."""
         store, width, total = self.store, cython.cast(Py_ssize_t, self.store.n_outputs), 0.0
         for i in range(store.n_rows):
             for j in range(width):

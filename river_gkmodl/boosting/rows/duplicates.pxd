@@ -5,7 +5,7 @@ from river_gkmodl.boosting.rows.store cimport Store
 
 
 @cython.final
-cdef class Cases:
+cdef class DuplicateGroups:
     cdef Ints slots
     cdef Py_ssize_t most_slots
     cdef Ints anchors

@@ -11,8 +11,8 @@ import numpy as np
 from river_gkmodl._data.derived import Derived
 from river_gkmodl._data.row import Kind
 from river_gkmodl._data.schema import Schema
+from river_gkmodl.boosting.rows.bin_mapper import BinMapper
 from river_gkmodl.boosting.rows.binning import Recut, codes_of, recut, regroup
-from river_gkmodl.boosting.rows.coder import Coder
 from river_gkmodl.boosting.rows.columns import Column, Encoding
 from river_gkmodl.boosting.rows.effects import is_passing, tells_as_category
 from river_gkmodl.boosting.rows.latest import Latest
@@ -26,7 +26,7 @@ FIRST_CATEGORIES = 256  # of a feature that gets its column
 MOST_NUMBERS = 8192  # and of a number that is found to be an ID
 JUDGED_ROWS = 100_000  # that tell whether the effect of an ID lasts
 MOST_MEANS = 3  # of one feature, for the commonest classes
-FEW_STRANGE = 8  # a steady feature sets about one record between two reviews
+FEW_OUT_OF_RANGE = 8  # a steady feature sets about one record between two rebinnings
 OLDER_ROWS = 16_384  # that stand for all that are no longer known by value
 
 
@@ -44,7 +44,7 @@ class Changes(NamedTuple):
     new_means: list[Column]
 
 
-class Review:
+class Rebinning:
     """It plans new columns on copies, and gives the `changes` to the store and the trees.
 
     There is room for `most` columns.
@@ -52,7 +52,7 @@ class Review:
 
     def __init__(
         self,
-        coder: Coder,
+        bin_mapper: BinMapper,
         store: Store,
         latest: Latest,
         schema: Schema,
@@ -61,8 +61,8 @@ class Review:
         settings: Settings,
     ) -> None:
         self.settings = settings
-        self.coder, self.store, self.latest, self.schema = coder, store, latest, schema
-        self.columns, self.vocabularies = list(coder.columns), list(coder.vocabularies)
+        self.bin_mapper, self.store, self.latest, self.schema = bin_mapper, store, latest, schema
+        self.columns, self.vocabularies = list(bin_mapper.columns), list(bin_mapper.vocabularies)
         self.ensemble, self.room = ensemble, most * 3 // 4
         self.places = collections.defaultdict(list)
         for place, column in enumerate(self.columns):
@@ -81,20 +81,24 @@ class Review:
 
     @functools.cached_property
     def uses(self) -> list[int]:
-        return self.ensemble.uses(len(self.coder.columns))
+        return self.ensemble.uses(len(self.bin_mapper.columns))
 
     @functools.cached_property
     def targets(self) -> Any:
         """Of classes, whether each is the commonest."""
-        targets, statistics = self.store.table("targets")[:, 0], self.coder.statistics
+        targets, statistics = self.store.table("targets")[:, 0], self.bin_mapper.statistics
         return (
             targets
-            if statistics.holds_sums
+            if statistics.is_regression
             else 1.0 * (targets == np.argmax(statistics.class_counts()))
         )
 
-    def strange_features(self) -> list[int]:
-        return [c.feature for c in self.columns if c.n_strange > FEW_STRANGE and c.feature >= 0]
+    def out_of_range_features(self) -> list[int]:
+        return [
+            c.feature
+            for c in self.columns
+            if c.n_out_of_range > FEW_OUT_OF_RANGE and c.feature >= 0
+        ]
 
     def wanted_features(self, first: int) -> list[int]:
         """Those from `first` on that have a claim to a column. Any without one lose theirs."""
@@ -104,14 +108,14 @@ class Review:
         if len(features) > self.room:
             targets = self.targets[self.n_older :]
             errors = (targets - targets.mean()) / (targets.std() + 1e-300)
-            features.sort(key=lambda feature: -self._merit(feature, errors))
+            features.sort(key=lambda feature: -self._gain(feature, errors))
         for feature in features[self.room :]:
             for place in self.places.pop(feature, ()):
                 self.columns[place] = Column()
                 self.recuts[place] = Recut(self.columns[place])
         return sorted(feature for feature in features[: self.room] if feature >= first)
 
-    def _merit(self, feature: int, errors: Any) -> float:
+    def _gain(self, feature: int, errors: Any) -> float:
         """The score statistics of its presence and of its upper half, and its use by the trees."""
         rows, values = self.latest.column(feature)
         own, size = errors[rows], len(rows)
@@ -140,8 +144,8 @@ class Review:
             place = self._put(place, found.column)
             self.recuts[place] = found
         if old is not None and place is not None:
-            self.columns[place].is_drifting = old.n_strange > FEW_STRANGE
-            self.columns[place].n_strange = 0
+            self.columns[place].is_drifting = old.n_out_of_range > FEW_OUT_OF_RANGE
+            self.columns[place].n_out_of_range = 0
         name = self.schema.names[feature]
         is_plain = self.schema.kind_of(feature) == Kind.NUMBER and type(name) is not Derived
         if self.settings.finds_ids and is_plain and name not in self.schema.monotonic:
@@ -175,7 +179,7 @@ class Review:
             self._judge_lasting(vocabulary, [place, *means], old.is_passing)
 
     def _judge_lasting(self, vocabulary: Vocabulary, places: list[int], was_passing: bool) -> None:
-        """A mean from other folds tells a row of its own episode, which later rows will not share."""
+        """A mean from other folds tells a row its own episode, which later rows do not share."""
         ids, verdict = self.store.table("ids")[:, vocabulary.place], False
         if vocabulary.size > FEWEST_IDS:
             n_parts = len(ids) // JUDGED_ROWS + 1  # all rows of some IDs
@@ -192,7 +196,7 @@ class Review:
             self.new_means += [self._put(None, column)] if self.free else []
 
     def _within_room(self, vocabulary: Vocabulary, means: list[int]) -> Vocabulary:
-        is_full = self.coder.vocabulary_bytes >= self.coder.most_vocabulary_bytes
+        is_full = self.bin_mapper.vocabulary_bytes >= self.bin_mapper.most_vocabulary_bytes
         if vocabulary.size == MOST or (is_full and vocabulary.size > 128):
             return self._without_rarest(vocabulary, means)
         return vocabulary
@@ -219,12 +223,12 @@ class Review:
             self.columns[place] = Column(old.feature, Encoding.MEANS, old.label)
             self.columns[place].vocabulary = smaller
             self.columns[place].set_sums(old.sum_table()[[*range(FIRST), *kept]])
-            self.columns[place].take_snapshot(self.coder.statistics)
+            self.columns[place].take_snapshot(self.bin_mapper.statistics)
         return smaller
 
     def _labels_to_add(self, known: list[int]) -> list[int]:
-        statistics = self.coder.statistics
-        if statistics.holds_sums:
+        statistics = self.bin_mapper.statistics
+        if statistics.is_regression:
             return [] if known else [0]
         commonest = np.argsort(np.negative(statistics.class_counts()), kind="stable").tolist()
         n_wanted = min(len(commonest) - 1, MOST_MEANS) - len(known)
@@ -280,8 +284,8 @@ class Review:
         store, step, has_begun = self.store, self.store.n_rows // 2048 + 1, False
         order = np.argsort(store.table("clocks")[::step, 0], kind="stable")
         targets = store.table("targets")[::step][order]
-        if not self.coder.statistics.holds_sums:
-            targets = 1.0 * (targets == np.argsort(self.coder.statistics.class_counts())[-3:])
+        if not self.bin_mapper.statistics.is_regression:
+            targets = 1.0 * (targets == np.argsort(self.bin_mapper.statistics.class_counts())[-3:])
         for place, column in enumerate(self.columns):
             if column.feature >= 0 and self.schema.kind_of(column.feature) == Kind.DATETIME:
                 codes, had = store.table("codes")[::step, place][order], column.has_stepped

@@ -16,7 +16,7 @@ cdef enum:
 # It reads the sum or the difference of two columns, or one column twice, in 64 bins. Each tree
 # shifts its bins by another offset, so the trees together can cut between any two codes.
 # A leaf leads to itself, so a descent needs no branch.
-cdef struct Fork:
+cdef struct SplitNode:
     unsigned long long rightward  # a bit for each bin
     unsigned short first
     unsigned short second
@@ -24,19 +24,19 @@ cdef struct Fork:
     unsigned char offset
     unsigned char flip  # 255 for a difference, and else 0
 
-ctypedef Fork* p_fork
+ctypedef SplitNode* p_split_node
 
 
-cdef inline unsigned int bin_of(const Fork* fork, p_const_codes codes) noexcept nogil:
-    return ((codes[fork.first] + (codes[fork.second] ^ fork.flip) + fork.offset) >> 3) & 63
+cdef inline unsigned int bin_of(const SplitNode* split_node, p_const_codes codes) noexcept nogil:
+    return ((codes[split_node.first] + (codes[split_node.second] ^ split_node.flip) + split_node.offset) >> 3) & 63
 
 
-cdef inline unsigned int goes_right(const Fork* fork, p_const_codes codes) noexcept nogil:
-    return (fork.rightward >> bin_of(fork, codes)) & 1
+cdef inline unsigned int goes_right(const SplitNode* split_node, p_const_codes codes) noexcept nogil:
+    return (split_node.rightward >> bin_of(split_node, codes)) & 1
 
 
-cdef inline unsigned int next_node(const Fork* fork, p_const_codes codes) noexcept nogil:
-    return fork.left + goes_right(fork, codes)
+cdef inline unsigned int next_node(const SplitNode* split_node, p_const_codes codes) noexcept nogil:
+    return split_node.left + goes_right(split_node, codes)
 
 
 # It runs no Python code, in which a Ctrl-C could stop a row halfway.
@@ -48,15 +48,15 @@ cdef inline void* address_of(object array) except? NULL:
     return cells
 
 
-# Of a fork on one number: the lowest code that goes right. The fork reads each code twice over.
-cdef inline int threshold_of(const Fork* fork) noexcept nogil:
+# Of a split node on one number: the lowest code that goes right. The split node reads each code twice over.
+cdef inline int threshold_of(const SplitNode* split_node) noexcept nogil:
     cdef int first_bin = 1
-    while first_bin < N_BINS and not (fork.rightward >> first_bin) & 1:
+    while first_bin < N_BINS and not (split_node.rightward >> first_bin) & 1:
         first_bin += 1
-    return min((8 * first_bin - fork.offset + 1) >> 1, 255)
+    return min((8 * first_bin - split_node.offset + 1) >> 1, 255)
 
 
-cdef inline void set_threshold(Fork* fork, int code) noexcept nogil:
-    fork.offset = -2 * code & 7
-    cdef int first_bin = (2 * code + fork.offset) >> 3
-    fork.rightward = (fork.rightward & 1) | (~0ULL << first_bin if first_bin < N_BINS else 0)
+cdef inline void set_threshold(SplitNode* split_node, int code) noexcept nogil:
+    split_node.offset = -2 * code & 7
+    cdef int first_bin = (2 * code + split_node.offset) >> 3
+    split_node.rightward = (split_node.rightward & 1) | (~0ULL << first_bin if first_bin < N_BINS else 0)

@@ -2,7 +2,7 @@ cimport cython
 from river_gkmodl._model.window.reservoir cimport Sampler
 from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.objective cimport Objective
-from river_gkmodl.boosting.rows.coder cimport Coder
+from river_gkmodl.boosting.rows.bin_mapper cimport BinMapper
 from river_gkmodl.boosting.rows.store cimport Store
 from river_gkmodl.boosting.trees.ensemble cimport Ensemble, FlatTree
 from river_gkmodl.boosting.trees.growth cimport HistogramGrower
@@ -10,11 +10,11 @@ from river_gkmodl.boosting.trees.leaves cimport LeafFitter
 
 
 @cython.final
-cdef class Forester:
+cdef class Trainer:
     cdef object settings
     cdef double max_bytes
     cdef Objective objective
-    cdef Coder coder
+    cdef BinMapper bin_mapper
     cdef Store store
     cdef Ensemble ensemble
     cdef HistogramGrower grower

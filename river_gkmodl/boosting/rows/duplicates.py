@@ -13,9 +13,9 @@ from cython.cimports.river_gkmodl._data.row import Row
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import Ints, ints, ints_from
 from cython.cimports.river_gkmodl._util.loops import item_of, scramble
-from cython.cimports.river_gkmodl.boosting.forks import MISSING, address_of
 from cython.cimports.river_gkmodl.boosting.rows.columns import INTERVALS, Column
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
+from cython.cimports.river_gkmodl.boosting.split_nodes import MISSING, address_of
 
 from river_gkmodl._io.state import AMOUNT, require
 
@@ -28,7 +28,7 @@ PLACE_BITS = cython.declare(cython.int, 24)  # of a slot. The others are a part 
 
 @cython.no_gc
 @cython.cclass
-class Cases:
+class DuplicateGroups:
     """Record linkage after Fellegi and Sunter, and Kish's design effect of what it finds.
 
     A hash table leads from a whole row, and from the value of each *anchor* (a nearly unique
@@ -127,7 +127,7 @@ class Cases:
             slots[s] = slots[s] >> PLACE_BITS << PLACE_BITS | new
 
     def nbytes(self) -> Py_ssize_t:
-        return cython.sizeof(Cases) + self.slots.nbytes() + self.anchors.nbytes()
+        return cython.sizeof(DuplicateGroups) + self.slots.nbytes() + self.anchors.nbytes()
 
     def transfer(self, archive: Archive, n_columns: int) -> None:
         archive.attributes(

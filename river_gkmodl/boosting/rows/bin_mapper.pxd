@@ -1,12 +1,12 @@
 cimport cython
 from river_gkmodl._data.row cimport Row
 from river_gkmodl._model.losses.statistics cimport Statistics
-from river_gkmodl.boosting.forks cimport p_codes
+from river_gkmodl.boosting.split_nodes cimport p_codes
 from river_gkmodl.boosting.rows.store cimport Store
 
 
 @cython.final
-cdef class Coder:
+cdef class BinMapper:
     cdef readonly list columns
     cdef readonly list vocabularies
     cdef public Statistics statistics
@@ -16,11 +16,11 @@ cdef class Coder:
     cdef readonly bint has_means
     cdef bint has_ids
     cdef bint has_passing
-    cdef public int most_strange
+    cdef public int most_out_of_range
 
     cdef void encode(self, Row row, p_codes codes) noexcept nogil
     cdef int admit(self, Row row, unsigned short* ids) except -1
-    cdef void note_strange(self, Row row, const unsigned char* codes) noexcept
+    cdef void note_out_of_range(self, Row row, const unsigned char* codes) noexcept
     cdef void hide_ids(self, Store store, Py_ssize_t i) noexcept
     cdef bint encode_means(self, Store store, Py_ssize_t i) noexcept
     cdef void count(self, Store store, Py_ssize_t i, double w) noexcept

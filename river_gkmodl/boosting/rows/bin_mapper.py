@@ -13,14 +13,6 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._model.losses.statistics import Statistics
 from cython.cimports.river_gkmodl._util.buffers import scale
 from cython.cimports.river_gkmodl._util.loops import item_of, length_of
-from cython.cimports.river_gkmodl.boosting.forks import (
-    LOWEST_CODE,
-    MISSING,
-    MOST_COLUMNS,
-    N_BINS,
-    p_codes,
-    p_const_codes,
-)
 from cython.cimports.river_gkmodl.boosting.rows.columns import INTERVALS, MEANS, VALUES, Column
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.rows.vocabulary import (
@@ -29,6 +21,14 @@ from cython.cimports.river_gkmodl.boosting.rows.vocabulary import (
     NO_VALUE,
     UNLISTED,
     Vocabulary,
+)
+from cython.cimports.river_gkmodl.boosting.split_nodes import (
+    LOWEST_CODE,
+    MISSING,
+    MOST_COLUMNS,
+    N_BINS,
+    p_codes,
+    p_const_codes,
 )
 
 from river_gkmodl._io.state import COUNT, require
@@ -39,17 +39,17 @@ MANY_IDS = cython.declare(cython.int, FEWEST_IDS)
 
 @cython.no_gc
 @cython.cclass
-class Coder:
+class BinMapper:
     """The columns, the vocabularies of those that hold categories, and the targets' `statistics`.
 
-    A vocabulary whose feature is -1 is a free place. `most_strange` is that of any column.
+    A vocabulary whose feature is -1 is a free place. `most_out_of_range` is that of any column.
     """
 
     def __init__(self, statistics: Statistics, most_vocabulary_bytes: float) -> None:
         self.columns: list[Any] = []
         self.vocabularies: list[Any] = []
         self.statistics, self.most_vocabulary_bytes = statistics, most_vocabulary_bytes
-        self.most_strange = 0
+        self.most_out_of_range = 0
         self.measure()
 
     def encode(self, row: Row, codes: p_codes) -> None:
@@ -93,7 +93,7 @@ class Coder:
                     column.sums.reserve(2 * N_FOLDS * column.vocabulary.size)
         return 0
 
-    def note_strange(self, row: Row, codes: p_const_codes) -> None:
+    def note_out_of_range(self, row: Row, codes: p_const_codes) -> None:
         """Count the values beyond their bins, and the categories that could have a code."""
         column: Column
         c: cython.int = 0
@@ -101,23 +101,25 @@ class Coder:
             if codes[c] != MISSING and column.encoding != MEANS:
                 if column.encoding == INTERVALS:
                     value = row.value_of(column.feature)
-                    column.n_strange += (value < column.lowest) | (value > column.highest)
+                    column.n_out_of_range += (value < column.lowest) | (value > column.highest)
                 else:
-                    column.n_strange += codes[c] == LOWEST_CODE and column.points.size < N_BINS - 3
-                self.most_strange = max(self.most_strange, column.n_strange)
+                    column.n_out_of_range += (
+                        codes[c] == LOWEST_CODE and column.points.size < N_BINS - 3
+                    )
+                self.most_out_of_range = max(self.most_out_of_range, column.n_out_of_range)
             c += 1
 
     def hide_ids(self, store: Store, i: Py_ssize_t) -> None:
-        """Make a kept row look new to its IDs, so that the trees learn what to do with a new one."""
+        """Make a kept row look new to its IDs, so that the trees learn what a new one means."""
         column: Column
         c: cython.int = 0
         for column in self.columns:
-            if column.encoding == VALUES and column.vocabulary.size > MANY_IDS:
-                if store.row(i)[c] != MISSING:
-                    store.row(i)[c], store.ids_of(i)[column.vocabulary.place] = (
-                        LOWEST_CODE,
-                        UNLISTED,
-                    )
+            is_id = column.encoding == VALUES and column.vocabulary.size > MANY_IDS
+            if is_id and store.row(i)[c] != MISSING:
+                store.row(i)[c], store.ids_of(i)[column.vocabulary.place] = (
+                    LOWEST_CODE,
+                    UNLISTED,
+                )
             c += 1
 
     def encode_means(self, store: Store, i: Py_ssize_t) -> cython.bint:
@@ -145,16 +147,16 @@ class Coder:
             if cython.cast(Column, column).encoding == MEANS:
                 number = store.ids_of(i)[cython.cast(Column, column).vocabulary.place]
                 cython.cast(Column, column).count(
-                    number, store.folds[i], store.targets[i], w, self.statistics.holds_sums
+                    number, store.folds[i], store.targets[i], w, self.statistics.is_regression
                 )
 
     def count_anew(self, column: Column, store: Store) -> None:
         """Fill a new column of means from the kept rows."""
         column.sums.reserve(2 * N_FOLDS * column.vocabulary.size)
-        place, holds_sums = column.vocabulary.place, self.statistics.holds_sums
+        place, is_regression = column.vocabulary.place, self.statistics.is_regression
         for i in range(store.n_rows):
             w = fabs(store.weights[i])
-            column.count(store.ids_of(i)[place], store.folds[i], store.targets[i], w, holds_sums)
+            column.count(store.ids_of(i)[place], store.folds[i], store.targets[i], w, is_regression)
 
     def has_ids_of(self, store: Store) -> bool:
         highest = store.table("ids").max(axis=0, initial=0)
@@ -167,10 +169,12 @@ class Coder:
 
     def take(self, columns: list[Any], vocabularies: list[Any]) -> None:
         self.columns, self.vocabularies = columns, vocabularies
-        self.most_strange = 0
+        self.most_out_of_range = 0
         column: Column
         for column in columns:
-            self.most_strange = max(self.most_strange, column.n_strange * (column.feature >= 0))
+            self.most_out_of_range = max(
+                self.most_out_of_range, column.n_out_of_range * (column.feature >= 0)
+            )
         self.measure()
 
     def measure(self) -> cython.int:
@@ -196,16 +200,16 @@ class Coder:
             owner.feature = numbers[owner.feature] if owner.feature >= 0 else -1
 
     def nbytes(self) -> Py_ssize_t:
-        own = cython.sizeof(Coder) + self.statistics.nbytes()
+        own = cython.sizeof(BinMapper) + self.statistics.nbytes()
         return own + self.bin_bytes + self.vocabulary_bytes
 
     def transfer(self, archive: Archive, schema: Schema, n_counts: int) -> None:
         n_counts = archive.integer("coder.n_counts", self.statistics.n_counts, 0, n_counts)
-        require(n_counts != 1 or not self.statistics.holds_sums, "a sum is missing")
+        require(n_counts != 1 or not self.statistics.is_regression, "a sum is missing")
         if archive.is_reading:
             self.statistics.widen(n_counts)
         self.statistics.transfer(archive)
-        archive.attributes(self, "coder", most_strange=COUNT)
+        archive.attributes(self, "coder", most_out_of_range=COUNT)
         features = (-1, len(schema.names) - 1)
         size = archive.integer("coder.n_vocabularies", len(self.vocabularies), 0, MOST_COLUMNS)
         for place in range(size):
