@@ -38,8 +38,9 @@ nav:
   - Start:
       - index.md
       - models.md
-      - example.md
+      - events.md
       - forecasting.md
+      - example.md
   - Guide:
       - data.md
       - labels.md
@@ -56,6 +57,7 @@ nav:
       - contributing.md
   - Benchmarks:
       - benchmarks.md
+      - benchmarks/events.md
       - benchmarks/backtests.md
       - benchmarks/tables.md
       - benchmarks/long.md

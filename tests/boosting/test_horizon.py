@@ -60,7 +60,7 @@ def test_a_run_of_labels_is_not_trusted_when_labels_are_late():
     X = pd.DataFrame({"time": np.arange(12_000), "noise": rng.normal(size=12_000)})
     y = np.repeat(rng.random(240) < 0.5, 50)
     result = gk.backtest(gk.GKModlBoostingClassifier(), X, y, time="time", period=300, delay=300)
-    assert np.mean([row["loss"] for row in result.periods[10:]]) < 0.8  # a coin has 0.69
+    assert np.mean([row["loss"] for row in result.periods[10:]]) < 0.72  # a coin has 0.69
 
 
 def test_asking_does_not_change_what_a_predictor_serves():

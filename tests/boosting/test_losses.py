@@ -90,7 +90,7 @@ def test_late_labels_meet_their_forecasts_behind_a_scaler():
         if i >= 100:
             pipeline.learn_one(*rows[i - 100])
     inside = [low <= y <= high for (low, high), (_, y) in zip(bounds, rows, strict=True)]
-    assert np.mean(inside[1500:]) > 0.78
+    assert np.mean(inside[1500:]) > 0.81
 
 
 @pytest.mark.parametrize(("loss", "most_error"), [("squared_error", 0.4), ("poisson", 0.15)])

@@ -31,7 +31,7 @@ def test_the_order_of_the_rows_does_not_matter(key, n_calls):
         model.learn_many(X.iloc[piece], y[piece])
     if not n_calls:
         fit(model, rows_of(X.iloc[order], y[order]))
-    assert rmse(model.freeze(), later, truth) < 1.25 * shuffled
+    assert rmse(model.freeze(), later, truth) < (1.03 if n_calls == 1 else 1.17) * shuffled
 
 
 @pytest.mark.parametrize("cls", [gk.GKModlBoostingRegressor, gk.GKModlTreeRegressor])
@@ -100,5 +100,5 @@ def test_intervals_hold_after_one_sorted_file_with_repeats():
     order = np.repeat(order, 1 + (rng.random(1000) < 0.3))  # repeats, which the tree is spared
     model = fit(gk.GKModlBoostingRegressor(), rows_of(X.iloc[order], y[order]))
     low, high = model.predict_quantiles_many(X[1000:], [0.05, 0.95]).to_numpy().T
-    assert np.mean((low <= y[1000:]) & (y[1000:] <= high)) > 0.75
+    assert np.mean((low <= y[1000:]) & (y[1000:] <= high)) > 0.83
     assert np.mean(high - low) < 9  # the true width is 6.7
