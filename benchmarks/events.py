@@ -76,7 +76,7 @@ def raw_columns(events: Events) -> pd.DataFrame:
 
 
 def hand_built(events: Events, known_before: pd.Series) -> pd.DataFrame:
-    """For each entity and window: its events, its mean label, and its numbers against their mean."""
+    """For each entity and window: its events, its mean label, and its numbers against theirs."""
     X, columns = events.X, {}
     numbers = X.columns.difference(["time", *events.entities])
     values = np.column_stack([np.ones(len(X)), events.y, X[numbers].fillna(X[numbers].median())])

@@ -81,15 +81,17 @@ def mdlp_cuts(table, start=0):
     return [*mdlp_cuts(table[:cut], start), start + cut, *mdlp_cuts(table[cut:], start + cut)]
 
 
-def leaves_of(forks, codes):
+def leaves_of(split_nodes, codes):
     """Where each row of codes ends in a boosted tree."""
     codes, rows = codes.astype(int), np.arange(len(codes))
     nodes = np.zeros(len(codes), int)
     while True:
-        fork = forks[nodes]
-        total = codes[rows, fork["first"]] + (codes[rows, fork["second"]] ^ fork["flip"])
-        bins = ((total + fork["offset"]) // 8 % 64).astype(np.uint64)
-        below = fork["left"] + ((fork["rightward"] >> bins) & np.uint64(1)).astype(int)
+        split_node = split_nodes[nodes]
+        total = codes[rows, split_node["first"]] + (
+            codes[rows, split_node["second"]] ^ split_node["flip"]
+        )
+        bins = ((total + split_node["offset"]) // 8 % 64).astype(np.uint64)
+        below = split_node["left"] + ((split_node["rightward"] >> bins) & np.uint64(1)).astype(int)
         if (below == nodes).all():
             return nodes
         nodes = below
@@ -98,8 +100,8 @@ def leaves_of(forks, codes):
 def boosted_scores(trees, codes, n_outputs):
     scores = np.zeros((len(codes), n_outputs))
     for tree in trees:
-        forks, values, _ = tree.tables()
-        scores += tree.weight * values[leaves_of(forks, codes)]
+        split_nodes, values, _ = tree.tables()
+        scores += tree.weight * values[leaves_of(split_nodes, codes)]
     return scores
 
 

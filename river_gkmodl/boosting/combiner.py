@@ -13,8 +13,8 @@ from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._modl.summaries.cells import Outcome, class_outcome, p_outcome
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, listed, scale
 from cython.cimports.river_gkmodl._util.loops import add_multiple, dot
-from cython.cimports.river_gkmodl.boosting.split_nodes import address_of
 from cython.cimports.river_gkmodl.boosting.objective import Objective
+from cython.cimports.river_gkmodl.boosting.split_nodes import address_of
 
 from river_gkmodl._io.state import AMOUNT, LARGEST, REAL, require
 

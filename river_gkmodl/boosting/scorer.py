@@ -140,18 +140,18 @@ class Scorer:
         if not (batch.is_dense and 16 <= end - start <= BLOCK_ROWS):
             return 0
         bin_mapper, ensemble, row = self.booster.bin_mapper, self.booster.ensemble, schema.row
-        width, step_multiplier = (
+        width, stride = (
             self.booster.objective.n_outputs,
             cython.cast(Py_ssize_t, len(bin_mapper.columns)),
         )
         self.ahead.reserve((end - start) * width)
-        self.scratch.reserve((end - start) * step_multiplier // 8 + 1)
+        self.scratch.reserve((end - start) * stride // 8 + 1)
         codes = cython.cast(p_codes, self.scratch.data)
         with cython.nogil:
             for i in range(end - start):
                 batch.fill(start + i, row)
-                bin_mapper.encode(row, codes + i * step_multiplier)
-            ensemble.add_up_many(codes, step_multiplier, end - start, self.ahead.data, width)
+                bin_mapper.encode(row, codes + i * stride)
+            ensemble.add_up_many(codes, stride, end - start, self.ahead.data, width)
         self.n_ahead = end - start
         return 0
 

@@ -166,14 +166,14 @@ class Events:
         rows: Any,
         places: Any,
         outcomes: Any,
-        features: Any,
+        columns: Any,
         start: Py_ssize_t,
         end: Py_ssize_t,
     ) -> None:
         """Note these rows, with their outcomes if any, and write each one's column of features."""
-        cells, order, table = data_of(rows), data_of(places), data_of(features)
+        cells, order, table = data_of(rows), data_of(places), data_of(columns)
         n_rows: Py_ssize_t = len(rows)
-        n_features: cython.int = min(len(features), self.past.n_features)
+        n_features: cython.int = min(len(columns), self.past.n_features)
         labels: p_const_double = cython.NULL if outcomes is None else data_of(outcomes)
         for step in range(start, end):
             i = cython.cast(Py_ssize_t, order[step])

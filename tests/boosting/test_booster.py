@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import boosted_scores, leaves_of
+from scipy import stats
 
 from river_gkmodl._data.schema import Schema
 from river_gkmodl._model.losses.loss import SoftmaxLoss
@@ -83,9 +84,9 @@ def test_the_first_split_is_the_best_by_enumeration(seed):
         return sum(errors[s].sum() ** 2 / (s.sum() + penalty / hessian) for s in (side, ~side))
 
     best = max(gain(column > cut) for column in X.T for cut in set(column))
-    forks = booster.ensemble.trees[0].tables()[0].copy()
-    forks["left"][1:3], forks["rightward"][1:3] = [1, 2], 0
-    assert gain(leaves_of(forks, codes) == 2) >= 0.9 * best
+    nodes = booster.ensemble.trees[0].tables()[0].copy()
+    nodes["left"][1:3], nodes["rightward"][1:3] = [1, 2], 0
+    assert gain(leaves_of(nodes, codes) == 2) >= 0.9 * best
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -133,7 +134,7 @@ def test_the_usual_variable_limits_the_threads(monkeypatch):
     assert threads.n_threads() == 1
 
 
-def test_long_strides_keep_the_scores_and_the_fit():
+def test_large_step_multipliers_keep_the_scores_and_the_fit():
     rows, errors = rows_of("squared_error", 3000), []
     for ample_rows in (1e5, 300):
         booster = booster_of("squared_error", ample_rows=ample_rows)
@@ -147,3 +148,42 @@ def test_long_strides_keep_the_scores_and_the_fit():
         booster.trainer.step_multiplier() == Settings().largest_step_multiplier
         and errors[1] < 1.1 * errors[0]
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_leaf_values_are_means_that_are_shrunk_towards_their_parents(seed):
+    booster, rows = (
+        booster_of("squared_error", links_duplicates=False),
+        rows_of("squared_error", 200, seed),
+    )
+    for x, y in rows:
+        booster.learn_one(x, y)
+        if booster.ensemble.trees:
+            break
+    codes, tree = booster.store.table("codes"), booster.ensemble.trees[0]
+    y = np.array([y for _, y in rows[: len(codes)]])
+    (nodes, values, _), penalty = tree.tables(), booster.objective.loss.leaf_penalty
+    leaves, fading = leaves_of(nodes, codes), 1 - 1 / Settings().shortest_memory
+    rate = Settings().rate * fading ** len(booster.ensemble.trees)
+
+    def below(node):
+        left = nodes["left"][node]
+        return leaves == node if left == node else below(left) | below(left + 1)
+
+    def check(node, parent):
+        errors, left = (y - y.mean())[below(node)], nodes["left"][node]
+        step = (errors.sum() + penalty * parent) / (len(errors) + penalty)
+        if left == node:
+            assert tree.weight * values[node, 0] == pytest.approx(rate * step, abs=1e-4)
+        else:
+            check(left, step), check(left + 1, step)
+
+    check(0, 0.0)
+
+
+@pytest.mark.parametrize("trend", [0.0, 0.002])
+def test_kept_rows_stay_in_order_as_their_bins_are_redrawn(trend):
+    values = np.random.default_rng(0).normal(size=5000) + trend * np.arange(5000)
+    booster = learn(booster_of("squared_error"), [({"a": v}, v) for v in values.tolist()])
+    codes = booster.store.table("codes")[:, 0]
+    assert len(set(codes)) > 100 and stats.spearmanr(codes, values).statistic > 0.998

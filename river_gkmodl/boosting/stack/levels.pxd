@@ -11,7 +11,7 @@ cdef class Levels:
     cdef Ints table
     cdef Doubles moments
     cdef readonly int n_outputs
-    cdef int step_multiplier
+    cdef int stride
     cdef Py_ssize_t n_slots
     cdef Py_ssize_t n_used
     cdef double max_bytes

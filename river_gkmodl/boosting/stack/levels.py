@@ -89,10 +89,10 @@ class Levels:
     def slot_of(self, hashed: uint) -> p_uint:
         """Its own, or else the stalest that it may take. A slot starts with a hash and a time."""
         first: Py_ssize_t = (hashed >> 1) & (self.n_slots - N_WAYS)
-        slots = stalest = cython.cast(p_uint, self.table.data) + first * self.step_multiplier
+        slots = stalest = cython.cast(p_uint, self.table.data) + first * self.stride
         now: uint = cython.cast(ulonglong, self.now)
         for way in range(N_WAYS):
-            slot = slots + way * self.step_multiplier
+            slot = slots + way * self.stride
             if slot[0] == hashed or slot[0] == 0:
                 return slot
             if cython.cast(uint, now - slot[1]) > cython.cast(uint, now - stalest[1]):
@@ -129,7 +129,7 @@ class Levels:
                 slot = self.slot_of(hashed)
                 if slot[0] != hashed:
                     self.n_used += slot[0] == 0
-                    memset(slot, 0, 4 * self.step_multiplier)
+                    memset(slot, 0, 4 * self.stride)
                 age = cython.cast(uint, now - slot[1]) / (LONGER * span)
                 slot[0], slot[1], cells = hashed, now, cython.cast(p_float, slot + 2)
                 decay = exp2(-age) if age < 0.125 else 0.0
@@ -160,12 +160,12 @@ class Levels:
         """The levels are lost if the outputs change."""
         old, n_kept = self.table, self.n_slots if n_outputs == self.n_outputs else 0
         self.table = ints(n_slots * (2 + 4 * n_outputs))
-        self.n_slots, self.n_outputs, self.step_multiplier = n_slots, n_outputs, 2 + 4 * n_outputs
+        self.n_slots, self.n_outputs, self.stride = n_slots, n_outputs, 2 + 4 * n_outputs
         self.n_used = 0
         for s in range(n_kept):
-            if old.data[s * self.step_multiplier]:
-                slot = self.slot_of(old.data[s * self.step_multiplier])
-                memcpy(slot, old.data + s * self.step_multiplier, 4 * self.step_multiplier)
+            if old.data[s * self.stride]:
+                slot = self.slot_of(old.data[s * self.stride])
+                memcpy(slot, old.data + s * self.stride, 4 * self.stride)
                 self.n_used += 1
         return 0
 

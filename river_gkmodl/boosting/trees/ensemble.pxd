@@ -23,7 +23,7 @@ cdef class Ensemble:
     cdef Py_ssize_t tree_bytes
 
     cdef void add_up(self, p_const_codes codes, double* scores, int n_outputs) noexcept nogil
-    cdef void add_up_many(self, p_const_codes codes, Py_ssize_t step_multiplier, Py_ssize_t n_rows, double* scores, int n_outputs) noexcept nogil
+    cdef void add_up_many(self, p_const_codes codes, Py_ssize_t stride, Py_ssize_t n_rows, double* scores, int n_outputs) noexcept nogil
     cdef int add(self, FlatTree tree, double fading) except -1
     cdef Py_ssize_t nbytes(self) noexcept
 

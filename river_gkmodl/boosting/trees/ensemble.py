@@ -138,7 +138,7 @@ class Ensemble:
     def add_up_many(
         self,
         codes: p_const_codes,
-        step_multiplier: Py_ssize_t,
+        stride: Py_ssize_t,
         n_rows: Py_ssize_t,
         scores: p_double,
         n_outputs: cython.int,
@@ -154,7 +154,7 @@ class Ensemble:
             )
             weight, values = cython.cast(FlatTree, tree).weight, cython.cast(FlatTree, tree).values
             width = cython.cast(FlatTree, tree).n_outputs
-            route(split_nodes, n_nodes, codes, step_multiplier, n_rows, leaves)
+            route(split_nodes, n_nodes, codes, stride, n_rows, leaves)
             if n_outputs == 1:
                 for i in range(n_rows):
                     scores[i] += weight * values[leaves[i]]

@@ -9,13 +9,13 @@ cdef enum:
 
 
 # Rows go down side by side, so that none waits on memory. All wait for the deepest.
-cdef inline void route_by_lanes(const SplitNode* split_nodes, p_const_codes codes, Py_ssize_t step_multiplier, int n_rows, unsigned short* leaves) noexcept nogil:
+cdef inline void route_by_lanes(const SplitNode* split_nodes, p_const_codes codes, Py_ssize_t stride, int n_rows, unsigned short* leaves) noexcept nogil:
     cdef p_const_codes[N_LANES] rows
     cdef unsigned int[N_LANES] nodes
     cdef unsigned int node, moved = 1
     cdef int lane
     for lane in range(N_LANES):
-        rows[lane], nodes[lane] = codes + min(lane, n_rows - 1) * step_multiplier, 0
+        rows[lane], nodes[lane] = codes + min(lane, n_rows - 1) * stride, 0
     while moved:
         moved = 0
         for lane in range(N_LANES):
@@ -27,7 +27,7 @@ cdef inline void route_by_lanes(const SplitNode* split_nodes, p_const_codes code
 
 
 # Each split node parts its own rows, into the other of two lists. It stays in registers meanwhile.
-cdef inline void route_by_sorting(const SplitNode* split_nodes, int n_nodes, p_const_codes codes, Py_ssize_t step_multiplier, int n_rows, unsigned short* leaves) noexcept nogil:
+cdef inline void route_by_sorting(const SplitNode* split_nodes, int n_nodes, p_const_codes codes, Py_ssize_t stride, int n_rows, unsigned short* leaves) noexcept nogil:
     cdef unsigned short[2 * BLOCK_ROWS] lists
     cdef unsigned short[MOST_SORTED_NODES] starts, ends
     cdef size_t k, row, start, end, front, back, side
@@ -47,16 +47,16 @@ cdef inline void route_by_sorting(const SplitNode* split_nodes, int n_nodes, p_c
         ends[split_node.left + 1] = back
         for k in range(start, end):
             row = lists[k]
-            side = (split_node.rightward >> bin_of(&split_node, codes + row * step_multiplier)) & 1
+            side = (split_node.rightward >> bin_of(&split_node, codes + row * stride)) & 1
             lists[front] = lists[back - 1] = row
             front, back = front + 1 - side, back - side
         ends[split_node.left] = starts[split_node.left + 1] = front
 
 
-cdef inline void route(const SplitNode* split_nodes, int n_nodes, p_const_codes codes, Py_ssize_t step_multiplier, int n_rows, unsigned short* leaves) noexcept nogil:
+cdef inline void route(const SplitNode* split_nodes, int n_nodes, p_const_codes codes, Py_ssize_t stride, int n_rows, unsigned short* leaves) noexcept nogil:
     cdef int group
     if n_nodes <= min(n_rows, MOST_SORTED_NODES):
-        route_by_sorting(split_nodes, n_nodes, codes, step_multiplier, n_rows, leaves)
+        route_by_sorting(split_nodes, n_nodes, codes, stride, n_rows, leaves)
     else:
         for group in range((n_rows + N_LANES - 1) // N_LANES):
-            route_by_lanes(split_nodes, codes + group * N_LANES * step_multiplier, step_multiplier, n_rows - group * N_LANES, leaves + group * N_LANES)
+            route_by_lanes(split_nodes, codes + group * N_LANES * stride, stride, n_rows - group * N_LANES, leaves + group * N_LANES)

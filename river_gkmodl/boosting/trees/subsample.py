@@ -119,7 +119,7 @@ class Subsample:
         return sqrtf(square) * (self.ceiling / hessian if hessian > self.ceiling else 1)
 
     def rate_for(self, store: Store, cells: p_const_float, n_wanted: cython.int) -> float:
-        """The probability per unit of importance that draw about that many rows."""
+        """The probability per unit of importance that draws about that many rows."""
         probes = cython.declare(cython.float[1024])
         total = 1e-30
         for k in range(N_PROBES):
