@@ -34,12 +34,13 @@ from river_gkmodl.boosting.rows.rebinning import Rebinning
 from river_gkmodl.boosting.settings import Settings
 
 CALIBRATED_SLOPE = 1.03
-FIRST_REVIEW = cython.declare(cython.int, 16)
+FIRST_REBINNING = cython.declare(cython.int, 16)
 LONGEST_REBINNING_GAP = cython.declare(cython.int, 8192)
 FEATURES_AT_A_TIME = 48  # in a rebinning. More lengthens the slowest row
 BYTES_PER_COLUMN = 16_000  # of which it takes 4,600 itself
 KEPT_HALF_LIVES = 4
 RESCORED_AT_A_TIME = cython.declare(cython.int, 4096)  # rows
+RESCORING_STEPS = cython.declare(cython.int, 1_250_000)  # rows times trees, at a time
 RESCORING_SHARE = 0.4  # of the store, that is new between two sums of all trees for all its rows
 SMALL_STORE = 32_768  # rows
 TESTING_GROWTH = 0.06  # between two searches for contradictions
@@ -245,13 +246,15 @@ class Booster:
         return 0
 
     def is_due(self, n_ahead: float) -> cython.bint:
-        has_scores_due: cython.bint = self.n_stale > 0 or self.n_unscored >= RESCORED_AT_A_TIME
+        has_scores_due: cython.bint = (
+            self.n_stale > 0 or self.n_unscored >= self.rescored_at_a_time()
+        )
         return has_scores_due or self.is_rebinning_due() or self.is_tree_due(n_ahead)
 
     def is_rebinning_due(self) -> cython.bint:
-        gap = min(max(self.store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REBINNING_GAP)
+        gap = min(max(self.store.n_rows / 3.0, FIRST_REBINNING), LONGEST_REBINNING_GAP)
         is_out_of_range: cython.bint = self.bin_mapper.most_out_of_range >= min(
-            max(gap / 16, 2 * FIRST_REVIEW), 512.0
+            max(gap / 16, 2 * FIRST_REBINNING), 512.0
         )
         return self.rebinning_cursor > 0 or self.n_since_rebinning >= gap or is_out_of_range
 
@@ -266,17 +269,19 @@ class Booster:
     def tend(self, signs: dict[Any, Any], n_ahead: float, is_in_frame: bool = False) -> None:
         """Do one piece of the work that is due. `n_ahead` rows of a frame are still to come."""
         if self.is_rebinning_due():
-            self.rebinning(n_ahead)
+            self.rebin(n_ahead)
         elif self.n_stale > 0:
             self.renew_stale_rows()
         elif self.is_tree_due(n_ahead):
             self.grow(signs, is_in_frame)
-        elif self.n_unscored >= RESCORED_AT_A_TIME:
+        elif self.n_unscored >= self.rescored_at_a_time():
             self.score_new_rows()
 
     def closing_trees(self, n_rows: float) -> float:
         """The trees with which a frame ends, so that its last rows count as much as its first."""
-        share = min(n_rows / max(self.store.n_rows, 1), 1.0) * (self.store.n_rows >= FIRST_REVIEW)
+        share = min(n_rows / max(self.store.n_rows, 1), 1.0) * (
+            self.store.n_rows >= FIRST_REBINNING
+        )
         return self.settings.closing_memories * self.trainer.memory() * share - 0.5
 
     def close_frame(self, signs: dict[Any, Any]) -> bool:
@@ -379,20 +384,23 @@ class Booster:
         self.n_unscored = 0
         return 0
 
+    def rescored_at_a_time(self) -> cython.int:
+        return min(RESCORED_AT_A_TIME, RESCORING_STEPS // (len(self.ensemble.trees) + 1) + 1)
+
     def renew_stale_rows(self) -> None:
-        start = max(self.n_stale - RESCORED_AT_A_TIME, 0)
+        start = max(self.n_stale - self.rescored_at_a_time(), 0)
         for i in range(start, self.n_stale):
             self.bin_mapper.encode_means(self.store, i)
         self.trainer.rescore(start, self.n_stale)
         self.n_stale = start
 
-    def rebinning(self, n_ahead: float) -> None:
+    def rebin(self, n_ahead: float) -> None:
         """Of all features from the cursor on if that is due, and else of those out of range."""
         bin_mapper, store, settings = self.bin_mapper, self.store, self.settings
         self.objective.statistics.mark_fitted()
         if not self.ensemble.trees:
             self.trainer.unit = self.objective.unit()
-        gap = min(max(store.n_rows / 3.0, FIRST_REVIEW), LONGEST_REBINNING_GAP)
+        gap = min(max(store.n_rows / 3.0, FIRST_REBINNING), LONGEST_REBINNING_GAP)
         is_whole = self.rebinning_cursor > 0 or self.n_since_rebinning >= gap
         latest = Latest(self.latest, self.schema, min(self.latest.n_rows, store.n_rows))
         most = int(min(max(self.max_bytes / BYTES_PER_COLUMN, 8), MOST_COLUMNS))
@@ -438,7 +446,7 @@ class Booster:
         self.other_bytes = trainer.scratch_bytes()
         most = min(self.store_bytes / self.store.row_bytes(), 2**24 - 1)
         most = min(most, KEPT_HALF_LIVES * self.half_life or INFINITY)
-        self.most_rows = int(max(most, 2 * FIRST_REVIEW))
+        self.most_rows = int(max(most, 2 * FIRST_REBINNING))
 
     def take_loaded_rows(self) -> None:
         """The store was filled from elsewhere."""
@@ -504,4 +512,4 @@ class Booster:
             self.widen()
         self.tree_gap = archive.number("booster.tree_gap", sizes[0], 1e-9, 1e3)
         self.other_bytes = archive.number("booster.other_bytes", sizes[2], 0, 2.0**50)
-        self.most_rows = archive.integer("booster.most_rows", sizes[1], 2 * FIRST_REVIEW, 2**24)
+        self.most_rows = archive.integer("booster.most_rows", sizes[1], 2 * FIRST_REBINNING, 2**24)

@@ -77,3 +77,12 @@ def test_a_negative_seed_works():
     (X, y), model = wandering(300), gk.GKModlBoostingRegressor(seed=-1)
     model.learn_many(X, y)
     assert np.corrcoef(model.predict_many(X), y)[0, 1] > 0.8
+
+
+def test_a_placeholder_at_six_separate_times_is_not_believed():
+    rng, model = np.random.default_rng(0), gk.GKModlTreeRegressor()
+    X = pd.DataFrame({"a": rng.random(12_000)})
+    model.learn_many(
+        X, np.where(X.index % 2000 == 1500, 999_999, 10 * X.a + rng.normal(size=12_000))
+    )
+    assert np.abs(model.predict_many(X) - 10 * X.a).mean() < 0.5

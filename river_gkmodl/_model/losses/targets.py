@@ -298,6 +298,8 @@ SETTLED_ROWS = cython.declare(cython.double, 100)
 
 # A value this many ranges away is an outlier. Fewer would clip the heavy tails of real amounts.
 WILD_RANGES = cython.declare(cython.double, 10)
+# An outlier is believed after so many times for each power of ten by which it passes the range.
+TIMES_PER_DECADE = cython.declare(cython.double, 1.5)
 # Outliers come at separate times if this share of the stream lies between them, or so many rows.
 SEPARATING_SHARE = cython.declare(cython.double, 0.025)
 SEPARATING_ROWS = cython.declare(cython.double, 10_000)
@@ -408,7 +410,7 @@ class Numbers(Target):
             self.n_wild, self.wild_since = self.n_wild + 1, self.n_seen
         span = self.highest[2] - self.lowest[2]
         n_decades = log10(max(value - self.highest[2], self.lowest[2] - value) / span)
-        if self.n_wild < 1 + n_decades:
+        if self.n_wild < TIMES_PER_DECADE * n_decades:
             return False
         self.n_wild = 0.0
         return True
