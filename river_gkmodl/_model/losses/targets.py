@@ -299,7 +299,7 @@ SETTLED_ROWS = cython.declare(cython.double, 100)
 # A value this many ranges away is an outlier. Fewer would clip the heavy tails of real amounts.
 WILD_RANGES = cython.declare(cython.double, 10)
 # An outlier is believed after so many times for each power of ten by which it passes the range.
-TIMES_PER_DECADE = cython.declare(cython.double, 1.5)
+TIMES_PER_DECADE = cython.declare(cython.double, 1.4)
 # Outliers come at separate times if this share of the stream lies between them, or so many rows.
 SEPARATING_SHARE = cython.declare(cython.double, 0.025)
 SEPARATING_ROWS = cython.declare(cython.double, 10_000)
