@@ -23,6 +23,7 @@ from river_gkmodl._util.text import Report
 from river_gkmodl._util.threads import share
 
 MOST_THREADS = 256
+ROWS_EXPLAINED_AT_ONCE = 256  # by a thread, between two looks for Ctrl-C
 
 
 class Freezing(Explaining):
@@ -245,6 +246,3 @@ class Predictor(FrozenStep):
             except zlib.error as error:
                 raise ValueError(error) from None
             self._hold(rebuilt(Freezing._freezable[state["model"]], state | {"learned": learned}))
-
-
-ROWS_EXPLAINED_AT_ONCE = 256  # by a thread, between two looks for Ctrl-C

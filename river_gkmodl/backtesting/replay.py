@@ -123,13 +123,10 @@ def backtest(
         raise TypeError(
             f"backtest takes a river classifier or regressor, got {type(model).__name__}"
         )
-    needs = {"freeze": check_flag("freeze", freeze), "predict_quantiles_one": quantiles is not None}
-    for method, is_needed in needs.items():
-        if is_needed and not hasattr(last_step, method):
-            option = "freeze=True" if method == "freeze" else "quantiles"
-            raise ValueError(
-                f"{option} needs a model with {method}(), got {type(last_step).__name__}"
-            )
+    if check_flag("freeze", freeze):
+        _check_method(last_step, "freeze", "freeze=True")
+    if quantiles is not None:
+        _check_method(last_step, "predict_quantiles_one", "quantiles")
     if metrics is not None and not (
         isinstance(metrics, Mapping) and all(map(callable, metrics.values()))
     ):
@@ -159,6 +156,11 @@ def backtest(
         return Backtest(framed(scores.classes, made), table, overall)
     predictions = frame.with_nulls(frame.series_like(made[:, 0]))
     return Backtest(predictions, table, overall, framed(levels, made[:, 1:]) if levels else None)
+
+
+def _check_method(model: Any, method: str, option: str) -> None:
+    if not hasattr(model, method):
+        raise ValueError(f"{option} needs a model with {method}(), got {type(model).__name__}")
 
 
 class _Scores:
