@@ -73,5 +73,6 @@ cdef class Booster:
     cdef bint is_tree_due(self, double n_ahead) noexcept
     cdef int thin(self, double n_wanted, double lightest) except -1
     cpdef int score_new_rows(self) except -1
+    cdef double rebinning_gap(self) noexcept
     cdef int rescored_at_a_time(self) except -1
     cdef Py_ssize_t nbytes(self) except -1

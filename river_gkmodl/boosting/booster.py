@@ -252,7 +252,7 @@ class Booster:
         return has_scores_due or self.is_rebinning_due() or self.is_tree_due(n_ahead)
 
     def is_rebinning_due(self) -> cython.bint:
-        gap = min(max(self.store.n_rows / 3.0, FIRST_REBINNING), LONGEST_REBINNING_GAP)
+        gap = self.rebinning_gap()
         is_out_of_range: cython.bint = self.bin_mapper.most_out_of_range >= min(
             max(gap / 16, 2 * FIRST_REBINNING), 512.0
         )
@@ -384,6 +384,9 @@ class Booster:
         self.n_unscored = 0
         return 0
 
+    def rebinning_gap(self) -> float:
+        return min(max(self.store.n_rows / 3.0, FIRST_REBINNING), LONGEST_REBINNING_GAP)
+
     def rescored_at_a_time(self) -> cython.int:
         return min(RESCORED_AT_A_TIME, RESCORING_STEPS // (len(self.ensemble.trees) + 1) + 1)
 
@@ -400,8 +403,7 @@ class Booster:
         self.objective.statistics.mark_fitted()
         if not self.ensemble.trees:
             self.trainer.unit = self.objective.unit()
-        gap = min(max(store.n_rows / 3.0, FIRST_REBINNING), LONGEST_REBINNING_GAP)
-        is_whole = self.rebinning_cursor > 0 or self.n_since_rebinning >= gap
+        is_whole = self.rebinning_cursor > 0 or self.n_since_rebinning >= self.rebinning_gap()
         latest = Latest(self.latest, self.schema, min(self.latest.n_rows, store.n_rows))
         most = int(min(max(self.max_bytes / BYTES_PER_COLUMN, 8), MOST_COLUMNS))
         rebinning = Rebinning(bin_mapper, store, latest, self.schema, self.ensemble, most, settings)
