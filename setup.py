@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import os
+import platform
 import re
 import sys
 from pathlib import Path
@@ -45,10 +46,18 @@ WRITTEN_AS_DEF = re.compile(r"__pyx_(pf|pw|gb)_")
 CALLED_BY_ROW = re.compile(r"(_one|update|pull|exclusively|branch_of|descend|log_proba)$")
 COUNTED_LOOP = re.compile(r"for \(__pyx_t_\d+ = |PyEval_SaveThread|Py_UNBLOCK_THREADS")
 
+# These are also compiled for AVX2, and the loader picks the copy that the processor can run.
+VECTORISED = re.compile(
+    r"__pyx_f_.*(sweep|select|measure|scan|divide|shapley_visit|differentiate\w*|update_scores)$"
+)
+CAN_CLONE = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"
 
-def mark_cold(function):
+
+def mark(function):
     """Most of the C only calls Python, where optimising takes long and gains nothing."""
     text, name = function.groups()
+    if CAN_CLONE and VECTORISED.match(name):
+        return f'static __attribute__((target_clones("avx2", "default"))) {text}'
     is_glue = WRITTEN_AS_DEF.match(name) and not (
         CALLED_BY_ROW.search(name) or COUNTED_LOOP.search(text)
     )
@@ -98,7 +107,7 @@ def kernels():
         shared_utility_features_disabled=["MemoryView"],
     ):
         code = Path(extension.sources[0]).read_text(encoding="utf-8")
-        code = FUNCTION.sub(mark_cold, code) if sys.platform == "linux" else code
+        code = FUNCTION.sub(mark, code) if sys.platform == "linux" else code
         c_files[extension.name].write_text(code, encoding="utf-8")
     return [
         Extension(name, [c_file.as_posix()], extra_compile_args=FLAGS)

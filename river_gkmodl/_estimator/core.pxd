@@ -41,6 +41,7 @@ cdef class Core:
     cdef int pause(self, Batch batch, Py_ssize_t n_learned) except -1
     cdef Statistics statistics(self)
     cdef int open_request(self, Py_ssize_t n_served) except -1
+    cdef Py_ssize_t explain_ahead(self, Batch batch, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int look_ahead(self, Batch batch, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int finish_credits(self, Row row, Contributions credits) except -1
     cdef dict to_dict(self, Row row)

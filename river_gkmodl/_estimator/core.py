@@ -104,6 +104,10 @@ class Core:
         """These rows are about to be answered, in order."""
         return 0
 
+    def explain_ahead(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
+        """These rows are about to be explained, in order. Returns how many it has prepared."""
+        return end - start
+
     def finish(self, prediction: p_const_double) -> p_const_double:
         statistics = self.statistics()
         return self.target.finish(prediction, statistics.counts, statistics.n_counts)
@@ -491,7 +495,10 @@ class Core:
         contributions = np.zeros((n_rows, n_own, n_scores))
         value_cells, baseline_cells = data_of(values), data_of(baselines)
         cells, width = data_of(contributions), cython.cast(Py_ssize_t, n_scores)
+        n_prepared: Py_ssize_t = 0
         for i in range(n_rows):
+            if batch is not None and i == n_prepared:
+                n_prepared += self.explain_ahead(batch, i, n_rows)
             row = read_row(self.schema, rows, False) if batch is None else batch.read(i, False)
             for place in range(n_own):
                 value_cells[i * n_own + place] = row.value_of(own.data[place])

@@ -83,3 +83,10 @@ cdef inline float quick_exp(float x) noexcept nogil:
     bits += power << 23
     memcpy(&result, &bits, 4)
     return result
+
+# The place of the lowest bit that is set, or 64. A double's exponent tells it on any processor.
+cdef inline int first_bit(unsigned long long bits) noexcept nogil:
+    cdef double lowest = <double> <int64_t> (bits & (~bits + 1))
+    cdef unsigned long long spelled
+    memcpy(&spelled, &lowest, 8)
+    return <int> (spelled >> 52 & 2047) - 1023 if bits else 64

@@ -145,7 +145,7 @@ class Booster:
 
     def score(self, row: Row, scores: p_double) -> None:
         codes = cython.declare(cython.uchar[MOST_COLUMNS])
-        self.bin_mapper.encode(row, codes)
+        self.bin_mapper.encode(row, codes, 1)
         self.ensemble.add_up(codes, scores, self.objective.n_outputs)
 
     def tick(self, target: float) -> float:
@@ -161,7 +161,7 @@ class Booster:
         store.make_room(self.most_rows)
         i: Py_ssize_t = store.n_rows
         bin_mapper.admit(row, store.ids_of(i))
-        bin_mapper.encode(row, store.row(i))
+        bin_mapper.encode(row, store.codes + i, store.stride)
         store.targets[i], store.weights[i] = outcome.value + outcome.label, outcome.w
         store.clocks[i] = cython.cast(cython.uint, clock)
         worth, self.starts_round = self.link_duplicate(row, outcome, scores), False
@@ -177,7 +177,7 @@ class Booster:
             cython.cast(Py_ssize_t, self.store.n_rows),
         )
         self.latest.add(row, outcome, 0.0, INFINITY)  # the last that can fail
-        bin_mapper.note_out_of_range(row, store.row(i))
+        bin_mapper.note_out_of_range(row, store)
         is_hidden: cython.bint = bin_mapper.has_ids and self.chance.uniform() < self.hidden_share
         if is_hidden:
             bin_mapper.hide_ids(store, i)

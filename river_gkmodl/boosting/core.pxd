@@ -23,6 +23,7 @@ cdef class BoostingCore(ServingCore):
 
     cdef Statistics statistics(self)
     cdef int open_request(self, Py_ssize_t n_served) except -1
+    cdef Py_ssize_t explain_ahead(self, Batch batch, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int look_ahead(self, Batch batch, Py_ssize_t start, Py_ssize_t end) except -1
     cdef const double* score_row(self, Row row) except NULL nogil
     cdef int n_logged_scores(self) noexcept nogil

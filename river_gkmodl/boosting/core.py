@@ -98,13 +98,16 @@ class BoostingCore(ServingCore):
     # Answering
 
     def open_request(self, n_served: Py_ssize_t) -> cython.int:
-        self.scorer.n_ahead = 0
+        self.scorer.n_ahead = self.scorer.n_credited = 0
         if self.log is not None:
             self.booster.widen()
         return ServingCore.open_request(self, n_served)
 
     def look_ahead(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
         return self.scorer.look_ahead(batch, self.schema, start, end)
+
+    def explain_ahead(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
+        return self.scorer.credit_ahead(batch, start, end)
 
     def score_row(self, row: Row) -> p_const_double:
         return self.scorer.predict(row)

@@ -7,6 +7,7 @@ from river_gkmodl.boosting.booster cimport Booster
 from river_gkmodl.boosting.split_nodes cimport MOST_COLUMNS
 from river_gkmodl.boosting.stack.levels cimport Levels
 from river_gkmodl.boosting.stack.stack cimport Stack
+from river_gkmodl.boosting.trees.routing cimport Block
 from river_gkmodl.tree.tree cimport Tree
 
 
@@ -27,6 +28,8 @@ cdef class Scorer:
     cdef Doubles ahead
     cdef Py_ssize_t n_ahead
     cdef Py_ssize_t next_ahead
+    cdef Py_ssize_t n_credited
+    cdef Py_ssize_t next_credited
     cdef Doubles scratch
 
     cdef int clear(self) except -1 nogil
@@ -39,6 +42,8 @@ cdef class Scorer:
     cdef const double* predict(self, Row row) except NULL nogil
     cdef int look_ahead(self, Batch batch, Schema schema, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int credit(self, Row row, Contributions credits) except -1
+    cdef Py_ssize_t credit_ahead(self, Batch batch, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef int credit_block(self, Block block) except -1
     cdef int credit_booster(self, Contributions credits, double weight) except -1
 
     cdef inline double* of(self, int member) noexcept nogil:

@@ -28,8 +28,8 @@ from cython.cimports.river_gkmodl.boosting.stack.members import (
     TREE,
 )
 from cython.cimports.river_gkmodl.boosting.stack.stack import Stack
-from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS
-from cython.cimports.river_gkmodl.boosting.trees.shapley import credit_trees, scratch_size
+from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, Block
+from cython.cimports.river_gkmodl.boosting.trees.shapley import MOST_ROWS, credit_trees
 from cython.cimports.river_gkmodl.tree.credit import match_scores
 from cython.cimports.river_gkmodl.tree.shapley import TreeShapley
 from cython.cimports.river_gkmodl.tree.tree import Tree
@@ -45,7 +45,7 @@ class Scorer:
     """It scores a row in each member and adds those up, and writes only to its own scratch.
 
     `members` has what each would add to the priors, by output, for the row with that `serial`.
-    `ahead` may hold the booster's scores of the next rows of a batch.
+    `ahead` may hold the booster's scores of the next rows of a batch, or their credits.
     """
 
     codes: Any
@@ -94,7 +94,7 @@ class Scorer:
             memcpy(self.of(BOOSTER), self.ahead.data + self.next_ahead * width, 8 * width)
             self.next_ahead += 1
         else:
-            self.booster.bin_mapper.encode(row, self.codes)
+            self.booster.bin_mapper.encode(row, self.codes, 1)
             self.booster.ensemble.add_up(self.codes, self.of(BOOSTER), width)
         if follows and self.levels.n_outputs == width:
             self.levels.predict(row, self.of(LEVELS))
@@ -136,23 +136,21 @@ class Scorer:
         self, batch: Batch, schema: Schema, start: Py_ssize_t, end: Py_ssize_t
     ) -> cython.int:
         """Score these rows tree by tree. They must then be scored in order, once each."""
-        self.n_ahead = self.next_ahead = self.serial = 0
+        self.n_ahead = self.next_ahead = self.n_credited = self.serial = 0
         if not (batch.is_dense and 16 <= end - start <= BLOCK_ROWS):
             return 0
         bin_mapper, ensemble, row = self.booster.bin_mapper, self.booster.ensemble, schema.row
-        width, stride = (
-            self.booster.objective.n_outputs,
-            cython.cast(Py_ssize_t, len(bin_mapper.columns)),
-        )
-        self.ahead.reserve((end - start) * width)
-        self.scratch.reserve((end - start) * stride // 8 + 1)
+        width, n_rows = self.booster.objective.n_outputs, end - start
+        stride: Py_ssize_t = n_rows | 64  # or the columns would contend for one line of the cache
+        self.ahead.reserve(n_rows * width)
+        self.scratch.reserve(len(bin_mapper.columns) * stride // 8 + 1)
         codes = cython.cast(p_codes, self.scratch.data)
         with cython.nogil:
-            for i in range(end - start):
+            for i in range(n_rows):
                 batch.fill(start + i, row)
-                bin_mapper.encode(row, codes + i * stride)
-            ensemble.add_up_many(codes, stride, end - start, self.ahead.data, width)
-        self.n_ahead = end - start
+                bin_mapper.encode(row, codes + i, stride)
+            ensemble.add_up_many(Block(codes, stride, n_rows), self.ahead.data, width)
+        self.n_ahead = n_rows
         return 0
 
     def credit(self, row: Row, credits: Contributions) -> cython.int:
@@ -175,25 +173,40 @@ class Scorer:
         self.credit_booster(credits, weights[BOOSTER])
         return match_scores(credits, objective.loss, prediction)
 
-    def credit_booster(self, credits: Contributions, weight: float) -> cython.int:
+    def credit_ahead(self, batch: Batch, start: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
+        """Credit the trees for some rows from `start` on, and return how many. They must then be
+        explained in order, once each.
+        """
+        width, n_columns = self.booster.objective.n_outputs, len(self.booster.bin_mapper.columns)
+        n_rows: Py_ssize_t = min(end - start, MOST_ROWS, 128 // width + 1)
+        self.scratch.reserve(n_columns * n_rows // 8 + 1)
+        codes = cython.cast(p_codes, self.scratch.data)
+        for i in range(n_rows):
+            self.booster.bin_mapper.encode(batch.read(start + i, False), codes + i, n_rows)
+        self.credit_block(Block(codes, n_rows, n_rows))
+        return n_rows
+
+    def credit_block(self, block: Block) -> cython.int:
         """The columns of one feature are one player, who goes by the first of them."""
-        columns, ensemble, width = (
-            self.booster.bin_mapper.columns,
-            self.booster.ensemble,
-            self.n_outputs,
-        )
+        columns, width = self.booster.bin_mapper.columns, self.booster.objective.n_outputs
         n_columns: cython.int = len(columns)
         players = ints(n_columns + 1)
         firsts: dict[Any, int] = {}
         for c in range(n_columns):
             players.data[c] = firsts.setdefault(cython.cast(Column, columns[c]).feature, c)
-        n_cells = (n_columns + 1) * cython.cast(Py_ssize_t, width)
-        self.scratch.reserve(n_cells + scratch_size(n_columns, width))
-        lines = self.scratch.data
-        with cython.nogil:
-            credit_trees(
-                ensemble, self.codes, players.data, n_columns, width, lines, lines + n_cells
-            )
+        self.n_ahead = self.next_ahead = self.n_credited = self.next_credited = 0
+        self.ahead.reserve(block.n_rows * (n_columns + 1) * cython.cast(Py_ssize_t, width))
+        credit_trees(self.booster.ensemble, block, players.data, n_columns, width, self.ahead.data)
+        self.n_credited = block.n_rows
+        return 0
+
+    def credit_booster(self, credits: Contributions, weight: float) -> cython.int:
+        if self.next_credited >= self.n_credited:
+            self.credit_block(Block(cython.address(self.codes[0]), 1, 1))
+        columns, width = self.booster.bin_mapper.columns, self.n_outputs
+        n_columns: Py_ssize_t = len(columns)
+        lines = self.ahead.data + self.next_credited * (n_columns + 1) * width
+        self.next_credited += 1
         for c in range(n_columns + 1):
             feature = cython.cast(Column, columns[c]).feature if c < n_columns else -1
             line = credits.baseline if feature < 0 else credits.line(feature)

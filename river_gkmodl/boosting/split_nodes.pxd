@@ -1,6 +1,7 @@
 # A boosted tree's node, and how a row of one-byte codes goes through it.
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from river_gkmodl._util.loops cimport first_bit
 
 ctypedef unsigned char* p_codes
 ctypedef const unsigned char* p_const_codes
@@ -11,6 +12,7 @@ cdef enum:
     HIGHEST_CODE = 251  # so that 255 less a code is a code
     N_BINS = 64
     MOST_COLUMNS = 1024
+    MOST_LEVELS = 30  # of a tree that is loaded
 
 
 # It reads the sum or the difference of two columns, or one column twice, in 64 bins. Each tree
@@ -27,16 +29,22 @@ cdef struct SplitNode:
 ctypedef SplitNode* p_split_node
 
 
-cdef inline unsigned int bin_of(const SplitNode* split_node, p_const_codes codes) noexcept nogil:
-    return ((codes[split_node.first] + (codes[split_node.second] ^ split_node.flip) + split_node.offset) >> 3) & 63
+# A row's codes are `stride` apart.
+cdef inline unsigned int bin_of(const SplitNode* split_node, p_const_codes codes, Py_ssize_t stride) noexcept nogil:
+    return ((codes[split_node.first * stride] + (codes[split_node.second * stride] ^ split_node.flip) + split_node.offset) >> 3) & 63
 
 
-cdef inline unsigned int goes_right(const SplitNode* split_node, p_const_codes codes) noexcept nogil:
-    return (split_node.rightward >> bin_of(split_node, codes)) & 1
+cdef inline unsigned int goes_right(const SplitNode* split_node, p_const_codes codes, Py_ssize_t stride) noexcept nogil:
+    return (split_node.rightward >> bin_of(split_node, codes, stride)) & 1
 
 
-cdef inline unsigned int next_node(const SplitNode* split_node, p_const_codes codes) noexcept nogil:
-    return split_node.left + goes_right(split_node, codes)
+cdef inline unsigned int next_node(const SplitNode* split_node, p_const_codes codes, Py_ssize_t stride) noexcept nogil:
+    return split_node.left + goes_right(split_node, codes, stride)
+
+
+# Of a split node on numbers: the lowest sum of two codes that goes right.
+cdef inline int lowest_sum(const SplitNode* split_node) noexcept nogil:
+    return 8 * first_bit(split_node.rightward & ~1ULL) - split_node.offset
 
 
 # It runs no Python code, in which a Ctrl-C could stop a row halfway.
@@ -50,10 +58,7 @@ cdef inline void* address_of(object array) except? NULL:
 
 # Of a split node on one number: the lowest code that goes right. The split node reads each code twice over.
 cdef inline int threshold_of(const SplitNode* split_node) noexcept nogil:
-    cdef int first_bin = 1
-    while first_bin < N_BINS and not (split_node.rightward >> first_bin) & 1:
-        first_bin += 1
-    return min((8 * first_bin - split_node.offset + 1) >> 1, 255)
+    return min((lowest_sum(split_node) + 1) >> 1, 255)
 
 
 cdef inline void set_threshold(SplitNode* split_node, int code) noexcept nogil:

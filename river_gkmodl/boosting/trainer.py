@@ -18,7 +18,7 @@ from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import Ensemble, FlatTree
 from cython.cimports.river_gkmodl.boosting.trees.growth import HistogramGrower
 from cython.cimports.river_gkmodl.boosting.trees.leaves import LeafFitter
-from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS
+from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, Block
 from cython.cimports.river_gkmodl.boosting.trees.subsample import Subsample
 
 from river_gkmodl._util.threads import share_rows
@@ -232,7 +232,9 @@ class Trainer:
         with cython.nogil:
             while start < end:
                 size = min(n_block, end - start)
-                ensemble.add_up_many(store.row(start), store.n_columns, size, scores.data, width)
+                ensemble.add_up_many(
+                    Block(store.codes + start, store.stride, size), scores.data, width
+                )
                 for cell in range(size * width):
                     score = scores.data[cell] / self.unit
                     store.scores[start * width + cell] = min(max(score, -1e30), 1e30)

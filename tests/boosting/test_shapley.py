@@ -120,3 +120,14 @@ def test_boosting_names_no_interval_that_its_trees_cut_through():
     X, y = table(2000)
     model = fit_frame(gk.GKModlBoostingRegressor(), X, y)
     assert set(model.explain_one(X.iloc[0].to_dict()).parts.values()) == {""}
+
+
+@pytest.mark.parametrize("n_classes", [2, 7])
+def test_rows_that_are_explained_together_get_what_each_gets_alone(n_classes):
+    X, y = table(2000)
+    X = X.mask(X == 3)
+    predictor = fit_frame(gk.GKModlBoostingClassifier(), X, pd.qcut(y, n_classes, False)).freeze()
+    together = predictor.explain_many(X[:70]).contributions
+    alone = [predictor.explain_many(X[i : i + 1]).contributions[0] for i in range(70)]
+    assert np.array_equal(together, alone)
+    assert np.ptp(together, axis=0).min() > 0

@@ -28,7 +28,6 @@ from cython.cimports.river_gkmodl.boosting.split_nodes import (
     MOST_COLUMNS,
     N_BINS,
     p_codes,
-    p_const_codes,
 )
 
 from river_gkmodl._io.state import COUNT, require
@@ -52,18 +51,18 @@ class BinMapper:
         self.most_out_of_range = 0
         self.measure()
 
-    def encode(self, row: Row, codes: p_codes) -> None:
+    def encode(self, row: Row, codes: p_codes, stride: Py_ssize_t) -> None:
         """As a row is served."""
         for c in range(length_of(self.columns)):
-            column, codes[c] = item_of(self.columns, c), MISSING
+            column, code = item_of(self.columns, c), codes + c * stride
             feature = cython.cast(Column, column).feature
             if feature < 0 or isnan(row.value_of(feature)):
-                continue
-            if cython.cast(Column, column).encoding == MEANS:
+                code[0] = MISSING
+            elif cython.cast(Column, column).encoding == MEANS:
                 number = cython.cast(Column, column).vocabulary.find(row.value_of(feature))
-                codes[c] = cython.cast(Column, column).served_code(number, self.statistics)
+                code[0] = cython.cast(Column, column).served_code(number, self.statistics)
             else:
-                codes[c] = cython.cast(Column, column).code_of(row.value_of(feature))
+                code[0] = cython.cast(Column, column).code_of(row.value_of(feature))
 
     def admit(self, row: Row, ids: p_ushort) -> cython.int:
         """Write the IDs of a row's categories, and list the new ones while there is room."""
@@ -93,19 +92,18 @@ class BinMapper:
                     column.sums.reserve(2 * N_FOLDS * column.vocabulary.size)
         return 0
 
-    def note_out_of_range(self, row: Row, codes: p_const_codes) -> None:
+    def note_out_of_range(self, row: Row, store: Store) -> None:
         """Count the values beyond their bins, and the categories that could have a code."""
         column: Column
         c: cython.int = 0
         for column in self.columns:
-            if codes[c] != MISSING and column.encoding != MEANS:
+            code = store.column(c)[store.n_rows]
+            if code != MISSING and column.encoding != MEANS:
                 if column.encoding == INTERVALS:
                     value = row.value_of(column.feature)
                     column.n_out_of_range += (value < column.lowest) | (value > column.highest)
                 else:
-                    column.n_out_of_range += (
-                        codes[c] == LOWEST_CODE and column.points.size < N_BINS - 3
-                    )
+                    column.n_out_of_range += code == LOWEST_CODE and column.points.size < N_BINS - 3
                 self.most_out_of_range = max(self.most_out_of_range, column.n_out_of_range)
             c += 1
 
@@ -115,8 +113,8 @@ class BinMapper:
         c: cython.int = 0
         for column in self.columns:
             is_id = column.encoding == VALUES and column.vocabulary.size > MANY_IDS
-            if is_id and store.row(i)[c] != MISSING:
-                store.row(i)[c], store.ids_of(i)[column.vocabulary.place] = (
+            if is_id and store.column(c)[i] != MISSING:
+                store.column(c)[i], store.ids_of(i)[column.vocabulary.place] = (
                     LOWEST_CODE,
                     UNLISTED,
                 )
@@ -124,7 +122,7 @@ class BinMapper:
 
     def encode_means(self, store: Store, i: Py_ssize_t) -> cython.bint:
         """Give a kept row the means of the other folds. True if any code changed."""
-        codes, ids = store.row(i), store.ids_of(i)
+        ids = store.ids_of(i)
         has_changed: cython.bint = False
         for c in range(len(self.columns) if self.has_means else 0):
             column = item_of(self.columns, c)
@@ -132,7 +130,8 @@ class BinMapper:
                 number: cython.int = ids[cython.cast(Column, column).vocabulary.place]
                 if number != NO_VALUE:
                     code = cython.cast(Column, column).kept_code(number, store.folds[i])
-                    has_changed, codes[c] = has_changed or code != codes[c], code
+                    has_changed |= code != store.column(c)[i]
+                    store.column(c)[i] = code
         return has_changed
 
     def take_snapshots(self) -> None:

@@ -32,11 +32,10 @@ def recut(feature: int, old: Column | None, values: Any, older: Any, n_rows: flo
     old_cuts, old_codes = old.bins() if old else (np.zeros(0), np.zeros(1, int))
     counts = older[old_codes] if old else np.zeros(1)
     centres = old.centres if old else np.zeros(1)
-    atoms, owners = np.unique(np.append(values, centres[counts > 0]), return_inverse=True)
+    atoms, masses = _atoms(values, centres[counts > 0], counts[counts > 0])
     if len(atoms) == 0:
         return None
-    masses = np.bincount(owners, np.append(np.ones(len(values)), counts[counts > 0]))
-    bins = np.searchsorted(old_cuts, atoms)
+    bins = _places(old_cuts, atoms)
     step = _even_step(masses)
     is_old = np.diff(bins) > 0
     is_open = is_old | (len(atoms) <= N_CODES) | (not counts.any())
@@ -59,12 +58,30 @@ def recut(feature: int, old: Column | None, values: Any, older: Any, n_rows: flo
     return Recut(new, recoded, thresholds[np.searchsorted(old_codes, np.arange(256))])
 
 
+def _atoms(values: Any, centres: Any, counts: Any) -> tuple[Any, Any]:
+    """The distinct numbers, and their rows. A stable sort merges two sorted lists at once."""
+    merged = np.concatenate([np.sort(values), centres])
+    order = merged.argsort(kind="stable")
+    merged, masses = merged[order], np.concatenate([np.ones(len(values)), counts])[order]
+    is_first = np.ones(len(merged), bool)
+    is_first[1:] = merged[1:] != merged[:-1]
+    starts = is_first.nonzero()[0]
+    return merged[starts], np.add.reduceat(masses, starts)
+
+
+def _places(cuts: Any, atoms: Any) -> Any:
+    """The number of cuts below each sorted atom. The few are looked up among the many."""
+    return np.bincount(atoms.searchsorted(cuts, "right"), minlength=len(atoms) + 1)[:-1].cumsum()
+
+
 def _even_step(masses: Any) -> float:
     """The rows of a bin. A value with more fills just one, and leaves the others more."""
     step = masses.sum() / N_CODES
     for _ in range(6):
-        is_heavy = masses > step
-        step = masses[~is_heavy].sum() / max(N_CODES - is_heavy.sum(), 1) or masses.min()
+        light, before = masses[masses <= step], step
+        step = light.sum() / max(N_CODES - len(masses) + len(light), 1) or masses.min()
+        if step == before:
+            break
     return step
 
 
@@ -86,7 +103,7 @@ def _between(lows: Any, highs: Any) -> Any:
 def _intervals(feature: int, cuts: Any, atoms: Any, masses: Any, n_rows: float) -> Column:
     """Codes follow the ranks, so that sums of two mean the same after the cuts have changed."""
     n_bins, column = len(cuts) + 1, Column(feature, Encoding.INTERVALS)
-    sizes, places = np.bincount(np.searchsorted(cuts, atoms), masses, n_bins), np.arange(n_bins)
+    sizes, places = np.bincount(_places(cuts, atoms), masses, n_bins), np.arange(n_bins)
     middles = sizes.cumsum() - sizes / 2
     spread = (middles / masses.sum() + (places + 0.5) / n_bins) / 2
     column.centres = atoms[np.searchsorted(masses.cumsum(), middles).clip(max=len(atoms) - 1)]

@@ -86,14 +86,14 @@ class DuplicateGroups:
 
     def evidence_for(self, store: Store, other: Py_ssize_t, columns: list[Any]) -> float:
         """The log-likelihood ratio, if each column is a case's own with even odds."""
-        mine, theirs = store.row(store.n_rows), store.row(other)
         evidence: float = 0.0
         for c in range(len(columns)):
             column = item_of(columns, c)
             surprise = cython.cast(Column, column).surprise
-            if mine[c] != theirs[c]:
+            mine = store.column(c)[store.n_rows]
+            if mine != store.column(c)[other]:
                 evidence -= LOG_2 * (surprise > 0)
-            elif mine[c] != MISSING and mine[c] != cython.cast(Column, column).usual_code:
+            elif mine != MISSING and mine != cython.cast(Column, column).usual_code:
                 evidence += max(surprise - LOG_2, 0.0)
         return evidence
 

@@ -19,10 +19,11 @@ LASTING_SHARE = 0.3  # of an effect. An ID with less does more harm than good
 
 def tells_as_category(values: Any, targets: Any, clocks: Any) -> bool:
     """Whether rows with one value agree across time, and more than rows with the next value do."""
-    distinct, ids = np.unique(values, return_inverse=True)
-    if not FEWEST_VALUES <= len(distinct) <= 0.7 * len(values) or np.ptp(clocks) < FEWEST_TICKS:
+    ordered = np.sort(values)
+    n_distinct = np.count_nonzero(ordered[1:] != ordered[:-1]) + 1
+    if not FEWEST_VALUES <= n_distinct <= 0.7 * len(values) or np.ptp(clocks) < FEWEST_TICKS:
         return False
-    sums, counts = _by_stretch(ids, targets, clocks, 2)
+    sums, counts = _by_stretch(np.unique(values, return_inverse=True)[1], targets, clocks, 2)
     first, second = (sums / np.maximum(counts, 1))[counts.all(axis=1)].T
     if len(first) < FEWEST_VALUES:
         return False
@@ -55,8 +56,8 @@ def is_passing(ids: Any, targets: Any, clocks: Any) -> bool:
 
 def _by_stretch(ids: Any, targets: Any, clocks: Any, n_stretches: int, power: int = 1) -> Any:
     """By ID and stretch of time, the sum of the standardised errors and their number."""
-    edges = np.quantile(clocks, np.arange(1, n_stretches) / n_stretches)
-    stretches = np.searchsorted(edges, clocks)
+    ranks = np.arange(1, n_stretches) * (len(clocks) - 1) // n_stretches
+    stretches = sum(clocks > edge for edge in np.partition(clocks, ranks)[ranks])
     means = np.bincount(stretches, targets) / np.maximum(np.bincount(stretches), 1)
     errors = (targets - means[stretches]) / (targets.std() + 1e-300)
     cells, size = n_stretches * ids.astype(int) + stretches, n_stretches * (int(ids.max()) + 1)

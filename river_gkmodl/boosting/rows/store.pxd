@@ -15,6 +15,7 @@ cdef class Store:
     cdef public double total_square
     cdef list arrays
     cdef p_codes codes
+    cdef Py_ssize_t stride
     cdef unsigned short* ids
     cdef double* targets
     cdef float* weights
@@ -32,8 +33,8 @@ cdef class Store:
     cdef Py_ssize_t row_bytes(self) noexcept
     cdef Py_ssize_t nbytes(self) noexcept
 
-    cdef inline p_codes row(self, Py_ssize_t i) noexcept nogil:
-        return self.codes + i * self.n_columns
+    cdef inline p_codes column(self, Py_ssize_t c) noexcept nogil:
+        return self.codes + c * self.stride
 
     cdef inline unsigned short* ids_of(self, Py_ssize_t i) noexcept nogil:
         return self.ids + i * self.n_ids

@@ -33,6 +33,8 @@ class Store:
     A row has a code for each column, an ID for each vocabulary, and the ensemble's score for each
     output. Its target is a number, or the number of a class. A row that is held out from learning
     has its weight negated. A new row is written at `n_rows`, and then committed.
+
+    The codes lie column by column, `stride` apart, as vector instructions need them.
     """
 
     def __init__(self) -> None:
@@ -52,9 +54,10 @@ class Store:
     def hold(self, which: cython.int, array: Any) -> None:
         """All that can fail comes first, so that no pointer is left stale."""
         cells, width = address_of(array), cython.cast(cython.int, array.shape[1])
+        length: Py_ssize_t = len(array)
         self.arrays[which] = array
         if which == 0:
-            self.codes, self.n_columns = cython.cast(p_codes, cells), width
+            self.codes, self.n_columns, self.stride = cython.cast(p_codes, cells), width, length
         elif which == 1:
             self.ids, self.n_ids = cython.cast(cython.p_ushort, cells), width
         elif which == 2:
@@ -71,7 +74,7 @@ class Store:
     def reshape(self, which: int, capacity: int, width: int, first: int = 0) -> None:
         """Give one array a new size, with its old columns from `first` on."""
         old = self.arrays[which]
-        array = np.zeros((capacity, width), old.dtype)
+        array = np.zeros((capacity, width), old.dtype, "C" if which else "F")
         array[: self.n_rows, first : first + old.shape[1]] = old[: self.n_rows]
         self.hold(which, array)
 
@@ -158,7 +161,8 @@ class Store:
     def move(self, source: Py_ssize_t, target: Py_ssize_t) -> None:
         if source != target:
             width = self.n_outputs
-            memcpy(self.row(target), self.row(source), self.n_columns)
+            for c in range(self.n_columns):
+                self.column(c)[target] = self.column(c)[source]
             memcpy(self.ids_of(target), self.ids_of(source), 2 * self.n_ids)
             memcpy(self.scores + target * width, self.scores + source * width, 4 * width)
             self.targets[target], self.weights[target] = self.targets[source], self.weights[source]
@@ -180,11 +184,11 @@ class Store:
     def recode(self, places: Any, tables: Any) -> None:
         """Replace the codes of these columns, each through its row of 256 bytes."""
         columns = cython.cast(cython.p_int, address_of(places))
-        new_codes, n_changed = cython.cast(p_codes, address_of(tables)), len(places)
-        for i in range(self.n_rows if n_changed else 0):
-            codes = self.row(i)
-            for k in range(n_changed):
-                codes[columns[k]] = new_codes[256 * k + codes[columns[k]]]
+        new_codes, n_rows = cython.cast(p_codes, address_of(tables)), self.n_rows
+        for k in range(len(places)):
+            codes, table = self.column(columns[k]), new_codes + 256 * k
+            for i in range(n_rows):
+                codes[i] = table[codes[i]]
 
     def row_bytes(self) -> Py_ssize_t:
         """With the scratch of its gradients and its leaf."""

@@ -1,6 +1,7 @@
 cimport cython
 from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.split_nodes cimport p_const_codes, p_split_node
+from river_gkmodl.boosting.trees.routing cimport Block
 
 
 @cython.final
@@ -23,7 +24,7 @@ cdef class Ensemble:
     cdef Py_ssize_t tree_bytes
 
     cdef void add_up(self, p_const_codes codes, double* scores, int n_outputs) noexcept nogil
-    cdef void add_up_many(self, p_const_codes codes, Py_ssize_t stride, Py_ssize_t n_rows, double* scores, int n_outputs) noexcept nogil
+    cdef void add_up_many(self, Block block, double* scores, int n_outputs) noexcept nogil
     cdef int add(self, FlatTree tree, double fading) except -1
     cdef Py_ssize_t nbytes(self) noexcept
 

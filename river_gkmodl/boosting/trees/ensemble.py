@@ -7,12 +7,14 @@ from typing import Any
 import cython
 import numpy as np
 from cython import Py_ssize_t, p_double, p_float, uint
+from cython.cimports.libc.math import isfinite
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._io.archive import Archive
 from cython.cimports.river_gkmodl._util.buffers import doubles, ints, list_bytes
 from cython.cimports.river_gkmodl._util.loops import block_bytes, item_of, length_of
 from cython.cimports.river_gkmodl.boosting.split_nodes import (
     MOST_COLUMNS,
+    MOST_LEVELS,
     address_of,
     next_node,
     p_codes,
@@ -21,7 +23,7 @@ from cython.cimports.river_gkmodl.boosting.split_nodes import (
     set_threshold,
     threshold_of,
 )
-from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
+from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, Block, route
 
 from river_gkmodl._io.state import require
 
@@ -58,15 +60,43 @@ class FlatTree:
         )
 
     def find_degree(self) -> cython.int:
-        """The most columns that the split nodes on one path read, repeats too."""
+        """At least the most players on one path of Shapley's game. A pair brings two of its own."""
         degrees, self.degree = ints(self.n_nodes), 0
+        buffer = doubles(self.n_nodes)
+        seen = cython.cast(cython.p_ulonglong, buffer.data)  # a bit for each of the first columns
         for node in range(self.n_nodes):
             split_node = self.split_nodes + node
             if split_node.left != node:
-                degree = degrees.data[node] + 1 + (split_node.first != split_node.second)
-                degrees.data[split_node.left] = degrees.data[split_node.left + 1] = degree
+                is_pair: cython.bint = split_node.first != split_node.second
+                bit: cython.ulonglong = not is_pair and split_node.first < 64
+                bit <<= split_node.first & 63
+                degree: cython.int = degrees.data[node] + is_pair + (not seen[node] & bit)
+                for child in range(split_node.left, split_node.left + 2):
+                    degrees.data[child], seen[child] = degree, seen[node] | bit
                 self.degree = max(self.degree, degree)
         return self.degree
+
+    def check(self, n_columns: cython.int) -> None:
+        """That loaded nodes form a tree, which can be walked safely."""
+        depths = ints(self.n_nodes)
+        depths.data[0] = 1
+        for node in range(self.n_nodes):
+            split_node, depth = self.split_nodes + node, depths.data[node]
+            left: cython.int = split_node.left
+            if left == node:
+                is_sound: cython.bint = split_node.rightward == 0
+            else:
+                is_sound = node < left < self.n_nodes - 1
+                is_sound = is_sound and depths.data[left] == depths.data[left + 1] == 0
+            is_sound &= max(split_node.first, split_node.second) < max(n_columns, left == node)
+            is_sound &= 0 < depth < MOST_LEVELS and 0 <= self.shares[node] <= 1
+            for j in range(self.n_outputs):
+                is_sound &= isfinite(self.values[node * self.n_outputs + j]) != 0
+            if not is_sound:
+                raise ValueError("a tree is garbled")
+            if left != node:
+                depths.data[left] = depths.data[left + 1] = depth + 1
+        require(self.find_degree() <= 28, "a tree is too deep")
 
     def nbytes(self) -> Py_ssize_t:
         return block_bytes(cython.sizeof(FlatTree)) + self.buffer.nbytes()
@@ -84,22 +114,11 @@ def transfer_tree(archive: Archive, tree: FlatTree | None, n_columns: int, n_sco
     values = archive.table("flat.values", values, "f4", (n_nodes, n_outputs))
     shares = archive.table("flat.shares", shares, "f4", n_nodes)
     if archive.is_reading:
-        require(np.all((shares >= 0) & (shares <= 1)), "a fork has no share")
-        left, nodes = split_nodes["left"], np.arange(n_nodes)
-        leads_on = np.where(left == nodes, split_nodes["rightward"] == 0, left > nodes)
-        require(leads_on.all() and np.all(left[left != nodes] < n_nodes - 1), "a fork is lost")
-        require(
-            np.maximum(split_nodes["first"], split_nodes["second"]).max() < max(n_columns, 1),
-            "no column",
-        )
-        require(np.isfinite(values).all(), "a leaf has no value")
         known = FlatTree(n_nodes, n_outputs, weight)
         memcpy(known.split_nodes, address_of(split_nodes), 16 * n_nodes)
         memcpy(known.values, address_of(values), 4 * n_nodes * n_outputs)
         memcpy(known.shares, address_of(shares), 4 * n_nodes)
-        children = np.concatenate([left[left != nodes], left[left != nodes] + 1])
-        require(len(set(children)) == n_nodes - 1 == len(children), "a node has no one parent")
-        require(known.find_degree() <= 28, "a tree is too deep")
+        known.check(n_columns)
     return known
 
 
@@ -135,26 +154,17 @@ class Ensemble:
                         scores[j] += weight * values[j]
             start += n_trees
 
-    def add_up_many(
-        self,
-        codes: p_const_codes,
-        stride: Py_ssize_t,
-        n_rows: Py_ssize_t,
-        scores: p_double,
-        n_outputs: cython.int,
-    ) -> None:
-        """The scores of at most a block of rows, tree by tree, so that each tree is loaded once."""
+    def add_up_many(self, block: Block, scores: p_double, n_outputs: cython.int) -> None:
+        """The scores of a block of rows, tree by tree, so that each tree is loaded once."""
         leaves = cython.declare(cython.ushort[BLOCK_ROWS])
+        n_rows: Py_ssize_t = block.n_rows
         memset(scores, 0, 8 * n_rows * n_outputs)
         for k in range(length_of(self.trees)):
             tree = item_of(self.trees, k)
-            split_nodes, n_nodes = (
-                cython.cast(FlatTree, tree).split_nodes,
-                cython.cast(FlatTree, tree).n_nodes,
-            )
             weight, values = cython.cast(FlatTree, tree).weight, cython.cast(FlatTree, tree).values
             width = cython.cast(FlatTree, tree).n_outputs
-            route(split_nodes, n_nodes, codes, stride, n_rows, leaves)
+            shares = cython.cast(FlatTree, tree).shares
+            route(cython.cast(FlatTree, tree).split_nodes, shares, block, leaves)
             if n_outputs == 1:
                 for i in range(n_rows):
                     scores[i] += weight * values[leaves[i]]
@@ -248,11 +258,11 @@ def descend(
     for group in range((n_trees + 15) >> 4):
         own, places = roots + 16 * group, nodes + 16 * group
         for lane in range(16):
-            places[lane] = next_node(own[lane], codes)
+            places[lane] = next_node(own[lane], codes, 1)
         moved: uint = 1
         while moved:
             moved = 0
             for lane in range(16):
-                node = next_node(own[lane] + places[lane], codes)
+                node = next_node(own[lane] + places[lane], codes, 1)
                 moved |= node ^ places[lane]
                 places[lane] = node

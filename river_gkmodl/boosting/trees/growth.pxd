@@ -1,5 +1,5 @@
 cimport cython
-from river_gkmodl._util.buffers cimport Doubles, Ints
+from river_gkmodl._util.buffers cimport Doubles
 from river_gkmodl.boosting.split_nodes cimport p_split_node
 from river_gkmodl.boosting.trees.candidates cimport Candidates
 from river_gkmodl.boosting.trees.ensemble cimport FlatTree
@@ -10,7 +10,7 @@ from river_gkmodl.boosting.rows.store cimport Store
 
 cdef enum:
     REACH = 8  # codes, by which a cut may move
-    N_NEARBY_CELLS = 72  # four for each of those on either side, and for all further off
+    N_NEARBY_CELLS = 68  # four for each of those on either side, and for all below them
 
 @cython.final
 cdef class HistogramGrower:
@@ -18,7 +18,6 @@ cdef class HistogramGrower:
     cdef Subsample subsample
     cdef Doubles open_leaf_buffer
     cdef Doubles histograms
-    cdef Ints order
     cdef LeafCandidate* open_leaves
     cdef int n_open_leaves
     cdef int n_cells

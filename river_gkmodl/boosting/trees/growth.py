@@ -5,7 +5,7 @@ from __future__ import annotations
 import cython
 from cython import Py_ssize_t, p_float, ulonglong
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.river_gkmodl._util.buffers import doubles, ints
+from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.split_nodes import (
     HIGHEST_CODE,
@@ -18,7 +18,7 @@ from cython.cimports.river_gkmodl.boosting.split_nodes import (
 )
 from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
-from cython.cimports.river_gkmodl.boosting.trees.loops import gain_of
+from cython.cimports.river_gkmodl.boosting.trees.loops import add_lanes, gain_of
 from cython.cimports.river_gkmodl.boosting.trees.splits import best_split
 from cython.cimports.river_gkmodl.boosting.trees.structs import LeafCandidate, Search
 from cython.cimports.river_gkmodl.boosting.trees.subsample import Subsample
@@ -33,7 +33,7 @@ class HistogramGrower:
 
     def __init__(self, candidates: Candidates, subsample: Subsample, refining_share: float) -> None:
         self.candidates, self.subsample, self.refining_share = candidates, subsample, refining_share
-        self.open_leaf_buffer, self.histograms, self.order = doubles(0), doubles(0), ints(0)
+        self.open_leaf_buffer, self.histograms = doubles(0), doubles(0)
 
     def grow(
         self, store: Store, most_leaves: cython.int, penalty: float, penalty_share: float
@@ -45,7 +45,6 @@ class HistogramGrower:
         self.n_cells, self.penalty = self.candidates.n_slots * self.subsample.width, penalty
         self.open_leaf_buffer.reserve(2 * most_leaves * (cython.sizeof(LeafCandidate) // 8))
         self.histograms.reserve(most_leaves * cython.cast(Py_ssize_t, self.n_cells) // 2 + 1)
-        self.order.reserve(2 * size + 2)
         self.open_leaves, self.n_open_leaves = (
             cython.cast(cython.pointer[LeafCandidate], self.open_leaf_buffer.data),
             0,
@@ -54,12 +53,16 @@ class HistogramGrower:
             self.divide_best_first(store, most_leaves)
         tree = FlatTree(self.n_open_leaves, store.n_outputs, 1.0)
         for node in range(self.n_open_leaves):
-            tree.split_nodes[node] = self.open_leaves[node].split_node
+            open_leaf = self.open_leaves + node
+            right = self.open_leaves + open_leaf.split_node.left + 1
+            tree.split_nodes[node] = open_leaf.split_node
+            if open_leaf.split_node.left != node:
+                tree.shares[node] = (right.end - right.start) / (
+                    open_leaf.end - open_leaf.start + 1e-9
+                )
         return tree
 
     def divide_best_first(self, store: Store, most_leaves: cython.int) -> None:
-        for k in range(self.subsample.size):
-            self.order.data[k] = k
         self.sprout(0, self.subsample.size, 0)
         self.count(self.open_leaves, cython.cast(p_float, self.histograms.data))
         self.search(self.open_leaves)
@@ -86,12 +89,7 @@ class HistogramGrower:
     def count(self, open_leaf: cython.pointer[LeafCandidate], histogram: p_float) -> None:
         open_leaf.histogram, width = histogram, self.subsample.width
         memset(histogram, 0, 4 * self.n_cells)
-        self.subsample.add_up(
-            self.order.data + open_leaf.start,
-            open_leaf.end - open_leaf.start,
-            histogram,
-            open_leaf.totals,
-        )
+        self.subsample.add_up(open_leaf.start, open_leaf.end, histogram, open_leaf.totals)
         for c in range(self.candidates.size):
             candidate = self.candidates.items + c
             cells = histogram + candidate.start * width
@@ -115,15 +113,26 @@ class HistogramGrower:
     ) -> None:
         """A slot spans several codes. Move the cut to the best one nearby, if that pays."""
         cells = cython.declare(cython.float[N_NEARBY_CELLS])
-        memset(cells, 0, cython.sizeof(cells))
         members, threshold = self.subsample.members, threshold_of(split_node)
-        lowest, of_missing = threshold - REACH - 1, (split_node.rightward & 1) * (2 * REACH + 1)
+        nearby, codes = members + self.subsample.size, store.column(split_node.first)
+        lowest: cython.int = threshold - REACH - 1
+        n_nearby: Py_ssize_t = 0
         for k in range(open_leaf.start, open_leaf.end):
-            member = members + self.order.data[k]
-            code: cython.int = store.row(member.row)[split_node.first]
-            place: cython.int = min(max(code - lowest, 0), 2 * REACH + 1) if code else of_missing
-            for j in range(4):
-                cells[4 * place + j] += member.cell[j]
+            code: cython.int = codes[members[k].row]
+            nearby[n_nearby] = members[k]
+            n_nearby += (cython.cast(cython.uint, code - lowest - 1) < 2 * REACH) & (code != 0)
+        if n_nearby == 0:
+            return
+        memset(cells, 0, cython.sizeof(cells))
+        for n in range(n_nearby):
+            record = self.subsample.record(nearby[n].place)
+            add_lanes(cells + 4 * (codes[nearby[n].row] - lowest), record.cell, 4)
+        candidate, width = open_leaf.split.candidate, self.subsample.width
+        for slot in range(candidate.n_slots):
+            if not (open_leaf.split.rightward >> slot) & 1:
+                add_lanes(cells, open_leaf.histogram + (candidate.start + slot) * width, width)
+        for cell in range(4, 4 * (REACH + 1)):
+            cells[cell & 3] -= cells[cell]
         for cell in range(4, 4 * (2 * REACH + 1)):
             cells[cell] += cells[cell - 4]
         best, highest = (
@@ -160,16 +169,18 @@ class HistogramGrower:
             self.refine(cython.address(split_node), open_leaf, store)
         split_node.left = self.n_open_leaves
         open_leaf.split_node, open_leaf.sign, open_leaf.split.gain = split_node, candidate.sign, 0.0
-        order, spare = self.order.data, self.order.data + self.subsample.size
-        members, middle = self.subsample.members, open_leaf.start
-        n_right: cython.int = 0
+        members, codes, stride = self.subsample.members, store.codes, store.stride
+        spare = members + self.subsample.size
+        middle: Py_ssize_t = open_leaf.start
+        n_right: Py_ssize_t = 0
+        rule = split_node  # a copy that no pointer leads to stays in registers
         for k in range(open_leaf.start, open_leaf.end):
-            member = order[k]
-            side = goes_right(cython.address(split_node), store.row(members[member].row))
-            order[middle] = spare[n_right] = member
+            member = members[k]
+            side: Py_ssize_t = goes_right(cython.address(rule), codes + member.row, stride)
+            members[middle] = spare[n_right] = member
             middle += 1 - side
             n_right += side
-        memcpy(order + middle, spare, 4 * n_right)
+        memcpy(members + middle, spare, 8 * n_right)
         self.sprout(open_leaf.start, middle, open_leaf.depth + 1)
         self.sprout(middle, open_leaf.end, open_leaf.depth + 1)
         if open_leaf.depth + 1 == MOST_LEVELS:

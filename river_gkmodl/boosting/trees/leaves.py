@@ -13,7 +13,7 @@ from cython.cimports.river_gkmodl._util.buffers import doubles, ints
 from cython.cimports.river_gkmodl._util.loops import total_of
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import FlatTree
-from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, route
+from cython.cimports.river_gkmodl.boosting.trees.routing import BLOCK_ROWS, Block, route
 from cython.cimports.river_gkmodl.boosting.trees.structs import LeafCandidate
 
 from river_gkmodl._util.threads import share_rows
@@ -39,10 +39,8 @@ class LeafFitter:
         with cython.nogil:
             while start < end:
                 size: cython.int = min(BLOCK_ROWS, end - start)
-                leaves = self.places + start
-                route(
-                    tree.split_nodes, tree.n_nodes, store.row(start), store.n_columns, size, leaves
-                )
+                block: Block = Block(store.codes + start, store.stride, size)
+                route(tree.split_nodes, tree.shares, block, self.places + start)
                 start += size
 
     def add_up(self, tree: FlatTree, store: Store, cells: p_const_float) -> cython.int:

@@ -1,6 +1,7 @@
 # The innermost loops of boosting, written so that the compiler vectorises them.
 
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
+from river_gkmodl.boosting.trees.structs cimport Record
 
 # Twice the loss that Newton's steps save on both sides. The total Hessian has one penalty in it.
 cdef inline float gain_of(float left_g, float left_h, float g, float h, float penalty) noexcept nogil:
@@ -24,20 +25,25 @@ cdef inline void running_sums(const float* cells, float* sums, int size, int wid
             sums[4 * k], sums[4 * k + 1], sums[4 * k + 2], sums[4 * k + 3] = a, b, c, d
         memset(sums + 4 * size, 0, 48)
 
+
 # The cell is copied first, so that the compiler adds it in one vector instruction.
-cdef inline void add_pairs(float* histogram, const unsigned short* slot, const unsigned short* end, const float* cell) noexcept nogil:
-    cdef float gradient = cell[0], hessian = cell[1]
-    cdef float* target
+cdef inline void add_cell(float* histogram, const Record* record, int width) noexcept nogil:
+    cdef float[4] cell
+    cdef const unsigned short* slot = &record.slots[0]
+    cdef const unsigned short* end = slot + record.n_slots
+    cdef int k
+    memcpy(cell, record.cell, 16)
+    while slot + 4 <= end:
+        for k in range(4):
+            add_lanes(histogram + width * <size_t> slot[k], cell, width)
+        slot += 4
     while slot < end:
-        target = histogram + 2 * <size_t> slot[0]
-        target[0], target[1] = target[0] + gradient, target[1] + hessian
+        add_lanes(histogram + width * <size_t> slot[0], cell, width)
         slot += 1
 
 
-cdef inline void add_fours(float* histogram, const unsigned short* slot, const unsigned short* end, const float* cell) noexcept nogil:
-    cdef float a = cell[0], b = cell[1], c = cell[2], d = cell[3]
-    cdef float* target
-    while slot < end:
-        target = histogram + 4 * <size_t> slot[0]
-        target[0], target[1], target[2], target[3] = target[0] + a, target[1] + b, target[2] + c, target[3] + d
-        slot += 1
+cdef inline void add_lanes(float* target, const float* cell, int width) noexcept nogil:
+    if width == 2:
+        target[0], target[1] = target[0] + cell[0], target[1] + cell[1]
+    else:
+        target[0], target[1], target[2], target[3] = target[0] + cell[0], target[1] + cell[1], target[2] + cell[2], target[3] + cell[3]

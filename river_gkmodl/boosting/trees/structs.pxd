@@ -20,9 +20,14 @@ ctypedef Candidate* p_candidate
 
 # A row of a subsample.
 cdef struct Member:
-    float[4] cell  # a gradient and a Hessian, for one output or two
     int row  # in the store
-    int start  # of its slots. The next member has their end
+    int place  # of its record
+
+# What a member adds to a histogram. Its slots go on beyond the end.
+cdef struct Record:
+    float[4] cell  # a gradient and a Hessian, for one output or two
+    unsigned short n_slots
+    unsigned short[1] slots
 
 cdef struct Split:
     float gain  # in nats, after its penalty
@@ -38,7 +43,7 @@ cdef struct Search:
     float penalty_factor
     float unsplit  # the gain of the leaf as it is
 
-# A node of the tree that is being grown. Its rows lie from `start` to `end` in the order.
+# A node of the tree that is being grown. Its members lie from `start` to `end`.
 cdef struct LeafCandidate:
     SplitNode split_node
     Split split

@@ -5,21 +5,23 @@ from __future__ import annotations
 from typing import Any
 
 import cython
-from cython import Py_ssize_t, p_const_float, p_const_int, p_float, uint
+from cython import Py_ssize_t, p_const_float, p_float, uint
 from cython.cimports.libc.math import log, sqrtf
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.river_gkmodl._model.window.reservoir import Sampler
 from cython.cimports.river_gkmodl._util.buffers import doubles
 from cython.cimports.river_gkmodl._util.loops import prefetch
 from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.split_nodes import bin_of
 from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
-from cython.cimports.river_gkmodl.boosting.trees.loops import add_fours, add_pairs
-from cython.cimports.river_gkmodl.boosting.trees.structs import Member
+from cython.cimports.river_gkmodl.boosting.trees.loops import add_cell, add_lanes
+from cython.cimports.river_gkmodl.boosting.trees.structs import Member, Record
 
 UNIFORM_SHARE = cython.declare(cython.double, 1.0 / 64)  # of the mean probability, at the least
 # How much a row's Hessian counts beside its gradient. More is nearer to a uniform sample.
 HESSIAN_SHARE = cython.declare(cython.float, 0.1)
 N_PROBES = cython.declare(cython.int, 1024)  # rows that set the rate of sampling
+CERTAIN = cython.declare(cython.float, 1 << 24)  # a probability of 1, as a whole number
 
 
 @cython.no_gc
@@ -29,13 +31,14 @@ class Subsample:
     gradient, and counts that much less. The variance of a sum grows by `inflation`.
 
     Of many classes, two choose the splits, so a cell has a `width` of 2 or 4 numbers. A row whose
-    Hessian is above the `ceiling` is drawn as if it were that much lighter.
+    Hessian is above the `ceiling` is drawn as if it were that much lighter. There is room for as many
+    `members` again after them.
     """
 
     outputs: Any
 
     def __init__(self, chance: Sampler) -> None:
-        self.chance, self.member_buffer, self.slot_buffer = chance, doubles(0), doubles(0)
+        self.chance, self.member_buffer, self.record_buffer = chance, doubles(0), doubles(0)
 
     def draw(
         self,
@@ -44,50 +47,76 @@ class Subsample:
         candidates: Candidates,
         n_wanted: cython.int,
     ) -> cython.int:
-        n_outputs, most = store.n_outputs, min(store.n_rows, n_wanted + n_wanted // 4)
-        self.member_buffer.reserve((most + 1) * (cython.sizeof(Member) // 8))
-        self.slot_buffer.reserve(most * cython.cast(Py_ssize_t, candidates.size) // 4 + 1)
+        most: Py_ssize_t = min(store.n_rows, n_wanted + n_wanted // 4)
+        self.record_bytes = cython.sizeof(Record) + 4 * (candidates.size // 2)
+        self.member_buffer.reserve(2 * most + AT_A_TIME)
+        self.record_buffer.reserve(most * self.record_bytes // 8 + 1)
         self.members = cython.cast(cython.pointer[Member], self.member_buffer.data)
-        self.slots = cython.cast(cython.p_ushort, self.slot_buffer.data)
+        self.records = cython.cast(cython.p_char, self.record_buffer.data)
         self.choose_outputs(store, cells)
         is_whole: cython.bint = store.n_rows == most
         rate: cython.float = 0.0 if is_whole else self.rate_for(store, cells, n_wanted)
-        owed: cython.float = self.chance.uniform()
-        one: cython.float = 1
         # Defensive sampling, as Hesterberg has it: small counts beside huge ones are still drawn.
         least: cython.float = 1.0 if is_whole else UNIFORM_SHARE * n_wanted / store.n_rows
-        size: cython.int = 0
-        # Systematic sampling, from the newest row back in case the room runs out.
-        for i in range(store.n_rows - 1, -1, -1):
-            own = cells + 2 * n_outputs * cython.cast(Py_ssize_t, i)
-            probability: cython.float = min(max(rate * self.importance(own, n_outputs), least), one)
-            owed += probability
-            is_drawn: cython.int = owed >= one
-            self.members[size].row, self.members[size].cell[0] = i, probability
-            owed -= is_drawn
-            size += is_drawn
-            if size == most:
-                break
-        squares = inflated = 1e-30
-        for k in range(size):
-            member = self.members + k
-            own, probability = (
-                cells + 2 * n_outputs * cython.cast(Py_ssize_t, member.row),
-                member.cell[0],
-            )
-            for j in range(self.width // 2):
-                member.cell[2 * j] = own[self.outputs[j]] / probability
-                member.cell[2 * j + 1] = own[n_outputs + self.outputs[j]] / probability
-            inflated += member.cell[0] * member.cell[0]
-            squares += member.cell[0] * member.cell[0] * probability
-        self.size, self.inflation = size, inflated / squares
-        self.list_slots(store, candidates)
+        owed = cython.cast(cython.longlong, self.chance.uniform() * CERTAIN)
+        with cython.nogil:
+            self.select(store, cells, rate, least, most, owed)
+            self.weigh(store, cells)
+            for block in range((self.size + AT_A_TIME - 1) // AT_A_TIME):
+                start = block * AT_A_TIME
+                self.list_slots(store, candidates, start, min(start + AT_A_TIME, self.size))
         return 0
+
+    def select(
+        self,
+        store: Store,
+        cells: p_const_float,
+        rate: cython.float,
+        least: cython.float,
+        most: cython.int,
+        owed: cython.longlong,
+    ) -> None:
+        """Systematic sampling, from the newest row back in case the room runs out.
+
+        Each member's `place` gets its probability.
+        """
+        importances = cython.declare(cython.float[AT_A_TIME])
+        chances = cython.declare(cython.int[AT_A_TIME])
+        n_outputs, members = store.n_outputs, self.members
+        one: cython.float = 1
+        end: Py_ssize_t = store.n_rows
+        while end > 0 and owed >> 24 < most:
+            start: Py_ssize_t = max(end - AT_A_TIME, 0)
+            self.measure(cells + 2 * n_outputs * start, end - start, n_outputs, importances)
+            for k in range(end - start):
+                probability: cython.float = min(max(rate * importances[k], least), one)
+                chances[k] = max(cython.cast(cython.int, probability * CERTAIN), 1)
+            for k in range(end - start - 1, -1, -1):
+                members[owed >> 24] = Member(start + k, chances[k])
+                owed += chances[k]
+            end = start
+        self.size = min(owed >> 24, most)
+
+    def weigh(self, store: Store, cells: p_const_float) -> None:
+        n_outputs: Py_ssize_t = store.n_outputs
+        squares = inflated = 1e-30
+        for k in range(self.size):
+            member, cell = self.members + k, self.record(k).cell
+            own = cells + 2 * n_outputs * member.row
+            factor: cython.float = CERTAIN / member.place
+            cell[2] = cell[3] = 0
+            for j in range(self.width // 2):
+                cell[2 * j] = factor * own[self.outputs[j]]
+                cell[2 * j + 1] = factor * own[n_outputs + self.outputs[j]]
+            inflated += cell[0] * cell[0]
+            squares += cell[0] * own[self.outputs[0]]
+            member.place = k
+        self.inflation = inflated / squares
 
     def set_apart(self, store: Store, since: uint) -> None:
         """Make two outputs of the first: of the rows before that clock, and of the others."""
         for k in range(self.size):
-            cell = self.members[k].cell
+            cell = self.record(k).cell
             is_recent: cython.bint = store.clocks[self.members[k].row] >= since
             cell[2], cell[3] = cell[0] * is_recent, cell[1] * is_recent
             cell[0], cell[1] = cell[0] - cell[2], cell[1] - cell[3]
@@ -110,13 +139,16 @@ class Subsample:
             elif time < second:
                 self.outputs[1], second = j, time
 
-    def importance(self, cells: p_const_float, n_outputs: cython.int) -> cython.float:
-        gradient, hessian = cells[self.outputs[0]], cells[n_outputs + self.outputs[0]]
-        square: cython.float = gradient * gradient + HESSIAN_SHARE * hessian * hessian
-        if n_outputs > 1:
-            gradient, hessian = cells[self.outputs[1]], cells[n_outputs + self.outputs[1]]
-            square += gradient * gradient + HESSIAN_SHARE * hessian * hessian
-        return sqrtf(square) * (self.ceiling / hessian if hessian > self.ceiling else 1)
+    def measure(
+        self, cells: p_const_float, n_rows: Py_ssize_t, n_outputs: Py_ssize_t, importances: p_float
+    ) -> None:
+        first, second, ceiling = self.outputs[0], self.outputs[1], self.ceiling
+        for i in range(n_rows if n_outputs == 1 else 0):
+            importances[i] = importance_of(0, cells[2 * i], cells[2 * i + 1], ceiling)
+        for i in range(n_rows if n_outputs > 1 else 0):
+            gradients, hessians = cells + 2 * n_outputs * i, cells + (2 * i + 1) * n_outputs
+            square = square_of(gradients[first], hessians[first])
+            importances[i] = importance_of(square, gradients[second], hessians[second], ceiling)
 
     def rate_for(self, store: Store, cells: p_const_float, n_wanted: cython.int) -> float:
         """The probability per unit of importance that draws about that many rows."""
@@ -124,7 +156,7 @@ class Subsample:
         total = 1e-30
         for k in range(N_PROBES):
             i = cython.cast(Py_ssize_t, (k + self.chance.uniform()) * store.n_rows / N_PROBES)
-            probes[k] = self.importance(cells + 2 * store.n_outputs * i, store.n_outputs)
+            self.measure(cells + 2 * store.n_outputs * i, 1, store.n_outputs, probes + k)
             total += probes[k]
         wanted: float = N_PROBES * cython.cast(cython.double, n_wanted) / store.n_rows
         rate = wanted / total
@@ -135,33 +167,76 @@ class Subsample:
             rate *= wanted / total
         return min(rate, 1e30)
 
-    def list_slots(self, store: Store, candidates: Candidates) -> None:
-        slots, items = self.slots, candidates.items
-        n_single, n_candidates = candidates.n_single, candidates.size
-        end: Py_ssize_t = 0
-        for k in range(self.size):
-            prefetch(store.row(self.members[min(k + 8, self.size - 1)].row))
-            codes, self.members[k].start = store.row(self.members[k].row), end
-            for c in range(n_single):
-                entry: uint = items[c].by_code[codes[items[c].split_node.first]]
-                slots[end] = entry >> 1
-                end += entry & 1
-            for c in range(n_single, n_candidates):
-                slots[end] = items[c].by_code[bin_of(cython.address(items[c].split_node), codes)]
-                end += 1
-        self.members[self.size].start = end
+    def list_slots(
+        self, store: Store, candidates: Candidates, start: cython.int, end: cython.int
+    ) -> None:
+        """Column by column. Those with a usual slot come last, as only some rows list one."""
+        members, n_members = self.members + start, cython.cast(Py_ssize_t, end - start)
+        slots: cython.p_ushort = self.record(start).slots
+        stride: Py_ssize_t = self.record_bytes // 2
+        for c in range(candidates.size):
+            candidate = candidates.items + c
+            split_node, by_code = candidate.split_node, candidate.by_code
+            codes, apart = store.codes, store.stride
+            if c >= candidates.n_single:
+                for k in range(n_members):
+                    b = bin_of(cython.address(split_node), codes + members[k].row, apart)
+                    slots[k * stride] = by_code[b]
+            elif candidate.usual_slot < 0:
+                codes = store.column(split_node.first)
+                for k in range(n_members):
+                    slots[k * stride] = by_code[codes[members[k].row]] >> 1
+            slots += candidate.usual_slot < 0
+        first = self.record(start).slots
+        ends = cython.declare(cython.p_ushort[AT_A_TIME])
+        for k in range(n_members):
+            ends[k] = slots + k * stride
+        for c in range(candidates.n_single):
+            candidate = candidates.items + c
+            codes, by_code = store.column(candidate.split_node.first), candidate.by_code
+            for k in range(n_members if candidate.usual_slot >= 0 else 0):
+                entry: uint = by_code[codes[members[k].row]]
+                ends[k][0] = entry >> 1
+                ends[k] += entry & 1
+        for k in range(n_members):
+            self.record(start + k).n_slots = ends[k] - (first + k * stride)
 
     def add_up(
-        self, order: p_const_int, n_rows: cython.int, histogram: p_float, totals: p_float
+        self, start: cython.int, end: cython.int, histogram: p_float, totals: p_float
     ) -> None:
-        """Add the cells of these members to their slots and to the totals."""
-        slots, members = self.slots, self.members
-        for r in range(n_rows):
-            member = members + order[r]
-            start, end = slots + member.start, slots + member[1].start
+        """Add the cells of these members to their slots, and write their totals."""
+        sums = cython.declare(cython.float[4])
+        members, records, n_bytes = self.members, self.records, self.record_bytes
+        memset(sums, 0, 16)
+        for k in range(start, end):
+            ahead = records + members[min(k + 8, end - 1)].place * n_bytes
+            prefetch(ahead)
+            prefetch(ahead + 63)
+            record = cython.cast(cython.pointer[Record], records + members[k].place * n_bytes)
             if self.width == 2:
-                add_pairs(histogram, start, end, member.cell)
+                add_cell(histogram, record, 2)
             else:
-                add_fours(histogram, start, end, member.cell)
-            for j in range(4):
-                totals[j] += member.cell[j]
+                add_cell(histogram, record, 4)
+            add_lanes(sums, record.cell, 4)
+        memcpy(totals, sums, 16)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def square_of(gradient: cython.float, hessian: cython.float) -> cython.float:
+    return gradient * gradient + HESSIAN_SHARE * hessian * hessian
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def importance_of(
+    square: cython.float, gradient: cython.float, hessian: cython.float, ceiling: cython.float
+) -> cython.float:
+    """`square` is that of another output."""
+    one: cython.float = 1
+    factor: cython.float = ceiling / hessian if hessian > ceiling else one
+    return sqrtf(square + square_of(gradient, hessian)) * factor
