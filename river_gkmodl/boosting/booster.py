@@ -30,12 +30,12 @@ from cython.cimports.river_gkmodl.boosting.trainer import Trainer
 from cython.cimports.river_gkmodl.boosting.trees.ensemble import Ensemble
 
 from river_gkmodl._io.state import AMOUNT, COUNT, FLAG, require
-from river_gkmodl.boosting.rows.rebinning import Rebinning
+from river_gkmodl.boosting.rows.rebinning import LONGEST_REBINNING_GAP, Rebinning
 from river_gkmodl.boosting.settings import Settings
 
 CALIBRATED_SLOPE = 1.03
 FIRST_REBINNING = cython.declare(cython.int, 16)
-LONGEST_REBINNING_GAP = cython.declare(cython.int, 8192)
+LONGEST_GAP = cython.declare(cython.int, LONGEST_REBINNING_GAP)
 FEATURES_AT_A_TIME = 48  # in a rebinning. More lengthens the slowest row
 BYTES_PER_COLUMN = 16_000  # of which it takes 4,600 itself
 KEPT_HALF_LIVES = 4
@@ -111,7 +111,7 @@ class Booster:
         self.plan()
 
     def new_window(self) -> Window:
-        return Window(LONGEST_REBINNING_GAP, self.settings.latest_share * self.max_bytes)
+        return Window(LONGEST_GAP, self.settings.latest_share * self.max_bytes)
 
     def learn_one(self, x: Any, y: Any) -> None:
         """As a model of its own."""
@@ -292,12 +292,13 @@ class Booster:
         return self.grow(signs, True)
 
     def grow(self, signs: dict[Any, Any], is_in_frame: bool) -> bool:
-        """A tree, or first the search for contradictions if that is due. False for the latter."""
+        """A tree, or False after other work that must come first and would lengthen this row."""
         settings, store, statistics = self.settings, self.store, self.objective.statistics
         if statistics.n_counts < 2 or not self.bin_mapper.columns:
             self.n_new_rows = self.n_owed_trees = 0
             return True
-        self.score_new_rows()
+        if not self.prepare_for_tree():
+            return False
         if self.half_life > 0:
             self.fade(exp2(-self.n_unfaded / self.half_life))
         self.n_unfaded = 0.0
@@ -319,6 +320,19 @@ class Booster:
         self.n_owed_trees = max(self.n_owed_trees - 1, 0)
         self.n_new_rows, self.n_untested_trees = 0.0, self.n_untested_trees + 1
         self.plan()
+        return True
+
+    def prepare_for_tree(self) -> bool:
+        """Score the new rows, and let old trees fall. In a large store, each takes a row's time."""
+        is_large, n_unscored = self.store.n_rows > SMALL_STORE, self.n_unscored
+        self.score_new_rows()
+        if is_large and n_unscored > self.rescored_at_a_time() // 4 + 1:
+            return False
+        for _ in range(2):  # a shorter memory is reached over several trees
+            if self.trainer.is_full():
+                self.trainer.drop_oldest()
+                if is_large:
+                    return False
         return True
 
     def adapt_penalty(self) -> None:
@@ -385,10 +399,11 @@ class Booster:
         return 0
 
     def rebinning_gap(self) -> float:
-        return min(max(self.store.n_rows / 3.0, FIRST_REBINNING), LONGEST_REBINNING_GAP)
+        return min(max(self.store.n_rows / 3.0, FIRST_REBINNING), LONGEST_GAP)
 
     def rescored_at_a_time(self) -> cython.int:
-        return min(RESCORED_AT_A_TIME, RESCORING_STEPS // (len(self.ensemble.trees) + 1) + 1)
+        n_steps = (len(self.ensemble.trees) + 1) * (1 + self.store.n_outputs // 16)
+        return min(RESCORED_AT_A_TIME, RESCORING_STEPS // n_steps + 1)
 
     def renew_stale_rows(self) -> None:
         start = max(self.n_stale - self.rescored_at_a_time(), 0)

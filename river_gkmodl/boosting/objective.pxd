@@ -32,7 +32,7 @@ cdef class Objective:
     cdef void add_priors(self, double* scores) noexcept nogil
     cdef void note_noise(self, p_outcome outcome, double square, double w, double step) noexcept
     cdef double follow_noise(self, double lowest) noexcept
-    cdef void differentiate(self, Scored rows, float* cells) noexcept
+    cdef void differentiate(self, Scored rows, float* cells) noexcept nogil
     cdef void predict(self, const double* scores, double* prediction) noexcept nogil
     cdef void to_outputs(self, double* scores, double* outputs) noexcept nogil
     cdef double squared_error(self, const double* scores, p_outcome outcome) noexcept

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import cython
@@ -88,7 +89,7 @@ class Trainer:
             * min(max(shown - settings.shown_share, -1.0), 1.0)
             / self.memory()
         )
-        most = self.step_multiplier() * settings.longest_memory / settings.shortest_memory
+        most = settings.longest_memory / settings.shortest_memory
         self.closeness = min(max(self.closeness * exp(step), 1.0), most)
 
     def room_for_trees(self) -> float:
@@ -126,22 +127,28 @@ class Trainer:
         if size != self.buffer.size:
             self.buffer.resize(size)
         self.cells = cython.cast(p_float, self.buffer.data)
-        rows = Scored(
-            scores=store.scores,
-            targets=store.targets,
-            weights=store.weights,
-            n_rows=store.n_rows,
-            n_outputs=store.n_outputs,
-            unit=self.unit,
-            noise=objective.noise,
-            evidence=store.evidence() / design_effect,
-        )
-        objective.differentiate(rows, self.cells)
+        evidence = store.evidence() / design_effect
+        share_rows(functools.partial(self.differentiate_stretch, evidence), 0, store.n_rows)
         # Quiet rows have large Hessians, and would crowd all others out of a sample.
         is_crowded = not (objective.profile.is_flat or objective.loss.is_on_log_scale)
-        usual = rows.evidence * store.total_square / store.total_weight
+        usual = evidence * store.total_square / store.total_weight
         self.grower.subsample.ceiling = 2 * usual if is_crowded else INFINITY
         return 0
+
+    def differentiate_stretch(self, evidence: float, start: Py_ssize_t, end: Py_ssize_t) -> None:
+        store = self.store
+        rows = Scored(
+            scores=store.scores + start * store.n_outputs,
+            targets=store.targets + start,
+            weights=store.weights + start,
+            n_rows=end - start,
+            n_outputs=store.n_outputs,
+            unit=self.unit,
+            noise=self.objective.noise,
+            evidence=evidence,
+        )
+        with cython.nogil:
+            self.objective.differentiate(rows, self.cells + 2 * start * store.n_outputs)
 
     def draw(
         self,
@@ -198,7 +205,8 @@ class Trainer:
         self.ensemble.add(pruned, fading)
         fitter.update_scores(tree, store, rate, min(fading * self.unit / unit, 1e6))
         self.unit = unit
-        self.drop_oldest(settings.memories_kept * memory)
+        while self.ensemble.tree_bytes > self.room_for_trees():
+            self.drop_oldest()
 
     def shift(self, distance: float) -> None:
         """Add it to all scores. Each tree takes its share, as if it had been grown so."""
@@ -206,17 +214,16 @@ class Trainer:
             self.ensemble.shift(distance)
             self.store.table("scores")[:] += distance / self.unit
 
-    def drop_oldest(self, most_trees: float) -> None:
-        """Each takes a pass over the store, so a shorter memory is reached over several calls."""
-        ensemble, n_dropped = self.ensemble, 0
-        while ensemble.tree_bytes > self.room_for_trees() or (
-            len(ensemble.trees) > most_trees and n_dropped < 2
-        ):
-            oldest: FlatTree = ensemble.trees[0]
-            self.fitter.route(oldest, self.store)
-            ensemble.drop_oldest()
-            self.fitter.update_scores(oldest, self.store, -oldest.weight / self.unit, 1.0)
-            n_dropped += 1
+    def is_full(self) -> bool:
+        """Whether a tree must fall before the next is added."""
+        most = self.settings.memories_kept * self.memory()
+        return len(self.ensemble.trees) + 1 > most
+
+    def drop_oldest(self) -> None:
+        oldest: FlatTree = self.ensemble.trees[0]
+        self.fitter.route(oldest, self.store)
+        self.ensemble.drop_oldest()
+        self.fitter.update_scores(oldest, self.store, -oldest.weight / self.unit, 1.0)
 
     def rescore(self, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
         """Sum the trees anew for these kept rows."""

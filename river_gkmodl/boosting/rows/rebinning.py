@@ -22,6 +22,8 @@ from river_gkmodl.boosting.settings import Settings
 from river_gkmodl.boosting.trees.ensemble import Ensemble
 from river_gkmodl.tree.timelines import has_stepped, rises_with_time
 
+LONGEST_REBINNING_GAP = 8192  # rows
+MOST_TURNS = 4
 FIRST_CATEGORIES = 256  # of a feature that gets its column
 MOST_NUMBERS = 8192  # and of a number that is found to be an ID
 JUDGED_ROWS = 100_000  # that tell whether the effect of an ID lasts
@@ -83,10 +85,9 @@ class Rebinning:
     def uses(self) -> list[int]:
         return self.ensemble.uses(len(self.bin_mapper.columns))
 
-    @functools.cached_property
-    def targets(self) -> Any:
+    def targets_of(self, rows: Any) -> Any:
         """Of classes, whether each is the commonest."""
-        targets, statistics = self.store.table("targets")[:, 0], self.bin_mapper.statistics
+        targets, statistics = self.store.table("targets")[rows, 0], self.bin_mapper.statistics
         return (
             targets
             if statistics.is_regression
@@ -106,7 +107,7 @@ class Rebinning:
         present = latest.features[latest.sizes >= max(latest.n_rows / 1000, 3)].tolist()
         features = sorted({*present, *self.places})
         if len(features) > self.room:
-            targets = self.targets[self.n_older :]
+            targets = self.targets_of(slice(self.n_older, None))
             errors = (targets - targets.mean()) / (targets.std() + 1e-300)
             features.sort(key=lambda feature: -self._gain(feature, errors))
         for feature in features[self.room :]:
@@ -155,10 +156,12 @@ class Rebinning:
         """A number also gets the means of its values, if those tell more than its order does."""
         if means:
             vocabulary = self._within_room(self.columns[means[0]].vocabulary, means)
+        elif not (self.free and self._has_turn(feature)):
+            return
         else:
             rows, values = self.latest.column(feature)
             rows, clocks = self.n_older + rows, self.store.table("clocks")[:, 0]
-            if not (self.free and tells_as_category(values, self.targets[rows], clocks[rows])):
+            if not tells_as_category(values, self.targets_of(rows), clocks[rows]):
                 return
             vocabulary = self._new_vocabulary(feature, MOST_NUMBERS)
         self._add_means(vocabulary, means)
@@ -181,13 +184,22 @@ class Rebinning:
     def _judge_lasting(self, vocabulary: Vocabulary, places: list[int], was_passing: bool) -> None:
         """A mean from other folds tells a row its own episode, which later rows do not share."""
         ids, verdict = self.store.table("ids")[:, vocabulary.place], False
-        if vocabulary.size > FEWEST_IDS:
+        if not self._has_turn(vocabulary.feature):
+            verdict = was_passing
+        elif vocabulary.size > FEWEST_IDS:
             n_parts = len(ids) // JUDGED_ROWS + 1  # all rows of some IDs
             rows = np.flatnonzero((ids >= FIRST) & (ids % n_parts == 0))
-            verdict = is_passing(ids[rows], self.targets[rows], self.store.table("clocks")[rows, 0])
+            verdict = is_passing(
+                ids[rows], self.targets_of(rows), self.store.table("clocks")[rows, 0]
+            )
         self.has_new_passing |= verdict and not was_passing
         for place in places:
             self.columns[place].is_passing = verdict
+
+    def _has_turn(self, feature: int) -> bool:
+        """Whether to test what kind a feature is. In a large store that seldom changes."""
+        n_turns = min(self.store.n_rows // (4 * LONGEST_REBINNING_GAP) + 1, MOST_TURNS)
+        return (feature + self.store.n_added // LONGEST_REBINNING_GAP) % n_turns == 0
 
     def _add_means(self, vocabulary: Vocabulary, means: list[int]) -> None:
         for label in self._labels_to_add([self.columns[p].label for p in means]):

@@ -12,7 +12,7 @@ cdef class LeafFitter:
     cdef Doubles sum_buffer
     cdef unsigned short* places
     cdef double* sums
-    cdef double* squares
+    cdef Py_ssize_t stride
 
     cdef int route(self, FlatTree tree, Store store) except -1
     cdef int add_up(self, FlatTree tree, Store store, const float* cells) except -1

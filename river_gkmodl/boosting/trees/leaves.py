@@ -22,7 +22,10 @@ from river_gkmodl._util.threads import share_rows
 @cython.no_gc
 @cython.cclass
 class LeafFitter:
-    """Scratch: `places` has each row's leaf, and `sums` each node's gradients and Hessians."""
+    """Scratch: `places` has each row's leaf, and `sums` a line for each node.
+
+    A line has the gradients, the Hessians, the squared gradients and the weight.
+    """
 
     def __init__(self) -> None:
         self.place_buffer, self.sum_buffer = doubles(0), doubles(0)
@@ -48,30 +51,35 @@ class LeafFitter:
         width: Py_ssize_t = 2 * tree.n_outputs
         self.sum_buffer.reserve(tree.n_nodes * (width + 2))
         self.sums = sums = self.sum_buffer.data
-        covers = sums + tree.n_nodes * width
-        self.squares = squares = covers + tree.n_nodes
-        memset(sums, 0, 8 * tree.n_nodes * (width + 2))
-        for i in range(cython.cast(Py_ssize_t, store.n_rows)):
-            own = sums + self.places[i] * width
-            covers[self.places[i]] += max(store.weights[i], 0)
-            if width == 2:
-                own[0], own[1] = own[0] + cells[2 * i], own[1] + cells[2 * i + 1]
-                squares[self.places[i]] += cells[2 * i] * cells[2 * i]
-            else:
-                for j in range(width):
-                    own[j] += cells[i * width + j]
+        self.stride = stride = width + 2
+        places, weights, n_rows = self.places, store.weights, cython.cast(Py_ssize_t, store.n_rows)
+        zero: cython.float = 0
+        memset(sums, 0, 8 * tree.n_nodes * stride)
+        with cython.nogil:
+            for i in range(n_rows if width == 2 else 0):
+                own, gradient = sums + 4 * cython.cast(Py_ssize_t, places[i]), cells[2 * i]
+                own[0], own[1], own[2], own[3] = (
+                    own[0] + gradient,
+                    own[1] + cells[2 * i + 1],
+                    own[2] + gradient * gradient,
+                    own[3] + max(weights[i], zero),
+                )
+            for i in range(n_rows if width > 2 else 0):
+                own, line = sums + stride * places[i], cells + i * width
                 square: cython.float = 0
+                for j in range(width):
+                    own[j] += line[j]
                 for j in range(width // 2):
-                    square += cells[i * width + j] * cells[i * width + j]
-                squares[self.places[i]] += square
+                    square += line[j] * line[j]
+                own[width] += square
+                own[width + 1] += max(weights[i], zero)
         for node in range(tree.n_nodes - 1, -1, -1):
             left = tree.split_nodes[node].left
-            for j in range(width if left != node else 0):
-                sums[node * width + j] = sums[left * width + j] + sums[(left + 1) * width + j]
             if left != node:
-                covers[node] = covers[left] + covers[left + 1]
-                squares[node] = squares[left] + squares[left + 1]
-                tree.shares[node] = (covers[left + 1] + 1e-30) / (covers[node] + 2e-30)
+                own, right = sums + node * stride, sums + (left + 1) * stride
+                for j in range(stride):
+                    own[j] = sums[left * stride + j] + right[j]
+                tree.shares[node] = (right[width + 1] + 1e-30) / (own[width + 1] + 2e-30)
         return 0
 
     def find_steps(self, tree: FlatTree, loss: Loss) -> None:
@@ -79,7 +87,7 @@ class LeafFitter:
         width: Py_ssize_t = tree.n_outputs
         penalty, longest, values = loss.leaf_penalty, loss.longest_step, tree.values
         for node in range(tree.n_nodes):
-            sums, left = self.sums + 2 * width * node, tree.split_nodes[node].left
+            sums, left = self.sums + self.stride * node, tree.split_nodes[node].left
             for j in range(width):
                 step = (penalty * values[node * width + j] - sums[j]) / (sums[width + j] + penalty)
                 step = min(max(step, -longest), longest) if step == step else 0.0
@@ -103,7 +111,7 @@ class LeafFitter:
             highs[left] = highs[left + 1] = highs[node]
             if open_leaves[node].sign:
                 lower: cython.int = left + (open_leaves[node].sign < 0)
-                first, second = self.sums[2 * left + 1] + 1e-9, self.sums[2 * left + 3] + 1e-9
+                first, second = self.sums[4 * left + 1] + 1e-9, self.sums[4 * left + 5] + 1e-9
                 mean = (first * values[left] + second * values[left + 1]) / (first + second)
                 middle: cython.float = min(max(mean, lows[node]), highs[node])
                 highs[lower] = lows[2 * left + 1 - lower] = middle
@@ -123,9 +131,10 @@ class LeafFitter:
         for node in range(tree.n_nodes - 1, -1, -1):
             left: cython.int = tree.split_nodes[node].left
             if left != node:
-                hessian = total_of(self.sums + (2 * node + 1) * width, width) + penalty
+                sums = self.sums + self.stride * node
+                hessian = total_of(sums + width, width) + penalty
                 split_penalty = max(
-                    least_penalty, noise_penalty * min(self.squares[node] / hessian, 1.0)
+                    least_penalty, noise_penalty * min(sums[2 * width] / hessian, 1.0)
                 )
                 gain = (
                     gains.data[left]
@@ -134,8 +143,8 @@ class LeafFitter:
                 )
                 for j in range(width):
                     first, second = (
-                        self.sums + 2 * width * left + j,
-                        self.sums + 2 * width * (left + 1) + j,
+                        self.sums + self.stride * left + j,
+                        self.sums + self.stride * (left + 1) + j,
                     )
                     low, high = first[width] + penalty, second[width] + penalty
                     gap = first[0] / low - second[0] / high

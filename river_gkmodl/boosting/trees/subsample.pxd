@@ -14,6 +14,7 @@ cdef class Subsample:
     cdef Doubles member_buffer
     cdef Doubles record_buffer
     cdef Member* members
+    cdef const float* cells
     cdef char* records
     cdef Py_ssize_t record_bytes
     cdef int size
@@ -28,7 +29,7 @@ cdef class Subsample:
     cdef void measure(self, const float* cells, Py_ssize_t n_rows, Py_ssize_t n_outputs, float* importances) noexcept nogil
     cdef double rate_for(self, Store store, const float* cells, int n_wanted) noexcept
     cdef void select(self, Store store, const float* cells, float rate, float least, int most, long long owed) noexcept nogil
-    cdef void weigh(self, Store store, const float* cells) noexcept nogil
+    cdef void weigh(self, Store store, int start, int end) noexcept nogil
     cdef void list_slots(self, Store store, Candidates candidates, int start, int end) noexcept nogil
     cdef void add_up(self, int start, int end, float* histogram, float* totals) noexcept nogil
 

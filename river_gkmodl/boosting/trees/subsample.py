@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import cython
@@ -17,6 +18,8 @@ from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.loops import add_cell, add_lanes
 from cython.cimports.river_gkmodl.boosting.trees.structs import Member, Record
 
+from river_gkmodl._util.threads import share_rows
+
 UNIFORM_SHARE = cython.declare(cython.double, 1.0 / 64)  # of the mean probability, at the least
 # How much a row's Hessian counts beside its gradient. More is nearer to a uniform sample.
 HESSIAN_SHARE = cython.declare(cython.float, 0.1)
@@ -31,8 +34,8 @@ class Subsample:
     gradient, and counts that much less. The variance of a sum grows by `inflation`.
 
     Of many classes, two choose the splits, so a cell has a `width` of 2 or 4 numbers. A row whose
-    Hessian is above the `ceiling` is drawn as if it were that much lighter. There is room for as many
-    `members` again after them.
+    Hessian is above the `ceiling` is drawn as if it were that much lighter. The `members` have room
+    for as many again after them.
     """
 
     outputs: Any
@@ -53,6 +56,7 @@ class Subsample:
         self.record_buffer.reserve(most * self.record_bytes // 8 + 1)
         self.members = cython.cast(cython.pointer[Member], self.member_buffer.data)
         self.records = cython.cast(cython.p_char, self.record_buffer.data)
+        self.cells = cells
         self.choose_outputs(store, cells)
         is_whole: cython.bint = store.n_rows == most
         rate: cython.float = 0.0 if is_whole else self.rate_for(store, cells, n_wanted)
@@ -61,11 +65,18 @@ class Subsample:
         owed = cython.cast(cython.longlong, self.chance.uniform() * CERTAIN)
         with cython.nogil:
             self.select(store, cells, rate, least, most, owed)
-            self.weigh(store, cells)
-            for block in range((self.size + AT_A_TIME - 1) // AT_A_TIME):
-                start = block * AT_A_TIME
-                self.list_slots(store, candidates, start, min(start + AT_A_TIME, self.size))
+        share_rows(functools.partial(self.fill_records, store, candidates), 0, self.size, 4)
         return 0
+
+    def fill_records(
+        self, store: Store, candidates: Candidates, start: cython.int, end: cython.int
+    ) -> None:
+        with cython.nogil:
+            while start < end:
+                last: cython.int = min(start + AT_A_TIME, end)
+                self.weigh(store, start, last)
+                self.list_slots(store, candidates, start, last)
+                start = last
 
     def select(
         self,
@@ -96,22 +107,27 @@ class Subsample:
                 owed += chances[k]
             end = start
         self.size = min(owed >> 24, most)
-
-    def weigh(self, store: Store, cells: p_const_float) -> None:
-        n_outputs: Py_ssize_t = store.n_outputs
         squares = inflated = 1e-30
         for k in range(self.size):
+            gradient = cells[
+                2 * n_outputs * cython.cast(Py_ssize_t, members[k].row) + self.outputs[0]
+            ]
+            weighted = gradient * (CERTAIN / members[k].place)
+            inflated, squares = inflated + weighted * weighted, squares + weighted * gradient
+        self.inflation = inflated / squares
+
+    def weigh(self, store: Store, start: cython.int, end: cython.int) -> None:
+        n_outputs: Py_ssize_t = store.n_outputs
+        for k in range(start, end):
             member, cell = self.members + k, self.record(k).cell
-            own = cells + 2 * n_outputs * member.row
+            prefetch(self.record(k + AT_A_TIME))
+            own = self.cells + 2 * n_outputs * member.row
             factor: cython.float = CERTAIN / member.place
             cell[2] = cell[3] = 0
             for j in range(self.width // 2):
                 cell[2 * j] = factor * own[self.outputs[j]]
                 cell[2 * j + 1] = factor * own[n_outputs + self.outputs[j]]
-            inflated += cell[0] * cell[0]
-            squares += cell[0] * own[self.outputs[0]]
             member.place = k
-        self.inflation = inflated / squares
 
     def set_apart(self, store: Store, since: uint) -> None:
         """Make two outputs of the first: of the rows before that clock, and of the others."""
