@@ -225,7 +225,10 @@ class _Classifier(ClassifierMixin, _Wrapper):
     def predict_proba(self, X: Any) -> Any:
         """A column for each of `classes_`."""
         frame = self._frame(X)
-        answers, labels = self.model_._look_at(frame), self.model_._core.target.labels
+        answers, labels = (
+            self.model_._answer(frame, is_served=False)[1],
+            self.model_._core.target.labels,
+        )
         probabilities = np.zeros((len(answers), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, labels)] = answers.clip(max=1)
         return probabilities
@@ -257,7 +260,7 @@ class _Regressor(RegressorMixin, _Wrapper):
     def predict(self, X: Any) -> Any:
         """The expected target of each row."""
         frame = self._frame(X)
-        return self.model_._look_at(frame)[:, 0]
+        return self.model_._answer(frame, is_served=False)[1][:, 0]
 
 
 class SklearnTreeRegressor(_Regressor, wraps=GKModlTreeRegressor):

@@ -18,8 +18,9 @@ ASPECTS = (
     ("day of month", Kind.NUMBER),
 )
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_EPOCH = datetime.datetime(1970, 1, 1)
-_EPOCH_DAY = _EPOCH.toordinal()
+EPOCH = datetime.datetime(1970, 1, 1)
+DAY = 86_400 * 10**6  # microseconds
+_EPOCH_DAY = EPOCH.toordinal()
 _SECOND = datetime.timedelta(seconds=1)
 
 
@@ -77,7 +78,7 @@ def name_of_zone(zone: Any) -> str:
 def datetime_at(days: float) -> datetime.datetime | None:
     """To the second. None outside the calendar."""
     is_date = math.isfinite(days) and -719_162 <= days < 2_932_896
-    return _EPOCH + round(days * 86_400) * _SECOND if is_date else None
+    return EPOCH + round(days * 86_400) * _SECOND if is_date else None
 
 
 def spell_datetime(days: float) -> str:

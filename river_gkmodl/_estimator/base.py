@@ -73,14 +73,12 @@ class CoreLearner(CoreOwner):
             warn_of_lacking(lacking, [name for name in frame.columns if core.schema.find(name) < 0])
         return frame
 
-    def _answer(self, X: Any, levels: Any = None, helpers: Any = ()) -> tuple[Frame, Any]:
+    def _answer(
+        self, X: Any, levels: Any = None, helpers: Any = (), is_served: bool = True
+    ) -> tuple[Frame, Any]:
         frame = self._frame(X)
-        return frame, self._core.predict_many(frame.columns, frame.n_rows, levels, helpers)
-
-    def _look_at(self, X: Any) -> Any:
-        """The answers to a frame, which are not logged as served."""
-        frame = self._frame(X)
-        return self._core.predict_many(frame.columns, frame.n_rows, None, (), False)
+        answers = self._core.predict_many(frame.columns, frame.n_rows, levels, helpers, is_served)
+        return frame, answers
 
 
 class CoreClassifier(CoreLearner, Classifier):

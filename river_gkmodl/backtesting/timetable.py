@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
+from river_gkmodl._data.times import DAY, EPOCH
 from river_gkmodl._util.arguments import is_number
 from river_gkmodl._util.values import is_missing
 
 MICROSECOND = datetime.timedelta(microseconds=1)
-DAY = 86_400 * 10**6
 MOST_PERIODS = 2**53
-EPOCH = datetime.datetime(1970, 1, 1)
 MONDAY = 4 * DAY  # the first after the epoch
 MONTHS = {"mo": 1, "q": 3, "y": 12}
 MICROSECONDS = {"s": 10**6, "m": 60 * 10**6, "h": DAY // 24, "d": DAY, "w": 7 * DAY}

@@ -72,9 +72,7 @@ class FrameCore(BoostingCore):
         for k in range(n_rows):
             if k == n_rows - n_last:
                 self.close_frame(batch, n_rows)
-                self.stack.fresh.fade(
-                    min(n_last / 8 / min(self.stack.fresh.n_rows + 1, 30_000.0), 1.0)
-                )
+                self.stack.make_way_for(n_last)
             place = cython.cast(Py_ssize_t, places[k])
             probability = max(examined_rows / (self.rows_seen + 1), LEAST_EXAMINED)
             probability = 1.0 if n_rows <= SHORT_FRAME or k >= n_rows - n_last else probability

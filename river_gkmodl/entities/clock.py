@@ -12,7 +12,7 @@ import numpy as np
 
 from river_gkmodl._data.columns import Dates, values_of
 from river_gkmodl._data.frames import Frame
-from river_gkmodl._data.times import microseconds_of, seconds_of, spell_datetime
+from river_gkmodl._data.times import DAY, microseconds_of, seconds_of, spell_datetime
 from river_gkmodl._util.arguments import is_number
 from river_gkmodl._util.values import is_missing
 
@@ -74,4 +74,4 @@ class Clock:
         return np.array(list(map(self.read, values_of(column)))).reshape(-1, 2)
 
     def spell(self, time: float) -> str:
-        return spell_datetime(time / 86_400e6) if self.has_dates else f"{time:g}"
+        return spell_datetime(time / DAY) if self.has_dates else f"{time:g}"

@@ -39,6 +39,7 @@ from cython.cimports.river_gkmodl.entities.sums import (
     width_of,
 )
 
+from river_gkmodl._data.times import DAY
 from river_gkmodl._io.state import LARGEST, REAL
 from river_gkmodl.entities.plan import ACTIVITY_SPANS, LABEL_SPANS, Plan
 
@@ -46,7 +47,6 @@ if TYPE_CHECKING:  # declared in past.pxd
     Source: Any
     N_INSTANTS: int
 
-DAY = 86_400e6  # microseconds
 ENTITIES_SHARE = 0.75  # of the cap. Pairs and seasons have the rest, so they never push a card out
 MOST_VERSIONS = 2**16  # of a series
 # The imagined labels that shrink a mean, and one that fades.

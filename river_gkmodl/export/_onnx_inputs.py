@@ -8,15 +8,13 @@ import numpy as np
 
 from river_gkmodl._data.derived import Derived, source_of
 from river_gkmodl._data.row import Kind
-from river_gkmodl._data.times import WEEKDAYS
+from river_gkmodl._data.times import DAY, WEEKDAYS
 from river_gkmodl._estimator.core import Core
 from river_gkmodl._util.arguments import is_number
 from river_gkmodl._util.values import category_key
 from river_gkmodl.export._onnx_graph import DOUBLE, FLOAT, INT64, STRING, Graph
 from river_gkmodl.export._refusals import is_unwritable, refusal
 from river_gkmodl.tree.joint_models import JointModels
-
-_DAY = 86_400 * 10**6  # microseconds
 
 
 class Inputs:
@@ -115,8 +113,8 @@ class Inputs:
     def _calendar(self, seconds: str) -> dict[str, str]:
         """The Gregorian calendar repeats every four centuries, which are counted from 1 March."""
         g, microseconds = self.graph, self._microseconds(seconds)
-        in_day = g("Mod", microseconds, _DAY)
-        days, hours = g("Div", g("Sub", microseconds, in_day), _DAY), self._hours(in_day, seconds)
+        in_day = g("Mod", microseconds, DAY)
+        days, hours = g("Div", g("Sub", microseconds, in_day), DAY), self._hours(in_day, seconds)
         in_era = g("Mod", g("Add", days, 719_468), 146_097)
         leap_days = g(
             "Add",

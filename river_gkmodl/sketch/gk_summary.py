@@ -56,7 +56,7 @@ class GKSummary(Saved, base.Base):
                 return
             x = _number("x", x)
         if w > 0:
-            number = self._labels.add(None if is_missing(label) else label)
+            number = self._labels.add(None if label is None or is_missing(label) else label)
             self._quantiles.add(x, number, w)
 
     def quantile(self, q: float) -> float:

@@ -7,7 +7,6 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, p_const_double, p_double, p_float
 from cython.cimports.libc.string import memcpy
-from cython.cimports.river_gkmodl._data.reading import read_row
 from cython.cimports.river_gkmodl._data.row import DATETIME, Row
 from cython.cimports.river_gkmodl._data.schema import Schema
 from cython.cimports.river_gkmodl._estimator.core import Core
@@ -95,7 +94,7 @@ class ServingCore(TreeOwner):
         for k in range(n_levels):
             cells.data[k] = levels[k]
         with self.lock:
-            row = read_row(self.schema, x, False)
+            row = self.read(x, False)
             self.open_request(1)
             prediction = self.score_row(row)
             self.find_quantiles(row, prediction[0], cells.data, n_levels, cells.data + n_levels)

@@ -32,6 +32,12 @@ def test_a_renamed_key_warns_once_by_row(make, way):
     assert len(caught) == 1
 
 
+@pytest.mark.parametrize("make", [gk.GKModlBoostingRegressor, gk.GKModlTreeRegressor])
+def test_a_renamed_key_warns_when_quantiles_are_asked(make):
+    with pytest.warns(UserWarning, match="'amount' .is it 'Amount'"):
+        learned(make).predict_quantiles_one({"Amount": 290.0, "age": 1.0}, [0.5])
+
+
 @pytest.mark.parametrize("name", ["y", "w"])
 def test_the_same_index_in_another_order_is_refused(name):
     model, shuffled = gk.GKModlNaiveBayes(), X.sample(frac=1, random_state=0)

@@ -143,6 +143,10 @@ class Stack:
         memory = min(MEMORY_SHARE * (served.n_rows + served.n_open) + 1, SERVED_MEMORY)
         return served.solve(objective, memory + HORIZONS_REMEMBERED * (horizon - 1))
 
+    def make_way_for(self, n_rows: float) -> None:
+        """So many rows are to come, and should outweigh those so far."""
+        self.fresh.fade(min(n_rows / 8 / min(self.fresh.n_rows + 1, LASTING_MEMORY), 1.0))
+
     def stop_following(self) -> None:
         """Labels are no longer those of answered rows, so the lasting weights serve again."""
         if self.served.n_rows + self.served.n_open > 0:

@@ -2,6 +2,9 @@
 
 from river_gkmodl.boosting.split_nodes cimport N_BINS, SplitNode
 
+cdef enum:
+    AT_A_TIME = 128  # members, whose records stay in the nearest cache
+
 # A column or a pair of columns that a tree may split on. Its bins share `n_slots` cells of a
 # histogram, from `start` on. Slot 0 is for a missing value.
 cdef struct Candidate:

@@ -5,8 +5,6 @@ from river_gkmodl.boosting.trees.candidates cimport Candidates
 from river_gkmodl.boosting.trees.structs cimport Member, Record
 from river_gkmodl.boosting.rows.store cimport Store
 
-cdef enum:
-    AT_A_TIME = 128  # rows, whose records stay in the nearest cache
 
 @cython.final
 cdef class Subsample:

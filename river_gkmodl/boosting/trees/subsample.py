@@ -16,7 +16,7 @@ from cython.cimports.river_gkmodl.boosting.rows.store import Store
 from cython.cimports.river_gkmodl.boosting.split_nodes import bin_of
 from cython.cimports.river_gkmodl.boosting.trees.candidates import Candidates
 from cython.cimports.river_gkmodl.boosting.trees.loops import add_cell, add_lanes
-from cython.cimports.river_gkmodl.boosting.trees.structs import Member, Record
+from cython.cimports.river_gkmodl.boosting.trees.structs import AT_A_TIME, Member, Record
 
 from river_gkmodl._util.threads import share_rows
 
