@@ -61,6 +61,7 @@ nav:
       - benchmarks/backtests.md
       - benchmarks/tables.md
       - benchmarks/long.md
+      - benchmarks/calls.md
       - benchmarks/streams.md
       - benchmarks/bandits.md
       - benchmarks/papers.md

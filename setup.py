@@ -3,7 +3,6 @@
 import gc
 import hashlib
 import os
-import platform
 import re
 import sys
 from pathlib import Path
@@ -48,16 +47,20 @@ COUNTED_LOOP = re.compile(r"for \(__pyx_t_\d+ = |PyEval_SaveThread|Py_UNBLOCK_TH
 
 # These are also compiled for AVX2, and the loader picks the copy that the processor can run.
 VECTORISED = re.compile(
-    r"__pyx_f_.*(sweep|select|measure|scan|divide|shapley_visit|differentiate\w*|update_scores)$"
+    r"(routing_sweep|Subsample_select|Subsample_measure|splits_scan|HistogramGrower_divide"
+    r"|shapley_visit|update_scores|(Loss|Objective)_differentiate(_many)?)$"
 )
-CAN_CLONE = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"
+CLONES = """#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+__attribute__((target_clones("avx2", "default")))
+#endif
+"""
 
 
 def mark(function):
     """Most of the C only calls Python, where optimising takes long and gains nothing."""
     text, name = function.groups()
-    if CAN_CLONE and VECTORISED.match(name):
-        return f'static __attribute__((target_clones("avx2", "default"))) {text}'
+    if VECTORISED.search(name):
+        return f"{CLONES}static {text}"
     is_glue = WRITTEN_AS_DEF.match(name) and not (
         CALLED_BY_ROW.search(name) or COUNTED_LOOP.search(text)
     )
