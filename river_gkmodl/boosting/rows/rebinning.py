@@ -120,7 +120,8 @@ class Rebinning:
         """The score statistics of its presence and of its upper half, and its use by the trees."""
         rows, values = self.latest.column(feature)
         own, size = errors[rows], len(rows)
-        upper = own[values > np.median(values)] - own.mean() if size else own
+        median = np.partition(values, (size - 1) // 2)[(size - 1) // 2] if size else 0.0
+        upper = own[values > median] - own.mean() if size else own
         told = own.sum() ** 2 / (size + 1) + upper.sum() ** 2 / (len(upper) + 1)
         n_uses = sum(self.uses[place] for place in self.places.get(feature, ()))
         return (told + 10 * size / len(errors)) * (1 + (feature in self.places)) + np.sqrt(n_uses)
