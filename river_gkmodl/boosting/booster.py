@@ -178,9 +178,10 @@ class Booster:
         )
         self.latest.add(row, outcome, 0.0, INFINITY)  # the last that can fail
         bin_mapper.note_out_of_range(row, store)
-        is_hidden: cython.bint = bin_mapper.has_ids and self.chance.uniform() < self.hidden_share
-        if is_hidden:
-            bin_mapper.hide_ids(store, i)
+        chance: float = self.chance.uniform() if bin_mapper.has_ids else 1.0
+        is_hidden: cython.bint = chance < self.hidden_share and bin_mapper.hide_ids(
+            store, i, chance
+        )
         is_as_served: cython.bint = not (bin_mapper.encode_means(store, i) or is_hidden)
         is_as_served &= scores != cython.NULL
         self.n_unscored += self.n_unscored > 0 or not is_as_served

@@ -64,7 +64,7 @@ class Settings:
     fewest_for_means: int = 5  # categories; a tree can tell fewer apart by their codes alone
     finds_ids: bool = True  # among the numbers
     drops_passing_ids: bool = True
-    hidden_share: float = 1 / 16  # of the rows, whose IDs are taken for new ones
+    hidden_share: float = 1 / 16  # of the rows at most, whose IDs are taken for new ones
     # The weight that contradicted rows lose, as its logarithm per nat of a row's disagreement.
     forgetting: float = 2
     links_duplicates: bool = True

@@ -21,7 +21,7 @@ cdef class BinMapper:
     cdef void encode(self, Row row, p_codes codes, Py_ssize_t stride) noexcept nogil
     cdef int admit(self, Row row, unsigned short* ids) except -1
     cdef void note_out_of_range(self, Row row, Store store) noexcept
-    cdef void hide_ids(self, Store store, Py_ssize_t i) noexcept
+    cdef bint hide_ids(self, Store store, Py_ssize_t i, double chance) noexcept
     cdef bint encode_means(self, Store store, Py_ssize_t i) noexcept
     cdef void count(self, Store store, Py_ssize_t i, double w) noexcept
     cdef void fade(self, double factor) noexcept

@@ -107,18 +107,23 @@ class BinMapper:
                 self.most_out_of_range = max(self.most_out_of_range, column.n_out_of_range)
             c += 1
 
-    def hide_ids(self, store: Store, i: Py_ssize_t) -> None:
-        """Make a kept row look new to its IDs, so that the trees learn what a new one means."""
+    def hide_ids(self, store: Store, i: Py_ssize_t, chance: float) -> cython.bint:
+        """Make a kept row look new to its IDs, so that the trees learn what a new one means.
+
+        A hidden row has a large error, so each is hidden no more often than its values have been
+        new. `chance` is a uniform draw. True if any was hidden.
+        """
         column: Column
         c: cython.int = 0
+        is_hidden: cython.bint = False
         for column in self.columns:
             is_id = column.encoding == VALUES and column.vocabulary.size > MANY_IDS
-            if is_id and store.column(c)[i] != MISSING:
-                store.column(c)[i], store.ids_of(i)[column.vocabulary.place] = (
-                    LOWEST_CODE,
-                    UNLISTED,
-                )
+            is_due = is_id and chance * store.n_rows < column.vocabulary.size
+            if is_due and store.column(c)[i] != MISSING:
+                store.column(c)[i], is_hidden = LOWEST_CODE, True
+                store.ids_of(i)[column.vocabulary.place] = UNLISTED
             c += 1
+        return is_hidden
 
     def encode_means(self, store: Store, i: Py_ssize_t) -> cython.bint:
         """Give a kept row the means of the other folds. True if any code changed."""
